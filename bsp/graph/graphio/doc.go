@@ -1,0 +1,2 @@
+// Package graphio reads graph files and writes tables of results.
+package graphio
