@@ -16,7 +16,8 @@ import (
 type FS interface {
 	// Stat describes one file or folder.
 	Stat(ctx context.Context, url string) (File, error)
-	// List describes the direct children of a folder, ordered by URL.
+	// List describes the direct children of a folder, ordered by URL. A file listed without a Version
+	// needs a Stat for the rest of its description.
 	List(ctx context.Context, url string) ([]File, error)
 	// Open opens file.URL; reads end with ctx. If file.Version is set and the file has another,
 	// the error matches [ErrChanged].

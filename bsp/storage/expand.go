@@ -1,0 +1,146 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	iofs "io/fs"
+	"path"
+	"strings"
+)
+
+// InputFile is one file that a job reads.
+type InputFile struct {
+	File
+	Role string
+}
+
+// maxDepth bounds how deep folders may nest in an input, which also ends a cycle of symbolic links.
+const maxDepth = 16
+
+// Expand lists the files that inputs name, in the order of inputs and then of URLs. A folder stands for
+// the files in it and in its subfolders. Folders and wildcards skip names that start with _ or a dot.
+// A file named twice in one role is listed once. An input that names no file is an error.
+func Expand(ctx context.Context, fs FS, inputs []Input) ([]InputFile, error) {
+	var files []InputFile
+	seen := map[Input]bool{}
+	for _, input := range inputs {
+		found, err := expand(ctx, fs, input.URL)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range found {
+			if key := (Input{file.URL, input.Role}); !seen[key] {
+				seen[key] = true
+				files = append(files, InputFile{file, input.Role})
+			}
+		}
+	}
+	return files, nil
+}
+
+func expand(ctx context.Context, fs FS, url string) ([]File, error) {
+	matches, err := glob(ctx, fs, url)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("input %s: %w", url, err)
+	case len(matches) == 0 && hasWildcard(Path(url)):
+		return nil, missingError(fmt.Sprintf("input %s matches no file", url))
+	case len(matches) == 0:
+		return nil, missingError(fmt.Sprintf("input %s: no such file or folder", url))
+	}
+	files, err := walk(ctx, fs, matches, 0)
+	if err != nil {
+		return nil, fmt.Errorf("input %s: %w", url, err)
+	}
+	if len(files) == 0 {
+		return nil, fmt.Errorf("input %s holds no files (names that start with _ or . are skipped)", url)
+	}
+	return files, nil
+}
+
+// missingError is a missing input, in words of its own.
+type missingError string
+
+func (e missingError) Error() string { return string(e) }
+func (missingError) Unwrap() error   { return iofs.ErrNotExist }
+
+// glob returns the files and folders that match url. A name that exists as written is no pattern.
+func glob(ctx context.Context, fs FS, url string) ([]File, error) {
+	file, err := fs.Stat(ctx, url)
+	if err == nil {
+		return []File{file}, nil
+	}
+	if !errors.Is(err, iofs.ErrNotExist) {
+		return nil, err
+	}
+	if !hasWildcard(Path(url)) {
+		return nil, nil
+	}
+	parents, err := glob(ctx, fs, Dir(url))
+	if err != nil {
+		return nil, err
+	}
+	pattern := Base(url)
+	var matches []File
+	for _, parent := range parents {
+		if !parent.Folder {
+			continue
+		}
+		children, err := fs.List(ctx, parent.URL)
+		if err != nil {
+			return nil, err
+		}
+		for _, child := range children {
+			name := Base(child.URL)
+			matched, err := path.Match(pattern, name)
+			if err != nil {
+				return nil, err
+			}
+			if matched && (!hidden(name) || hidden(pattern)) {
+				matches = append(matches, child)
+			}
+		}
+	}
+	return matches, nil
+}
+
+// walk replaces each folder among entries with the files below it.
+func walk(ctx context.Context, fs FS, entries []File, depth int) ([]File, error) {
+	var files []File
+	for _, entry := range entries {
+		if !entry.Folder && entry.Version == "" {
+			var err error
+			if entry, err = fs.Stat(ctx, entry.URL); err != nil {
+				return nil, err
+			}
+		}
+		if !entry.Folder {
+			files = append(files, entry)
+			continue
+		}
+		if depth == maxDepth {
+			return nil, fmt.Errorf("%s: folders nest more than %d deep", entry.URL, maxDepth)
+		}
+		children, err := fs.List(ctx, entry.URL)
+		if err != nil {
+			return nil, err
+		}
+		visible := children[:0]
+		for _, child := range children {
+			if !hidden(Base(child.URL)) {
+				visible = append(visible, child)
+			}
+		}
+		below, err := walk(ctx, fs, visible, depth+1)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, below...)
+	}
+	return files, nil
+}
+
+func hidden(name string) bool { return strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".") }
+
+func hasWildcard(s string) bool { return strings.ContainsAny(s, "*?[") }

@@ -1,0 +1,253 @@
+package storage
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+// Local is the [FS] of this machine's folders, shared ones included. It takes absolute paths and file:// URLs.
+type Local struct{}
+
+// unfinished starts the name of a file that is not yet committed. Listings leave such files out.
+const unfinished = ".lockstep-unfinished-"
+
+func localPath(url string) (string, error) {
+	if Scheme(url) != "file" {
+		return "", fmt.Errorf("%s is not a local path", url)
+	}
+	if path := Path(url); filepath.IsAbs(path) {
+		return filepath.Clean(path), nil
+	}
+	return "", fmt.Errorf("%s is not an absolute path, such as /data/edges.txt or file:///data/edges.txt", url)
+}
+
+// Stat implements [FS]. It follows symbolic links, and refuses what is neither a file nor a folder.
+func (Local) Stat(_ context.Context, url string) (File, error) {
+	path, err := localPath(url)
+	if err != nil {
+		return File{}, err
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return File{}, err
+	}
+	if !info.IsDir() && !info.Mode().IsRegular() {
+		return File{}, fmt.Errorf("%s is a pipe or a device, which tasks cannot read in pieces; save it to a file first", url)
+	}
+	return describe(url, info), nil
+}
+
+func describe(url string, info fs.FileInfo) File {
+	if info.IsDir() {
+		return File{URL: url, Folder: true}
+	}
+	if !info.Mode().IsRegular() {
+		return File{URL: url}
+	}
+	// The inode stays out, so that copies made with their times kept can stand in for a shared folder.
+	return File{URL: url, Size: info.Size(), Version: fmt.Sprintf("%d-%d", info.Size(), info.ModTime().UnixNano())}
+}
+
+// List implements [FS]. Pipes, devices and broken links have no Version; Stat says what is wrong with them.
+func (Local) List(_ context.Context, url string) ([]File, error) {
+	path, err := localPath(url)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return nil, err
+	}
+	var files []File
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), unfinished) {
+			continue
+		}
+		child := Join(url, entry.Name())
+		if info, err := os.Stat(Path(child)); err == nil {
+			files = append(files, describe(child, info))
+		} else if _, err := os.Lstat(Path(child)); !errors.Is(err, fs.ErrNotExist) {
+			files = append(files, File{URL: child})
+		}
+	}
+	return files, nil
+}
+
+// Open implements [FS].
+func (Local) Open(ctx context.Context, file File) (Reader, error) {
+	path, err := localPath(file.URL)
+	if err != nil {
+		return nil, err
+	}
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a pipe would block without it
+	if err != nil {
+		return nil, err
+	}
+	r := &localReader{ctx: ctx, file: f, url: file.URL, version: file.Version}
+	if err := r.check(); err != nil {
+		f.Close()
+		return nil, err
+	}
+	return r, nil
+}
+
+type localReader struct {
+	ctx          context.Context
+	file         *os.File
+	url, version string
+}
+
+func (r *localReader) check() error {
+	info, err := r.file.Stat()
+	switch {
+	case err != nil:
+		return err
+	case !info.Mode().IsRegular():
+		return fmt.Errorf("%s is not a file", r.url)
+	case r.version != "" && r.version != describe(r.url, info).Version:
+		return fmt.Errorf("%s: %w", r.url, ErrChanged)
+	}
+	return nil
+}
+
+// ReadAt checks the version after every read, since a file can be rewritten while it is open.
+func (r *localReader) ReadAt(p []byte, offset int64) (int, error) {
+	if err := r.ctx.Err(); err != nil {
+		return 0, err
+	}
+	n, err := r.file.ReadAt(p, offset)
+	if changed := r.check(); changed != nil {
+		return 0, changed
+	}
+	return n, err
+}
+
+func (r *localReader) Close() error { return r.file.Close() }
+
+// Create implements [FS].
+func (Local) Create(ctx context.Context, url string) (Writer, error) {
+	path, err := localPath(url)
+	if err != nil {
+		return nil, err
+	}
+	temporary := filepath.Join(filepath.Dir(path), unfinished+rand.Text())
+	f, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return nil, renamed(err, path)
+	}
+	return &localWriter{ctx: ctx, file: f, path: path}, nil
+}
+
+type localWriter struct {
+	ctx  context.Context
+	file *os.File
+	path string
+}
+
+func (w *localWriter) Write(p []byte) (int, error) {
+	if err := w.ctx.Err(); err != nil {
+		return 0, err
+	}
+	n, err := w.file.Write(p)
+	if err != nil {
+		w.Abort() // a file with a gap must not be committed
+	}
+	return n, renamed(err, w.path)
+}
+
+func (w *localWriter) Commit() error {
+	defer w.Abort()
+	if err := errors.Join(w.ctx.Err(), renamed(w.file.Sync(), w.path)); err != nil {
+		return err
+	}
+	if err := w.file.Close(); err != nil {
+		return renamed(err, w.path)
+	}
+	return rename(w.file.Name(), w.path)
+}
+
+func (w *localWriter) Abort() {
+	w.file.Close()
+	os.Remove(w.file.Name())
+}
+
+// renamed makes an error about a temporary file name the file that the caller asked for.
+func renamed(err error, path string) error {
+	if e, ok := errors.AsType[*fs.PathError](err); ok {
+		return &fs.PathError{Op: e.Op, Path: path, Err: e.Err}
+	}
+	return err
+}
+
+// Mkdir implements [FS].
+func (l Local) Mkdir(ctx context.Context, url string) error {
+	path, err := localPath(url)
+	if err != nil {
+		return err
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return nil
+	}
+	if err := l.Mkdir(ctx, filepath.Dir(path)); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(path, 0o777); err != nil {
+		return err
+	}
+	return syncFolder(filepath.Dir(path))
+}
+
+// Move implements [FS].
+func (Local) Move(_ context.Context, from, to string) error {
+	source, err := localPath(from)
+	if err != nil {
+		return err
+	}
+	target, err := localPath(to)
+	if err != nil {
+		return err
+	}
+	return rename(source, target)
+}
+
+func rename(from, to string) error {
+	// os.Rename refuses every folder as a target; the system call replaces an empty one in the same step.
+	if err := syscall.Rename(from, to); err != nil {
+		return &fs.PathError{Op: "move to", Path: to, Err: err}
+	}
+	return syncFolder(filepath.Dir(to))
+}
+
+func syncFolder(path string) error {
+	folder, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	// Some shared file systems cannot sync a folder, and make its changes durable by themselves.
+	if err := folder.Sync(); err != nil && !errors.Is(err, syscall.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
+		return err
+	}
+	return nil
+}
+
+// Remove implements [FS].
+func (Local) Remove(ctx context.Context, url string) error {
+	path, err := localPath(url)
+	if err != nil {
+		return err
+	}
+	for {
+		// A late writer can slip a file in between the emptying of a folder and its removal.
+		if err := os.RemoveAll(path); !errors.Is(err, syscall.ENOTEMPTY) || ctx.Err() != nil {
+			return err
+		}
+	}
+}

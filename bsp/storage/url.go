@@ -1,0 +1,95 @@
+package storage
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"strings"
+)
+
+// Scheme returns the scheme of url in lower case, and "file" for a plain path.
+func Scheme(url string) string {
+	prefix, _ := splitURL(url)
+	if prefix == "" {
+		return "file"
+	}
+	return strings.ToLower(strings.TrimSuffix(prefix, "://"))
+}
+
+// Path returns what follows the scheme of url: all of it for a plain path.
+func Path(url string) string {
+	_, rest := splitURL(url)
+	return rest
+}
+
+// Join returns the URL of names below url.
+func Join(url string, names ...string) string {
+	prefix, rest := splitURL(url)
+	return prefix + path.Join(append([]string{rest}, names...)...)
+}
+
+// Base returns the last name in url.
+func Base(url string) string { return path.Base(Path(url)) }
+
+// Dir returns the URL of the folder that holds url. The top folder of a scheme is its own parent.
+func Dir(url string) string {
+	prefix, rest := splitURL(url)
+	dir := path.Dir(path.Clean(rest))
+	if prefix != "" && dir == "." {
+		return prefix
+	}
+	return prefix + dir
+}
+
+// Abs turns what a user typed into the one spelling of its URL, so that equal URLs mean equal files:
+// a path or file:// URL becomes a clean absolute path, and another URL loses only idle slashes and dots.
+// It refuses a URL that holds credentials, without repeating it: URLs end up in logs and job statuses.
+func Abs(typed string) (string, error) {
+	if typed == "" {
+		return "", errors.New("the path is empty")
+	}
+	prefix, rest := splitURL(typed)
+	scheme := Scheme(typed)
+	switch {
+	case prefix == "":
+		return filepath.Abs(typed)
+	case hasUserInfo(scheme, rest):
+		return "", fmt.Errorf("%s:// URLs may not hold a user name or a secret; "+
+			"give credentials in the environment of the masters and grooms", scheme)
+	case scheme == "file":
+		return localPath(typed)
+	}
+	clean := path.Clean(rest)
+	if clean == ".." || strings.HasPrefix(clean, "../") {
+		return "", fmt.Errorf("%s leads out of the top folder of %s://", typed, scheme)
+	}
+	if scheme == "groom" { // it names no host, so groom:///a is groom://a
+		clean = strings.TrimPrefix(clean, "/")
+	}
+	if clean == "." {
+		clean = ""
+	}
+	return scheme + "://" + clean, nil
+}
+
+// hasUserInfo reports whether rest begins with user@ or user:secret@. A secret may hold slashes.
+func hasUserInfo(scheme, rest string) bool {
+	user, _, found := strings.Cut(rest, "@")
+	if !found || scheme == "groom" {
+		return false
+	}
+	host, _, hasPath := strings.Cut(user, "/")
+	_, port, hasColon := strings.Cut(host, ":")
+	isPort := port != "" && strings.Trim(port, "0123456789") == "" && scheme != "s3"
+	return !hasPath || hasColon && !isPort && !strings.HasPrefix(host, "[")
+}
+
+// splitURL cuts url after its "scheme://". The prefix of a plain path is empty.
+func splitURL(url string) (prefix, rest string) {
+	scheme, rest, found := strings.Cut(url, "://")
+	if !found || scheme == "" || strings.Trim(strings.ToLower(scheme), "abcdefghijklmnopqrstuvwxyz0123456789+-") != "" {
+		return "", url
+	}
+	return url[:len(scheme)+len("://")], rest
+}
