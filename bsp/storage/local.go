@@ -205,7 +205,7 @@ func (l Local) Mkdir(ctx context.Context, url string) error {
 }
 
 // Move implements [FS].
-func (Local) Move(_ context.Context, from, to string) error {
+func (l Local) Move(ctx context.Context, from, to string) error {
 	source, err := localPath(from)
 	if err != nil {
 		return err
@@ -214,7 +214,27 @@ func (Local) Move(_ context.Context, from, to string) error {
 	if err != nil {
 		return err
 	}
-	return rename(source, target)
+	err = rename(source, target)
+	if !errors.Is(err, syscall.EXDEV) {
+		return err
+	}
+	// The target is on another device, as a mounted output folder is. A file can still be copied there.
+	file, statErr := l.Stat(ctx, source)
+	if statErr != nil || file.Folder {
+		return errors.Join(err, statErr)
+	}
+	w, err := l.Create(ctx, target)
+	if err != nil {
+		return err
+	}
+	defer w.Abort()
+	if err := Copy(ctx, w, l, file); err != nil {
+		return err
+	}
+	if err := w.Commit(); err != nil {
+		return err
+	}
+	return l.Remove(ctx, source)
 }
 
 func rename(from, to string) error {

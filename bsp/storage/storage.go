@@ -27,9 +27,9 @@ type FS interface {
 	Create(ctx context.Context, url string) (Writer, error)
 	// Mkdir makes a folder and its parents. It is no error if they exist.
 	Mkdir(ctx context.Context, url string) error
-	// Move renames a file or a folder within one scheme. A file replaces a file; a folder needs a target
-	// that is absent or empty. It is one step where the file system can rename. Elsewhere it copies, with
-	// names that start with an underscore last, and can be repeated after a crash.
+	// Move renames a file, replacing any file of the new name. Where [Renames] holds it takes one step, and also
+	// moves a folder, to a target that is absent or empty; for another the error matches [io/fs.ErrExist].
+	// Elsewhere a crash can leave the file under both names, and the move can be repeated.
 	Move(ctx context.Context, from, to string) error
 	// Remove deletes a file, or a folder with all it holds. It is no error if there is none.
 	Remove(ctx context.Context, url string) error

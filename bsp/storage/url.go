@@ -3,6 +3,7 @@ package storage
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path"
 	"path/filepath"
 	"strings"
@@ -71,6 +72,16 @@ func Abs(typed string) (string, error) {
 		clean = ""
 	}
 	return scheme + "://" + clean, nil
+}
+
+// Renames reports whether a folder at url can be moved, which is then one step. Object stores and the
+// grooms' separate disks cannot do that, and renaming a symbolic link would leave its folder behind.
+func Renames(url string) bool {
+	if Scheme(url) != "file" {
+		return Scheme(url) == "hdfs"
+	}
+	info, err := os.Lstat(Path(url))
+	return err != nil || info.Mode()&os.ModeSymlink == 0
 }
 
 // hasUserInfo reports whether rest begins with user@ or user:secret@. A secret may hold slashes.

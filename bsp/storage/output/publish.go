@@ -1,0 +1,93 @@
+package output
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	iofs "io/fs"
+
+	"github.com/lockstep-bsp/lockstep/bsp/storage"
+)
+
+// overtakings bounds how often Publish starts over. A rival that publishes the same attempt only moves
+// forward, so it can pull a file away no more often than publishing has stages.
+const overtakings = 6
+
+// Publish makes parts, which the attempt of the given epoch wrote, the job's output, and removes the staging.
+// A single file is the parts joined in the order given. Publish may be repeated after a crash or a success,
+// and may run in two processes at once. An output that appeared since Check is refused as Check refuses it.
+func (t Target) Publish(ctx context.Context, fs storage.FS, epoch uint64, parts []Part) error {
+	for _, part := range parts {
+		if !partName.MatchString(part.Name) {
+			return fmt.Errorf("publish %s: %q is not the name of a part", t.URL, part.Name)
+		}
+	}
+	p := publication{Target: t, fs: fs, folder: t.Folder(epoch), parts: parts}
+	publish := p.asFolder
+	if _, single := Format(t.URL); single {
+		publish = p.asFile
+	}
+	err := publish(ctx)
+	for i := 0; i < overtakings && (errors.Is(err, iofs.ErrNotExist) || errors.Is(err, iofs.ErrExist)); i++ {
+		err = publish(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("publish %s: %w", t.URL, err)
+	}
+	// The output is whole, so a failure to tidy up must not fail the job. Discard can try again.
+	if t.removeStaging(ctx, fs, p.folder) == nil {
+		_ = t.removeClaim(ctx, fs)
+	}
+	return nil
+}
+
+// publication is one call of Publish.
+type publication struct {
+	Target
+	fs     storage.FS
+	folder string
+	parts  []Part
+}
+
+// survey looks at the target and then at the staged parts. The order matters: if the parts are still staged,
+// then what was seen at the target is not this job's finished output, whatever a rival has done since.
+func (p publication) survey(ctx context.Context) (target, staged place, err error) {
+	if target, err = look(ctx, p.fs, p.URL); err == nil {
+		staged, err = look(ctx, p.fs, p.folder)
+	}
+	return target, staged, err
+}
+
+// Discard removes what the job's attempts staged, and undoes a publication that failed half way.
+// It leaves a published output alone, so it may be called however the job ended.
+func (t Target) Discard(ctx context.Context, fs storage.FS) error {
+	if err := t.withdraw(ctx, fs); err != nil {
+		return err
+	}
+	if err := t.putBack(ctx, fs); err != nil {
+		return err
+	}
+	if err := t.removeStaging(ctx, fs, t.staging()); err != nil {
+		return err
+	}
+	return t.removeClaim(ctx, fs)
+}
+
+// removeStaging removes the staging folder, of which first is the part that must not outlast the rest.
+func (t Target) removeStaging(ctx context.Context, fs storage.FS, first string) error {
+	if !storage.Renames(t.staging()) {
+		if err := fs.Remove(ctx, first); err != nil {
+			return err
+		}
+		return fs.Remove(ctx, t.staging())
+	}
+	// Renaming the folder first fences a deposed leader that is about to move the target into it.
+	trash := t.staging() + ".trash"
+	if err := fs.Remove(ctx, trash); err != nil {
+		return err
+	}
+	if err := fs.Move(ctx, t.staging(), trash); err != nil && !errors.Is(err, iofs.ErrNotExist) {
+		return err
+	}
+	return fs.Remove(ctx, trash)
+}
