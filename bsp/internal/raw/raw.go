@@ -1,0 +1,67 @@
+// Package raw views pointer-free values as bytes. It is the one home of package unsafe.
+//
+// The bytes are in the machine's own layout. Every platform that Lockstep builds for is 64-bit and
+// little-endian, so they mean the same on all of them.
+package raw
+
+import (
+	"reflect"
+	"unsafe"
+)
+
+// Flat reports whether values of T hold no pointers, so that their bytes are all there is to them.
+func Flat[T any]() bool { return FlatType(reflect.TypeFor[T]()) }
+
+// FlatType is [Flat] for a type known only at run time.
+func FlatType(t reflect.Type) bool {
+	switch t.Kind() {
+	case reflect.Bool, reflect.Int, reflect.Int8, reflect.Int16, reflect.Int32, reflect.Int64,
+		reflect.Uint, reflect.Uint8, reflect.Uint16, reflect.Uint32, reflect.Uint64,
+		reflect.Float32, reflect.Float64, reflect.Complex64, reflect.Complex128:
+		return true
+	case reflect.Array:
+		return FlatType(t.Elem())
+	case reflect.Struct:
+		for field := range t.Fields() {
+			if !FlatType(field.Type) {
+				return false
+			}
+		}
+		return true
+	default:
+		return false
+	}
+}
+
+// Size returns the number of bytes in a T.
+func Size[T any]() int {
+	var v T
+	return int(unsafe.Sizeof(v))
+}
+
+// Bytes returns the memory of s. T must be flat.
+func Bytes[T any](s []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*Size[T]())
+}
+
+// Slice views b as values of T, which must be flat and not empty. The bytes must be aligned for T, as
+// those from [Bytes] and [Aligned] are.
+func Slice[T any](b []byte) []T {
+	if len(b) == 0 {
+		return nil
+	}
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(b))), len(b)/Size[T]())
+}
+
+// Aligned allocates n bytes that can be viewed as any flat type.
+func Aligned(n int) []byte {
+	return Bytes(make([]uint64, (n+7)/8))[:n]
+}
+
+// Memory returns the memory of an addressable flat value, or of the elements of a slice of them.
+func Memory(v reflect.Value) []byte {
+	if v.Kind() == reflect.Slice {
+		return unsafe.Slice((*byte)(v.UnsafePointer()), v.Len()*int(v.Type().Elem().Size()))
+	}
+	return unsafe.Slice((*byte)(v.Addr().UnsafePointer()), v.Type().Size())
+}

@@ -1,0 +1,121 @@
+// Package wire declares what clients, masters, grooms and workers say to each other: the messages, and
+// the methods that carry them with the roles that may call each.
+//
+// Messages are encoded by field name, and some are stored in the Raft log. Add fields freely; never
+// rename one or change its meaning.
+package wire
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/lockstep-bsp/lockstep/bsp/storage"
+)
+
+// JobID names a job. It is safe in a file name, and no other cluster's job has the same.
+type JobID string
+
+// AttemptID names one attempt of a job.
+type AttemptID struct {
+	Job   JobID
+	Epoch uint64
+}
+
+func (a AttemptID) String() string { return fmt.Sprintf("%s.%d", a.Job, a.Epoch) }
+
+// JobSpec is what a user submits. The zero value of each field is its default.
+type JobSpec struct {
+	// Name labels the job in listings.
+	Name    string
+	Program Program
+	// Args are the words after "--".
+	Args []string
+	// Settings are the named flags meant for the program, in the order given. A name may repeat.
+	Settings []Setting
+	// Files are side files, which tasks find by name.
+	Files []Artifact
+	// Env names variables that the job asks its grooms to share. Their values never travel.
+	Env []string
+
+	Inputs []storage.Input
+	// Output is a folder or a single file. If it is empty, the result is kept in the cluster's store
+	// for the client to fetch.
+	Output string
+	// OutputFormat is "tsv", "csv", "jsonl" or "parquet", or empty for text meant for a person.
+	OutputFormat string
+	Overwrite    bool
+
+	// Tasks is the number of splits. By default there is one per live groom, fewer for a small input.
+	Tasks int
+	// Memory is the bytes that each task may use.
+	Memory   int64
+	Priority Priority
+	Queue    string
+
+	// CheckpointEvery is a number of supersteps. By default checkpoints are spaced by their cost, and
+	// [NoCheckpoints] turns them off.
+	CheckpointEvery int
+	// BarrierWindow, if set, overrides the program's own.
+	BarrierWindow *int
+	MaxAttempts   int
+	// SuperstepTimeout fails the job, with its stacks, when a task computes this long without a barrier.
+	SuperstepTimeout time.Duration
+}
+
+// NoCheckpoints is the [JobSpec.CheckpointEvery] of a job that takes none.
+const NoCheckpoints = -1
+
+// Program is the code of a job: either a built-in or an executable.
+type Program struct {
+	Builtin    string
+	Executable *Artifact
+	// Platform is the executable's GOOS/GOARCH.
+	Platform string
+}
+
+// Artifact is a file that was staged to the cluster's store.
+type Artifact struct {
+	// Name is a file name without a folder.
+	Name string
+	// Digest is its SHA-256 in hexadecimal.
+	Digest string
+	Size   int64
+}
+
+// Setting is one named flag.
+type Setting struct{ Name, Value string }
+
+// Priority orders waiting jobs. The zero value is [Normal].
+type Priority int8
+
+// The priorities, lowest first.
+const (
+	VeryLow Priority = iota - 2
+	Low
+	Normal
+	High
+	VeryHigh
+)
+
+var priorityNames = []string{"very-low", "low", "normal", "high", "very-high"}
+
+func (p Priority) String() string {
+	if p < VeryLow || p > VeryHigh {
+		return fmt.Sprintf("priority(%d)", int8(p))
+	}
+	return priorityNames[p-VeryLow]
+}
+
+// MarshalText implements [encoding.TextMarshaler].
+func (p Priority) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (p *Priority) UnmarshalText(text []byte) error {
+	i := slices.Index(priorityNames, string(text))
+	if i < 0 {
+		return fmt.Errorf("unknown priority %q: choose from %v", text, priorityNames)
+	}
+	*p = VeryLow + Priority(i)
+	return nil
+}

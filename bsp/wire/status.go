@@ -1,0 +1,97 @@
+package wire
+
+import "time"
+
+// JobState is where a job is in its life.
+type JobState string
+
+// The states of a job. One that is between attempts is Waiting again.
+const (
+	Waiting   JobState = "waiting"
+	Running   JobState = "running"
+	Succeeded JobState = "succeeded"
+	JobFailed JobState = "failed"
+	Killed    JobState = "killed"
+)
+
+// Ended reports whether the state is final.
+func (s JobState) Ended() bool { return s == Succeeded || s == JobFailed || s == Killed }
+
+// JobStatus is what a client is told of a job. Scripts rely on its JSON.
+type JobStatus struct {
+	ID       JobID    `json:"id"`
+	Name     string   `json:"name"`
+	User     string   `json:"user"`
+	Queue    string   `json:"queue"`
+	Priority Priority `json:"priority"`
+	State    JobState `json:"state"`
+	// Reason says what a job waits for: slots, a backoff, or the tasks that a barrier awaits.
+	Reason string `json:"reason,omitempty"`
+	// Phase is "load", "compute" or "write" while the job runs.
+	Phase     string `json:"phase,omitempty"`
+	Superstep int64  `json:"superstep"`
+	Epoch     uint64 `json:"epoch"`
+	// ResumedFrom is the superstep of the checkpoint that the latest attempt began at, or 0.
+	ResumedFrom int64 `json:"resumed_from"`
+	// Checkpoint is the superstep of the newest checkpoint, or 0.
+	Checkpoint int64 `json:"checkpoint"`
+
+	SubmittedAt time.Time `json:"submitted_at"`
+	// StartedAt is the time of the first placement.
+	StartedAt *time.Time `json:"started_at"`
+	EndedAt   *time.Time `json:"ended_at"`
+	Seconds   Seconds    `json:"seconds"`
+
+	Tasks    []TaskStatus     `json:"tasks"`
+	Counters map[string]int64 `json:"counters,omitempty"`
+	Summary  []Fact           `json:"summary,omitempty"`
+	// Output is empty if the result is kept in the cluster's store.
+	Output string `json:"output,omitempty"`
+
+	// Error says why the job failed, and Stack where.
+	Error string `json:"error,omitempty"`
+	Stack string `json:"stack,omitempty"`
+	// FirstCause is what ended the first attempt that failed, even if the job then recovered.
+	FirstCause string `json:"first_cause,omitempty"`
+}
+
+// TaskStatus is where a task runs and how far it is.
+type TaskStatus struct {
+	Groom string `json:"groom"`
+	// Local is true if the groom holds the task's split.
+	Local     bool  `json:"local"`
+	Superstep int64 `json:"superstep"`
+	// Awaited is true if other tasks are waiting for this one.
+	Awaited bool `json:"awaited,omitempty"`
+	// PID is the worker's process on that groom, while it runs.
+	PID int `json:"pid,omitempty"`
+}
+
+// ClusterStatus is the leader's view of the cluster. Scripts rely on its JSON.
+type ClusterStatus struct {
+	Masters []MasterStatus `json:"masters"`
+	Grooms  []GroomStatus  `json:"grooms"`
+}
+
+// MasterStatus describes one master.
+type MasterStatus struct {
+	ID      string `json:"id"`
+	Address string `json:"address"`
+	Leader  bool   `json:"leader"`
+	// Up is false, and PID 0, if the leader cannot reach it.
+	Up  bool `json:"up"`
+	PID int  `json:"pid"`
+}
+
+// GroomStatus describes one live groom.
+type GroomStatus struct {
+	ID        string `json:"id"`
+	Address   string `json:"address"`
+	PID       int    `json:"pid"`
+	Slots     int    `json:"slots"`
+	UsedSlots int    `json:"used_slots"`
+	Memory    int64  `json:"memory"`
+	Platform  string `json:"platform"`
+	DataDir   string `json:"data_dir"`
+	Draining  bool   `json:"draining"`
+}
