@@ -26,6 +26,8 @@ const (
 	Denied Code = "denied"
 	// NotFound also matches [fs.ErrNotExist].
 	NotFound Code = "not-found"
+	// Exists also matches [fs.ErrExist].
+	Exists Code = "exists"
 	// Changed also matches [storage.ErrChanged].
 	Changed Code = "changed"
 	// Fenced also matches [group.ErrFenced].
@@ -36,7 +38,7 @@ const (
 var sentinels = []struct {
 	code Code
 	err  error
-}{{Fenced, group.ErrFenced}, {Changed, storage.ErrChanged}, {NotFound, fs.ErrNotExist}}
+}{{Fenced, group.ErrFenced}, {Changed, storage.ErrChanged}, {NotFound, fs.ErrNotExist}, {Exists, fs.ErrExist}}
 
 // Error is an error that a handler returned.
 type Error struct {
