@@ -1,0 +1,113 @@
+// Package layout decides from a file's name and first rows how the file is to be read.
+//
+// It is pure, and every task gives it the same head, so the tasks agree without talking.
+package layout
+
+import (
+	"strings"
+
+	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/number"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/record"
+)
+
+// The limits on a line, in bytes.
+const (
+	// MaxRow bounds a row that holds one edge or vertex.
+	MaxRow = 1 << 20
+	// MaxList bounds a line that holds all the neighbours of a vertex.
+	MaxList = 256 << 20
+)
+
+// None stands for a column or a count that a file does not have.
+const None = -1
+
+// Request is what the user and the program said about a file.
+type Request struct {
+	// Name is the file's name, without its folder or the suffix of its compression.
+	Name string
+	// Vertices is set for a file that lists vertices.
+	Vertices bool
+	Format   string
+	Columns  []string
+	// Header is nil to let the rows decide.
+	Header        *bool
+	Separator     byte
+	Decimal       byte
+	LiteralQuotes bool
+	Undirected    bool
+
+	WantWeights, NeedWeights bool
+}
+
+// Grammar is the shape of a file's records.
+type Grammar uint8
+
+// The grammars.
+const (
+	// EdgeRows have an edge each.
+	EdgeRows Grammar = iota
+	// VertexRows have a vertex each.
+	VertexRows
+	// Adjacency lines have a vertex and then its neighbours.
+	Adjacency
+	// Metis lines have the neighbours of the vertex whose number is the line's.
+	Metis
+)
+
+// Layout is how to read the records of one file.
+type Layout struct {
+	record.Syntax
+	Columns
+	Format  string
+	Grammar Grammar
+	// Start is the offset of the first record after the banner, titles and header.
+	Start int64
+	// Comments holds the bytes that start a comment line.
+	Comments string
+	// HashIDs lets an id start with #, as hashtags do in a table.
+	HashIDs bool
+	// Tag is the first field of every row, or 0.
+	Tag      byte
+	Notation number.Notation
+	// Titles counts the rows that were passed over above the header.
+	Titles int
+
+	Undirected bool
+	// Declared is nil unless the file states its size.
+	Declared *Declared
+	// Skip is the number of fields before the neighbours on a METIS line.
+	Skip int
+}
+
+// Columns says which field of a row is what. A row of vertices has only a Source.
+type Columns struct {
+	Source, Target, Weight int
+	// Direction is the column in which Gephi marks each edge as directed or not.
+	Direction int
+	// Header is nil if the file has none.
+	Header []string
+	// Width is the number of fields in a row.
+	Width int
+	// Ragged lets rows have any number of further fields.
+	Ragged bool
+}
+
+// Declared is the size that a file states.
+type Declared struct {
+	// Sources and Targets bound the ids at each end of an edge, which count from 1. They are 0 if ids are free.
+	Sources, Targets int64
+	// Sides are prefixes that keep the two ends apart, in a file where each has its own numbering.
+	Sides [2]string
+	Edges int64
+	// BothWays allows for a file that counts an edge once and may list it in both directions.
+	BothWays bool
+}
+
+// IsComment reports whether a row, which has at least one field, is a comment.
+func (l *Layout) IsComment(fields [][]byte) bool {
+	first := fields[0]
+	if len(first) == 0 || strings.IndexByte(l.Comments, first[0]) < 0 {
+		return false
+	}
+	return !l.HashIDs || len(fields) < min(l.Width, 2) || len(first) > 1 && (first[1] == ' ' || first[1] == '#')
+}

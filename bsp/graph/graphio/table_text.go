@@ -1,0 +1,167 @@
+package graphio
+
+import (
+	"encoding/json"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/number"
+)
+
+// textTable writes TSV, CSV or JSON Lines.
+type textTable struct {
+	w       io.Writer
+	format  string
+	header  bool // whether the names are yet to be written
+	workers int
+	guarded int64
+}
+
+// pageRows is how many rows a goroutine formats at a time.
+const pageRows = 16 << 10
+
+// write formats pages side by side. A token goes round the workers, so that they write in order.
+func (t *textTable) write(columns []Column) (err error) {
+	if t.header {
+		t.header = false
+		names := make([]Column, len(columns))
+		for i, c := range columns {
+			names[i].Texts = []string{c.Name}
+		}
+		if err := t.write(names); err != nil {
+			return err
+		}
+	}
+	rows := columns[0].Len()
+	turns := make([]chan struct{}, min(t.workers, rows/pageRows+1))
+	for i := range turns {
+		turns[i] = make(chan struct{}, 1)
+	}
+	turns[0] <- struct{}{}
+	var group sync.WaitGroup
+	for i, turn := range turns {
+		group.Go(func() {
+			p := newPage(t.format, columns)
+			for from := i * pageRows; from < rows; from += len(turns) * pageRows {
+				p.fill(columns, from, min(from+pageRows, rows))
+				<-turn
+				if err == nil {
+					_, err = t.w.Write(p.text)
+				}
+				t.guarded += p.guarded
+				turns[(i+1)%len(turns)] <- struct{}{}
+			}
+		})
+	}
+	group.Wait()
+	return err
+}
+
+// page is some rows as text.
+type page struct {
+	format  string
+	before  []string // what comes before each cell
+	end     string
+	text    []byte
+	guarded int64
+}
+
+func newPage(format string, columns []Column) *page {
+	p := &page{format: format, before: make([]string, len(columns)), end: "\n"}
+	for i, c := range columns {
+		switch {
+		case format == "jsonl" && i == 0:
+			p.before[i], p.end = "{"+string(appendJSON(nil, c.Name))+":", "}\n"
+		case format == "jsonl":
+			p.before[i] = "," + string(appendJSON(nil, c.Name)) + ":"
+		case format == "csv" && i > 0:
+			p.before[i] = ","
+		case i > 0:
+			p.before[i] = "\t"
+		}
+	}
+	return p
+}
+
+func (p *page) fill(columns []Column, from, to int) {
+	text := p.text[:0]
+	p.guarded = 0
+	for row := from; row < to; row++ {
+		for i := range columns {
+			text = append(text, p.before[i]...)
+			switch c := &columns[i]; {
+			case len(c.Ints) > 0:
+				text = strconv.AppendInt(text, c.Ints[row], 10)
+			case len(c.Floats) > 0:
+				text = p.appendFloat(text, c.Floats[row])
+			default:
+				text = p.appendText(text, c.Texts[row])
+			}
+		}
+		text = append(text, p.end...)
+	}
+	p.text = text
+}
+
+func (p *page) appendFloat(text []byte, x float64) []byte {
+	switch size := math.Abs(x); {
+	case size < 1<<53 && x == math.Trunc(x):
+		return strconv.AppendInt(text, int64(x), 10)
+	case size < 1e-4:
+		return strconv.AppendFloat(text, x, 'e', -1, 64)
+	case size <= math.MaxFloat64:
+		return strconv.AppendFloat(text, x, 'f', -1, 64)
+	}
+	word := "nan"
+	if x > 0 {
+		word = "inf"
+	} else if x < 0 {
+		word = "-inf"
+	}
+	if p.format == "jsonl" {
+		return appendJSON(text, word)
+	}
+	return append(text, word...)
+}
+
+func (p *page) appendText(text []byte, cell string) []byte {
+	special := "\t\r\n\""
+	switch p.format {
+	case "jsonl":
+		return appendJSON(text, cell)
+	case "csv":
+		// A spreadsheet may be set to split on semicolons or tabs, which would start a new cell.
+		special = ",;\t\r\n\""
+		if isFormula(cell) {
+			cell = "'" + cell
+			p.guarded++
+		}
+	}
+	if cell != "" && !strings.ContainsAny(cell, special) && cell[0] != ' ' && cell[len(cell)-1] != ' ' {
+		return append(text, cell...)
+	}
+	text = append(text, '"')
+	text = append(text, strings.ReplaceAll(cell, `"`, `""`)...)
+	return append(text, '"')
+}
+
+// isFormula reports whether a spreadsheet might run the cell. It also holds for such a cell behind
+// apostrophes, so that guarding never makes two ids the same.
+func isFormula(cell string) bool {
+	cell = strings.TrimLeft(cell, "' ")
+	if cell == "" || strings.IndexByte("=+-@\t\r\n", cell[0]) < 0 {
+		return false
+	}
+	return cell[0] != '-' || !number.Is([]byte(cell))
+}
+
+func appendJSON(text []byte, s string) []byte {
+	if !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
+		return append(append(append(text, '"'), s...), '"')
+	}
+	quoted, _ := json.Marshal(s) // a string always has a JSON form
+	return append(text, quoted...)
+}
