@@ -2,21 +2,18 @@ package storage
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
+
+	"github.com/lockstep-bsp/lockstep/bsp/storage/internal/draft"
 )
 
 // Local is the [FS] of this machine's folders, shared ones included. It takes absolute paths and file:// URLs.
 type Local struct{}
-
-// unfinished starts the name of a file that is not yet committed. Listings leave such files out.
-const unfinished = ".lockstep-unfinished-"
 
 func localPath(url string) (string, error) {
 	if Scheme(url) != "file" {
@@ -67,7 +64,7 @@ func (Local) List(_ context.Context, url string) ([]File, error) {
 	}
 	var files []File
 	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), unfinished) {
+		if draft.Is(entry.Name()) {
 			continue
 		}
 		child := Join(url, entry.Name())
@@ -137,7 +134,7 @@ func (Local) Create(ctx context.Context, url string) (Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	temporary := filepath.Join(filepath.Dir(path), unfinished+rand.Text())
+	temporary := filepath.Join(filepath.Dir(path), draft.Name())
 	f, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return nil, renamed(err, path)
@@ -201,7 +198,7 @@ func (l Local) Mkdir(ctx context.Context, url string) error {
 	if err := os.MkdirAll(path, 0o777); err != nil {
 		return err
 	}
-	return syncFolder(filepath.Dir(path))
+	return draft.SyncFolder(os.Open, filepath.Dir(path))
 }
 
 // Move implements [FS].
@@ -242,20 +239,7 @@ func rename(from, to string) error {
 	if err := syscall.Rename(from, to); err != nil {
 		return &fs.PathError{Op: "move to", Path: to, Err: err}
 	}
-	return syncFolder(filepath.Dir(to))
-}
-
-func syncFolder(path string) error {
-	folder, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer folder.Close()
-	// Some shared file systems cannot sync a folder, and make its changes durable by themselves.
-	if err := folder.Sync(); err != nil && !errors.Is(err, syscall.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
-		return err
-	}
-	return nil
+	return draft.SyncFolder(os.Open, filepath.Dir(to))
 }
 
 // Remove implements [FS].
