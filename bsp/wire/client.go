@@ -5,7 +5,8 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 )
 
-// What a client calls on the leader. Each can be repeated.
+// What a client calls on the leader. Each can be repeated. Kill, SetPriority, Logs and Result are for
+// the job's owner and the administrators of its queue or of the cluster.
 var (
 	// Stage uploads an artifact to the cluster's store, a piece at a time.
 	Stage = rpc.NewMethod[StageRequest, StageReply]("master.stage", creds.User, creds.Admin)
@@ -17,11 +18,15 @@ var (
 	Jobs = rpc.NewMethod[JobsRequest, []JobStatus]("master.jobs", creds.User, creds.Admin)
 	// Kill ends a job and returns its status, which is another if the job had already ended.
 	Kill = rpc.NewMethod[JobID, JobStatus]("master.kill", creds.User, creds.Admin)
+	// SetPriority changes the priority of a job that has not ended.
+	SetPriority = rpc.NewMethod[PriorityRequest, JobStatus]("master.set-priority", creds.User, creds.Admin)
+	// Detail returns a job's events, attempts and timelines.
+	Detail = rpc.NewMethod[JobID, JobDetail]("master.detail", creds.User, creds.Admin)
 	// Logs returns what a job's workers printed.
 	Logs = rpc.NewMethod[LogsRequest, LogsReply]("master.logs", creds.User, creds.Admin)
 	// Result reads the output of a job that named none, with its parts joined.
 	Result = rpc.NewMethod[ResultRequest, ResultReply]("master.result", creds.User, creds.Admin)
-	// Cluster describes the masters and grooms.
+	// Cluster describes the masters, grooms and queues.
 	Cluster = rpc.NewMethod[rpc.None, ClusterStatus]("master.cluster", creds.User, creds.Admin)
 )
 
@@ -65,6 +70,12 @@ type JobReply struct {
 
 // JobsRequest asks for every job that has not ended, and the latest Ended of those that have.
 type JobsRequest struct{ Ended int }
+
+// PriorityRequest gives a job another priority.
+type PriorityRequest struct {
+	ID       JobID
+	Priority Priority
+}
 
 // LogsRequest asks for the lines after those already seen.
 type LogsRequest struct {

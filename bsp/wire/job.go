@@ -58,7 +58,8 @@ type JobSpec struct {
 	CheckpointEvery int
 	// BarrierWindow, if set, overrides the program's own.
 	BarrierWindow *int
-	MaxAttempts   int
+	// MaxAttempts is how many attempts may fail in a row without a new checkpoint between them.
+	MaxAttempts int
 	// SuperstepTimeout fails the job, with its stacks, when a task computes this long without a barrier.
 	SuperstepTimeout time.Duration
 }

@@ -71,6 +71,21 @@ type TaskStatus struct {
 type ClusterStatus struct {
 	Masters []MasterStatus `json:"masters"`
 	Grooms  []GroomStatus  `json:"grooms"`
+	Queues  []QueueStatus  `json:"queues"`
+	// Scheduler is "fifo" or "fair".
+	Scheduler string `json:"scheduler"`
+	// Revoked holds the serials of the revoked certificates.
+	Revoked []string `json:"revoked,omitempty"`
+}
+
+// QueueStatus describes one named queue.
+type QueueStatus struct {
+	Name string `json:"name"`
+	// Slots is the most that its jobs may use at once, or 0 for no limit.
+	Slots     int `json:"slots"`
+	UsedSlots int `json:"used_slots"`
+	// Waiting counts its jobs in the WAIT_QUEUE.
+	Waiting int `json:"waiting"`
 }
 
 // MasterStatus describes one master.
@@ -78,6 +93,8 @@ type MasterStatus struct {
 	ID      string `json:"id"`
 	Address string `json:"address"`
 	Leader  bool   `json:"leader"`
+	// Joining is true while a new master catches up, and has no vote.
+	Joining bool `json:"joining,omitempty"`
 	// Up is false, and PID 0, if the leader cannot reach it.
 	Up  bool `json:"up"`
 	PID int  `json:"pid"`
@@ -91,7 +108,9 @@ type GroomStatus struct {
 	Slots     int    `json:"slots"`
 	UsedSlots int    `json:"used_slots"`
 	Memory    int64  `json:"memory"`
-	Platform  string `json:"platform"`
-	DataDir   string `json:"data_dir"`
-	Draining  bool   `json:"draining"`
+	// UsedMemory is what the tasks placed on it asked for.
+	UsedMemory int64  `json:"used_memory"`
+	Platform   string `json:"platform"`
+	DataDir    string `json:"data_dir"`
+	Draining   bool   `json:"draining"`
 }
