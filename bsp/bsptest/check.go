@@ -1,0 +1,71 @@
+package bsptest
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/lockstep-bsp/lockstep/bsp"
+)
+
+// Check runs a job with 1, 2 and 5 tasks, or with job.Tasks if that is set, and calls verify with each
+// result in a subtest. It then runs the job again, crashing it at every superstep, and fails the test
+// unless that gives the same output, counters and summary.
+func Check(t *testing.T, run func(*bsp.Peer) error, job Job, verify func(*testing.T, Result)) {
+	t.Helper()
+	counts := []int{1, 2, 5}
+	if job.Tasks > 0 {
+		counts = []int{job.Tasks}
+	}
+	for _, job.Tasks = range counts {
+		t.Run(fmt.Sprintf("tasks=%d", job.Tasks), func(t *testing.T) {
+			t.Helper()
+			job.CrashEverySuperstep = false
+			calm, err := Run(t.Context(), run, job)
+			if err != nil {
+				t.Fatal(err)
+			}
+			verify(t, calm)
+			if err := survives(t.Context(), run, job, calm); err != nil {
+				t.Errorf("when crashed and restored at every superstep, %v\n"+
+					"Pass every variable that outlives a turn to Supersteps, and keep clocks, unseeded randomness and map order out of results.", err)
+			}
+		})
+	}
+}
+
+func survives(ctx context.Context, run func(*bsp.Peer) error, job Job, calm Result) error {
+	// A program that forgets how far it has come would otherwise never end.
+	job.CrashEverySuperstep, job.MaxSupersteps = true, calm.Supersteps+1
+	crashed, err := Run(ctx, run, job)
+	switch {
+	case err != nil:
+		return err
+	case !slices.Equal(crashed.Parts, calm.Parts):
+		return firstDifference(crashed.Parts, calm.Parts)
+	case !maps.Equal(crashed.Counters, calm.Counters):
+		return fmt.Errorf("the counters are %v instead of %v", crashed.Counters, calm.Counters)
+	case !maps.Equal(crashed.Summary, calm.Summary):
+		return fmt.Errorf("the summary is %v instead of %v", crashed.Summary, calm.Summary)
+	case crashed.Supersteps != calm.Supersteps:
+		return fmt.Errorf("the job takes %d supersteps instead of %d", crashed.Supersteps, calm.Supersteps)
+	}
+	return nil
+}
+
+// firstDifference describes parts that are not all equal.
+func firstDifference(got, want []string) error {
+	rank := 0
+	for got[rank] == want[rank] {
+		rank++
+	}
+	gotLines, wantLines := append(strings.SplitAfter(got[rank], "\n"), ""), append(strings.SplitAfter(want[rank], "\n"), "")
+	line := 0
+	for gotLines[line] == wantLines[line] {
+		line++
+	}
+	return fmt.Errorf("line %d of task %d's output is %q instead of %q", line+1, rank, gotLines[line], wantLines[line])
+}

@@ -1,0 +1,39 @@
+package bsp
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/lockstep-bsp/lockstep/bsp/storage"
+	"github.com/lockstep-bsp/lockstep/bsp/storage/output"
+)
+
+// Split returns this task's share of the input, as ranges of bytes. It may be empty.
+func (p *Peer) Split() storage.Split { return p.task().Split() }
+
+// Files returns the file system in which to open the files of [Peer.Split].
+func (p *Peer) Files() storage.FS { return p.task().Inputs() }
+
+// SideFile returns the local path of a file that was submitted with --file, by its name without a folder.
+func (p *Peer) SideFile(name string) (string, error) {
+	path, ok := p.task().Config().SideFiles[name]
+	if !ok {
+		return "", fmt.Errorf("the job has no side file %q: submit it with --file", name)
+	}
+	return path, nil
+}
+
+// Output returns this task's part of the job's output. It is buffered, and a failed write fails the job,
+// so a program need neither flush nor check it. Without --output, bspctl prints the parts by rank.
+func (p *Peer) Output() io.Writer { return p.task().Output() }
+
+// OutputFormat returns the format that the output's name asks for: "tsv", "csv", "jsonl" or "parquet".
+// It is empty without --output, when the output is for a person to read.
+func (p *Peer) OutputFormat() string { return p.task().Config().Assignment.Spec.OutputFormat }
+
+// BeginsFile reports whether this task's part will be the start of a single output file, which is
+// where a header belongs.
+func (p *Peer) BeginsFile() bool {
+	_, single := output.Format(p.task().Config().Assignment.Spec.Output)
+	return single && p.Rank() == 0
+}

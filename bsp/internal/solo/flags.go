@@ -1,0 +1,74 @@
+package solo
+
+import (
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"github.com/lockstep-bsp/lockstep/bsp/storage"
+	"github.com/lockstep-bsp/lockstep/bsp/storage/output"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+)
+
+// parseFlags reads the flags of `bspctl submit` that make sense without a cluster. It prints its own errors.
+func (j *Job) parseFlags(args []string, stderr io.Writer) error {
+	spec := &j.Spec
+	*spec = wire.JobSpec{Tasks: 1, CheckpointEvery: wire.NoCheckpoints}
+	flags := flag.NewFlagSet(args[0], flag.ContinueOnError)
+	flags.SetOutput(stderr)
+	flags.Usage = func() {
+		fmt.Fprintf(stderr, "Usage: %s [flags] [-- ARGS]\n\nRuns this Lockstep program in one process. "+
+			"For a cluster, remote files and recovery, use `bspctl submit`.\n\n", filepath.Base(args[0]))
+		flags.PrintDefaults()
+	}
+
+	flags.Func("tasks", "the `number` of tasks (default 1)", func(text string) (err error) {
+		if spec.Tasks, err = strconv.Atoi(text); err != nil || spec.Tasks < 1 || spec.Tasks > wire.MaxTasks {
+			return fmt.Errorf("want a number from 1 to %d", wire.MaxTasks)
+		}
+		return nil
+	})
+	input := func(role string) func(string) error {
+		return func(path string) error {
+			url, err := storage.Abs(path)
+			spec.Inputs = append(spec.Inputs, storage.Input{URL: url, Role: role})
+			return err
+		}
+	}
+	flags.Func("input", "a file, folder or glob `path` to read; repeatable", input(""))
+	flags.Func("vertices", "a `file` that lists a graph's vertices", input(storage.RoleVertices))
+	flags.Func("output", "the `path` of a folder or file to write (default: standard output)", func(path string) (err error) {
+		if spec.OutputFormat, _ = output.Format(path); path != "-" {
+			spec.Output, err = storage.Abs(path)
+		}
+		return err
+	})
+	flags.BoolVar(&spec.Overwrite, "overwrite", false, "replace an earlier output")
+	flags.Func("file", "a side `file`; repeatable", func(path string) error {
+		j.SideFiles[filepath.Base(path)] = path
+		_, err := os.Stat(path)
+		return err
+	})
+
+	setting := func(name string) func(string) error {
+		return func(value string) error {
+			spec.Settings = append(spec.Settings, wire.Setting{Name: name, Value: value})
+			return nil
+		}
+	}
+	const passedOn = "passed to the program, as by bspctl submit"
+	for _, name := range []string{"source", "iterations", "damping", "format", "columns", "separator", "decimal"} {
+		flags.Func(name, passedOn, setting(name))
+	}
+	for _, name := range []string{"undirected", "header", "literal-quotes"} {
+		flags.BoolFunc(name, passedOn, setting(name))
+	}
+	flags.BoolFunc("no-header", passedOn, func(string) error { return setting("header")("false") })
+
+	err := flags.Parse(args[1:])
+	spec.Args = flags.Args()
+	return err
+}

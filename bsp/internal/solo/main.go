@@ -1,0 +1,102 @@
+package solo
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
+	"github.com/lockstep-bsp/lockstep/bsp/storage"
+	"github.com/lockstep-bsp/lockstep/bsp/storage/output"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+)
+
+// Main runs a program that was started by itself, and returns its exit status.
+func Main(program worker.Program, args []string, stdout, stderr io.Writer) int {
+	job := &Job{Store: storage.Local{}, Log: stderr, SideFiles: map[string]string{}}
+	switch err := job.parseFlags(args, stderr); {
+	case errors.Is(err, flag.ErrHelp):
+		return 0
+	case err != nil:
+		return 2
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // A second signal ends a program that does not heed the first.
+	reports, err := job.run(ctx, program, stdout)
+	if err != nil {
+		fmt.Fprintf(stderr, "%s: %v\n", filepath.Base(args[0]), err)
+		if failure, ok := errors.AsType[*wire.Failure](err); ok {
+			fmt.Fprint(stderr, failure.Stack)
+		}
+		return 1
+	}
+	for _, fact := range reports[0].Summary {
+		fmt.Fprintf(stderr, "%s: %s\n", fact.Name, fact.Value)
+	}
+	counters := Counters(reports)
+	for _, name := range slices.Sorted(maps.Keys(counters)) {
+		fmt.Fprintf(stderr, "%s: %d\n", name, counters[name])
+	}
+	return 0
+}
+
+// Counters sums the tasks' counters.
+func Counters(reports []wire.TaskReport) map[string]int64 {
+	sums := map[string]int64{}
+	for _, r := range reports {
+		for name, n := range r.Counters {
+			sums[name] += n
+		}
+	}
+	return sums
+}
+
+func (j *Job) run(ctx context.Context, program worker.Program, stdout io.Writer) (reports []wire.TaskReport, err error) {
+	if j.Splits, err = Plan(ctx, j.Spec); err != nil {
+		return nil, err
+	}
+	target := output.Target{URL: j.Spec.Output, Job: rand.Text(), Overwrite: j.Spec.Overwrite}
+	if target.URL == "" {
+		scratch, err := os.MkdirTemp("", "lockstep-")
+		if err != nil {
+			return nil, err
+		}
+		defer os.RemoveAll(scratch)
+		target.URL = filepath.Join(scratch, "output")
+	}
+	if err := target.Check(ctx, j.Store); err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, target.Discard(context.WithoutCancel(ctx), j.Store)) }()
+	const epoch = 1
+	if err := target.Prepare(ctx, j.Store, epoch); err != nil {
+		return nil, err
+	}
+	if reports, err = j.Attempt(ctx, program, target.Folder(epoch)); err != nil {
+		return nil, err
+	}
+	var parts []output.Part
+	for _, r := range reports {
+		parts = append(parts, output.Part{Name: r.Part, Size: r.PartSize})
+	}
+	if j.Spec.Output != "" {
+		return reports, target.Publish(ctx, j.Store, epoch, parts)
+	}
+	for _, part := range parts {
+		file := storage.File{URL: storage.Join(target.Folder(epoch), part.Name), Size: part.Size}
+		if err := storage.Copy(ctx, stdout, j.Store, file); err != nil {
+			return nil, err
+		}
+	}
+	return reports, nil
+}

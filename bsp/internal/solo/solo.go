@@ -1,0 +1,185 @@
+// Package solo runs a whole job in one process with no master: the real worker and sync code over a log
+// that is just a variable. It is behind `go run` of a program and behind bsptest.
+package solo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
+	"github.com/lockstep-bsp/lockstep/bsp/storage"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
+	"github.com/lockstep-bsp/lockstep/sync/group"
+	"github.com/lockstep-bsp/lockstep/sync/service"
+)
+
+const linkTimeout = time.Minute
+
+// Job is a job and the state that a master would keep for it.
+type Job struct {
+	Spec   wire.JobSpec
+	Splits []storage.Split
+	// Workers spreads the tasks over that many workers, which talk over TLS on loopback. The default is one.
+	Workers   int
+	Cores     int
+	Memory    int64
+	SideFiles map[string]string
+	// Store holds CheckpointFolder and the attempts' output.
+	Store            storage.FS
+	CheckpointFolder string
+	Log              io.Writer
+	// Released, if set, is called after each release. An error from it ends the attempt.
+	Released func(group.Release) error
+
+	// Group holds the epoch and the checkpoints. It is Attempt's while that runs.
+	Group group.Group
+}
+
+// Plan cuts a spec's local inputs into its splits.
+func Plan(ctx context.Context, spec wire.JobSpec) ([]storage.Split, error) {
+	var files []storage.InputFile
+	if len(spec.Inputs) > 0 {
+		var err error
+		if files, err = storage.Expand(ctx, storage.Schemes{"file": storage.Local{}}, spec.Inputs); err != nil {
+			return nil, err
+		}
+	}
+	return storage.Cut(files, spec.Tasks), nil
+}
+
+// Attempt runs the job's next epoch, from its latest checkpoint, and returns the tasks' reports by rank.
+// If a worker fails, the error is its [*wire.Failure].
+func (j *Job) Attempt(ctx context.Context, program worker.Program, outputFolder string) ([]wire.TaskReport, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	j.Group.Begin(min(max(j.Workers, 1), len(j.Splits)))
+	defer j.Group.End()
+	a := &attempt{job: j, cancel: cancel, reports: make([]wire.TaskReport, len(j.Splits))}
+	a.Service = service.New(ctx, a)
+	configs, err := a.configure(outputFolder)
+	for _, c := range configs {
+		if c.Listener != nil {
+			defer c.Listener.Close()
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	var workers sync.WaitGroup
+	for _, c := range configs {
+		workers.Go(func() {
+			if err := worker.Run(ctx, program, c); err != nil {
+				cancel(err)
+			}
+		})
+	}
+	workers.Wait()
+	return a.reports, context.Cause(ctx)
+}
+
+// attempt plays the groom to its workers and the log to its sync service.
+type attempt struct {
+	*service.Service
+	job    *Job
+	cancel context.CancelCauseFunc
+
+	mu      sync.Mutex
+	reports []wire.TaskReport
+}
+
+func (a *attempt) configure(outputFolder string) ([]worker.Config, error) {
+	j := a.job
+	shared := wire.Assignment{
+		Attempt: wire.AttemptID{Job: "solo", Epoch: j.Group.Epoch}, Spec: j.Spec, Resume: j.Group.Latest(),
+		CheckpointFolder: j.CheckpointFolder, OutputFolder: outputFolder, LinkTimeout: linkTimeout,
+	}
+	configs := make([]worker.Config, j.Group.Members)
+	for member := range configs {
+		shared.Workers = append(shared.Workers, fmt.Sprint("local-", member))
+	}
+	for rank := range j.Splits {
+		shared.Placement = append(shared.Placement, rank%len(configs))
+	}
+	for member := range configs {
+		own := shared
+		own.Member = member
+		for _, rank := range own.Ranks() {
+			own.Splits = append(own.Splits, j.Splits[rank])
+		}
+		configs[member] = worker.Config{
+			Welcome: wire.Welcome{Assignment: own, Memory: j.Memory, SideFiles: j.SideFiles},
+			Host:    a, Inputs: storage.Local{}, Store: j.Store, Cores: j.Cores, Log: a,
+		}
+	}
+	if len(configs) == 1 {
+		return configs, nil
+	}
+	return configs, connect(configs)
+}
+
+// connect gives each worker a loopback socket, and a certificate from an authority made for the purpose.
+func connect(configs []worker.Config) error {
+	authority, err := creds.NewAuthority()
+	if err != nil {
+		return err
+	}
+	for member := range configs {
+		c := &configs[member]
+		groom, err := authority.Issue(creds.Groom, c.Assignment.Workers[member], 24*time.Hour)
+		if err != nil {
+			return err
+		}
+		self, err := groom.IssueWorker(c.Assignment.Attempt.String())
+		if err != nil {
+			return err
+		}
+		if c.Listener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
+			return err
+		}
+		c.Credential, c.Address = self.PEM(), c.Listener.Addr().String()
+	}
+	return nil
+}
+
+func (a *attempt) Group(string) group.Group {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.job.Group
+}
+
+func (a *attempt) Commit(ctx context.Context, _ string, r group.Release) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	err := errors.Join(context.Cause(ctx), a.job.Group.Apply(r))
+	if err == nil && a.job.Released != nil {
+		if err = a.job.Released(r); err != nil {
+			a.cancel(err)
+		}
+	}
+	return err
+}
+
+func (a *attempt) Report(_ context.Context, r wire.AttemptReport) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, task := range r.Tasks {
+		a.reports[task.Rank] = task
+	}
+	if r.Failure != nil {
+		a.cancel(r.Failure)
+	}
+	return nil
+}
+
+// Write is the workers' shared log.
+func (a *attempt) Write(p []byte) (int, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.job.Log.Write(p)
+}

@@ -1,0 +1,157 @@
+// Package value turns a program's messages and state into bytes and back, and refuses the types that
+// would not come back whole.
+//
+// Flat values and slices of them are copied as memory. Structs, slices and pointers are walked to find
+// those, because msgpack is slow on bulk data and cannot restore a slice in place. Maps are msgpack.
+package value
+
+import (
+	"encoding"
+	"fmt"
+	"hash/fnv"
+	"reflect"
+	"strings"
+	"sync"
+
+	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
+)
+
+// maxDepth bounds nesting, so that a cycle of pointers is an error and not a stack overflow.
+const maxDepth = 1000
+
+// method is how the values of a type are coded.
+type method uint8
+
+const (
+	byKind method = iota
+	asMemory
+	byItself
+)
+
+type binaryValue interface {
+	encoding.BinaryMarshaler
+	encoding.BinaryUnmarshaler
+}
+
+var methods sync.Map // reflect.Type to method
+
+func methodOf(t reflect.Type) method {
+	if m, ok := methods.Load(t); ok {
+		return m.(method)
+	}
+	m := byKind
+	if raw.FlatType(t) {
+		m = asMemory
+	} else if marshalsItself(t) {
+		m = byItself
+	}
+	methods.Store(t, m)
+	return m
+}
+
+// marshalsItself is false for a struct that may only have inherited the methods: one that embeds
+// time.Time would save the time and nothing else.
+func marshalsItself(t reflect.Type) bool {
+	marshals := func(t reflect.Type) bool {
+		return reflect.PointerTo(t).Implements(reflect.TypeFor[binaryValue]()) || t.Implements(reflect.TypeFor[binaryValue]())
+	}
+	if t.Kind() == reflect.Pointer || t.Kind() == reflect.Interface || !marshals(t) {
+		return false
+	}
+	return !embeds(t, marshals)
+}
+
+func embeds(t reflect.Type, match func(reflect.Type) bool) bool {
+	if t.Kind() == reflect.Struct {
+		for field := range t.Fields() {
+			if field.Anonymous && match(field.Type) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Shape returns a hash of how values of t are laid out, or an error that names the part of t that
+// would be lost. Names of types do not count, so renaming one keeps its checkpoints.
+func Shape(t reflect.Type) (uint64, error) {
+	c := checker{open: map[reflect.Type]bool{}}
+	path := t.String()
+	if t.Kind() == reflect.Struct && t.Name() == "" {
+		path = "struct"
+	}
+	if err := c.check(t, path, false); err != nil {
+		return 0, err
+	}
+	return Hash(c.shape.String()), nil
+}
+
+// Hash returns the same number for a text in every process.
+func Hash(text string) uint64 {
+	h := fnv.New64a()
+	h.Write([]byte(text))
+	return h.Sum64()
+}
+
+type checker struct {
+	shape strings.Builder
+	open  map[reflect.Type]bool
+}
+
+func (c *checker) check(t reflect.Type, path string, inMap bool) error {
+	if c.open[t] {
+		if inMap {
+			return fmt.Errorf("%s is a recursive type inside a map: use slices", path)
+		}
+		c.shape.WriteString("^")
+		return nil
+	}
+	c.open[t] = true
+	defer delete(c.open, t)
+	if marshalsItself(t) {
+		c.shape.WriteString("binary;")
+		return nil
+	}
+	fmt.Fprintf(&c.shape, "%v;", t.Kind())
+	switch t.Kind() {
+	case reflect.Func, reflect.Chan, reflect.Interface, reflect.UnsafePointer, reflect.Uintptr:
+		return fmt.Errorf("%s is of kind %v, which cannot be sent or saved: use a concrete data type", path, t.Kind())
+	case reflect.Array:
+		fmt.Fprint(&c.shape, t.Len())
+		return c.check(t.Elem(), path+"[]", inMap)
+	case reflect.Slice:
+		return c.check(t.Elem(), path+"[]", inMap)
+	case reflect.Pointer:
+		return c.check(t.Elem(), path, inMap)
+	case reflect.Map:
+		if err := c.check(t.Key(), path+" key", true); err != nil {
+			return err
+		}
+		return c.check(t.Elem(), path+"[]", true)
+	case reflect.Struct:
+		return c.checkFields(t, path, inMap)
+	default:
+		return nil
+	}
+}
+
+func (c *checker) checkFields(t reflect.Type, path string, inMap bool) error {
+	whole := !inMap && raw.FlatType(t)
+	for field := range t.Fields() {
+		name := path + "." + field.Name
+		switch {
+		case !field.IsExported() && !whole:
+			return fmt.Errorf("%s is unexported and would be lost: start its name with a capital letter", name)
+		case inMap && field.Anonymous:
+			return fmt.Errorf("%s is embedded inside a map, where it could hide other fields: give it a name", name)
+		case inMap && field.Tag.Get("codec") != "":
+			return fmt.Errorf("%s has a codec tag inside a map, which could drop it: remove the tag", name)
+		}
+		c.shape.WriteString(field.Name + ":")
+		if err := c.check(field.Type, name, inMap); err != nil {
+			return err
+		}
+	}
+	c.shape.WriteString("}")
+	return nil
+}

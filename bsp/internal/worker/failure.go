@@ -1,0 +1,76 @@
+package worker
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"runtime/pprof"
+	"strings"
+	"time"
+
+	"github.com/lockstep-bsp/lockstep/bsp/internal/checkpoint"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/mesh"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+)
+
+// These keep a failure small enough for the Raft log.
+const (
+	maxMessage = 4 << 10
+	maxStack   = 32 << 10
+)
+
+// hostError marks a fault of the surroundings, such as a failed read, which another attempt may not meet.
+type hostError struct{ error }
+
+func (e hostError) Unwrap() error { return e.error }
+
+func fromHost(err error) error {
+	if err == nil {
+		return nil
+	}
+	return hostError{err}
+}
+
+// classify tells the master what to make of an error. Any that the engine did not raise is the
+// program's verdict on its input, and would only come again.
+func classify(err error) *wire.Failure {
+	if f, ok := errors.AsType[*wire.Failure](err); ok {
+		return f
+	}
+	f := &wire.Failure{Kind: wire.Fatal, Message: clip(err.Error(), maxMessage)}
+	if link, ok := errors.AsType[*mesh.LinkError](err); ok {
+		f.Kind, f.Peer = wire.Link, link.Peer
+	} else if errors.Is(err, checkpoint.ErrCorrupt) {
+		f.Kind = wire.BadCheckpoint
+	} else if _, ok := errors.AsType[hostError](err); ok {
+		f.Kind = wire.Crash
+	}
+	return f
+}
+
+// panicFailure must be called while the panic is in progress, for its stack.
+func panicFailure(rank int, superstep int64, cause any) *wire.Failure {
+	message := fmt.Sprintf("task %d panicked in superstep %d: %v", rank, superstep, cause)
+	stack := string(debug.Stack())
+	// What lies above the call of panic is this function's own doing.
+	if i := strings.Index(stack, "\npanic("); i >= 0 {
+		stack = stack[i+1:]
+	}
+	return &wire.Failure{Kind: wire.Crash, Message: clip(message, maxMessage), Stack: clip(stack, maxStack)}
+}
+
+func timeoutFailure(rank int, superstep int64, limit time.Duration) *wire.Failure {
+	// This form lists equal stacks once, so that the stuck one is not lost among a thousand waiting tasks.
+	var stacks bytes.Buffer
+	_ = pprof.Lookup("goroutine").WriteTo(&stacks, 1) // A buffer cannot fail.
+	message := fmt.Sprintf("task %d did not reach the end of superstep %d within the superstep timeout of %v", rank, superstep, limit)
+	return &wire.Failure{Kind: wire.Fatal, Message: message, Stack: clip(stacks.String(), maxStack)}
+}
+
+func clip(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit-3], "") + "..."
+}

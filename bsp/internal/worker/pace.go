@@ -1,0 +1,41 @@
+package worker
+
+import "time"
+
+const (
+	// spacing is how many times its own cost lies between two checkpoints. That makes them 4% of a job.
+	spacing = 24
+	// leastInterval spares short jobs: redoing this much costs less than the recovery itself.
+	leastInterval = time.Second
+	// The cost of the first checkpoint is guessed as that of a modest disk.
+	guessedLatency   = 20 * time.Millisecond
+	guessedBandwidth = 200 << 20
+)
+
+// pace decides when a checkpoint is due.
+type pace struct {
+	// every is a number of supersteps, or 0 to go by cost.
+	every int64
+	// since and superstep are those of the last checkpoint, or of the loop's start.
+	since     time.Time
+	superstep int64
+	cost      time.Duration
+}
+
+func (p *pace) due(now time.Time, superstep int64, size func() int64) bool {
+	if p.every > 0 {
+		return superstep/p.every > p.superstep/p.every
+	}
+	elapsed := now.Sub(p.since)
+	if elapsed < leastInterval {
+		return false
+	}
+	if p.cost == 0 {
+		p.cost = guessedLatency + time.Duration(float64(size())/guessedBandwidth*float64(time.Second))
+	}
+	return elapsed >= spacing*p.cost
+}
+
+func (p *pace) saved(began, ended time.Time, superstep int64) {
+	p.since, p.superstep, p.cost = ended, superstep, ended.Sub(began)
+}

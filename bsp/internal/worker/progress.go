@@ -1,0 +1,204 @@
+package worker
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/lockstep-bsp/lockstep/bsp/internal/checkpoint"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+)
+
+// These keep a job's status small enough for the Raft log.
+const (
+	maxCounters = 256
+	maxFacts    = 64
+	maxName     = 128
+	maxFact     = 1024
+)
+
+// Phase is where a task's time is booked.
+type Phase string
+
+// The phases.
+const (
+	Load    Phase = "load"
+	Compute Phase = "compute"
+	Write   Phase = "write"
+)
+
+// Progress is what a task reports: its counters, its summary and where its time went.
+type Progress struct {
+	mu sync.Mutex
+	r  wire.TaskReport
+	// booked is the time up to which r.Seconds is complete, or zero while the task is not running.
+	booked time.Time
+	// met is when the task last entered or left a round.
+	met time.Time
+	// span sums the superstep so far. Until the superstep ends, its Compute includes the other times.
+	span wire.Span
+}
+
+func (p *Progress) init(rank int) {
+	p.r = wire.TaskReport{Rank: rank, Phase: string(Compute), Counters: map[string]int64{}}
+}
+
+// Enter books time to a phase from now on.
+func (p *Progress) Enter(phase Phase) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.book()
+	p.r.Phase = string(phase)
+}
+
+// Count adds to a counter.
+func (p *Progress) Count(name string, n int64) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if _, known := p.r.Counters[name]; !known && (len(p.r.Counters) == maxCounters || len(name) > maxName) {
+		return fmt.Errorf("counter %q: a task may have %d counters, with names of up to %d bytes", clip(name, maxName), maxCounters, maxName)
+	}
+	p.r.Counters[name] += n
+	return nil
+}
+
+// Summarize sets a line of the summary. Only rank 0 has one.
+func (p *Progress) Summarize(name, text string) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	fact := wire.Fact{Name: clip(name, maxName), Value: clip(text, maxFact)}
+	switch i := slices.IndexFunc(p.r.Summary, func(f wire.Fact) bool { return f.Name == fact.Name }); {
+	case p.r.Rank != 0:
+	case i >= 0:
+		p.r.Summary[i] = fact
+	case len(p.r.Summary) == maxFacts:
+		return fmt.Errorf("summary line %q: a summary may have %d lines", fact.Name, maxFacts)
+	default:
+		p.r.Summary = append(p.r.Summary, fact)
+	}
+	return nil
+}
+
+// Activity adds to this superstep's figures.
+func (p *Progress) Activity(active, messages int64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.span.Active += active
+	p.span.Messages += messages
+}
+
+func (p *Progress) start() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.booked = time.Now()
+	p.met = p.booked
+}
+
+func (p *Progress) finish(part string, size int64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.book()
+	p.booked = time.Time{}
+	p.r.Part, p.r.PartSize = part, size
+	// What followed the last barrier is a superstep of its own only if something happened in it.
+	if p.r.Superstep == 0 || p.span.Wait > 0 || p.span.Active > 0 {
+		p.endSpan()
+	}
+}
+
+func (p *Progress) beginWait() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.r.Waiting, p.met = true, time.Now()
+}
+
+func (p *Progress) endWait() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now := time.Now()
+	if p.r.Phase == string(Compute) {
+		p.span.Wait += float32(now.Sub(p.met).Seconds())
+	}
+	p.r.Waiting, p.met = false, now
+}
+
+func (p *Progress) communicated(d time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.r.Phase == string(Compute) {
+		p.span.Communicate += float32(d.Seconds())
+	}
+}
+
+func (p *Progress) endSuperstep(messages int64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.span.Messages += messages
+	p.book()
+	p.endSpan()
+	p.r.Superstep++
+}
+
+// endCheckpoint books the time since the last barrier to a checkpoint after it.
+func (p *Progress) endCheckpoint() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.book()
+	p.r.Timeline.Add(p.r.Superstep-1, wire.Span{Checkpoint: p.span.Compute})
+	p.span = wire.Span{}
+}
+
+func (p *Progress) endSpan() {
+	p.span.Compute = max(0, p.span.Compute-p.span.Communicate-p.span.Wait)
+	p.r.Timeline.Add(p.r.Superstep, p.span)
+	p.span = wire.Span{}
+}
+
+func (p *Progress) book() {
+	if p.booked.IsZero() {
+		return
+	}
+	now := time.Now()
+	seconds := now.Sub(p.booked).Seconds()
+	p.booked = now
+	switch Phase(p.r.Phase) {
+	case Load:
+		p.r.Seconds.Load += seconds
+	case Write:
+		p.r.Seconds.Write += seconds
+	default:
+		p.r.Seconds.Compute += seconds
+		p.span.Compute += float32(seconds)
+	}
+}
+
+// busy returns how long the task has been computing since it last met the others.
+func (p *Progress) busy() (superstep int64, d time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.r.Waiting || p.booked.IsZero() {
+		return p.r.Superstep, 0
+	}
+	return p.r.Superstep, time.Since(p.met)
+}
+
+func (p *Progress) report() wire.TaskReport {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.book()
+	r := p.r
+	r.Counters, r.Summary, r.Timeline.Spans = maps.Clone(r.Counters), slices.Clone(r.Summary), slices.Clone(r.Timeline.Spans)
+	return r
+}
+
+func (p *Progress) restore(saved checkpoint.Task) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.book()
+	clear(p.r.Counters)
+	maps.Copy(p.r.Counters, saved.Counters)
+	p.r.Superstep, p.r.Summary, p.r.Timeline = saved.Superstep, saved.Summary, saved.Timeline
+	p.r.Seconds.Compute, p.span = saved.Compute, wire.Span{}
+}

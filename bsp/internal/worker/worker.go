@@ -1,0 +1,166 @@
+// Package worker runs the tasks that one attempt of a job has on one groom. Package bsp is its public face.
+package worker
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/lockstep-bsp/lockstep/bsp/internal/mesh"
+	"github.com/lockstep-bsp/lockstep/bsp/storage"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
+	"github.com/lockstep-bsp/lockstep/sync/barrier"
+)
+
+// reportInterval paces progress, and is how a groom knows that its worker is not frozen.
+const reportInterval = 200 * time.Millisecond
+
+// Program is the code that each task runs.
+type Program struct {
+	Run           func(*Task) error
+	BarrierWindow int
+}
+
+// Host is what a worker needs from its groom.
+type Host interface {
+	barrier.Service
+	Report(context.Context, wire.AttemptReport) error
+}
+
+// Config is a worker's surroundings.
+type Config struct {
+	wire.Welcome
+	Host Host
+	// Inputs reaches the splits. Store reaches the attempt's output and checkpoint folders.
+	Inputs, Store storage.FS
+	// Listener is the socket at Address, if the attempt has other workers.
+	Listener net.Listener
+	// Cores is each task's share. By default the tasks divide GOMAXPROCS.
+	Cores int
+	Log   io.Writer
+}
+
+type worker struct {
+	Config
+	program Program
+	// ctx ends when the attempt is killed or fails. If it failed, the cause is a *wire.Failure.
+	ctx    context.Context
+	stop   context.CancelCauseFunc
+	mesh   *mesh.Mesh
+	member *barrier.Member
+	tasks  []*Task
+	logMu  sync.Mutex
+}
+
+// Run runs the tasks and reports to the host, last of all how they ended. Its error is a [*wire.Failure]
+// unless ctx ended first.
+//
+// The report of a failure does not wait for tasks that are still computing, but Run does.
+func Run(ctx context.Context, program Program, c Config) error {
+	w := newWorker(ctx, program, c)
+	var running sync.WaitGroup
+	// The links close last, so that the master hears of a failure before it hears of its echoes.
+	defer w.mesh.Close()
+	defer running.Wait()
+	defer w.stop(nil)
+
+	finished := make(chan struct{})
+	running.Go(func() {
+		if err := w.work(); err != nil {
+			w.fail(err)
+			return
+		}
+		close(finished)
+	})
+
+	ticker := time.NewTicker(reportInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-finished:
+			return w.Host.Report(ctx, w.report(wire.Done, nil))
+		case <-w.ctx.Done():
+			if ctx.Err() != nil {
+				return context.Cause(ctx)
+			}
+			failure := classify(context.Cause(w.ctx))
+			return errors.Join(failure, w.Host.Report(ctx, w.report(wire.Failed, failure)))
+		case <-ticker.C:
+			w.checkTimeout()
+			if err := w.Host.Report(w.ctx, w.report(wire.Working, nil)); err != nil {
+				w.fail(hostError{err})
+			}
+		}
+	}
+}
+
+func newWorker(ctx context.Context, program Program, c Config) *worker {
+	w := &worker{Config: c, program: program}
+	w.ctx, w.stop = context.WithCancelCause(ctx)
+	a := &w.Assignment
+	w.mesh = mesh.New(w.ctx, mesh.Config{Workers: a.Workers, Placement: a.Placement, Member: a.Member, Memory: c.Memory, Fail: w.fail})
+	window := program.BarrierWindow
+	if a.Spec.BarrierWindow != nil {
+		window = *a.Spec.BarrierWindow
+	}
+	w.member = barrier.NewMember(w.ctx, c.Host, string(a.Attempt.Job), a.Attempt.Epoch, a.Member, max(window, 0))
+	ranks := a.Ranks()
+	if w.Cores == 0 {
+		w.Cores = (runtime.GOMAXPROCS(0) + len(ranks) - 1) / len(ranks)
+	}
+	for i, rank := range ranks {
+		w.tasks = append(w.tasks, newTask(w, rank, a.Splits[i]))
+	}
+	return w
+}
+
+func (w *worker) work() error {
+	addresses, err := w.member.Start(w.Address)
+	if err != nil {
+		return hostError{err}
+	}
+	if len(addresses) > 1 {
+		self, err := creds.Parse(w.Credential)
+		if err != nil {
+			return hostError{err}
+		}
+		if err := w.mesh.Connect(self, w.Listener, addresses, w.Assignment.LinkTimeout); err != nil {
+			return err
+		}
+	}
+	var tasks sync.WaitGroup
+	for _, t := range w.tasks {
+		tasks.Go(t.run)
+	}
+	tasks.Wait()
+	if w.ctx.Err() != nil {
+		return context.Cause(w.ctx)
+	}
+	return fromHost(w.member.Finish(w.tasks[0].superstep))
+}
+
+// fail ends the attempt on this worker. The first cause stays.
+func (w *worker) fail(err error) { w.stop(classify(err)) }
+
+func (w *worker) report(state wire.AttemptState, failure *wire.Failure) wire.AttemptReport {
+	r := wire.AttemptReport{Attempt: w.Assignment.Attempt, Member: w.Assignment.Member, State: state, Failure: failure}
+	for _, t := range w.tasks {
+		r.Tasks = append(r.Tasks, t.progress.report())
+	}
+	return r
+}
+
+func (w *worker) checkTimeout() {
+	limit := w.Assignment.Spec.SuperstepTimeout
+	for _, t := range w.tasks {
+		if superstep, busy := t.progress.busy(); limit > 0 && busy > limit {
+			w.fail(timeoutFailure(t.rank, superstep, limit))
+			return
+		}
+	}
+}

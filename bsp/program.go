@@ -1,0 +1,49 @@
+package bsp
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"os"
+
+	"github.com/lockstep-bsp/lockstep/bsp/internal/solo"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
+)
+
+// Program is the code of a job, with its defaults.
+type Program struct {
+	// Run is called once in each task. An error from it is the program's verdict on its input: the job
+	// fails with that text, the lowest rank's if there are several, and is not tried again. A panic, and
+	// an error that wraps one from [Peer.Files] or [Peer.Err], count as faults and are.
+	Run func(*Peer) error
+	// BarrierWindow lets the tasks run this many supersteps ahead of the Raft log, so that barriers
+	// share a commit. It pays when supersteps are shorter than a millisecond, and changes no result.
+	// The job's --barrier-window overrides it.
+	BarrierWindow int
+}
+
+// Main is [Program.Main] for a program with no defaults.
+func Main(run func(*Peer) error) { Program{Run: run}.Main() }
+
+// Main runs the program and exits. Under `bspctl submit` it runs the tasks that its groom was given.
+// Started by itself, it runs the whole job in this process; --help lists the flags for that.
+func (p Program) Main() {
+	if worker.Launched() {
+		os.Exit(worker.ServeProcess(p.forWorker()))
+	}
+	os.Exit(solo.Main(p.forWorker(), os.Args, os.Stdout, os.Stderr))
+}
+
+// Serve runs the program's tasks in this process for a groom, and logs to log. It is how the embedded
+// cluster runs built-in programs; other programs call [Program.Main].
+func (p Program) Serve(ctx context.Context, groom rpc.Caller, log io.Writer) error {
+	return worker.Serve(ctx, p.forWorker(), groom, func() (net.Listener, error) {
+		return nil, errors.New("a program inside its groom's process must be the job's only worker")
+	}, log)
+}
+
+func (p Program) forWorker() worker.Program {
+	return worker.Program{Run: func(t *worker.Task) error { return p.Run((*Peer)(t)) }, BarrierWindow: p.BarrierWindow}
+}
