@@ -1,0 +1,156 @@
+package graph
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/lockstep-bsp/lockstep/bsp"
+)
+
+// Direction says which way a [Channel] carries values.
+type Direction bool
+
+// The directions, which are the same in an undirected graph.
+const (
+	// Forward is from the source of each edge to its target.
+	Forward Direction = false
+	// Backward is from the target to the source.
+	Backward Direction = true
+)
+
+// A Channel carries values along the edges of a graph and combines them where they arrive. A vertex
+// sends one value to all its neighbours, so no message is stored for an edge.
+//
+// Its methods read what each owned vertex sends from the slice sent, and combine what arrives in the slice
+// into. Both come from [Fill]. A channel holds nothing between supersteps, so it needs no checkpoint.
+type Channel[T Number] struct {
+	g        *Graph
+	along    *Rows // the receivers of each sender
+	against  *Rows // the senders of each receiver
+	combiner Combiner
+	none     T
+
+	offered, totals []T // scratch for pulling
+	cuts            []int
+	updates         [][]update[T]
+	marked          bitmap   // of the vertices in changed and unsent
+	changed         []Vertex // owned
+	unsent          []Vertex // mirrors that have changed since the last flush
+}
+
+// NewChannel returns a channel over the edges of g.
+func NewChannel[T Number](g *Graph, direction Direction, combiner Combiner) *Channel[T] {
+	if combiner.weighted() && (!g.Out.Weighted() || !isFloat[T]()) {
+		panic("graph: WeightedSum and MinPlus need a graph loaded with weights, and floating-point values")
+	}
+	c := &Channel[T]{g: g, along: g.Out, against: g.In, combiner: combiner, none: identity[T](combiner)}
+	if direction == Backward {
+		c.along, c.against = g.In, g.Out
+	}
+	c.marked = newBitmap(int(g.Known()))
+	return c
+}
+
+// SendAll has every vertex send, and sets into[v] to the combination of what reaches each owned vertex:
+// zero for a sum of nothing, [Infinity] for the least of nothing. It overwrites the mirrors in sent, which
+// must be another slice than into. It is collective.
+func (c *Channel[T]) SendAll(sent, into []T) {
+	c.check(sent, into)
+	if len(sent) > 0 && &sent[0] == &into[0] {
+		panic("graph: SendAll needs two different slices")
+	}
+	c.g.peer.Activity(int64(c.g.Owned()), int64(len(c.along.targets)))
+	Mirror(c.g, sent)
+	c.g.Chunks(func(_ int, from, to Vertex) { c.gather(from, to, sent, into) })
+}
+
+// Send has the owned vertices in from send, each listed once. It combines what arrives with what into
+// already holds, and returns the owned vertices that this changed. Sent and into may be the same slice:
+// all values are read before any is written. It is collective.
+//
+// While the senders have few edges it pushes along those, at a cost that follows their number. When they
+// have many, every vertex pulls from its neighbours instead.
+//
+// Except in a sum, the mirrors in into remember what has been sent to them, so that nothing worse is sent
+// again. A program that resets into must reset its mirrors too.
+func (c *Channel[T]) Send(from []Vertex, sent, into []T) []Vertex {
+	c.check(sent, into)
+	edges := c.cut(from)
+	if bsp.AllReduce(c.g.peer, edges+int64(len(from)), bsp.Sum) > c.pushLimit() {
+		return c.pull(from, sent, into)
+	}
+	c.push(from, sent, into)
+	return c.Flush(into)
+}
+
+// pushLimit returns the number of edges above which pulling is cheaper.
+func (c *Channel[T]) pushLimit() int64 {
+	all := c.g.arcs + int64(c.g.Vertices())
+	if c.combiner == Any || c.combiner.adds() {
+		return all / 20 // Ligra's threshold
+	}
+	return all / 4 // a pull cannot stop early, and most pushes change nothing
+}
+
+// Push is the part of [Channel.Send] that needs no other task: values for their vertices wait in the
+// mirrors. So a task can push many times in a superstep, which must end with a [Channel.Flush].
+func (c *Channel[T]) Push(from []Vertex, sent, into []T) []Vertex {
+	c.check(sent, into)
+	c.cut(from)
+	c.push(from, sent, into)
+	return c.takeChanged()
+}
+
+// Flush sends the values that wait in mirrors to their owners, and returns the owned vertices that this
+// changed. It is collective.
+func (c *Channel[T]) Flush(into []T) []Vertex {
+	g, m := c.g, c.g.mirrors
+	if g.peer.Size() == 1 {
+		return c.takeChanged()
+	}
+	out := outbox[update[T]](g)
+	for _, v := range c.unsent {
+		task := g.names.owner(m.slot(v))
+		out[task] = append(out[task], update[T]{v - m.held[task].from, into[v]})
+		c.marked.remove(uint32(v))
+	}
+	c.unsent = c.unsent[:0]
+	for task, list := range bsp.AllToAll(g.peer, out) {
+		for _, u := range list {
+			c.receive(m.shared[task][u.At], u.Value, into)
+		}
+	}
+	return c.takeChanged()
+}
+
+// receive combines a value into a known vertex, and notes the change.
+func (c *Channel[T]) receive(v Vertex, value T, into []T) {
+	fresh, owned := !c.marked.has(uint32(v)), v < c.g.Owned()
+	if fresh && !owned && c.combiner.adds() {
+		into[v] = 0 // its last sum has been sent
+	}
+	if !absorb(c.combiner, c.none, &into[v], value) || !fresh {
+		return
+	}
+	if c.marked.add(uint32(v)); owned {
+		c.changed = append(c.changed, v)
+	} else {
+		c.unsent = append(c.unsent, v)
+	}
+}
+
+func (c *Channel[T]) takeChanged() []Vertex {
+	for _, v := range c.changed {
+		c.marked.remove(uint32(v))
+	}
+	changed := slices.Clone(c.changed)
+	c.changed = c.changed[:0]
+	return changed
+}
+
+// check makes sure that the edge loops, which do not check their indices, stay inside both slices.
+func (c *Channel[T]) check(sent, into []T) {
+	if known := int(c.g.Known()); len(sent) < known || len(into) < known {
+		panic(fmt.Sprintf("graph: slices of %d and %d values for %d known vertices; make them with Fill", len(sent), len(into), known))
+	}
+}

@@ -1,0 +1,115 @@
+package graph
+
+import (
+	"math/bits"
+	"reflect"
+	"sync/atomic"
+
+	"github.com/lockstep-bsp/lockstep/bsp"
+)
+
+// mirrors relates the vertices that a task knows to those of the other tasks.
+//
+// A task numbers the vertices it knows in slot order, starting at its own first slot and wrapping around.
+// So its mirrors of another task's vertices are one range, in their owner's order, and their values can
+// travel by position, with no numbers attached.
+type mirrors struct {
+	held   []span     // by task: this task's mirrors of its vertices
+	shared [][]Vertex // by task: the owned vertices that it mirrors, ascending
+	slots  []uint32   // of each mirror
+
+	owned       int
+	base, total uint32
+	present     bitmap   // of the known vertices, by turned slot
+	before      []uint32 // the number of bits set before each word of present
+
+	buffers map[reflect.Type]any // *[2][][]T
+}
+
+type span struct{ from, to Vertex }
+
+func (m *mirrors) known() int { return m.owned + len(m.slots) }
+
+// turn counts a slot from this task's first.
+func (m *mirrors) turn(slot uint32) uint32 {
+	return slot - m.base + m.total*uint32(oneIf(slot < m.base))
+}
+
+// vertex returns the number of the known vertex with the given turned slot.
+func (m *mirrors) vertex(turned uint32) Vertex {
+	return Vertex(m.before[turned/64] + uint32(bits.OnesCount64(m.present[turned/64]&(1<<(turned%64)-1))))
+}
+
+// slot returns the slot of a known vertex.
+func (m *mirrors) slot(v Vertex) uint32 {
+	if int(v) < m.owned {
+		return m.base + uint32(v)
+	}
+	return m.slots[int(v)-m.owned]
+}
+
+// findMirrors makes a mirror of every end of edges that another task owns, tells the owners, and
+// renumbers the ends from slots to vertices.
+func (g *Graph) findMirrors(edges []*block) {
+	p := g.peer
+	m := &mirrors{
+		held:    make([]span, p.Size()),
+		shared:  make([][]Vertex, p.Size()),
+		owned:   int(g.Owned()),
+		base:    uint32(g.names.base),
+		total:   uint32(g.Vertices()),
+		buffers: map[reflect.Type]any{},
+	}
+	if g.mirrors = m; p.Size() == 1 {
+		return
+	}
+	m.present = newBitmap(g.Vertices())
+	for v := range g.Owned() {
+		m.present.add(uint32(v))
+	}
+	inPieces(g.Cores(), edges, func(_ int, b block) {
+		for _, slot := range b.ends {
+			turned := m.turn(slot)
+			if word, bit := &m.present[turned/64], uint64(1)<<(turned%64); atomic.LoadUint64(word)&bit == 0 {
+				atomic.OrUint64(word, bit)
+			}
+		}
+	})
+
+	wanted, next := make([][]Vertex, p.Size()), Vertex(0)
+	m.before = make([]uint32, len(m.present))
+	for i, word := range m.present {
+		m.before[i] = uint32(next)
+		for ; word != 0; word, next = word&(word-1), next+1 {
+			if next < g.Owned() {
+				continue
+			}
+			slot := uint32((int(m.base) + i*64 + bits.TrailingZeros64(word)) % int(m.total))
+			task := g.names.owner(slot)
+			m.slots = append(m.slots, slot)
+			wanted[task] = append(wanted[task], Vertex(slot-g.names.first[task]))
+			m.held[task] = span{next + 1 - Vertex(len(wanted[task])), next + 1}
+		}
+	}
+	m.shared = bsp.HandOver(p, wanted)
+	inPieces(g.Cores(), edges, func(_ int, b block) {
+		for i, slot := range b.ends {
+			b.ends[i] = uint32(m.vertex(m.turn(slot)))
+		}
+	})
+}
+
+// outbox returns an empty list for each task, to be passed to [bsp.AllToAll]. Two sets take turns, since
+// a receiver in the same process reads the sender's lists until its next collective.
+func outbox[T any](g *Graph) [][]T {
+	sets, ok := g.mirrors.buffers[reflect.TypeFor[T]()].(*[2][][]T)
+	if !ok {
+		sets = &[2][][]T{make([][]T, g.peer.Size()), make([][]T, g.peer.Size())}
+		g.mirrors.buffers[reflect.TypeFor[T]()] = sets
+	}
+	sets[0], sets[1] = sets[1], sets[0]
+	for task := range sets[0] {
+		sets[0][task] = sets[0][task][:0]
+	}
+	return sets[0]
+}

@@ -1,0 +1,168 @@
+package graph
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/lockstep-bsp/lockstep/bsp"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
+)
+
+// partition decides which task owns each vertex, and numbers the vertices. Each task gets a range of the
+// ids, cut so that the ranges have about the same number of edges. Ranges keep whatever locality the
+// ids have, which on a road network or a web crawl is most of it.
+//
+// It returns the slot of each code in the intake. A slot names a vertex on every task, as a key does, but
+// counts each task's vertices in the order of their Vertex numbers.
+func (g *Graph) partition(in *intake) (slots []uint32, err error) {
+	p := g.peer
+	g.names = &directory{text: slices.Contains(bsp.AllGather(p, in.uses(internedText)), true)}
+	if g.names.text {
+		return assign(g, in.listTexts(p.Cores()), &g.names.texts)
+	}
+	return assign(g, in.listInts(p.Cores()), &g.names.ints)
+}
+
+func assign[ID identifier](g *Graph, read listing[ID], own *idRange[ID]) ([]uint32, error) {
+	p := g.peer
+	own.cuts = chooseCuts(p, read)
+	ids, counts := make([][]ID, p.Size()), make([][]uint32, p.Size())
+	for from, task := 0, 0; task < p.Size(); task++ {
+		to := len(read.ids)
+		if task < len(own.cuts) {
+			to, _ = slices.BinarySearch(read.ids, own.cuts[task])
+		}
+		ids[task], counts[task], from = read.ids[from:to], read.counts[from:to], to
+	}
+	ids, counts = handOverIDs(p, ids), bsp.HandOver(p, counts)
+
+	var degrees []uint32
+	own.ids, degrees = unite(p.Cores(), ids, counts)
+	if err := g.names.count(p, len(own.ids)); err != nil {
+		return nil, err
+	}
+	g.byKey = orderByDegree(degrees)
+
+	// Each reader learns the slots of the ids it sent, in the same order.
+	parallel(p.Cores(), p.Size(), func(_, task int) {
+		place := 0
+		for i, id := range ids[task] {
+			for own.ids[place] != id {
+				place++
+			}
+			counts[task][i] = uint32(g.names.base) + uint32(g.byKey[place])
+		}
+	})
+	slots, codes := raw.Large[uint32](read.limit), read.codes
+	for _, answers := range bsp.HandOver(p, counts) {
+		for i, slot := range answers {
+			slots[codes[i]] = slot
+		}
+		codes = codes[len(answers):]
+	}
+	return slots, nil
+}
+
+// chooseCuts returns the least id of each task but the first, from a sample of every task's ids.
+func chooseCuts[ID identifier](p *bsp.Peer, read listing[ID]) []ID {
+	const samples = 512
+	if p.Size() == 1 {
+		return nil
+	}
+	var total int64
+	for _, count := range read.counts {
+		total += int64(count)
+	}
+	var ids []ID
+	var weights []int64
+	var weight int64
+	for i, count := range read.counts {
+		if weight += int64(count); weight > total/samples || i == len(read.ids)-1 {
+			ids, weights, weight = append(ids, read.ids[i]), append(weights, weight), 0
+		}
+	}
+
+	type sample struct {
+		id     ID
+		weight int64
+	}
+	var all []sample
+	allWeights := bsp.AllGather(p, weights)
+	total = 0
+	for task, ids := range handOverIDs(p, slices.Repeat([][]ID{ids}, p.Size())) {
+		for i, id := range ids {
+			all = append(all, sample{id, allWeights[task][i]})
+			total += allWeights[task][i]
+		}
+	}
+	slices.SortStableFunc(all, func(a, b sample) int { return cmp.Compare(a.id, b.id) })
+	var cuts []ID
+	var before int64
+	for _, s := range all {
+		for len(cuts) < p.Size()-1 && before >= total*int64(len(cuts)+1)/int64(p.Size()) {
+			cuts = append(cuts, s.id)
+		}
+		before += s.weight
+	}
+	return cuts
+}
+
+// unite merges ascending lists of ids, and adds up the counts of each id.
+func unite[ID identifier](cores int, ids [][]ID, counts [][]uint32) ([]ID, []uint32) {
+	if len(ids) == 1 {
+		return ids[0], counts[0]
+	}
+	runs := make([][]entry[ID], len(ids))
+	for task := range runs {
+		runs[task] = make([]entry[ID], len(ids[task]))
+		for i, id := range ids[task] {
+			runs[task][i] = entry[ID]{id, counts[task][i]}
+		}
+	}
+	merged := mergeRuns(cores, runs)
+	united, totals := make([]ID, len(merged)), make([]uint32, len(merged))
+	for i, e := range merged {
+		united[i], totals[i] = e.id, e.number
+	}
+	return united, totals
+}
+
+// orderByDegree numbers vertices by falling degree, keeping their order among equals. That packs the
+// values that most edges read into few cache lines, and makes the lengths of successive rows predictable.
+func orderByDegree(degrees []uint32) []Vertex {
+	const most = 1<<16 - 1 // greater degrees are too few for their order to matter
+	var greatest uint32
+	for _, degree := range degrees {
+		greatest = max(greatest, min(degree, most))
+	}
+	next := make([]Vertex, greatest+1)
+	for _, degree := range degrees {
+		next[min(degree, most)]++
+	}
+	var start Vertex
+	for degree, count := range slices.Backward(next) {
+		next[degree], start = start, start+count
+	}
+	order := make([]Vertex, len(degrees))
+	for i, degree := range degrees {
+		order[i] = next[min(degree, most)]
+		next[min(degree, most)]++
+	}
+	return order
+}
+
+// count learns how many vertices each task owns.
+func (d *directory) count(p *bsp.Peer, owned int) error {
+	total := 0
+	d.first = []uint32{0}
+	for _, n := range bsp.AllGather(p, owned) {
+		total += n
+		d.first = append(d.first, uint32(total))
+	}
+	if total > int(NoKey) {
+		return fmt.Errorf("the graph has %d vertices, and the limit is %d", total, NoKey)
+	}
+	d.base = Key(d.first[p.Rank()])
+	return nil
+}

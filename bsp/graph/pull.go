@@ -1,0 +1,126 @@
+package graph
+
+import (
+	"slices"
+
+	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
+)
+
+// pull is a send in which every owned vertex looks at its neighbours. Those that do not send offer the
+// combiner's identity, so the loops are the ones that [Channel.SendAll] uses.
+func (c *Channel[T]) pull(from []Vertex, sent, into []T) []Vertex {
+	g := c.g
+	if c.offered == nil {
+		c.offered, c.totals = allocate[T](int(g.Known())), allocate[T](int(g.Owned()))
+	}
+	inRanges(g.Cores(), int(g.Owned()), func(from, to int) { fill(c.offered[from:to], c.none) })
+	inRanges(g.Cores(), len(from), func(i, j int) {
+		for _, v := range from[i:j] {
+			c.offered[v] = sent[v]
+		}
+	})
+	Mirror(g, c.offered)
+	return slices.Concat(perChunk(g, func(_ int, from, to Vertex) (changed []Vertex) {
+		if c.combiner == Any {
+			return c.pullAny(from, to, into)
+		}
+		c.gather(from, to, c.offered, c.totals)
+		for v := from; v < to; v++ {
+			if absorb(c.combiner, c.none, &into[v], c.totals[v]) {
+				changed = append(changed, v)
+			}
+		}
+		return changed
+	})...)
+}
+
+// pullAny skips the vertices that have a value. The others mostly find one at their first neighbour, since
+// rows start with the vertices of highest degree.
+func (c *Channel[T]) pullAny(from, to Vertex, into []T) (changed []Vertex) {
+	rows, offered, none := c.against, c.offered, c.none
+	for v := from; v < to; v++ {
+		if into[v] != none {
+			continue
+		}
+		if value := firstOf(rows.Of(v), offered, none); value != none {
+			into[v], changed = value, append(changed, v)
+		}
+	}
+	return changed
+}
+
+// gather sets totals[v], for a range of vertices, to the combination of their neighbours' values.
+func (c *Channel[T]) gather(from, to Vertex, values, totals []T) {
+	rows, none := c.against, c.none
+	for v := from; v < to; v++ {
+		switch row := rows.Of(v); c.combiner {
+		case Sum:
+			totals[v] = sumOf(row, values)
+		case WeightedSum:
+			totals[v] = weightedSumOf(row, rows.Weights(v), values)
+		case Min:
+			totals[v] = minOf(row, values, none)
+		case MinPlus:
+			totals[v] = minPlusOf(row, rows.Weights(v), values, none)
+		case Max:
+			totals[v] = maxOf(row, values, none)
+		case Any:
+			totals[v] = firstOf(row, values, none)
+		}
+	}
+}
+
+// sumOf keeps four sums, so that an addition need not wait for the one before it.
+func sumOf[T Number](row []Vertex, values []T) T {
+	var a, b, c, d T
+	for ; len(row) >= 4; row = row[4:] {
+		a += raw.At(values, row[0])
+		b += raw.At(values, row[1])
+		c += raw.At(values, row[2])
+		d += raw.At(values, row[3])
+	}
+	for _, u := range row {
+		a += raw.At(values, u)
+	}
+	return (a + b) + (c + d)
+}
+
+func weightedSumOf[T Number](row []Vertex, weights []float64, values []T) (sum T) {
+	for i, weight := range weights[:len(row)] {
+		// The conversion forbids a fused multiply-add, which would round differently on arm64.
+		sum += T(raw.At(values, row[i]) * T(weight))
+	}
+	return sum
+}
+
+func minOf[T Number](row []Vertex, values []T, least T) T {
+	for _, u := range row {
+		least = min(least, raw.At(values, u))
+	}
+	return least
+}
+
+func minPlusOf[T Number](row []Vertex, weights []float64, values []T, least T) T {
+	for i, weight := range weights[:len(row)] {
+		if total := raw.At(values, row[i]) + T(weight); total < least {
+			least = total
+		}
+	}
+	return least
+}
+
+func maxOf[T Number](row []Vertex, values []T, greatest T) T {
+	for _, u := range row {
+		greatest = max(greatest, raw.At(values, u))
+	}
+	return greatest
+}
+
+func firstOf[T Number](row []Vertex, values []T, none T) T {
+	for _, u := range row {
+		if value := raw.At(values, u); value != none {
+			return value
+		}
+	}
+	return none
+}

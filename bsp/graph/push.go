@@ -1,0 +1,83 @@
+package graph
+
+import "github.com/lockstep-bsp/lockstep/bsp/internal/raw"
+
+// pushWork is the number of edges in one piece of a push.
+const pushWork = 1 << 13
+
+// cut divides the senders of the next push into pieces, and returns the number of their edges.
+func (c *Channel[T]) cut(from []Vertex) (edges int64) {
+	c.cuts = append(c.cuts[:0], 0)
+	work := 0
+	for i, v := range from {
+		degree := c.along.Degree(v)
+		edges += int64(degree)
+		if work += 4 + degree; work >= pushWork || i == len(from)-1 {
+			c.cuts, work = append(c.cuts, i+1), 0
+		}
+	}
+	c.g.peer.Activity(int64(len(from)), edges)
+	return edges
+}
+
+// push works in two phases. All cores walk the edges, only reading, and list the values that would
+// change their receivers. Then one core applies the lists in order. That needs no atomic instruction, and
+// no result depends on timing.
+func (c *Channel[T]) push(from []Vertex, sent, into []T) {
+	pieces := len(c.cuts) - 1
+	for len(c.updates) < pieces {
+		c.updates = append(c.updates, nil)
+	}
+	c.g.Parallel(pieces, func(_, i int) {
+		updates := c.updates[i][:0]
+		for _, v := range from[c.cuts[i]:c.cuts[i+1]] {
+			updates = c.offer(updates, v, sent[v], into)
+		}
+		c.updates[i] = updates
+	})
+	for _, updates := range c.updates[:pieces] {
+		for _, u := range updates {
+			c.receive(u.At, u.Value, into)
+		}
+	}
+}
+
+// offer appends what v's value would change at its neighbours.
+func (c *Channel[T]) offer(updates []update[T], v Vertex, value T, into []T) []update[T] {
+	row := c.along.Of(v)
+	switch c.combiner {
+	case Sum:
+		for _, u := range row {
+			updates = append(updates, update[T]{u, value})
+		}
+	case WeightedSum:
+		for i, weight := range c.along.Weights(v)[:len(row)] {
+			updates = append(updates, update[T]{row[i], value * T(weight)})
+		}
+	case Min:
+		for _, u := range row {
+			if value < raw.At(into, u) {
+				updates = append(updates, update[T]{u, value})
+			}
+		}
+	case MinPlus:
+		for i, weight := range c.along.Weights(v)[:len(row)] {
+			if total := value + T(weight); total < raw.At(into, row[i]) {
+				updates = append(updates, update[T]{row[i], total})
+			}
+		}
+	case Max:
+		for _, u := range row {
+			if value > raw.At(into, u) {
+				updates = append(updates, update[T]{u, value})
+			}
+		}
+	case Any:
+		for _, u := range row {
+			if raw.At(into, u) == c.none {
+				updates = append(updates, update[T]{u, value})
+			}
+		}
+	}
+	return updates
+}

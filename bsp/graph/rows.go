@@ -1,0 +1,56 @@
+package graph
+
+import "github.com/lockstep-bsp/lockstep/bsp/internal/raw"
+
+// Rows holds a list of vertices for each vertex, in compressed form. The slices that its methods return
+// must not be changed.
+type Rows struct {
+	offsets []int64
+	targets []Vertex // all below Graph.Known, which the unchecked edge loops rely on
+	weights []float64
+}
+
+// Of returns the row of v. The rows of [Graph.Out] and [Graph.In] ascend, so mirrors come last.
+func (r *Rows) Of(v Vertex) []Vertex { return r.targets[r.offsets[v]:r.offsets[v+1]] }
+
+// Degree returns the length of v's row.
+func (r *Rows) Degree(v Vertex) int { return int(r.offsets[v+1] - r.offsets[v]) }
+
+// Weighted reports whether the graph was loaded with weights.
+func (r *Rows) Weighted() bool { return r.weights != nil }
+
+// Weights returns the weight of each edge in v's row, or nil if there are no weights.
+func (r *Rows) Weights(v Vertex) []float64 {
+	if r.weights == nil {
+		return nil
+	}
+	return r.weights[r.offsets[v]:r.offsets[v+1]]
+}
+
+// Derive makes unweighted rows from a function that appends the known vertices of v's row to a slice.
+// It is called for each owned vertex, on all cores.
+func (g *Graph) Derive(appendRow func(row []Vertex, v Vertex) []Vertex) *Rows {
+	r := &Rows{offsets: raw.Large[int64](int(g.Owned()) + 1)}
+	scratch := make([][]Vertex, g.Cores())
+	parts := perChunk(g, func(core int, from, to Vertex) []Vertex {
+		part := scratch[core][:0]
+		for v := from; v < to; v++ {
+			part = append(part, appendRow(part[len(part):], v)...)
+			r.offsets[v+1] = int64(len(part))
+		}
+		scratch[core] = part
+		return append([]Vertex(nil), part...)
+	})
+	size := 0
+	for _, part := range parts {
+		size += len(part)
+	}
+	r.targets = raw.Large[Vertex](size)[:0]
+	for i, part := range parts {
+		for v := g.chunks[i]; v < g.chunks[i+1]; v++ {
+			r.offsets[v+1] += int64(len(r.targets))
+		}
+		r.targets = append(r.targets, part...)
+	}
+	return r
+}
