@@ -62,7 +62,7 @@ func (g *Graph) scatter(edges []*block, options Options, sides ...int) *Rows {
 		r.offsets[v+1] = size
 	}
 	if r.targets = raw.Large[Vertex](int(size)); options.Weights != graphio.IgnoreWeights {
-		r.weights = raw.Large[float64](int(size))
+		r.weights, r.strengths = raw.Large[float64](int(size)), raw.Large[float64](int(owned))
 	}
 	inLanes(func(cursor []int64, part block, side int) {
 		targets, weights := r.targets, r.weights
@@ -107,6 +107,9 @@ func (g *Graph) tidy(r *Rows, options Options) (loops int64) {
 				weights = r.weights[from:to]
 			}
 			n, loop := sorters[core].tidy(v, row, weights)
+			if r.Weighted() {
+				r.strengths[v] = total(weights[:n])
+			}
 			r.move(result.to, from, int64(n))
 			result.to += int64(n)
 			result.loops += int64(oneIf(loop))
@@ -198,9 +201,15 @@ func (s *rowSorter) merge(weights []float64, doubled bool) float64 {
 		return slices.Min(weights)
 	}
 	slices.Sort(weights)
-	total := 0.0
-	for i := 0; i < len(weights); i += 1 + oneIf(doubled) {
-		total += weights[i]
+	if doubled {
+		return total(weights) / 2
 	}
-	return total
+	return total(weights)
+}
+
+func total(terms []float64) (sum float64) {
+	for _, term := range terms {
+		sum += term
+	}
+	return sum
 }

@@ -37,16 +37,13 @@ func (g *Graph) Each(visit func(v Vertex)) {
 
 // Sum calls term as [Graph.Each] does, and returns the total over the whole graph. It is collective.
 func (g *Graph) Sum(term func(v Vertex) float64) float64 {
-	total := 0.0
-	for _, part := range perChunk(g, func(_ int, from, to Vertex) (part float64) {
+	parts := perChunk(g, func(_ int, from, to Vertex) (part float64) {
 		for v := from; v < to; v++ {
 			part += term(v)
 		}
 		return part
-	}) {
-		total += part
-	}
-	return bsp.AllReduce(g.peer, total, bsp.Sum)
+	})
+	return bsp.AllReduce(g.peer, total(parts), bsp.Sum)
 }
 
 // Select calls keep as [Graph.Each] does, and returns the vertices that it accepts, in order.

@@ -8,6 +8,8 @@ type Rows struct {
 	offsets []int64
 	targets []Vertex // all below Graph.Known, which the unchecked edge loops rely on
 	weights []float64
+	// strengths holds the sum of each row's weights.
+	strengths []float64
 }
 
 // Of returns the row of v. The rows of [Graph.Out] and [Graph.In] ascend, so mirrors come last.
@@ -15,6 +17,14 @@ func (r *Rows) Of(v Vertex) []Vertex { return r.targets[r.offsets[v]:r.offsets[v
 
 // Degree returns the length of v's row.
 func (r *Rows) Degree(v Vertex) int { return int(r.offsets[v+1] - r.offsets[v]) }
+
+// Strength returns the sum of the weights in v's row, or its length if there are no weights.
+func (r *Rows) Strength(v Vertex) float64 {
+	if r.weights == nil {
+		return float64(r.Degree(v))
+	}
+	return r.strengths[v]
+}
 
 // Weighted reports whether the graph was loaded with weights.
 func (r *Rows) Weighted() bool { return r.weights != nil }

@@ -1,0 +1,51 @@
+package algo
+
+// Breadth-first search, one level in each superstep. The channel pushes from a small frontier, and lets
+// the unreached vertices look for a large one, which is Beamer's direction-optimising search.
+
+import (
+	"flag"
+
+	"github.com/lockstep-bsp/lockstep/bsp"
+	"github.com/lockstep-bsp/lockstep/bsp/graph"
+)
+
+// breadthFirst returns the number of edges from the nearest source to each vertex. With a target, it
+// stops at that vertex's level.
+func breadthFirst(g *graph.Graph, sources []graph.Vertex, target graph.Key) []uint32 {
+	p, unreached := g.Peer(), graph.Infinity[uint32]()
+	edges := graph.NewChannel[uint32](g, graph.Forward, graph.Any)
+	depth, frontier := graph.Fill(g, unreached), sources
+	for _, v := range sources {
+		depth[v] = 0
+	}
+	for level := range p.Supersteps(&depth, &frontier) {
+		if distanceTo(g, target, depth) != unreached {
+			break
+		}
+		frontier = edges.Send(frontier, depth, depth)
+		for _, v := range frontier {
+			depth[v] = uint32(level + 1)
+		}
+		if len(frontier) == 0 {
+			p.VoteToHalt()
+		}
+	}
+	return depth
+}
+
+var bfsProgram = Builtin{
+	Name:    "bfs",
+	Summary: "count the edges from a source to every vertex",
+	Help: `The depth of a vertex is the least number of edges that lead to it from a source, or inf if none do.
+Weights are ignored.
+
+` + routeHelp,
+	Example:       "bspctl submit bfs --input edges.txt --source 1 --output depths",
+	BarrierWindow: traversalWindow,
+	Required:      []string{"source"},
+	New: func(flags *flag.FlagSet) func(*bsp.Peer) error {
+		r := routeFlags(flags)
+		return func(p *bsp.Peer) error { return runRoutes(p, r, graph.Options{}, "depth", breadthFirst) }
+	},
+}

@@ -1,0 +1,172 @@
+package algo
+
+// Shortest paths by Meyer and Sanders's delta-stepping, within a horizon that all tasks share.
+//
+// Vertices whose distance has fallen wait in buckets by distance. In a superstep each task empties its
+// buckets up to the horizon, nearest first, without a word to the others; then they exchange what they
+// found for each other's vertices. A near horizon wastes no work on distances that another task will
+// better, and a far one needs few supersteps, so it moves out for as long as supersteps are short.
+
+import (
+	"container/heap"
+	"flag"
+	"math"
+	"slices"
+
+	"github.com/lockstep-bsp/lockstep/bsp"
+	"github.com/lockstep-bsp/lockstep/bsp/graph"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
+)
+
+// shortSuperstep is the number of edges that take a task about as long as an exchange and a barrier do.
+const shortSuperstep = 1 << 15
+
+// shortestPaths returns the least total weight from a source to each vertex. With a target, it stops
+// when that vertex's distance is final.
+func shortestPaths(g *graph.Graph, sources []graph.Vertex, target graph.Key) []float64 {
+	p, width := g.Peer(), bucketWidth(g)
+	edges := graph.NewChannel[float64](g, graph.Forward, graph.MinPlus)
+	distance, waits := graph.Fill(g, math.Inf(1)), graph.Fill(g, false)
+	for _, v := range sources {
+		distance[v], waits[v] = 0, true
+	}
+	var queue *buckets
+	nearest, reach := 0.0, width
+	for range p.Supersteps(&distance, &waits, &nearest, &reach) {
+		if queue == nil { // the first superstep, or the first after a recovery
+			queue = &buckets{width: width, distance: distance, waits: waits, lists: map[float64]*bucket{}}
+			queue.add(g.Select(func(v graph.Vertex) bool { return waits[v] }))
+		}
+		work := 0
+		for horizon := min(nearest+reach, math.MaxFloat64); queue.nearest() <= horizon; {
+			frontier := queue.take()
+			for _, v := range frontier {
+				work += g.Out.Degree(v)
+			}
+			queue.add(edges.Push(frontier, distance, distance))
+		}
+		queue.add(edges.Flush(distance))
+
+		all := bsp.AllReduce(p, progress{queue.nearest(), work}, progress.and)
+		if nearest = all.Nearest; all.Work < shortSuperstep {
+			reach *= 2
+		} else if all.Work > 4*shortSuperstep {
+			reach = max(reach/2, width)
+		}
+		if math.IsInf(nearest, 1) || distanceTo(g, target, distance) < nearest {
+			p.VoteToHalt()
+		}
+	}
+	return distance
+}
+
+// progress is what the tasks agree on after each superstep.
+type progress struct {
+	Nearest float64 // no waiting vertex is nearer
+	Work    int     // the edges that the busiest task relaxed
+}
+
+func (a progress) and(b progress) progress {
+	return progress{min(a.Nearest, b.Nearest), max(a.Work, b.Work)}
+}
+
+// bucketWidth returns a typical weight divided by the degree of a typical edge's source, so that few edges
+// are light enough to lead from a bucket back into it. Any width gives the same distances.
+func bucketWidth(g *graph.Graph) float64 {
+	var sample []float64
+	for v := graph.Vertex(0); v < g.Owned(); v += 1 + g.Owned()/1024 {
+		if weights := g.Out.Weights(v); len(weights) > 0 && weights[len(weights)/2] > 0 {
+			sample = append(sample, weights[len(weights)/2])
+		}
+	}
+	median := 0.0
+	if slices.Sort(sample); len(sample) > 0 {
+		median = sample[len(sample)/2]
+	}
+	edges := g.Sum(func(v graph.Vertex) float64 { return float64(g.Out.Degree(v)) })
+	squares := g.Sum(func(v graph.Vertex) float64 { return float64(g.Out.Degree(v) * g.Out.Degree(v)) })
+	if width := bsp.AllReduce(g.Peer(), median, bsp.Max) * (edges / squares); width > 0 {
+		return width
+	}
+	return 1
+}
+
+// buckets is a priority queue of the vertices that wait. It has only the buckets that are in use, so
+// weights may be of any size. A vertex stays behind in the buckets that it has moved out of.
+type buckets struct {
+	width    float64
+	distance []float64
+	waits    []bool
+	lists    map[float64]*bucket
+	order    bucketHeap
+}
+
+type bucket struct {
+	number   float64
+	least    float64 // no vertex was nearer when it was added
+	vertices []graph.Vertex
+}
+
+func (q *buckets) add(vertices []graph.Vertex) {
+	for _, v := range vertices {
+		d := q.distance[v]
+		number := math.Floor(d / q.width)
+		b := q.lists[number]
+		if b == nil {
+			b = &bucket{number: number, least: d}
+			q.lists[number] = b
+			heap.Push(&q.order, b)
+		}
+		b.least, b.vertices, q.waits[v] = min(b.least, d), append(b.vertices, v), true
+	}
+}
+
+// nearest returns a distance that no waiting vertex is below, or infinity if there are no buckets.
+func (q *buckets) nearest() float64 {
+	if len(q.order) == 0 {
+		return math.Inf(1)
+	}
+	return q.order[0].least
+}
+
+// take removes the nearest bucket, and returns those of its vertices that still wait.
+func (q *buckets) take() []graph.Vertex {
+	b := heap.Pop(&q.order).(*bucket)
+	delete(q.lists, b.number)
+	taken := b.vertices[:0]
+	for _, v := range b.vertices {
+		if q.waits[v] {
+			taken, q.waits[v] = append(taken, v), false
+		}
+	}
+	return taken
+}
+
+type bucketHeap []*bucket
+
+func (h bucketHeap) Len() int           { return len(h) }
+func (h bucketHeap) Less(i, j int) bool { return h[i].number < h[j].number }
+func (h bucketHeap) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
+func (h *bucketHeap) Push(b any)        { *h = append(*h, b.(*bucket)) }
+
+func (h *bucketHeap) Pop() any {
+	last := (*h)[len(*h)-1]
+	*h = (*h)[:len(*h)-1]
+	return last
+}
+
+var ssspProgram = Builtin{
+	Name:    "sssp",
+	Summary: "find the shortest weighted paths from a source",
+	Help: `The distance of a vertex is the least total weight of a path to it from a source, or inf if there is none.
+Every edge needs a weight, which must not be negative. A repeated edge has its least weight.
+
+` + routeHelp,
+	Example:       "bspctl submit sssp --input roads.txt --source 1 --output distances",
+	BarrierWindow: traversalWindow,
+	Required:      []string{"source"},
+	New: func(flags *flag.FlagSet) func(*bsp.Peer) error {
+		r, options := routeFlags(flags), graph.Options{Weights: graphio.RequireWeights, DropLoops: true}
+		return func(p *bsp.Peer) error { return runRoutes(p, r, options, "distance", shortestPaths) }
+	},
+}

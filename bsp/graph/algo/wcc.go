@@ -1,0 +1,167 @@
+package algo
+
+// Weak components by union-find within each task, and hooking between tasks.
+//
+// A task first joins the vertices it knows into sets, along its own edges. Like Sutton's Afforest, it joins
+// each vertex to two neighbours, which mostly reveals a giant set, and then skips the edges inside that.
+//
+// The labels form a forest over all tasks, in which a vertex points to a lesser one of its component. In a
+// superstep each root that shares a set with a lesser label is hooked to it, and then pointers jump until
+// all point to roots. That at least halves the trees every two supersteps, however long the paths are.
+
+import (
+	"flag"
+	"slices"
+	"strconv"
+	"sync/atomic"
+
+	"github.com/lockstep-bsp/lockstep/bsp"
+	"github.com/lockstep-bsp/lockstep/bsp/graph"
+)
+
+// weakComponents labels each owned vertex with the least key of its component.
+func weakComponents(g *graph.Graph) []graph.Key {
+	p, set := g.Peer(), localSets(g)
+	label, least, hooked := graph.Fill(g, graph.NoKey), graph.Fill(g, graph.NoKey), graph.Fill(g, graph.NoKey)
+	g.Each(func(v graph.Vertex) { label[v] = g.Key(v) })
+	for range p.Supersteps(&label) {
+		graph.Mirror(g, label)
+		for v, l := range label {
+			least[set[v]] = min(least[set[v]], l)
+		}
+		var hooks []graph.Message[graph.Key]
+		settled := true
+		for v := range g.Known() {
+			root, to := label[v], least[set[v]]
+			switch {
+			case root == to:
+				continue
+			case v < g.Owned() && root == g.Key(v):
+				label[v] = to
+			case root != hooked[set[v]]: // most of a set has one root, which needs only one message
+				hooks, hooked[set[v]] = append(hooks, graph.Message[graph.Key]{To: root, Value: to}), root
+			}
+			settled = false
+		}
+		if !anyTask(p, !settled) {
+			break
+		}
+		for root, to := range graph.Deliver(g, hooks) {
+			label[root] = min(label[root], to)
+		}
+		jumpToRoots(g, label[:g.Owned()])
+	}
+	return label
+}
+
+// jumpToRoots follows the pointers of a forest until each points to the root of its tree.
+func jumpToRoots(g *graph.Graph, parent []graph.Key) {
+	for moved := true; moved; {
+		grandparent := graph.Lookup(g, parent, parent)
+		moved = anyTask(g.Peer(), !slices.Equal(parent, grandparent))
+		copy(parent, grandparent)
+	}
+}
+
+// anyTask reports whether a condition holds on any task. It is collective.
+func anyTask(p *bsp.Peer, condition bool) bool {
+	return bsp.AllReduce(p, condition, func(a, b bool) bool { return a || b })
+}
+
+// localSets names, for each known vertex, the least vertex that this task's edges join it to.
+func localSets(g *graph.Graph) []uint32 {
+	const sampled = 2
+	f, owned := forest(graph.Fill(g, uint32(0))), g.Owned()
+	for v := range f {
+		f[v] = uint32(v)
+	}
+	g.Each(func(v graph.Vertex) {
+		row := g.Out.Of(v)
+		f.join(v, row[:min(len(row), sampled)])
+	})
+	g.Each(func(v graph.Vertex) { f.shorten(v) })
+	// Vertex 0 has the highest degree, so if there is a giant set it is very likely in it.
+	inGiant := graph.Fill(g, false)
+	g.Each(func(v graph.Vertex) { inGiant[v] = f[v] == 0 })
+	directions := []*graph.Rows{g.Out}
+	if g.Directed() {
+		directions = append(directions, g.In)
+	}
+	for _, rows := range directions {
+		g.Each(func(v graph.Vertex) {
+			if !inGiant[v] {
+				f.join(v, rows.Of(v))
+			} else if owned < g.Known() { // a mirror has no row here, so its edges cannot be left to it
+				mirrors, _ := slices.BinarySearch(rows.Of(v), owned)
+				f.join(v, rows.Of(v)[mirrors:])
+			}
+		})
+	}
+	for v := range f {
+		f[v] = f[f[v]] // its parent is lesser, so already points to the root
+	}
+	return f
+}
+
+// forest is a union-find that cores can share. A parent is never greater than its child.
+type forest []uint32
+
+func (f forest) root(v uint32) uint32 {
+	for {
+		parent := atomic.LoadUint32(&f[v])
+		grandparent := atomic.LoadUint32(&f[parent])
+		if parent == grandparent {
+			return parent
+		}
+		atomic.StoreUint32(&f[v], grandparent)
+		v = grandparent
+	}
+}
+
+func (f forest) shorten(v graph.Vertex) {
+	if root := f.root(uint32(v)); root != atomic.LoadUint32(&f[v]) {
+		atomic.StoreUint32(&f[v], root)
+	}
+}
+
+func (f forest) join(v graph.Vertex, others []graph.Vertex) {
+	a := f.root(uint32(v))
+	for _, u := range others {
+		for b := atomic.LoadUint32(&f[u]); a != b; {
+			if a, b = f.root(a), f.root(b); atomic.CompareAndSwapUint32(&f[max(a, b)], max(a, b), min(a, b)) {
+				a = min(a, b)
+				break
+			}
+		}
+	}
+}
+
+// summarizeGroups adds the number of different labels, and the size of the largest group, to the summary.
+func summarizeGroups(g *graph.Graph, plural string, label []graph.Key) {
+	p := g.Peer()
+	p.Phase(bsp.Write)
+	var groups, largest int64
+	for _, size := range g.GroupSizes(label) {
+		groups, largest = groups+min(size, 1), max(largest, size)
+	}
+	p.Summarize(plural, strconv.FormatInt(bsp.AllReduce(p, groups, bsp.Sum), 10))
+	p.Summarize("largest", strconv.FormatInt(bsp.AllReduce(p, largest, bsp.Max), 10))
+}
+
+var wccProgram = Builtin{
+	Name:    "wcc",
+	Summary: "find the connected components, ignoring direction",
+	Help:    "Each vertex is labelled with the least id among the vertices that edges join it to, in either direction.",
+	Example: "bspctl submit wcc --input edges.txt --output components",
+	New: func(*flag.FlagSet) func(*bsp.Peer) error {
+		return func(p *bsp.Peer) error {
+			g, err := graph.Load(p, graph.Options{})
+			if err != nil {
+				return err
+			}
+			label := weakComponents(g)
+			summarizeGroups(g, "components", label)
+			return g.Write(graph.Labels("component", label))
+		}
+	},
+}
