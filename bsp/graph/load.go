@@ -1,7 +1,9 @@
 package graph
 
 import (
+	"errors"
 	"fmt"
+	"math"
 	"strconv"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
@@ -79,13 +81,14 @@ func Build(p *bsp.Peer, options Options, supply func(add func(*graphio.Batch) er
 
 // census counts what loading met.
 type census struct {
-	Read  int64 // edges, repeats included
-	Arcs  int64 // entries of the Out rows
-	Loops int64 // distinct ones, kept or not
+	Read   int64   // edges, repeats included
+	Arcs   int64   // entries of the Out rows
+	Loops  int64   // distinct ones, kept or not
+	Weight float64 // of the Out rows
 }
 
 func (c census) plus(d census) census {
-	return census{c.Read + d.Read, c.Arcs + d.Arcs, c.Loops + d.Loops}
+	return census{c.Read + d.Read, c.Arcs + d.Arcs, c.Loops + d.Loops, c.Weight + d.Weight}
 }
 
 // assemble turns the edges that each task has read into each task's share of the graph. The ends of the
@@ -105,8 +108,11 @@ func assemble(p *bsp.Peer, in *intake, options Options) (*Graph, census, error) 
 	edges = g.shuffle(edges, in.weighted)
 	g.findMirrors(edges)
 	met.Loops = g.buildRows(edges, options)
-	met.Arcs = int64(len(g.Out.targets))
-	met = bsp.AllReduce(p, met, census.plus)
+	met.Arcs, met.Weight = int64(len(g.Out.targets)), total(g.Out.strengths)
+	if met = bsp.AllReduce(p, met, census.plus); math.IsInf(met.Weight, 0) {
+		// A path's length could overflow, and would pass for no path at all.
+		return nil, met, errors.New("the weights add up to more than a 64-bit float can hold; scale them down")
+	}
 
 	g.arcs, g.edges = met.Arcs, met.Arcs
 	if !options.DropLoops {

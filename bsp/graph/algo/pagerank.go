@@ -5,6 +5,7 @@ package algo
 // without out-edges the surfer always jumps. A jump lands on any vertex, or on one of a chosen few.
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"math"
@@ -86,6 +87,9 @@ With --iterations it runs exactly that many, unless --tolerance is given too and
 				enough = -1
 			}
 			rank, change := pageRank(g, landing, *damping, enough, limit)
+			if math.IsNaN(change) || limit > 0 && math.IsInf(change, 0) {
+				return errors.New("some weights are too small to divide a rank by; scale them up")
+			}
 			if enough >= 0 && change > enough {
 				p.Summarize("stopped", fmt.Sprintf("by the cap of %d iterations; the last changed the ranks by %.2g", limit, change))
 			} else if limit > 0 {

@@ -45,10 +45,11 @@ func shortestPaths(g *graph.Graph, sources []graph.Vertex, target graph.Key) []f
 			}
 			queue.add(edges.Push(frontier, distance, distance))
 		}
+		beyond := len(queue.order) > 0
 		queue.add(edges.Flush(distance))
 
-		all := bsp.AllReduce(p, progress{queue.nearest(), work}, progress.and)
-		if nearest = all.Nearest; all.Work < shortSuperstep {
+		all := bsp.AllReduce(p, progress{queue.nearest(), work, beyond}, progress.and)
+		if nearest = all.Nearest; all.Work < shortSuperstep && all.Beyond {
 			reach *= 2
 		} else if all.Work > 4*shortSuperstep {
 			reach = max(reach/2, width)
@@ -64,10 +65,11 @@ func shortestPaths(g *graph.Graph, sources []graph.Vertex, target graph.Key) []f
 type progress struct {
 	Nearest float64 // no waiting vertex is nearer
 	Work    int     // the edges that the busiest task relaxed
+	Beyond  bool    // whether the horizon held any vertex back
 }
 
 func (a progress) and(b progress) progress {
-	return progress{min(a.Nearest, b.Nearest), max(a.Work, b.Work)}
+	return progress{min(a.Nearest, b.Nearest), max(a.Work, b.Work), a.Beyond || b.Beyond}
 }
 
 // bucketWidth returns a typical weight divided by the degree of a typical edge's source, so that few edges

@@ -1,0 +1,109 @@
+package algo
+
+import (
+	"maps"
+	"math"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/lockstep-bsp/lockstep/bsp/bsptest"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/sample"
+)
+
+// try runs a built-in with flags, given as names and values in turn.
+func try(t testing.TB, name string, job bsptest.Job, flags ...string) (bsptest.Result, error) {
+	t.Helper()
+	builtin, ok := Find(name)
+	if !ok {
+		t.Fatalf("no built-in is called %s", name)
+	}
+	settings := map[string]string{}
+	maps.Copy(settings, job.Settings)
+	for i := 0; i < len(flags); i += 2 {
+		settings[flags[i]] = flags[i+1]
+	}
+	job.Settings = settings
+	return bsptest.Run(t.Context(), builtin.Program().Run, job)
+}
+
+// run is try for a job that must succeed.
+func run(t testing.TB, name string, job bsptest.Job, flags ...string) bsptest.Result {
+	t.Helper()
+	result, err := try(t, name, job, flags...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
+// columns runs a built-in and returns the columns of its result after the ids. It checks that there is a row
+// for each vertex, in order, and that one core gives the same bytes, crashing at every superstep if the
+// graph is small.
+func columns(t *testing.T, name string, g sample.Graph, job bsptest.Job, flags ...string) [][]string {
+	t.Helper()
+	output := string(run(t, name, job, flags...).Output)
+	job.Cores, job.CrashEverySuperstep = 1, len(g.IDs) < 40
+	if again := string(run(t, name, job, flags...).Output); again != output {
+		t.Fatalf("one core (with crashes: %t) gives other bytes", job.CrashEverySuperstep)
+	}
+	table := split(output)
+	wantTexts(t, table[0], g.IDs)
+	return table[1:]
+}
+
+// split cuts TSV into columns.
+func split(output string) (table [][]string) {
+	for line := range strings.Lines(output) {
+		for i, cell := range strings.Split(strings.TrimSuffix(line, "\n"), "\t") {
+			if i == len(table) {
+				table = append(table, nil)
+			}
+			table[i] = append(table[i], cell)
+		}
+	}
+	return table
+}
+
+func wantTexts(t testing.TB, got, want []string) {
+	t.Helper()
+	if len(got) != len(want) {
+		t.Fatalf("%d rows, want %d", len(got), len(want))
+	}
+	for i := range want {
+		if got[i] != want[i] {
+			t.Fatalf("row %d has %q, want %q", i, got[i], want[i])
+		}
+	}
+}
+
+// wantLabels compares a column with the ids of some vertices, of which -1 is none.
+func wantLabels(t testing.TB, g sample.Graph, got []string, want []int) {
+	t.Helper()
+	ids := make([]string, len(want))
+	for i, v := range want {
+		if v >= 0 {
+			ids[i] = g.IDs[v]
+		}
+	}
+	wantTexts(t, got, ids)
+}
+
+// wantNumbers compares a column with numbers, to a relative tolerance.
+func wantNumbers(t testing.TB, got []string, want []float64, tolerance float64) {
+	t.Helper()
+	if len(got) != len(want) {
+		t.Fatalf("%d rows, want %d", len(got), len(want))
+	}
+	for i, w := range want {
+		x, err := strconv.ParseFloat(got[i], 64)
+		if err != nil || x != w && !(math.Abs(x-w) <= tolerance*min(math.Abs(x), math.Abs(w))) {
+			t.Fatalf("row %d has %s, want %v", i, got[i], w)
+		}
+	}
+}
+
+// onText returns a job of two tasks that reads the given edge list and writes TSV.
+func onText(t testing.TB, edges string) bsptest.Job {
+	return bsptest.Job{Tasks: 2, Inputs: []string{sample.File(t, edges)}, Format: "tsv"}
+}
