@@ -63,11 +63,11 @@ func TestPageRankStops(t *testing.T) {
 	if exact := run(t, "pagerank", job, "iterations", "200"); exact.Supersteps != 200 {
 		t.Errorf("%d supersteps for 200 iterations", exact.Supersteps)
 	}
-	if note := summaryLine(converged, "stopped"); note != "" {
+	if note := sample.SummaryLine(converged, "stopped"); note != "" {
 		t.Errorf("a converged run was stopped %s", note)
 	}
 	periodic := run(t, "pagerank", onText(t, "1 2\n2 1\n"), "damping", "1", "personalize", "1")
-	if note := summaryLine(periodic, "stopped"); !strings.Contains(note, "cap of 1000") {
+	if note := sample.SummaryLine(periodic, "stopped"); !strings.Contains(note, "cap of 1000") {
 		t.Errorf("a run that cannot converge says %q", note)
 	}
 }
