@@ -62,6 +62,23 @@ func (n *number) Set(text string) error {
 	}
 }
 
+// idFlag declares a flag that names one vertex.
+func idFlag(flags *flag.FlagSet, name, usage string) *string {
+	id := new(string)
+	flags.Func(name, usage, func(text string) error {
+		*id = text
+		return checkID(text)
+	})
+	return id
+}
+
+func checkID(text string) error {
+	if strings.TrimSpace(text) == "" {
+		return errors.New("want the id of a vertex")
+	}
+	return nil
+}
+
 // idList is a flag that names vertices. It may be repeated, and may hold several ids with commas between.
 type idList []string
 
@@ -74,11 +91,8 @@ func idsFlag(flags *flag.FlagSet, name, usage string) *idList {
 func (l *idList) String() string { return strings.Join(*l, ",") }
 
 func (l *idList) Set(text string) error {
-	if strings.TrimSpace(text) == "" {
-		return errors.New("want the id of a vertex")
-	}
 	*l = append(*l, text)
-	return nil
+	return checkID(text)
 }
 
 // find returns the owned vertices among those named. An id may itself hold commas, so a value is split

@@ -26,7 +26,7 @@ type routeOptions struct {
 func routeFlags(flags *flag.FlagSet) routeOptions {
 	return routeOptions{
 		sources: idsFlag(flags, "source", "start at the vertex `ID` (for several, repeat the flag or use commas)"),
-		target:  flags.String("target", "", "find only the path to the vertex `ID`"),
+		target:  idFlag(flags, "target", "find only the path to the vertex `ID`"),
 		parents: flags.Bool("parents", false, "also write the vertex before each on a shortest path"),
 	}
 }

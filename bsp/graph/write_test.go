@@ -1,0 +1,72 @@
+package graph_test
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/lockstep-bsp/lockstep/bsp/bsptest"
+	"github.com/lockstep-bsp/lockstep/bsp/graph"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/sample"
+)
+
+// byKey returns a value for each vertex.
+func byKey[T any](g *graph.Graph, value func(key int) T) []T {
+	values := make([]T, g.Known())
+	g.Each(func(v graph.Vertex) { values[v] = value(int(g.Key(v))) })
+	return values
+}
+
+func TestPreviews(t *testing.T) {
+	var path strings.Builder
+	for i := 1; i < 100; i++ {
+		fmt.Fprintln(&path, 99+i, 100+i)
+	}
+	for _, test := range []struct {
+		name, edges string
+		column      func(g *graph.Graph) graph.Column
+		begins      string
+		lines       int
+	}{
+		{"highest scores, then least ids", path.String(), func(g *graph.Graph) graph.Column {
+			return graph.Scores("rank", byKey(g, func(k int) float64 { return float64(k%50) / 3 }))
+		}, "id   rank\n149  16.3333\n199  16.3333\n148  16\n", 21},
+		{"largest groups", path.String(), func(g *graph.Graph) graph.Column {
+			return graph.Labels("group", byKey(g, func(k int) graph.Key { return graph.Key(99 * min(1, k%10)) }))
+		}, "group  vertices\n199    90\n100    10\n", 3},
+		{"a line for each small distance", path.String(), func(g *graph.Graph) graph.Column {
+			return graph.Distances("depth", byKey(g, func(k int) uint32 { return []uint32{0, 2, 2, math.MaxUint32}[k%4] }))
+		}, "depth  vertices\n0      25\n2      50\ninf    25\n", 4},
+		{"ranges of whole distances", path.String(), func(g *graph.Graph) graph.Column {
+			return graph.Distances("depth", byKey(g, func(k int) int { return k }))
+		}, "depth     vertices\n0 to 9    10\n10 to 19  10\n", 11},
+		{"ranges of fractions", path.String(), func(g *graph.Graph) graph.Column {
+			return graph.Distances("km", byKey(g, func(k int) float64 { return float64(k) / 32 }))
+		}, "km                vertices\n0 to under 0.2    7\n", 17},
+		{"every row of a small graph, with escapes made harmless", "a \x1b[2J\n", func(g *graph.Graph) graph.Column {
+			return graph.Distances("depth", byKey(g, func(k int) int { return 1 - k }))
+		}, "id         depth\na          0\n\"\\x1b[2J\"  1\n", 3},
+	} {
+		for _, tasks := range []int{1, 3} {
+			job := bsptest.Job{Tasks: tasks, Inputs: []string{sample.File(t, test.edges)}}
+			got := string(onGraph(t, job, graph.Options{}, func(g *graph.Graph) error { return g.Write(test.column(g)) }).Output)
+			if !strings.HasPrefix(got, test.begins) || strings.Count(got, "\n") != test.lines {
+				t.Errorf("%s, %d tasks:\n%s\nwant %d lines that begin\n%s", test.name, tasks, got, test.lines, test.begins)
+			}
+		}
+	}
+}
+
+func TestASingleFileHasOneHeader(t *testing.T) {
+	job := bsptest.Job{Tasks: 3, Inputs: []string{sample.File(t, "a =b\n")}, Format: "csv", Settings: map[string]string{"single-file": "true"}}
+	result := onGraph(t, job, graph.Options{}, func(g *graph.Graph) error {
+		return g.Write(graph.Scores("n", byKey(g, func(k int) int { return k })), graph.Labels("last", graph.Fill(g, graph.Key(1))))
+	})
+	if want := "id,n,last\n'=b,0,a\na,1,a\n"; string(result.Output) != want {
+		t.Errorf("got %q, want %q", result.Output, want)
+	}
+	if sample.SummaryLine(result, "formulas") == "" {
+		t.Error("the summary does not mention the guarded cell")
+	}
+}
