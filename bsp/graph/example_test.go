@@ -39,7 +39,7 @@ func Example() {
 	if err != nil {
 		fmt.Println(err)
 	}
-	fmt.Print(string(result.Output))
+	fmt.Print(result.Output)
 	// Output:
 	// id       rank
 	// contact  0.520869
@@ -70,7 +70,7 @@ func ExampleChannel_Send() {
 	if err != nil {
 		fmt.Println(err)
 	}
-	fmt.Print(string(result.Output))
+	fmt.Print(result.Output)
 	// Output:
 	// about,about
 	// contact,about

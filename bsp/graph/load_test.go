@@ -64,7 +64,7 @@ func TestLoadKeepsEveryEdgeOnce(t *testing.T) {
 		}
 		result := onGraph(t, job, options, func(g *graph.Graph) error { return checkRows(g, s, out, in) })
 		for name, want := range map[string]int{"vertices": len(s.IDs), "edges": edges, "repeated edges": n - edges, "self loops": loops} {
-			if got := sample.SummaryLine(result, name); got != strconv.Itoa(want) {
+			if got := result.Summary[name]; got != strconv.Itoa(want) {
 				t.Errorf("the summary has %q %s, want %d", got, name, want)
 			}
 		}
@@ -77,12 +77,12 @@ func TestLayoutDoesNotDependOnCores(t *testing.T) {
 		job := sample.Random(seed, 9000, 50000).Job(t)
 		layout := func(cores int) string {
 			job.Tasks, job.Cores = 2, cores
-			return string(onGraph(t, job, graph.Options{}, func(g *graph.Graph) error {
+			return onGraph(t, job, graph.Options{}, func(g *graph.Graph) error {
 				for v := range g.Known() {
 					fmt.Fprintln(g.Peer().Output(), g.Key(v))
 				}
 				return nil
-			}).Output)
+			}).Output
 		}
 		if layout(1) != layout(4) {
 			t.Errorf("seed %d is laid out differently on one core and on four", seed)
@@ -120,7 +120,7 @@ func TestBuildTakesEdgesFromAnyTask(t *testing.T) {
 		g.Each(func(v graph.Vertex) { degree[v] = g.Out.Degree(v) })
 		return g.Write(graph.Scores("degree", degree))
 	}, bsptest.Job{Tasks: 3, Format: "tsv"})
-	if want := "-5\t3\n0\t0\n1\t0\n2\t0\n9\t0\n"; err != nil || string(result.Output) != want {
+	if want := "-5\t3\n0\t0\n1\t0\n2\t0\n9\t0\n"; err != nil || result.Output != want {
 		t.Errorf("got %q and %v, want %q", result.Output, err, want)
 	}
 }

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -152,8 +153,7 @@ func appendCell(to, from graphio.Column, row int) graphio.Column {
 
 func (g *Graph) writeTable(table []graphio.Column) error {
 	p := g.peer
-	single, _ := p.Setting("single-file")
-	w, err := graphio.NewTableWriter(p.Output(), p.OutputFormat(), p.Rank() == 0 && single == "true", p.Cores())
+	w, err := graphio.NewTableWriter(p.Output(), p.OutputFormat(), p.BeginsFile(), p.Cores())
 	if err != nil {
 		return err
 	}
@@ -164,7 +164,7 @@ func (g *Graph) writeTable(table []graphio.Column) error {
 		return err
 	}
 	if guarded := bsp.AllReduce(p, w.Guarded(), bsp.Sum); guarded > 0 {
-		p.Summarize("formulas", graphio.GuardNote(guarded))
+		p.Summarize("formulas", fmt.Sprintf("%d CSV cells got an apostrophe in front, so that no spreadsheet runs them", guarded))
 	}
 	return nil
 }

@@ -50,7 +50,7 @@ func TestPreviews(t *testing.T) {
 	} {
 		for _, tasks := range []int{1, 3} {
 			job := bsptest.Job{Tasks: tasks, Inputs: []string{sample.File(t, test.edges)}}
-			got := string(onGraph(t, job, graph.Options{}, func(g *graph.Graph) error { return g.Write(test.column(g)) }).Output)
+			got := onGraph(t, job, graph.Options{}, func(g *graph.Graph) error { return g.Write(test.column(g)) }).Output
 			if !strings.HasPrefix(got, test.begins) || strings.Count(got, "\n") != test.lines {
 				t.Errorf("%s, %d tasks:\n%s\nwant %d lines that begin\n%s", test.name, tasks, got, test.lines, test.begins)
 			}
@@ -59,14 +59,14 @@ func TestPreviews(t *testing.T) {
 }
 
 func TestASingleFileHasOneHeader(t *testing.T) {
-	job := bsptest.Job{Tasks: 3, Inputs: []string{sample.File(t, "a =b\n")}, Format: "csv", Settings: map[string]string{"single-file": "true"}}
+	job := bsptest.Job{Tasks: 3, Inputs: []string{sample.File(t, "a =b\n")}, Format: "csv", SingleFile: true}
 	result := onGraph(t, job, graph.Options{}, func(g *graph.Graph) error {
 		return g.Write(graph.Scores("n", byKey(g, func(k int) int { return k })), graph.Labels("last", graph.Fill(g, graph.Key(1))))
 	})
-	if want := "id,n,last\n'=b,0,a\na,1,a\n"; string(result.Output) != want {
+	if want := "id,n,last\n'=b,0,a\na,1,a\n"; result.Output != want {
 		t.Errorf("got %q, want %q", result.Output, want)
 	}
-	if sample.SummaryLine(result, "formulas") == "" {
+	if result.Summary["formulas"] == "" {
 		t.Error("the summary does not mention the guarded cell")
 	}
 }

@@ -5,8 +5,6 @@ import (
 	"io"
 	"strings"
 	"testing"
-
-	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/sample"
 )
 
 func flagsOf(b Builtin) *flag.FlagSet {
@@ -77,7 +75,7 @@ func TestSmallGraphs(t *testing.T) {
 		for _, tasks := range []int{1, 3, 8} {
 			job, words := onText(t, test.edges), strings.Fields(test.run)
 			job.Tasks = tasks
-			got := strings.NewReplacer("\t", " ", "\n", ",").Replace(string(run(t, words[0], job, words[1:]...).Output))
+			got := strings.NewReplacer("\t", " ", "\n", ",").Replace(run(t, words[0], job, words[1:]...).Output)
 			if got != test.want+"," {
 				t.Errorf("%s, %d tasks: got %s want %s", test.name, tasks, got, test.want)
 			}
@@ -91,7 +89,7 @@ func TestAnEmptyGraphHasAnEmptyResult(t *testing.T) {
 			continue
 		}
 		result := run(t, b.Name, onText(t, "# nothing yet\n"))
-		if vertices := sample.SummaryLine(result, "vertices"); len(result.Output) > 0 || vertices != "0" {
+		if vertices := result.Summary["vertices"]; len(result.Output) > 0 || vertices != "0" {
 			t.Errorf("%s finds %s vertices and writes %q", b.Name, vertices, result.Output)
 		}
 	}

@@ -41,7 +41,7 @@ func TestCDLPAgreesWithSerial(t *testing.T) {
 
 func TestCDLPSaysWhenTheCapStopsIt(t *testing.T) {
 	for edges, capped := range map[string]bool{"1 2\n": true, "1 2\n2 3\n3 1\n": false} {
-		if note := sample.SummaryLine(run(t, "cdlp", onText(t, edges)), "stopped"); (note != "") != capped {
+		if note := run(t, "cdlp", onText(t, edges)).Summary["stopped"]; (note != "") != capped {
 			t.Errorf("on %q the summary says %q", edges, note)
 		}
 	}

@@ -42,9 +42,9 @@ func run(t testing.TB, name string, job bsptest.Job, flags ...string) bsptest.Re
 // graph is small.
 func columns(t *testing.T, name string, g sample.Graph, job bsptest.Job, flags ...string) [][]string {
 	t.Helper()
-	output := string(run(t, name, job, flags...).Output)
+	output := run(t, name, job, flags...).Output
 	job.Cores, job.CrashEverySuperstep = 1, len(g.IDs) < 40
-	if again := string(run(t, name, job, flags...).Output); again != output {
+	if again := run(t, name, job, flags...).Output; again != output {
 		t.Fatalf("one core (with crashes: %t) gives other bytes", job.CrashEverySuperstep)
 	}
 	table := split(output)
@@ -59,7 +59,7 @@ func split(output string) (table [][]string) {
 			if i == len(table) {
 				table = append(table, nil)
 			}
-			table[i] = append(table[i], cell)
+			table[i] = append(table[i], strings.Trim(cell, `"`))
 		}
 	}
 	return table

@@ -56,18 +56,18 @@ func TestPageRankAgreesWithSerial(t *testing.T) {
 func TestPageRankStops(t *testing.T) {
 	job := onText(t, "1 2\n1 3\n2 3\n")
 	converged := run(t, "pagerank", job)
-	wantNumbers(t, split(string(converged.Output))[1], []float64{0.197580, 0.281551, 0.520869}, 1e-5)
+	wantNumbers(t, split(converged.Output)[1], []float64{0.197580, 0.281551, 0.520869}, 1e-5)
 	if rough := run(t, "pagerank", job, "tolerance", "0.01"); rough.Supersteps >= converged.Supersteps {
 		t.Errorf("%d supersteps with a loose tolerance, and %d without", rough.Supersteps, converged.Supersteps)
 	}
 	if exact := run(t, "pagerank", job, "iterations", "200"); exact.Supersteps != 200 {
 		t.Errorf("%d supersteps for 200 iterations", exact.Supersteps)
 	}
-	if note := sample.SummaryLine(converged, "stopped"); note != "" {
+	if note := converged.Summary["stopped"]; note != "" {
 		t.Errorf("a converged run was stopped %s", note)
 	}
 	periodic := run(t, "pagerank", onText(t, "1 2\n2 1\n"), "damping", "1", "personalize", "1")
-	if note := sample.SummaryLine(periodic, "stopped"); !strings.Contains(note, "cap of 1000") {
+	if note := periodic.Summary["stopped"]; !strings.Contains(note, "cap of 1000") {
 		t.Errorf("a run that cannot converge says %q", note)
 	}
 }

@@ -77,7 +77,7 @@ func TestGraphalytics(t *testing.T) {
 					Tasks: 3, Inputs: []string{publicGraph(t, graph.name+".e")}, Vertices: publicGraph(t, graph.name+".v"),
 					Settings: map[string]string{"undirected": graph.undirected}, Format: "tsv",
 				}
-				got := split(string(run(t, words[0], job, words[1:]...).Output))
+				got := split(run(t, words[0], job, words[1:]...).Output)
 				want, least := make([]float64, len(published)), map[float64]string{}
 				for i, id := range got[0] {
 					if want[i] = published[id]; kernel == "WCC" { // only the grouping is published

@@ -74,7 +74,7 @@ func TestRoutesAgreeWithSerial(t *testing.T) {
 				for v := target; parent[v] >= 0 && parent[v] != v; v = parent[v] {
 					path, lengths = slices.Insert(path, 0, parent[v]), slices.Insert(lengths, 0, distance[parent[v]])
 				}
-				got = split(string(run(t, name, job, "source", list, "target", g.IDs[target]).Output))
+				got = split(run(t, name, job, "source", list, "target", g.IDs[target]).Output)
 				wantLabels(t, g, got[0], path)
 				wantNumbers(t, got[1], lengths, 0)
 			})
@@ -85,7 +85,7 @@ func TestRoutesAgreeWithSerial(t *testing.T) {
 func TestASourceMayHoldAComma(t *testing.T) {
 	job := onText(t, "a,b\tc\na\tb\nb\td\n")
 	got := run(t, "bfs", job, "source", "a,b", "separator", "tab")
-	if want := "a\tinf\na,b\t0\nb\tinf\nc\t1\nd\tinf\n"; string(got.Output) != want {
+	if want := "a\tinf\na,b\t0\nb\tinf\nc\t1\nd\tinf\n"; got.Output != want {
 		t.Errorf("got %q, want %q", got.Output, want)
 	}
 }

@@ -43,7 +43,7 @@ func TestWCCOfALongPathTakesFewSupersteps(t *testing.T) {
 		fmt.Fprintln(&edges, ids[i-1], ids[i])
 	}
 	result := run(t, "wcc", onText(t, edges.String()))
-	wantTexts(t, split(string(result.Output))[1], slices.Repeat([]string{"0"}, n))
+	wantTexts(t, split(result.Output)[1], slices.Repeat([]string{"0"}, n))
 	if result.Supersteps > 2*14 {
 		t.Errorf("%d supersteps", result.Supersteps)
 	}

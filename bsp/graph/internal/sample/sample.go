@@ -152,7 +152,7 @@ func Least(a, b float64) float64 { return min(a, b) }
 func Sum(a, b float64) float64 { return a + b }
 
 // Each runs check as a subtest on graphs from one vertex up, with various task and core counts. The last
-// few are large enough for the cores to share.
+// two are large enough for the cores to share.
 func Each(t *testing.T, graphs int, check func(t *testing.T, g Graph, job bsptest.Job)) {
 	t.Helper()
 	for seed := range uint64(graphs) {
@@ -167,6 +167,9 @@ func Each(t *testing.T, graphs int, check func(t *testing.T, g Graph, job bsptes
 			g := Random(seed, n, m)
 			job := g.Job(t)
 			job.Tasks, job.Cores = tasks, 2+r.IntN(2)
+			if seed%12 == 6 {
+				job.Workers = 2
+			}
 			check(t, g, job)
 		})
 	}
