@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"strings"
 )
 
@@ -55,7 +56,7 @@ func Abs(typed string) (string, error) {
 	switch {
 	case prefix == "":
 		return filepath.Abs(typed)
-	case hasUserInfo(scheme, rest):
+	case hasUserInfo(scheme, rest) || presigned.MatchString(rest):
 		return "", fmt.Errorf("%s:// URLs may not hold a user name or a secret; "+
 			"give credentials in the environment of the masters and grooms", scheme)
 	case scheme == "file":
@@ -83,6 +84,9 @@ func Renames(url string) bool {
 	info, err := os.Lstat(Path(url))
 	return err != nil || info.Mode()&os.ModeSymlink == 0
 }
+
+// presigned matches the query of a link that grants access by itself.
+var presigned = regexp.MustCompile(`(?i)\?.*(signature|sig|token|credential)=`)
 
 // hasUserInfo reports whether rest begins with user@ or user:secret@. A secret may hold slashes.
 func hasUserInfo(scheme, rest string) bool {

@@ -26,6 +26,9 @@ var errUnreachable = errors.New("cannot be reached")
 
 // call makes one call on one groom.
 func call[Request, Reply any](ctx context.Context, c client, groom wire.GroomAddress, m rpc.Method[Request, Reply], request Request) (reply Reply, err error) {
+	if ctx.Err() != nil {
+		return reply, ctx.Err()
+	}
 	conn, err := c.Dial(ctx, groom.Address)
 	if err == nil {
 		reply, err = m.Call(ctx, conn, request)

@@ -1,0 +1,24 @@
+import java.io.File;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.hdfs.MiniDFSCluster;
+
+/** Runs HDFS on loopback until it is killed. Arguments: a data folder and the namenode's port. */
+public class MiniHDFS {
+  public static void main(String[] args) throws Exception {
+    Configuration conf = new Configuration();
+    // Small blocks in one copy, so that a small file is spread over the datanodes.
+    conf.setLong("dfs.blocksize", 1 << 20);
+    conf.setInt("dfs.replication", 1);
+    conf.setBoolean("dfs.namenode.redundancy.considerLoad", false);
+    // Short pages, so that a small folder takes several.
+    conf.setInt("dfs.ls.limit", 50);
+    new MiniDFSCluster.Builder(conf, new File(args[0]))
+        .nameNodePort(Integer.parseInt(args[1]))
+        .numDataNodes(2)
+        .hosts(new String[] {"datanode-1", "datanode-2"})
+        .build()
+        .waitActive();
+    System.out.println("HDFS is ready");
+    Thread.currentThread().join();
+  }
+}

@@ -1,0 +1,50 @@
+package storage_test
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/lockstep-bsp/lockstep/bsp/storage"
+	"github.com/lockstep-bsp/lockstep/bsp/storage/storagetest"
+)
+
+func TestExpandListsEachFileOncePerRole(t *testing.T) {
+	f := localFolder(t, storagetest.Tree{"in/a": "1", "in/b": "2", "in/_c": "3", "copy [1]/d": "4", "copy 1/d": "5"})
+	f.Must(os.Symlink(f.At("in/a"), f.At("in/link")))
+	files, err := storage.Expand(t.Context(), f.FS, []storage.Input{
+		{URL: f.At("in/b")}, {URL: f.At("in")}, {URL: f.At("in/a"), Role: storage.RoleVertices},
+		{URL: f.At("in/_*")}, {URL: f.At("copy [1]/*")},
+	})
+	f.Must(err)
+	var got []string
+	for _, file := range files {
+		got = append(got, file.Role+strings.TrimPrefix(file.URL, f.URL))
+	}
+	if want := []string{"/in/b", "/in/a", "/in/link", "vertices/in/a", "/in/_c", "/copy [1]/d"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestExpandNamesWhatIsWrong(t *testing.T) {
+	f := localFolder(t, storagetest.Tree{"hidden/_SUCCESS": "", "pipes/a": "1", "links/a": "1", "cycle/a": "1"})
+	f.Must(syscall.Mkfifo(f.At("pipes/pipe"), 0o666))
+	f.Must(os.Symlink("nowhere", f.At("links/broken")))
+	f.Must(os.Symlink(".", f.At("cycle/again")))
+	for name, words := range map[string]string{
+		"absent":     "absent: no such file or folder",
+		"absent/*":   "absent/* matches no file",
+		"*.csv":      "*.csv matches no file",
+		"graph[":     "graph[",
+		"hidden":     "hidden holds no files",
+		"pipes/pipe": "pipe is a pipe or a device",
+		"pipes":      "pipes/pipe is a pipe or a device",
+		"links":      "links/broken: no such file",
+		"cycle":      "nest more than 16 deep",
+	} {
+		_, err := storage.Expand(t.Context(), f.FS, []storage.Input{{URL: f.At(name)}})
+		f.Refused(err, words)
+	}
+}

@@ -1,0 +1,121 @@
+package hdfsfs
+
+import (
+	"fmt"
+	"net"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/colinmarc/hdfs/v2"
+	"github.com/colinmarc/hdfs/v2/hadoopconf"
+
+	"github.com/lockstep-bsp/lockstep/bsp/storage"
+	"github.com/lockstep-bsp/lockstep/bsp/storage/storagetest"
+)
+
+func withConf(conf hadoopconf.HadoopConf) storage.FS {
+	return files{func() (hadoopconf.HadoopConf, error) { return conf, nil }}
+}
+
+func realFolder(t *testing.T) storagetest.Folder {
+	return storagetest.NewFolder(t, withConf(nil), storagetest.Server(t, "LOCKSTEP_TEST_HDFS"))
+}
+
+func TestHDFS(t *testing.T) {
+	f := realFolder(t)
+	storagetest.Run(t, f.FS, f.URL)
+}
+
+func TestBlocksNameTheirDatanodes(t *testing.T) {
+	const blockSize, size = 1 << 20, 3<<20 + 5
+	f := realFolder(t)
+	f.Put(storagetest.Tree{"edges": string(storagetest.Noise(size))})
+	file := f.Stat("edges")
+	if len(file.Blocks) != 4 {
+		t.Fatalf("got the blocks %v, want 4", file.Blocks)
+	}
+	for i, block := range file.Blocks {
+		offset := int64(i * blockSize)
+		if block.Offset != offset || block.Length != min(blockSize, size-offset) ||
+			len(block.Hosts) != 2 || block.Hosts[0] != "127.0.0.1" || !strings.HasPrefix(block.Hosts[1], "datanode-") {
+			t.Errorf("block %d is %v", i, block)
+		}
+	}
+	listed, err := f.FS.List(t.Context(), f.URL)
+	f.Must(err)
+	if !reflect.DeepEqual(listed, []storage.File{file}) {
+		t.Errorf("List gives %v where Stat gives %v", listed, file)
+	}
+}
+
+func TestListingOfSeveralPages(t *testing.T) {
+	f := realFolder(t)
+	tree := storagetest.Tree{}
+	for i := range 120 {
+		tree[fmt.Sprint(i, "/")] = ""
+	}
+	f.Put(tree)
+	f.Want(tree)
+}
+
+func TestNameserviceSkipsADeadNamenode(t *testing.T) {
+	f := realFolder(t)
+	f.Put(storagetest.Tree{"edges": "1 2\n"})
+	live, name := locate(f.URL)
+	dead, err := net.Listen("tcp", "127.0.0.1:0")
+	f.Must(err)
+	f.Must(dead.Close())
+	_, port, err := net.SplitHostPort(live)
+	f.Must(err)
+	fs := withConf(hadoopconf.HadoopConf{
+		"fs.defaultFS": "hdfs://prod", "dfs.nameservices": "prod", "dfs.ha.namenodes.prod": "a,b",
+		"dfs.namenode.rpc-address.prod.a": dead.Addr().String(),
+		"dfs.namenode.rpc-address.prod.b": "localhost:" + port, // it sorts, and so is tried, second
+	})
+	for _, url := range []string{"hdfs://prod" + name, "hdfs://" + name} {
+		storagetest.Folder{T: t, FS: fs, URL: url}.Want(storagetest.Tree{"edges": "1 2\n"})
+	}
+}
+
+func TestDeniedWriteIsOneLine(t *testing.T) {
+	f := realFolder(t)
+	t.Setenv("HADOOP_USER_NAME", "analyst")
+	err := storage.WriteFile(t.Context(), f.FS, f.At("out"), nil)
+	if want := "create " + f.At("out") + ": permission denied"; err == nil || err.Error() != want {
+		t.Errorf("got %v, want %s", err, want)
+	}
+}
+
+// A new version of the client must keep the private fields that blocks reads.
+func TestClientKeepsBlocksWhereTheyAreRead(t *testing.T) {
+	first := func(list reflect.Value) reflect.Value { return reflect.Zero(list.Type().Elem()) }
+	block := first(field(reflect.ValueOf(&hdfs.FileReader{}), "blocks"))
+	datanode := first(field(block, "Locs"))
+	got := []reflect.Kind{
+		field(block, "Offset").Kind(), field(block, "B", "NumBytes").Kind(),
+		field(datanode, "Id", "HostName").Kind(), field(datanode, "Id", "IpAddr").Kind(),
+	}
+	if want := []reflect.Kind{reflect.Uint64, reflect.Uint64, reflect.String, reflect.String}; !slices.Equal(got, want) {
+		t.Errorf("got the kinds %v, want %v", got, want)
+	}
+}
+
+func TestClientOptions(t *testing.T) {
+	for _, c := range []struct {
+		conf            hadoopconf.HadoopConf
+		authority, want string
+	}{
+		{nil, "namenode:9000", "[namenode:9000]"},
+		{nil, "namenode", "[namenode:8020]"},
+		{nil, "", "set HADOOP_CONF_DIR"},
+		{hadoopconf.HadoopConf{"fs.defaultFS": "hdfs://main:9000"}, "", "[main:9000]"},
+		{hadoopconf.HadoopConf{"hadoop.security.authentication": "kerberos"}, "namenode", "Kerberos, which is not supported"},
+	} {
+		options, err := clientOptions(c.conf, c.authority)
+		if got := fmt.Sprint(options.Addresses, err); !strings.Contains(got, c.want) {
+			t.Errorf("%q with %v gives %s, want %s", c.authority, c.conf, got, c.want)
+		}
+	}
+}

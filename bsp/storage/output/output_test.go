@@ -1,0 +1,126 @@
+package output_test
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"testing"
+
+	"github.com/lockstep-bsp/lockstep/bsp/storage"
+	"github.com/lockstep-bsp/lockstep/bsp/storage/output"
+	"github.com/lockstep-bsp/lockstep/bsp/storage/storagetest"
+)
+
+type tree = storagetest.Tree
+
+func local(t *testing.T) storagetest.Folder {
+	return storagetest.Folder{T: t, FS: storage.Local{}, URL: t.TempDir()}
+}
+
+func ExampleFormat() {
+	for _, url := range []string{"/data/ranks", "s3://results/Ranks.CSV"} {
+		format, single := output.Format(url)
+		fmt.Println(format, single, output.PartName(3, format))
+	}
+	// Output:
+	// tsv false part-00003
+	// csv true part-00003.csv
+}
+
+func TestCheckRefuses(t *testing.T) {
+	f := local(t)
+	f.Put(tree{
+		"done/part-00000": "", "done/_SUCCESS": "", "done.csv": "", "notes": "", "spark.parquet/_SUCCESS": "",
+		"home/thesis.tex": "", "home/_SUCCESS": "", "unmarked/part-00000": "", "nested/part-00000/a": "", "nested/_SUCCESS": "",
+	})
+	for _, c := range []struct {
+		name      string
+		overwrite bool
+		words     string
+	}{
+		{"done", false, "already exists; choose another name, or replace it with --overwrite"},
+		{"done.csv", false, "--overwrite"},
+		{"home", false, "never replaced"},
+		{"home", true, `it holds "thesis.tex"`},
+		{"unmarked", true, "it has no _SUCCESS"},
+		{"nested", true, `it holds "part-00000"`},
+		{"notes", true, "exists as a file"},
+		{"notes/out", true, "not a directory"},
+		{"spark.parquet", true, "exists as a folder"},
+	} {
+		f.Refused(output.Target{URL: f.At(c.name), Overwrite: c.overwrite}.Check(t.Context(), f.FS), c.words)
+	}
+	for _, url := range []string{"s3://bucket", "groom://", "hdfs://namenode:8020"} {
+		f.Refused(output.Target{URL: url}.Check(t.Context(), newMemory()), "top folder")
+	}
+}
+
+func TestOutputThatAppearedMeanwhileIsKept(t *testing.T) {
+	eachScene(t, func(t *testing.T, stage func() scene) {
+		s := stage()
+		other := tree{"out/part-00000": "other\n", "out/part-00001": "other\n", "out/_SUCCESS": ""}
+		if _, single := output.Format(s.Output); single {
+			other = tree{"out.tsv": "other\nother\n"}
+		}
+		s.Must(s.FS.Remove(t.Context(), s.target.URL))
+		s.Put(other)
+		s.target.Overwrite = false
+		s.Refused(s.leader().finish(), "already exists")
+		s.Must(s.target.Discard(t.Context(), s.FS))
+		s.Want(other)
+	})
+}
+
+func TestBadPartLeavesTheOldOutput(t *testing.T) {
+	eachScene(t, func(t *testing.T, stage func() scene) {
+		for part, words := range map[output.Part]string{
+			{Name: "part-00001", Size: 7}: "part-00001 has 6 bytes, but its task wrote 7",
+			{Name: "part-00007", Size: 6}: "part-00007 is missing",
+			{Name: "../1/part-00000"}:     "not the name of a part",
+		} {
+			s := stage()
+			s.parts[1] = part
+			s.Refused(s.leader().finish(), words)
+			s.Must(s.target.Discard(t.Context(), s.FS))
+			s.Want(s.Before)
+		}
+	})
+}
+
+func TestPrepareFencesEarlierAttemptsOnly(t *testing.T) {
+	f := local(t)
+	target, parts := storagetest.Publications[0].Stage(f)
+	late := storage.Join(target.Folder(storagetest.WinningEpoch-1), "part-00001")
+	f.Refused(storage.WriteFile(t.Context(), f.FS, late, nil), "no such file")
+	f.Must(target.Prepare(t.Context(), f.FS, storagetest.WinningEpoch-1)) // a deposed leader
+	f.Must(target.Publish(t.Context(), f.FS, storagetest.WinningEpoch, parts))
+	f.Want(storagetest.Publications[0].After)
+}
+
+func TestLinkedFolderIsFilledWhereItLies(t *testing.T) {
+	f, disk := local(t), local(t)
+	disk.Put(tree{"out/": ""})
+	f.Must(os.Symlink(disk.At("out"), f.At("out")))
+	replace := storagetest.Publications[2]
+	target, parts := replace.Stage(f)
+	f.Must(target.Publish(t.Context(), f.FS, storagetest.WinningEpoch, parts))
+	f.Want(replace.After)
+	disk.Want(replace.After)
+}
+
+func TestMergerJoinsItsFormat(t *testing.T) {
+	f := local(t)
+	target, parts := storagetest.Publication{Output: "out.jsonl"}.Stage(f)
+	output.RegisterMerger("jsonl", func(w io.Writer, parts []*io.SectionReader) error {
+		_, err := io.Copy(w, io.MultiReader(parts[1], parts[0]))
+		return err
+	})
+	f.Must(target.Publish(t.Context(), f.FS, storagetest.WinningEpoch, parts))
+	f.Want(tree{"out.jsonl": "new b\nnew a\n"})
+}
+
+func TestParquetIsNeverConcatenated(t *testing.T) {
+	f := local(t)
+	target, parts := storagetest.Publication{Output: "out.parquet"}.Stage(f)
+	f.Refused(target.Publish(t.Context(), f.FS, storagetest.WinningEpoch, parts), "no merger for parquet")
+}

@@ -1,0 +1,128 @@
+package storagetest
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"strings"
+	"testing"
+
+	"github.com/lockstep-bsp/lockstep/bsp/storage"
+	"github.com/lockstep-bsp/lockstep/bsp/storage/output"
+)
+
+// Publication is a case of publishing an output: what its folder holds before, and what it must hold after.
+type Publication struct {
+	Name, Output  string
+	Overwrite     bool
+	Before, After Tree
+}
+
+var newFolder = Tree{"out/part-00000": "new a\n", "out/part-00001": "new b\n", "out/_SUCCESS": ""}
+
+// Publications are the ways to publish. Old files have the sizes of the new, so that sizes alone tell nothing.
+var Publications = []Publication{
+	{"new folder", "out", false, Tree{}, newFolder},
+	{"empty folder", "out", false, Tree{"out/": ""}, newFolder},
+	{"old folder", "out", true, Tree{
+		"out/part-00000": "old a\n", "out/part-00001": "old b\n", "out/part-00002": "old c\n", "out/_SUCCESS": "",
+	}, newFolder},
+	{"new file", "out.tsv", false, Tree{}, Tree{"out.tsv": "new a\nnew b\n"}},
+	{"old file", "out.tsv", true, Tree{"out.tsv": "old a\nold b\n"}, Tree{"out.tsv": "new a\nnew b\n"}},
+}
+
+// WinningEpoch is the attempt that [Publication.Stage] leaves ready to publish.
+const WinningEpoch = 2
+
+// Stage sets the case up in f, with the parts of one lost attempt and one winning.
+func (p Publication) Stage(f Folder) (output.Target, []output.Part) {
+	ctx := f.T.Context()
+	f.Put(p.Before)
+	target := output.Target{URL: f.At(p.Output), Job: "job-1", Overwrite: p.Overwrite}
+	f.Must(target.Check(ctx, f.FS))
+	f.Must(target.Prepare(ctx, f.FS, WinningEpoch-1))
+	f.Must(storage.WriteFile(ctx, f.FS, storage.Join(target.Folder(WinningEpoch-1), "part-00000"), []byte("lost\n")))
+	f.Must(target.Prepare(ctx, f.FS, WinningEpoch))
+	var parts []output.Part
+	for rank, text := range []string{"new a\n", "new b\n"} {
+		part := output.Part{Name: output.PartName(rank, "tsv"), Size: int64(len(text))}
+		f.Must(storage.WriteFile(ctx, f.FS, storage.Join(target.Folder(WinningEpoch), part.Name), []byte(text)))
+		parts = append(parts, part)
+	}
+	return target, parts
+}
+
+// WantNoFalseResult checks that whatever in f passes for a finished output is the old one or the new one.
+func (p Publication) WantNoFalseResult(f Folder) {
+	f.T.Helper()
+	tree := f.Tree()
+	_, marked := tree["out/"+output.Success]
+	_, single := tree["out.tsv"]
+	maps.DeleteFunc(tree, func(name, _ string) bool { // readers skip hidden names
+		return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "out/_") && name != "out/"+output.Success
+	})
+	if (marked || single) && !maps.Equal(tree, p.Before) && !maps.Equal(tree, p.After) {
+		f.T.Fatalf("%q passes for a finished output", tree)
+	}
+}
+
+// testPublish crashes a publisher at each of its file operations, and has another finish the work.
+func testPublish(root Folder) {
+	for _, p := range Publications {
+		root.T.Run(p.Name, func(t *testing.T) {
+			for limit, crashed := 0, true; crashed; limit++ {
+				f := NewFolder(t, root.FS, root.URL)
+				target, parts := p.Stage(f)
+				first := &mortal{FS: f.FS, left: limit}
+				err := target.Publish(t.Context(), first, WinningEpoch, parts)
+				if crashed = first.left < 0; !crashed {
+					f.Must(err)
+					f.Want(p.After)
+				}
+				p.WantNoFalseResult(f)
+				if err := target.Publish(t.Context(), f.FS, WinningEpoch, parts); err != nil {
+					t.Fatalf("after a crash at operation %d: %v", limit, err)
+				}
+				f.Want(p.After)
+			}
+		})
+	}
+}
+
+// mortal is a file system whose user dies after a number of changes. A crash between two changes leaves
+// the same files whichever read it comes at.
+type mortal struct {
+	storage.FS
+	left int
+}
+
+func (m *mortal) change(do func() error) error {
+	if m.left--; m.left < 0 {
+		return errors.New("crashed")
+	}
+	return do()
+}
+
+func (m *mortal) Mkdir(ctx context.Context, url string) error {
+	return m.change(func() error { return m.FS.Mkdir(ctx, url) })
+}
+
+func (m *mortal) Move(ctx context.Context, from, to string) error {
+	return m.change(func() error { return m.FS.Move(ctx, from, to) })
+}
+
+func (m *mortal) Remove(ctx context.Context, url string) error {
+	return m.change(func() error { return m.FS.Remove(ctx, url) })
+}
+
+func (m *mortal) Create(ctx context.Context, url string) (storage.Writer, error) {
+	w, err := m.FS.Create(ctx, url)
+	return mortalWriter{w, m}, err
+}
+
+type mortalWriter struct {
+	storage.Writer
+	owner *mortal
+}
+
+func (w mortalWriter) Commit() error { return w.owner.change(w.Writer.Commit) }
