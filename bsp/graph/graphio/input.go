@@ -1,6 +1,7 @@
 package graphio
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -24,16 +25,17 @@ type input struct {
 	opening sync.Once
 	file    storage.Reader
 	source  source
+	report  FileReport
 	err     error
 
-	mu     sync.Mutex
-	report FileReport
+	mu    sync.Mutex
+	tally scan.Tally
 }
 
 // source is a file whose head has been understood.
 type source interface {
 	describe() FileReport
-	// stream deals out the records that belong to the bytes [from, to), or gives io.EOF if none do.
+	// stream deals out the records that belong to the bytes [from, to).
 	stream(from, to int64) (stream, error)
 }
 
@@ -50,12 +52,32 @@ func (in *input) open(ctx context.Context) (err error) {
 		in.file = nil
 		return fmt.Errorf("%w", err) // wrapped, so that no error of the storage passes for io.EOF
 	}
-	if in.source, err = openText(in, sizedFile{in.file, in.File.Size}); err != nil {
+	data := sizedFile{in.file, in.File.Size}
+	req := in.opts.request(storage.Base(in.File.URL), in.Role == storage.RoleVertices)
+	start := make([]byte, min(headSize, in.File.Size))
+	if n, err := data.ReadAt(start, 0); n < len(start) {
+		return fmt.Errorf("%w", err)
+	}
+	if isParquet(start, req) {
+		in.source, err = openParquet(data, in.File.Size, req)
+	} else {
+		in.source, err = openText(in, data, start, req)
+	}
+	if err != nil {
 		return err
 	}
 	in.report = in.source.describe()
-	in.report.URL, in.report.Vertices = in.File.URL, in.Role == storage.RoleVertices
+	in.report.URL, in.report.Vertices = in.File.URL, req.Vertices
 	return nil
+}
+
+// section reads a run of the file's bytes, in few round trips if it is remote.
+func (in *input) section(data io.ReaderAt, from, to int64) io.Reader {
+	section := io.NewSectionReader(data, from, to-from)
+	if storage.Scheme(in.File.URL) != storage.Scheme("/") {
+		return bufio.NewReaderSize(section, int(min(to-from, 8<<20)))
+	}
+	return section
 }
 
 func (in *input) close() {
@@ -68,7 +90,7 @@ func (in *input) close() {
 func (in *input) count(tally scan.Tally) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	in.report.Tally.Add(tally)
+	in.tally.Add(tally)
 }
 
 // locate adds to an error the file's name and, if a record is at fault, the number of its line.

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/layout"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/scan"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 )
@@ -84,8 +85,12 @@ func read(ctx context.Context, fs storage.FS, split storage.Split, opts Options,
 	for _, part := range split.Ranges {
 		in := &input{fs: fs, Range: part, opts: opts, blockSize: size.block}
 		inputs = append(inputs, in)
-		for from, end := part.Offset, part.Offset+part.Length; from < end; from += size.piece {
-			r.pieces = append(r.pieces, &piece{input: in, from: from, to: min(from+size.piece, end)})
+		step := size.piece
+		if layout.Named(part.File.URL) == "parquet" {
+			step = max(step/16, 1) // a stream decodes by itself, so only more streams use more cores
+		}
+		for from, end := part.Offset, part.Offset+part.Length; from < end; from += step {
+			r.pieces = append(r.pieces, &piece{input: in, from: from, to: min(from+step, end)})
 			in.unfinished.Add(1)
 		}
 	}
@@ -99,6 +104,7 @@ func read(ctx context.Context, fs storage.FS, split storage.Split, opts Options,
 	for _, in := range inputs {
 		in.close()
 		if in.report.Format != "" {
+			in.report.Tally = in.tally
 			report.Files = append(report.Files, in.report)
 		}
 	}

@@ -3,12 +3,14 @@ package graphio
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/layout"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/scan"
 )
 
-// Report is what one task learned from its split. It is for [Merge], and travels by msgpack.
+// Report is what one task learned from its split. It is only for [Merge], and can travel by msgpack.
 type Report struct {
 	// Undirected repeats [Options.Undirected].
 	Undirected bool
@@ -17,46 +19,83 @@ type Report struct {
 
 // FileReport is what was learned from one range of a file.
 type FileReport struct {
-	URL        string
-	Vertices   bool
-	Format     string
+	URL string
+	// Vertices is set for a list of vertices, and Empty for a file that has nothing to say about the graph.
+	Vertices, Empty bool
+	// Format and Columns are in words for the summary.
+	Format, Columns string
+	// Ends are the positions of the source and the target, and Named is set if a header gave them.
+	Ends       [2]int
+	Named      bool
+	Titles     int
 	Undirected bool
+	Metis      bool
+	Declared   *layout.Declared
 	Tally      scan.Tally
 }
 
-// Summary is what was understood of a whole input.
-type Summary struct {
-	// Undirected is set if the options or the files say so. Each edge was still emitted only as it is listed.
-	Undirected bool
-	facts      []Fact
+var formatNames = map[string]string{
+	"edges": "edge list", "csv": "CSV", "tsv": "TSV", "mtx": "Matrix Market", "metis": "METIS", "dimacs": "DIMACS",
+	"konect": "KONECT", "adjacency": "adjacency lists", "parquet": "Parquet",
 }
 
-// Fact is a line of a summary.
-type Fact struct {
-	Name  string `json:"name"`
-	Value string `json:"value"`
+func describe(l *layout.Layout, wrappings []string) FileReport {
+	notes := slices.Clone(wrappings)
+	if l.Separator == ';' || l.Separator == '|' {
+		notes = append(notes, layout.SeparatorName(l.Separator)+"s")
+	}
+	if l.Weight != layout.None && l.Notation.Mark == ',' {
+		notes = append(notes, "decimal commas")
+	}
+	format := formatNames[l.Format]
+	if len(notes) > 0 {
+		format += " (" + strings.Join(notes, ", ") + ")"
+	}
+	return FileReport{
+		Format: format, Columns: describeColumns(l), Empty: l.Empty, Titles: l.Titles,
+		Ends: [2]int{l.Source, l.Target}, Named: l.Header != nil,
+		Undirected: l.Undirected, Metis: l.Grammar == layout.Metis, Declared: l.Declared,
+	}
 }
 
-// Facts gives the lines to show to the user, in order.
-func (s Summary) Facts() []Fact { return s.facts }
-
-// Merge joins the reports of all tasks. It fails if a file contradicts its own counts, or files contradict
-// each other.
-func Merge(reports []Report) (Summary, error) {
-	var s Summary
-	var names []string
-	for _, report := range reports {
-		s.Undirected = s.Undirected || report.Undirected
-		for _, file := range report.Files {
-			if !file.Vertices && !slices.Contains(names, file.Format) {
-				names = append(names, file.Format)
-			}
+func describeColumns(l *layout.Layout) string {
+	if l.Grammar != layout.EdgeRows || l.Tag != 0 {
+		return ""
+	}
+	var parts []string
+	for i, column := range []int{l.Source, l.Target, l.Weight} {
+		if column == layout.None {
+			continue
 		}
+		name := strconv.Itoa(column + 1)
+		if column < len(l.Header) && l.Header[column] != "" {
+			name = strconv.Quote(l.Header[column]) // which also disarms terminal escapes
+		}
+		parts = append(parts, []string{"source", "target", "weight"}[i]+" "+name)
 	}
-	direction := "directed"
-	if s.Undirected {
-		direction = "undirected"
+	return strings.Join(parts, ", ")
+}
+
+// check holds a whole file against the counts that it declares.
+func (f FileReport) check() error {
+	d, t := f.Declared, f.Tally
+	switch {
+	case d == nil || d.Edges == layout.None:
+	case f.Metis:
+		// If the last vertex is isolated, its empty line may have lost its line end.
+		if t.Lists < d.Sources-1 {
+			return fmt.Errorf("%s: the file declares %d vertices, but has lines for %d; is it cut short?", f.URL, d.Sources, t.Lists)
+		}
+		if t.Edges != 2*d.Edges && t.Edges+t.Loops != 2*d.Edges {
+			return fmt.Errorf("%s: the file declares %d edges, which makes %d neighbours, but lists %d", f.URL, d.Edges, 2*d.Edges, t.Edges)
+		}
+		if t.Balance != 0 {
+			return fmt.Errorf("%s: METIS lists each edge alike at both its ends, and this file does not", f.URL)
+		}
+	case t.Edges < d.Edges:
+		return fmt.Errorf("%s: the file declares %d edges, but has %d; is it cut short? If not, correct the count at its top", f.URL, d.Edges, t.Edges)
+	case t.Edges > d.Edges && (!d.BothWays || t.Edges > 2*d.Edges):
+		return fmt.Errorf("%s: the file declares %d edges, but has %d; correct the count at its top", f.URL, d.Edges, t.Edges)
 	}
-	s.facts = []Fact{{"format", strings.Join(names, ", ")}, {"direction", fmt.Sprint(direction)}}
-	return s, nil
+	return nil
 }

@@ -3,9 +3,11 @@ package graphio
 import (
 	"fmt"
 	"io"
+
+	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/table"
 )
 
-// Column is a named column of results. At most one of its slices is in use.
+// Column is a named column of results. One of its slices is in use, and the others are nil.
 type Column struct {
 	Name   string
 	Ints   []int64
@@ -14,22 +16,25 @@ type Column struct {
 }
 
 // Len gives the number of rows.
-func (c Column) Len() int { return max(len(c.Ints), len(c.Floats), len(c.Texts)) }
+func (c Column) Len() int { return table.Column(c).Len() }
 
 // TableWriter writes one task's part of a table of results.
-type TableWriter struct {
-	text *textTable
-}
+type TableWriter struct{ part table.Writer }
 
-// NewTableWriter starts a part in the format "tsv", "csv", "jsonl" or "parquet", formatted on the given
-// number of goroutines.
+// NewTableWriter starts a part in the format "tsv", "csv", "jsonl" or "parquet", made on the given number
+// of goroutines.
 //
 // Text parts can be joined end to end. The one that is first in a file meant to stand alone gets a row of
 // column names, in TSV and CSV; the parts in a folder have none.
 func NewTableWriter(w io.Writer, format string, first bool, workers int) (*TableWriter, error) {
-	switch format {
+	switch workers = max(workers, 1); format {
 	case "tsv", "csv", "jsonl":
-		return &TableWriter{text: &textTable{w: w, format: format, header: first && format != "jsonl", workers: max(workers, 1)}}, nil
+		return &TableWriter{table.NewText(w, format, first, workers)}, nil
+	case "parquet":
+		if table.NewParquet == nil {
+			return nil, errNoParquet
+		}
+		return &TableWriter{table.NewParquet(w, workers)}, nil
 	}
 	return nil, fmt.Errorf("unknown result format %q: use tsv, csv, jsonl or parquet", format)
 }
@@ -37,19 +42,30 @@ func NewTableWriter(w io.Writer, format string, first bool, workers int) (*Table
 // Write adds rows. Every call must have the same columns, all of one length. A task without rows should
 // still call it once, with empty slices that are not nil, since the names and types come from here.
 func (t *TableWriter) Write(columns []Column) error {
-	for _, c := range columns {
-		if c.Len() != columns[0].Len() {
-			return fmt.Errorf("column %s has %d rows, but %s has %d", c.Name, c.Len(), columns[0].Name, columns[0].Len())
-		}
-	}
 	if len(columns) == 0 {
 		return nil
 	}
-	return t.text.write(columns)
+	converted := make([]table.Column, len(columns))
+	for i, c := range columns {
+		if converted[i] = table.Column(c); c.Len() != columns[0].Len() {
+			return fmt.Errorf("column %s has %d rows, but %s has %d", c.Name, c.Len(), columns[0].Name, columns[0].Len())
+		}
+	}
+	return t.part.Write(converted)
 }
 
 // Close ends the part. It does not close the underlying writer.
-func (t *TableWriter) Close() error { return nil }
+func (t *TableWriter) Close() error { return t.part.Close() }
 
 // Guarded counts the CSV cells that got an apostrophe in front, so that no spreadsheet runs them as formulas.
-func (t *TableWriter) Guarded() int64 { return t.text.guarded }
+func (t *TableWriter) Guarded() int64 {
+	if text, ok := t.part.(*table.Text); ok {
+		return text.Guarded
+	}
+	return 0
+}
+
+// GuardNote tells the user about the given number of guarded cells.
+func GuardNote(cells int64) string {
+	return fmt.Sprintf("a ' was put before cells that a spreadsheet would run as formulas (%d); .tsv, .jsonl and .parquet are exact", cells)
+}

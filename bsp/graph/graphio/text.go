@@ -1,91 +1,181 @@
 package graphio
 
 import (
-	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
 	"io"
-	"path"
-	"strings"
+	"math/bits"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/layout"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/record"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/scan"
-	"github.com/lockstep-bsp/lockstep/bsp/storage"
+)
+
+const (
+	// headSize is how much of a file is read to learn its layout. It grows to maxHead while that holds too few rows.
+	headSize = 64 << 10
+	maxHead  = 16 << 20
 )
 
 // textFile is a file in any of the text formats.
 type textFile struct {
 	*input
 	data      io.ReaderAt
+	req       layout.Request
 	layout    *layout.Layout
 	wrappings []string
 }
 
-func openText(in *input, data io.ReaderAt) (*textFile, error) {
-	text, err := record.Decode(io.NewSectionReader(data, 0, in.File.Size))
+func openText(in *input, data io.ReaderAt, start []byte, req layout.Request) (*textFile, error) {
+	read := int64(len(start))
+	text, err := record.Decode(io.MultiReader(bytes.NewReader(start), io.NewSectionReader(data, read, in.File.Size-read)))
 	if err != nil {
 		return nil, err
 	}
 	defer text.Close()
-	block, err := record.NewCutter(text, 0, record.Syntax{Limit: layout.MaxRow}, 64<<10).Next(nil)
-	if err != nil && err != io.EOF {
+	l, err := detect(text, req)
+	if err != nil {
 		return nil, err
 	}
-	l, err := layout.Detect(layout.Head{Data: block.Data}, in.opts.request(path.Base(in.File.URL), in.Role == storage.RoleVertices))
-	return &textFile{in, data, l, text.Wrappings}, err
-}
-
-func (f *textFile) describe() FileReport {
-	return FileReport{Format: f.layout.Format, Undirected: f.layout.Undirected}
-}
-
-// section reads a run of the file's bytes, in few round trips if it is remote.
-func (in *input) section(data io.ReaderAt, from, to int64) io.Reader {
-	section := io.NewSectionReader(data, from, to-from)
-	if strings.Contains(in.File.URL, "://") {
-		return bufio.NewReaderSize(section, int(min(to-from, 8<<20)))
+	// A few bytes must not be able to ask for more memory than the machine has.
+	if d, most := l.Declared, 1<<24+256*in.File.Size; d != nil && max(d.Sources, d.Targets) > most {
+		return nil, fmt.Errorf("the file declares %d vertices, past the limit of %d for a file of its size", max(d.Sources, d.Targets), most)
 	}
-	return section
+	return &textFile{in, data, req, l, text.Wrappings}, nil
 }
+
+// detect gives [layout.Detect] ever more of the text until it has enough.
+func detect(text io.Reader, req layout.Request) (*layout.Layout, error) {
+	var read bytes.Buffer
+	for size := headSize; ; size *= 4 {
+		_, err := io.CopyN(&read, text, int64(size-read.Len()))
+		head := layout.Head{Data: read.Bytes(), Whole: err == io.EOF, Last: size >= maxHead} //nolint:errorlint // CopyN does not wrap it
+		if err != nil && !head.Whole {
+			return nil, err
+		}
+		if err := layout.Binary(head.Data); err != nil {
+			return nil, err
+		}
+		switch whole := record.WholeLines(head.Data); {
+		case head.Whole && whole < len(head.Data):
+			head.Data = append(head.Data, '\n')
+		case head.Last && whole < len(head.Data)-layout.MaxRow:
+			// The line's start will do to judge a list by. A row this long is refused when its turn comes.
+			head.Data = append(head.Data[:whole+bytes.LastIndexAny(head.Data[whole:], " \t")+1], '\n')
+			if len(head.Data) == whole+1 {
+				return nil, record.TooLong(int64(whole), layout.MaxRow)
+			}
+		default:
+			head.Data = head.Data[:whole]
+		}
+		l, err := layout.Detect(head, req)
+		if !errors.Is(err, layout.ErrShortHead) {
+			return l, err
+		}
+		if head.Last {
+			return nil, fmt.Errorf("no row comes within the first %d MiB, which is the limit for comments at the top", maxHead>>20)
+		}
+	}
+}
+
+func (f *textFile) describe() FileReport { return describe(f.layout, f.wrappings) }
 
 func (f *textFile) stream(from, to int64) (stream, error) {
+	s := &textStream{file: f, release: func() {}}
 	l, size := f.layout, f.File.Size
-	if len(f.wrappings) > 0 {
+	if d := l.Declared; d != nil && d.Numbered {
+		// Each piece takes the share of the declared vertices that it has of the bytes.
+		s.numbered = []numbered{{d.Sides[0], share(d.Sources, from, size), share(d.Sources, to, size)}}
+		if d.Sides[1] != "" {
+			s.numbered = append(s.numbered, numbered{d.Sides[1], share(d.Targets, from, size), share(d.Targets, to, size)})
+		}
+	}
+	// An archive has to be read from its start, and so has METIS, whose vertices are its line numbers.
+	if len(f.wrappings) > 0 || l.Grammar == layout.Metis {
 		if from > 0 {
-			return nil, io.EOF
+			return s, nil
 		}
 		text, err := record.Decode(f.section(f.data, 0, size))
 		if err != nil {
 			return nil, err
 		}
-		return &textStream{f, record.NewCutter(text, 0, l.Syntax, f.blockSize), text.Close}, nil
+		// The last line of the head may have been given a line end that the file lacks.
+		if _, err := io.CopyN(io.Discard, text, l.Start); err != nil && err != io.EOF { //nolint:errorlint // CopyN does not wrap it
+			text.Close()
+			return nil, err
+		}
+		s.blocks, s.release = record.NewCutter(text, l.Start, l.Syntax, f.blockSize), text.Close
+		return s, nil
 	}
 	start, err := l.Boundary(f.data, l.Start, size, from)
 	if err != nil {
 		return nil, err
 	}
 	end, err := l.Boundary(f.data, l.Start, size, to)
-	if err != nil {
-		return nil, err
+	if err == nil && start < end {
+		s.blocks = record.NewCutter(f.section(f.data, start, end), start, l.Syntax, f.blockSize)
 	}
-	return &textStream{f, record.NewCutter(f.section(f.data, start, max(start, end)), start, l.Syntax, f.blockSize), func() {}}, nil
+	return s, err
 }
 
+// share gives 1 + n*offset/size.
+func share(n, offset, size int64) int64 {
+	high, low := bits.Mul64(uint64(n), uint64(min(offset, size)))
+	quotient, _ := bits.Div64(high, low, uint64(size))
+	return 1 + int64(quotient)
+}
+
+// numbered is the declared vertices from first up to but not including end.
+type numbered struct {
+	prefix     string
+	first, end int64
+}
+
+// textStream deals out a piece's blocks, and then its declared vertices.
 type textStream struct {
-	file    *textFile
-	blocks  *record.Cutter
-	release func()
+	file     *textFile
+	blocks   *record.Cutter // nil once they are all out
+	lists    int64
+	numbered []numbered
+	release  func()
 }
 
 func (s *textStream) next(w *worker) (func() (scan.Tally, error), error) {
+	if s.blocks == nil {
+		return s.nextVertices(w)
+	}
 	block, err := s.blocks.Next(w.buffer)
-	if err != nil {
+	if err == io.EOF { //nolint:errorlint // a wrapped EOF is a broken connection
+		s.blocks = nil
+		return s.nextVertices(w)
+	} else if err != nil {
 		return nil, err
 	}
 	w.buffer = block.Data
-	if w.scanner == nil || w.scanner.Layout != s.file.layout {
-		w.scanner = scan.New(s.file.layout, s.file.opts.Weights != IgnoreWeights, &w.batch)
+	l, lists := s.file.layout, s.lists
+	if l.Grammar == layout.Metis {
+		s.lists += scan.MetisLists(block.Data)
 	}
-	return func() (scan.Tally, error) { return w.scanner.Scan(block) }, nil
+	if w.scanner == nil || w.scanner.Layout != l {
+		w.scanner = scan.New(l, s.file.req, &w.batch)
+	}
+	return func() (scan.Tally, error) { return w.scanner.Scan(block, lists) }, nil
+}
+
+func (s *textStream) nextVertices(w *worker) (func() (scan.Tally, error), error) {
+	if len(s.numbered) == 0 {
+		return nil, io.EOF
+	}
+	run := s.numbered[0]
+	run.end = min(run.end, run.first+16<<10)
+	if s.numbered[0].first = run.end; run.end == s.numbered[0].end {
+		s.numbered = s.numbered[1:]
+	}
+	return func() (scan.Tally, error) {
+		w.batch.Numbered(run.prefix, run.first, run.end)
+		return scan.Tally{}, nil
+	}, nil
 }
 
 func (s *textStream) close() { s.release() }

@@ -1,35 +1,162 @@
 package layout
 
-import "github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/record"
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"strings"
 
-// Head is the start of a file's text. Data ends with a line end.
+	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/record"
+)
+
+// Head is the start of a file's text, in whole lines. Data is empty or ends with a line end.
 type Head struct {
 	Data []byte
 	// Whole is set if the file has no more.
 	Whole bool
+	// Last is set if the head will not be made longer.
+	Last bool
 }
 
-// Detect gives the layout of a whitespace-separated list.
+// ErrShortHead asks for a longer head.
+var ErrShortHead = errors.New("the head of the file holds too few rows")
+
+// ByteOrderMark may start a file, and turns up inside files that were joined.
+const ByteOrderMark = "\ufeff"
+
+// PastMark steps over a byte order mark at data[at:], if there is one.
+func PastMark(data []byte, at int) int {
+	return len(data) - len(bytes.TrimPrefix(data[at:], []byte(ByteOrderMark)))
+}
+
+var bySuffix = map[string]string{
+	".csv": "csv", ".tsv": "tsv", ".tab": "tsv", ".mtx": "mtx", ".mm": "mtx", ".graph": "metis", ".metis": "metis",
+	".gr": "dimacs", ".dimacs": "dimacs", ".adj": "adjacency", ".adjlist": "adjacency", ".parquet": "parquet",
+}
+
+// Named gives the format that a file's name stands for, or "".
+func Named(name string) string { return bySuffix[suffix(name)] }
+
+func suffix(name string) string {
+	name = strings.ToLower(name)
+	for _, packed := range []string{".gz", ".gzip", ".zst", ".zstd"} {
+		name = strings.TrimSuffix(name, packed)
+	}
+	return path.Ext(name)
+}
+
+// Detect works out the layout of a text file. An error about one line is a [*record.Error].
 func Detect(head Head, req Request) (*Layout, error) {
-	l := &Layout{
-		Syntax:  record.Syntax{Separator: record.Blanks, Limit: MaxRow},
-		Columns: Columns{Target: 1, Weight: None, Direction: None, Width: 2, Ragged: true},
-		Format:  "edges", Comments: "#%",
+	d := &detector{Head: head, req: req, at: PastMark(head.Data, 0)}
+	format, err := d.format()
+	if err != nil {
+		return nil, err
 	}
+	switch format {
+	case "mtx":
+		return d.matrixMarket()
+	case "metis":
+		return d.metis()
+	case "dimacs":
+		return d.dimacs()
+	case "konect":
+		return d.konect()
+	case "adjacency":
+		return d.adjacency()
+	case "parquet":
+		return nil, errors.New("the file is not Parquet, or is compressed as a whole, which Parquet does not allow")
+	}
+	d.table = format == "csv" || format == "tsv"
 	if req.Vertices {
-		l.Grammar, l.Target = VertexRows, None
-		return l, nil
+		return d.vertices()
 	}
-	splitter := record.NewSplitter(l.Syntax)
-	for at := 0; at < len(head.Data); {
-		fields, next, _ := splitter.Split(head.Data, at)
-		if at = next; len(fields) > 0 && !l.IsComment(fields) {
-			l.Width = max(len(fields), 2)
-			break
+	l, err := d.edges()
+	if err == nil && req.Format == "" {
+		d.snap(l)
+	}
+	return l, err
+}
+
+// detector is a head being read from at on.
+type detector struct {
+	Head
+	req Request
+	at  int
+	// table is set if the name or the user says that the file is CSV or TSV.
+	table bool
+}
+
+// format is what the user, else the banner, else the name says. It is "" for a plain list.
+func (d *detector) format() (string, error) {
+	text := d.Data[d.at:]
+	if err := Binary(text); err != nil || d.req.Format != "" {
+		return d.req.Format, err
+	}
+	named := Named(d.req.Name)
+	switch {
+	case foreignSuffix.MatchString(suffix(d.req.Name)) || foreignStart.Match(text):
+		return "", errors.New("the file is in a format that Lockstep does not read, such as JSON, XML, GML, DOT or Pajek; " +
+			"export its edges as CSV, or pass --format if it is something else")
+	case bytes.HasPrefix(text, []byte("version https://git-lfs.")):
+		return "", errors.New("the file is a Git LFS pointer; fetch the real one with git lfs pull")
+	case d.req.Vertices && named != "csv" && named != "tsv":
+		return "", nil
+	case d.req.Vertices:
+	case marketBanner.Match(text):
+		return "mtx", nil
+	case konectBanner.Match(text):
+		return "konect", nil
+	case dimacsBanner.Match(text):
+		return "dimacs", nil
+	}
+	return named, nil
+}
+
+var (
+	foreignSuffix = regexp.MustCompile(`^\.(jsonl?|ndjson|xml|graphml|gexf|gml|dot|gv|html?|sif|gdf|nt|ttl)$`)
+	foreignStart  = regexp.MustCompile(`^\s*(?i:<\?xml|<!doctype|<html|<graphml|\{\s*"|\[\s*[\[{]|\*vertices\s|\*network\s|nodedef>` +
+		`|graph\s+\[|(strict\s+)?(di)?graph(\s+\S+)?\s*\{|(Weighted)?AdjacencyGraph\s*[\r\n])`)
+)
+
+var packings = []struct {
+	at          int
+	magic, what string
+}{
+	{0, "PK\x03\x04", "a zip archive or a workbook; unpack it, or save the sheet as CSV"},
+	{0, "\xd0\xcf\x11\xe0", "a workbook; save the sheet as CSV"},
+	{4, "1AY&SY", "a bzip2 archive; unpack it, or use gzip or zstd"},
+	{0, "\xfd7zXZ", "an xz archive; unpack it, or use gzip or zstd"},
+	{257, "ustar\x00", "a tar archive; unpack it"},
+	{257, "ustar  \x00", "a tar archive; unpack it"},
+}
+
+// Binary says what a file is, if its first bytes show that it is not text.
+func Binary(start []byte) error {
+	for _, p := range packings {
+		if len(start) > p.at && bytes.HasPrefix(start[p.at:], []byte(p.magic)) {
+			return fmt.Errorf("the file is %s", p.what)
 		}
 	}
-	if req.NeedWeights || req.WantWeights && l.Width > 2 {
-		l.Weight = 2
+	if at := bytes.IndexByte(start[:min(len(start), 512)], 0); at >= 0 {
+		return record.Errorf(int64(at), "a NUL byte: the file is binary, or UTF-16 without a byte order mark; save it as UTF-8 text")
 	}
-	return l, nil
+	return nil
+}
+
+// line gives the next line that is neither blank nor starts with one of the comment bytes, as words.
+func (d *detector) line(comments string) (words []string, offset int64, err error) {
+	for d.at < len(d.Data) {
+		start := d.at
+		d.at = record.NextLine(d.Data, start)
+		words = strings.Fields(string(d.Data[start:d.at]))
+		if len(words) > 0 && strings.IndexByte(comments, words[0][0]) < 0 {
+			return words, int64(start), nil
+		}
+	}
+	if !d.Whole {
+		return nil, 0, ErrShortHead
+	}
+	return nil, int64(d.at), nil
 }

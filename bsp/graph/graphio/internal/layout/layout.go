@@ -4,8 +4,6 @@
 package layout
 
 import (
-	"strings"
-
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/number"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/record"
 )
@@ -23,7 +21,7 @@ const None = -1
 
 // Request is what the user and the program said about a file.
 type Request struct {
-	// Name is the file's name, without its folder or the suffix of its compression.
+	// Name is the file's name, without its folder.
 	Name string
 	// Vertices is set for a file that lists vertices.
 	Vertices bool
@@ -66,17 +64,32 @@ type Layout struct {
 	Comments string
 	// HashIDs lets an id start with #, as hashtags do in a table.
 	HashIDs bool
+	// Table is set for CSV and TSV, as opposed to a list with blanks between its fields.
+	Table bool
+	// Numeric is set if the ids in the head are integers.
+	Numeric bool
 	// Tag is the first field of every row, or 0.
 	Tag      byte
 	Notation number.Notation
 	// Titles counts the rows that were passed over above the header.
 	Titles int
+	// Empty is set if the file has neither a row nor a banner.
+	Empty bool
 
 	Undirected bool
 	// Declared is nil unless the file states its size.
 	Declared *Declared
+	Lists    Lists
+}
+
+// Lists describes the lines that hold a vertex's neighbours.
+type Lists struct {
 	// Skip is the number of fields before the neighbours on a METIS line.
 	Skip int
+	// Weighted is set if each neighbour comes with a weight.
+	Weighted bool
+	// Colon is set if a colon follows the vertex.
+	Colon bool
 }
 
 // Columns says which field of a row is what. A row of vertices has only a Source.
@@ -90,24 +103,20 @@ type Columns struct {
 	Width int
 	// Ragged lets rows have any number of further fields.
 	Ragged bool
+	// Attributes is set if the weight is in a dictionary after the ids, as NetworkX writes it.
+	Attributes bool
 }
 
 // Declared is the size that a file states.
 type Declared struct {
-	// Sources and Targets bound the ids at each end of an edge, which count from 1. They are 0 if ids are free.
+	// Numbered says that the ids at the two ends of an edge count from 1 to Sources and to Targets, and that
+	// each such number is a vertex.
+	Numbered         bool
 	Sources, Targets int64
 	// Sides are prefixes that keep the two ends apart, in a file where each has its own numbering.
 	Sides [2]string
+	// Edges may be None.
 	Edges int64
 	// BothWays allows for a file that counts an edge once and may list it in both directions.
 	BothWays bool
-}
-
-// IsComment reports whether a row, which has at least one field, is a comment.
-func (l *Layout) IsComment(fields [][]byte) bool {
-	first := fields[0]
-	if len(first) == 0 || strings.IndexByte(l.Comments, first[0]) < 0 {
-		return false
-	}
-	return !l.HashIDs || len(fields) < min(l.Width, 2) || len(first) > 1 && (first[1] == ' ' || first[1] == '#')
 }

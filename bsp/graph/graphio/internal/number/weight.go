@@ -36,9 +36,17 @@ var (
 // Weight parses a finite number that is not negative.
 func (n Notation) Weight(text []byte) (float64, error) {
 	value, err := n.parse(text)
-	switch {
-	case err != nil:
+	if err != nil {
 		return 0, err
+	}
+	return Weight(value)
+}
+
+// Weight checks that a number is finite and not negative.
+func Weight(value float64) (float64, error) {
+	switch {
+	case math.IsNaN(value):
+		return 0, errNotNumber
 	case value < 0:
 		return 0, errNegative
 	case math.IsInf(value, 0):

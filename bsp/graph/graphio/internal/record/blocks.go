@@ -1,6 +1,7 @@
 package record
 
 import (
+	"bytes"
 	"io"
 	"slices"
 
@@ -86,10 +87,7 @@ func (c *Cutter) last(data []byte) (Block, error) {
 
 // wholeRecords gives the length of the whole records in data, and whether an open quote cut it shorter.
 func (c *Cutter) wholeRecords(data []byte) (n int, quoted bool) {
-	if data[len(data)-1] == '\r' { // LF may follow
-		data = data[:len(data)-1]
-	}
-	data = data[:lastLineEnd(data)+1]
+	data = data[:WholeLines(data)]
 	if c.syntax.multiline() {
 		if open := c.syntax.walk(data, false).open; open >= 0 {
 			return open, true
@@ -97,3 +95,6 @@ func (c *Cutter) wholeRecords(data []byte) (n int, quoted bool) {
 	}
 	return len(data), false
 }
+
+// WholeLines gives the length of the whole lines in data. A CR at its very end is not yet a line end: LF may follow.
+func WholeLines(data []byte) int { return lastLineEnd(bytes.TrimSuffix(data, []byte("\r"))) + 1 }

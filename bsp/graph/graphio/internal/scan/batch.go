@@ -90,3 +90,17 @@ func (b *Builder) Numbered(prefix string, first, end int64) {
 		b.prefix("", "", prefix)
 	}
 }
+
+// Keep copies an id to memory that lasts until the next Reset.
+func (b *Builder) Keep(id []byte) []byte {
+	start := len(b.digits)
+	b.digits = append(b.digits, id...)
+	return b.digits[start:]
+}
+
+// WeighOne gives every edge the weight 1.
+func (b *Builder) WeighOne() {
+	for range b.Src {
+		b.Weights = append(b.Weights, 1)
+	}
+}

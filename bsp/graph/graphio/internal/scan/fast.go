@@ -34,7 +34,7 @@ type plan struct {
 
 func newPlan(l *layout.Layout) plan {
 	p := plan{mark: '.', sourceSpan: math.MaxInt64, targetSpan: math.MaxInt64}
-	if l.Grammar != layout.EdgeRows || l.Direction != layout.None || max(l.Source, l.Target, l.Weight) >= l.Width {
+	if l.Grammar != layout.EdgeRows || l.Direction != layout.None || l.Attributes || max(l.Source, l.Target, l.Weight) >= l.Width {
 		return p
 	}
 	p.roles = make([]role, l.Width)
@@ -52,22 +52,23 @@ func newPlan(l *layout.Layout) plan {
 	if p.mark == l.Separator {
 		p.roles = nil
 	}
-	if d := l.Declared; d != nil && d.Sources > 0 {
+	if d := l.Declared; d != nil && d.Numbered {
+		if min(d.Sources, d.Targets) == 0 {
+			p.roles = nil
+		}
 		p.least, p.sourceSpan, p.targetSpan = 1, uint64(d.Sources-1), uint64(d.Targets-1)
 	}
 	for c := range p.doubtful {
-		p.doubtful[c] = strings.IndexByte(l.Comments, byte(c)) >= 0 || c == int(byteOrderMark[0])
+		p.doubtful[c] = strings.IndexByte(l.Comments, byte(c)) >= 0 || c == int(layout.ByteOrderMark[0])
 	}
 	return p
 }
-
-const byteOrderMark = "\ufeff"
 
 // fast reads rows from data[at:] for as long as they are plain, and gives the start of the first that is not.
 func (s *Scanner) fast(data []byte, at int) int {
 	before := len(s.batch.Src)
 	switch named := s.batch.Names != nil; {
-	case s.plan.roles == nil || named && !s.clean:
+	case s.plan.roles == nil || named && (!s.clean || s.Numeric):
 	case s.plan.pairs && !named:
 		for from := -1; from < at && at < len(data); {
 			from = at

@@ -39,33 +39,38 @@ type Scanner struct {
 	*layout.Layout
 	batch    *Builder
 	splitter *record.Splitter
-	weights  bool // whether the batch gets weights
 	plan     plan
-	tally    Tally
-	clean    bool // whether the block is known to be all text
+
+	weights          bool // whether the batch gets weights
+	forcedUndirected bool
+
+	// Of the block being scanned:
+	tally Tally
+	clean bool  // whether it is known to be all text
+	lists int64 // the METIS lines so far, counted from the start of the file
 }
 
 // New returns a scanner that adds to batch.
-func New(l *layout.Layout, weights bool, batch *Builder) *Scanner {
-	return &Scanner{Layout: l, batch: batch, splitter: record.NewSplitter(l.Syntax), weights: weights, plan: newPlan(l)}
+func New(l *layout.Layout, req layout.Request, batch *Builder) *Scanner {
+	return &Scanner{
+		Layout: l, batch: batch, splitter: record.NewSplitter(l.Syntax), plan: newPlan(l),
+		weights: req.WantWeights, forcedUndirected: req.Undirected,
+	}
 }
 
-// Scan adds the records of a block to the batch, which must be empty.
-func (s *Scanner) Scan(block record.Block) (Tally, error) {
-	s.tally, s.clean = Tally{}, false
+// Scan adds the records of a block to the batch, which must be empty. For METIS, lists is the sum of
+// [MetisLists] over the blocks before it. The error is a [*record.Error].
+func (s *Scanner) Scan(block record.Block, lists int64) (Tally, error) {
+	s.tally, s.clean, s.lists = Tally{}, false, lists
 	data, checked := block.Data, false
 	for at := 0; at < len(data); {
+		if !checked && s.batch.Names != nil {
+			s.clean, checked = isText(data), true
+		}
 		if at = s.fast(data, at); at == len(data) {
 			break
 		}
-		if !checked && s.batch.Names != nil {
-			s.clean, checked = isText(data), true
-			continue
-		}
-		fields, next, err := s.splitter.Split(data, at)
-		if err == nil {
-			err = s.record(fields, data[at] == '"')
-		}
+		next, err := s.record(data, at)
 		if err != nil {
 			return s.tally, &record.Error{Offset: block.Offset + int64(at), Cause: err}
 		}
@@ -75,23 +80,38 @@ func (s *Scanner) Scan(block record.Block) (Tally, error) {
 	return s.tally, nil
 }
 
-func (s *Scanner) record(fields [][]byte, quoted bool) error {
+func (s *Scanner) record(data []byte, at int) (next int, err error) {
+	at = layout.PastMark(data, at)
+	fields, next, err := s.splitter.Split(data, at)
+	line := data[at:next]
 	switch {
-	case len(fields) == 0:
-		return nil
-	case !quoted && s.IsComment(fields):
+	case err != nil && bytes.HasPrefix(line, []byte("# ")):
 		s.tally.Skipped++
-		return nil
+		return next, nil
+	case err != nil:
+		return next, err
+	case s.Grammar == layout.Metis:
+		if isMetisComment(line) {
+			return next, nil
+		}
+		return next, s.metisLine(fields)
+	case len(fields) == 0:
+		return next, nil
+	case s.IsComment(fields) && bytes.TrimLeft(line, " \t")[0] != '"' || s.isHeader(fields):
+		s.tally.Skipped++
+		return next, nil
+	case s.Grammar == layout.VertexRows:
+		return next, s.vertexRow(fields)
+	case s.Grammar == layout.Adjacency:
+		return next, s.adjacencyLine(fields)
 	}
-	return s.row(fields)
+	return next, s.edgeRow(fields, line)
 }
 
 func (s *Scanner) finish() {
 	b := s.batch
 	if s.weights && s.Weight == layout.None {
-		for range b.Src {
-			b.Weights = append(b.Weights, 1)
-		}
+		b.WeighOne()
 	}
 	if d := s.Declared; d != nil && d.Sides[0] != "" {
 		b.prefix(d.Sides[0], d.Sides[1], "")
@@ -105,24 +125,22 @@ func CheckID(id []byte) error {
 	switch {
 	case len(id) == 0:
 		return errors.New("an id is empty")
-	case !isText(id):
-		return fmt.Errorf("the id %s is not UTF-8 text; save the file as UTF-8", record.Quote(id))
+	case bytes.IndexByte(id, 0) >= 0:
+		return fmt.Errorf("the id %s holds a NUL byte", record.Quote(id))
+	case !utf8.Valid(id):
+		return fmt.Errorf("the id %s is not UTF-8; save the file in that encoding", record.Quote(id))
 	}
 	return nil
 }
 
 func (s *Scanner) checkID(id []byte) error {
+	if s.Table && !isInt(id) {
+		if damage := s.Damage(id); damage != "" {
+			return fmt.Errorf("the id %s %s", record.Quote(id), damage)
+		}
+	}
 	if s.clean && len(id) > 0 {
 		return nil
 	}
 	return CheckID(id)
-}
-
-func (s *Scanner) addWeight(text []byte) error {
-	weight, err := s.Notation.Weight(text)
-	if err != nil {
-		return fmt.Errorf("the weight %s %w", record.Quote(text), err)
-	}
-	s.batch.Weights = append(s.batch.Weights, weight)
-	return nil
 }

@@ -1,4 +1,4 @@
-package graphio
+package table
 
 import (
 	"encoding/json"
@@ -11,27 +11,36 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/number"
 )
 
-// textTable writes TSV, CSV or JSON Lines.
-type textTable struct {
+// Text writes TSV, CSV or JSON Lines.
+type Text struct {
 	w       io.Writer
 	format  string
 	header  bool // whether the names are yet to be written
 	workers int
-	guarded int64
+	// Guarded counts the CSV cells that were kept from being formulas.
+	Guarded int64
 }
+
+// NewText returns a writer for "tsv", "csv" or "jsonl".
+func NewText(w io.Writer, format string, header bool, workers int) *Text {
+	return &Text{w: w, format: format, header: header && format != "jsonl", workers: workers}
+}
+
+// Close has nothing to do, since Write keeps nothing back.
+func (t *Text) Close() error { return nil }
 
 // pageRows is how many rows a goroutine formats at a time.
 const pageRows = 16 << 10
 
-// write formats pages side by side. A token goes round the workers, so that they write in order.
-func (t *textTable) write(columns []Column) (err error) {
+// Write formats pages side by side. A token goes round the workers, so that they write in order.
+func (t *Text) Write(columns []Column) (err error) {
 	if t.header {
 		t.header = false
 		names := make([]Column, len(columns))
 		for i, c := range columns {
 			names[i].Texts = []string{c.Name}
 		}
-		if err := t.write(names); err != nil {
+		if err := t.Write(names); err != nil {
 			return err
 		}
 	}
@@ -51,7 +60,7 @@ func (t *textTable) write(columns []Column) (err error) {
 				if err == nil {
 					_, err = t.w.Write(p.text)
 				}
-				t.guarded += p.guarded
+				t.Guarded += p.guarded
 				turns[(i+1)%len(turns)] <- struct{}{}
 			}
 		})
@@ -110,7 +119,7 @@ func (p *page) appendFloat(text []byte, x float64) []byte {
 	switch size := math.Abs(x); {
 	case size < 1<<53 && x == math.Trunc(x):
 		return strconv.AppendInt(text, int64(x), 10)
-	case size < 1e-4:
+	case size < 1e-4 || p.format == "jsonl" && 1<<63 <= size && size <= math.MaxFloat64: // JSON readers refuse such integers
 		return strconv.AppendFloat(text, x, 'e', -1, 64)
 	case size <= math.MaxFloat64:
 		return strconv.AppendFloat(text, x, 'f', -1, 64)

@@ -1,0 +1,210 @@
+package graphio
+
+import (
+	"strings"
+	"testing"
+)
+
+// A file and what must come of it, wherever it is cut. See graph.String for the notation.
+type fileCase struct {
+	name, text string
+	// settings are flags without their dashes. "weights" and "weights?" require and allow weights, and
+	// "vertices" makes the file a list of vertices.
+	settings string
+	want     string
+}
+
+var readable = map[string]fileCase{
+	// Edge lists.
+	"pairs":                   {"e.txt", "1 2\n30 4\n", "", "1>2 30>4"},
+	"no last line end":        {"e.txt", "1 2", "", "1>2"},
+	"every line end":          {"e.txt", "1 2\r\n3 4\r5 6\n\r\r\n7 8\r", "", "1>2 3>4 5>6 7>8"},
+	"padding":                 {"e.txt", "  1   2 \n\t3\t 4\t\n \n", "", "1>2 3>4"},
+	"tabs and spaces mixed":   {"e.txt", "1 2\n3\t4\n5\t6\n", "", "1>2 3>4 5>6"},
+	"words, tabs and spaces":  {"e.txt", "a b\nc\td\ne\tf\n", "", "a>b c>d e>f"},
+	"aligned with tabs":       {"e.txt", "1\t\t2\n1000000000\t3\n", "", "1>2 1000000000>3"},
+	"comments":                {"e.txt", "# a\n% b, \"c\n1 2\n#3 4\n5 6 # why\n", "", "1>2 5>6"},
+	"remark after a tab row":  {"e.txt", "1\t2\n3\t4\n5\t6 # why\n", "", "1>2 3>4 5>6"},
+	"hash inside an id":       {"e.txt", "p#1\tp#2\np#2\t#3\n", "", "p#1>p#2 p#2>#3"},
+	"integer limits":          {"e.txt", "-9223372036854775808 9223372036854775807\n0 -1\n", "", "-9223372036854775808>9223372036854775807 0>-1"},
+	"not quite integers":      {"e.txt", "7 007\n+7 -0\n9223372036854775808 7.0\n", "", "7>007 +7>-0 9223372036854775808>7.0"},
+	"weights":                 {"e.txt", "1 2 3\n1 3 .5\n1 4 1e-3\n1 5 0.30000000000000004\n1 6 -0\n", "weights", "1>2:3 1>3:0.5 1>4:0.001 1>5:0.30000000000000004 1>6:0"},
+	"weights ignored":         {"e.txt", "1 2 x\n2 3 -1\n3 4\n", "", "1>2 2>3 3>4"},
+	"weights absent":          {"e.txt", "1 2\n", "weights?", "1>2:1"},
+	"a time after the weight": {"e.txt", "1 2 3 1700000000\n", "weights", "1>2:3"},
+	"decimal comma in a list": {"e.txt", "a b 1,5\nb c 2,25\n", "weights", "a>b:1.5 b>c:2.25"},
+	"commas inside some ids":  {"e.txt", "a b\nc d\ne,f g\n", "", "a>b c>d e,f>g"},
+	"quoted words":            {"e.txt", "\"Red Hill\" Dale\nDale \"5\n", "", "Red Hill>Dale Dale>\"5"},
+	"arrows":                  {"e.txt", "a -> b\nb -> c\n", "", "a>b b>c"},
+	"NetworkX attributes":     {"e.txt", "a b {'weight': 2.5, 'c': 1}\nb c {'c': 1, 'weight': 4}\n", "weights", "a>b:2.5 b>c:4"},
+	"NetworkX, no attributes": {"e.txt", "1 2 {}\n2 3 {}\n", "weights?", "1>2:1 2>3:1"},
+	"words are an edge":       {"e.txt", "teacher student\nfir yew\n", "", "teacher>student fir>yew"},
+	"words over numbers":      {"e.txt", "left right\n1 2\n", "", "1>2"},
+	"a title over numbers":    {"e.txt", "A small test graph\n1 2\n", "", "1>2"},
+	"known names as words":    {"e.txt", "go from\nfrom to\nto go\n", "", "go>from from>to to>go"},
+	"a root among numbers":    {"e.txt", "root 1\n1 2\n", "", "root>1 1>2"},
+	"a gene, not Parquet":     {"e.txt", "PAR1 PAR2\n", "", "PAR1>PAR2"},
+	"only comments":           {"e.txt", "# nothing\n\n", "", ""},
+	"SNAP":                    {"e.txt", "# Undirected graph: x\n# Nodes: 3 Edges: 2\n# FromNodeId\tToNodeId\n1\t2\n2\t3\n", "", "undirected 1>2 2>3"},
+	"SNAP banner overridden":  {"e.txt", "# Undirected graph: x\n# Nodes: 3 Edges: 9\n1\t2\n", "format=edges", "1>2"},
+
+	// Tables.
+	"mark, quotes, CRLF":      {"e.csv", "\ufeffSOURCE,Target\r\n\"Fir, West\",Yew\r\n\"Yew\",Ök\r\n", "", "Fir, West>Yew Yew>Ök"},
+	"line breaks in quotes":   {"e.csv", "src,dst\n\"a\n1,2\nb\",c\nc,\"\"\"x\"\",\r\ny\"\n\"\n\",\",\"\n", "", "a\n1,2\nb>c c>\"x\",\ny \n>,"},
+	"a bare quote":            {"e.csv", "src,dst\n5\" disk,a\nb,c\n", "", "5\" disk>a b>c"},
+	"literal quotes":          {"e.tsv", "src\tdst\n\"Big\" Al\tb\n", "literal-quotes=true", "\"Big\" Al>b"},
+	"spaces around fields":    {"e.csv", "from , to\n a ,\u00a0b\u00a0\n \"c\" , \" d\" \n", "", "a>b c> d"},
+	"semicolons and a title":  {"e.csv", "Pipes;;\n;;\nVon;Nach;Meter\n1;2;0,5\n;;\n2;3;1.200,75\n", "weights", "1>2:0.5 2>3:1200.75"},
+	"three decimal places":    {"e.csv", "from;to;weight\na;b;1,250\n", "weights", "a>b:1.25"},
+	"stated decimal mark":     {"e.tsv", "from\tto\tweight\na\tb\t1,250\n", "weights decimal=point", "a>b:1250"},
+	"names with commas":       {"e.csv", "Doe, J;Roe, R\nRoe, R;Poe, E\n", "header=false", "Doe, J>Roe, R Roe, R>Poe, E"},
+	"pipes in an extra field": {"e.csv", "a,b,x|y\nb,c,y|z\n", "header=false", "a>b b>c"},
+	"pipes":                   {"e.csv", "Person.id|Person.id|since\n1|2|2020-01-01T10:00\n", "", "1>2"},
+	"commas in a .tsv":        {"e.tsv", "src,dst\n1,2\n", "", "1>2"},
+	"commas in a .txt":        {"e.txt", "Red Hill,Blue Lake\nBlue Lake,Dale\n", "", "Red Hill>Blue Lake Blue Lake>Dale"},
+	"separator line":          {"e.csv", "sep=;\r\nfrom;to\r\na,1;b,2\r\n", "", "a,1>b,2"},
+	"metadata above":          {"e.csv", "Exported,2024-01-01\nBy,analyst\n\nsource,target\na,b\n", "", "a>b"},
+	"Gephi":                   {"e.csv", "Source,Target,Type,Id,Weight\rx,y,Directed,7,2\ry,z,Directed,8,5\r", "weights", "x>y:2 y>z:5"},
+	"Gephi, undirected":       {"e.csv", "Source,Target,Type\nx,y,Undirected\n", "", "undirected x>y"},
+	"Gephi, mixed":            {"e.csv", "Source,Target,Type\nx,y,Undirected\ny,z,Directed\n", "", "x>y y>x y>z"},
+	"index column":            {"e.csv", ",a,b\n0,10,20\n1,20,30\n", "weights?", "10>20:1 20>30:1"},
+	"index, numbered columns": {"e.csv", ",0,1\n0,10,20\n1,20,30\n", "", "10>20 20>30"},
+	"index over words":        {"e.csv", ",a,b\n0,x,y\n", "", "x>y"},
+	"R row names":             {"e.txt", "\"from\" \"to\"\n\"1\" \"a\" \"b\"\n\"2\" \"b\" \"c\"\n", "", "a>b b>c"},
+	"target first":            {"e.csv", "weight,Target ID,source_id\n3,b,a\n", "weights", "a>b:3"},
+	"Neo4j":                   {"e.csv", ":START_ID(P),since,:END_ID(P)\na,1999,b\n", "", "a>b"},
+	"times are not ends":      {"e.csv", "caller,callee,start,end\n1,2,100,200\n", "", "1>2"},
+	"a time is no weight":     {"e.csv", "src,dst,timestamp\n1,2,100\n", "weights?", "1>2:1"},
+	"columns by name":         {"e.csv", "day,Arrive,leave,km\n1,OSL,CPH,480\n", "weights columns=leave,arrive,km", "CPH>OSL:480"},
+	"columns by number":       {"e.txt", "9 1 2\n8 3 4\n", "columns=3,2", "2>1 4>3"},
+	"unknown over numbers":    {"e.csv", "buyer,seller\n1,2\n", "", "1>2"},
+	"unknown over weights":    {"e.csv", "buyer,seller,sum\na,b,3\n", "weights", "a>b:3"},
+	"stated header":           {"e.csv", "teacher,student\nfir,yew\n", "header=true", "fir>yew"},
+	"stated no header":        {"e.csv", "from,to\nfir,yew\n", "header=false", "from>to fir>yew"},
+	"commented header":        {"e.csv", "# target, source\n1,2\n", "", "2>1"},
+	"only a header":           {"e.csv", "source,target", "", ""},
+	"joined files":            {"e.csv", "\ufeffsrc,dst\na,b\n\ufeffsrc,dst\nc,d\nsrc,dst\ne,f\n", "", "a>b c>d e>f"},
+	"hashtags":                {"e.csv", "source,target\n#go,#zig\n# a note\n#zig,c\n", "", "#go>#zig #zig>c"},
+	"a row commented out":     {"e.csv", "source,target\n1,2\n#3,4\n", "", "1>2"},
+	"trailing separators":     {"e.csv", "source,target,\n1,2,\n3,4,,\n", "weights?", "1>2:1 3>4:1"},
+
+	// Formats that declare their size.
+	"symmetric matrix":   {"g.mtx", "%%MatrixMarket matrix coordinate pattern symmetric\n%\n\n3 3 1\n2 1\n", "", "undirected 2>1 +3"},
+	"matrix by banner":   {"g.txt", "%MatrixMarket Matrix Coordinate Real General\n2 2 1\n1 2 1.5e1\n", "weights", "1>2:15"},
+	"rectangular matrix": {"g.mtx", "%%MatrixMarket matrix coordinate pattern general\n1 2 1\n1 1\n", "", "row:1>column:1 +column:2"},
+	"DIMACS arcs":        {"g.gr", "c x\np sp 3 2\na 1 2 4\nc y\na 1 2 3\n", "weights", "1>2:4 1>2:3 +3"},
+	"DIMACS edges":       {"g.col", "c x\np edge 2 1\ne 1 2\n", "", "undirected 1>2"},
+	"KONECT":             {"out.x", "% sym unweighted\n% 1 3 3\n1 2\n", "", "undirected 1>2 +3"},
+	"KONECT, directed":   {"out.x", "% asym posweighted\n1 2  0.5 99\n", "weights", "1>2:0.5"},
+	"KONECT, bipartite":  {"out.x", "% bip unweighted\n% 1 1 2\n1 1\n", "", "undirected left:1>right:1 +right:2"},
+	"METIS":              {"g.graph", "% x\n4 2\n3\n\n% y\n1 4 \n3\n\n", "", "undirected 1>3 3>4 +2"},
+	"METIS, CRLF":        {"g.graph", "3 1\r\n\r\n3\r\n2", "", "undirected 2>3 +1"},
+	"METIS weights":      {"g.graph", "2 1 011 2\n5 6 2 9\n7 8 1 9\n", "weights", "undirected 1>2:9"},
+
+	// Adjacency lists.
+	"neighbours":            {"g.adj", "1 2 3\n4\n", "", "1>2 1>3 +4"},
+	"Hama weights":          {"g.txt", "1\t2:4\t3:0.5\n4\n", "format=adjacency weights", "1>2:4 1>3:0.5 +4"},
+	"Hama names":            {"g.txt", "Red Hill\tDale:4\tBlue Lake:2\nDale\n", "format=adjacency", "Red Hill>Dale Red Hill>Blue Lake"},
+	"a tab, then spaces":    {"g.adj", "a\tb c\nb\tc\n", "", "a>b a>c b>c"},
+	"colons in ids":         {"g.adj", "u:1 u:2\nu:2 u:3\n", "", "u:1>u:2 u:2>u:3"},
+	"a colon after the id":  {"g.adj", "1: 2 3\n2:\n", "", "1>2 1>3"},
+	"neighbours and commas": {"g.adj", "1,2,3\n2,3\n", "", "1>2 1>3 2>3"},
+
+	// Lists of vertices.
+	"vertices":            {"v.txt", "1 7\n2 9\n", "vertices", "+1 +2"},
+	"vertices with names": {"v.txt", "Red Hill\nDale\n", "vertices", "+Dale +Red Hill"},
+	"vertex table":        {"v.csv", "Id,Label\na,\"x, y\"\nb,z\n", "vertices", "+a +b"},
+	"one vertex column":   {"v.csv", "name\nRed Hill\n", "vertices", "+Red Hill"},
+	"vertex index":        {"v.csv", ",who\n0,17\n", "vertices", "+17"},
+}
+
+// Here want lists what the message must hold, with | between.
+var refused = map[string]fileCase{
+	"short line":              {"e.txt", "1 2\r\n\r\n3 4\r5\n6 7\n8\n", "", "e.txt:4: |too short"},
+	"short first line":        {"e.txt", "a\nb c\nd e\n", "", "e.txt:1: "},
+	"short row":               {"e.csv", "src,dst\n\"a\nb\",c\nd\n", "", "e.csv:4: |comma"},
+	"negative weight":         {"e.txt", "1 2 1\n2 3 -4\n", "weights", "e.txt:2: |negative"},
+	"infinite weight":         {"e.txt", "1 2 1e999\n", "weights", "e.txt:1: |finite"},
+	"NaN weight":              {"e.txt", "a b NaN\nb c 1\n", "weights", "e.txt:1: |not a number"},
+	"hexadecimal weight":      {"e.txt", "1 2 0x1p2\n", "weights", "not a number"},
+	"no weights":              {"e.txt", "1 2\n", "weights", "e.txt:1: |no weight"},
+	"one weight missing":      {"e.txt", "1 2 3\n2 3 4\n3 4\n", "weights?", "e.txt:3: |no weight"},
+	"one weight too many":     {"e.txt", "1 2\n2 3\n3 4 5\n", "weights?", "e.txt:3: |weight"},
+	"unquoted blank":          {"e.txt", "a b\nb c\nRed Hill c\n", "", "e.txt:3: |3 fields"},
+	"lists read as edges":     {"e.txt", "1 2\n2 3\n3 1 2 4\n", "", "e.txt:3: |--format adjacency"},
+	"counts on top":           {"e.txt", "3 2\n1 2 5\n2 3 6\n", "", "e.txt:1: |--no-header"},
+	"header or edge":          {"e.csv", "teacher,student\nfir,yew\n", "", "e.csv:1: |--header|--no-header"},
+	"names that recur":        {"e.txt", "start end\nend a\n", "", "--header"},
+	"row of units":            {"e.csv", "src,dst\nid,id\n1,2\n2,3\n", "", "e.csv:2: |second header"},
+	"unclear ends":            {"e.csv", "year,a,b\n2020,x,y\n", "", "--columns"},
+	"two sources":             {"e.csv", "source,source_id,target\n1,2,3\n", "", "--columns"},
+	"unclear weight":          {"e.csv", "src,dst,km,minutes\n1,2,3,4\n", "weights", "weight|--columns"},
+	"unknown column":          {"e.csv", "a,b\n1,2\n", "columns=a,c", `"c"|"a", "b"`},
+	"unclear separator":       {"e.txt", "0,0 0,1\n0,1 1,1\n", "", "--separator"},
+	"decimal comma unquoted":  {"e.csv", "src,dst,weight\n1,2,1,5\n", "weights", "e.csv:2: |4 fields"},
+	"fraction or thousands":   {"e.tsv", "src\tdst\tweight\n1\t2\t1,250\n", "weights", "e.tsv:2: |--decimal"},
+	"point among commas":      {"e.csv", "src;dst;weight\n1;2;0,5\n1;3;1.250\n", "weights", "e.csv:3: |--decimal"},
+	"empty id":                {"e.csv", "src,dst,w\n1,2,3\n,4,5\n", "", "e.csv:3: |empty"},
+	"empty cell among tabs":   {"e.txt", "1\t2\t3\n2\t3\t4\n3\t\t5\n", "", "e.txt:3: |empty"},
+	"missing value":           {"e.csv", "src,dst\n1,2\n3,NA\n", "", "e.csv:3: |missing"},
+	"spreadsheet error":       {"e.csv", "src,dst\n1,2\n#N/A,4\n", "", "e.csv:3: |error value"},
+	"ids turned to floats":    {"e.csv", "src,dst\n1,2.0\n2,3.0\n", "", "e.csv:2: |reformatted"},
+	"open quote":              {"e.csv", "src,dst\na,b\n\"c,d\ne,f\n", "", "e.csv:3: |never closed"},
+	"text after a quote":      {"e.tsv", "src\tdst\n\"Big\" Al\tb\n", "", "e.tsv:2: |--literal-quotes"},
+	"Latin-1":                 {"e.csv", "src,dst\na,b\nb,S\xe3o\n", "", "e.csv:3: |UTF-8"},
+	"UTF-16 without a mark":   {"e.txt", "1\x00 \x002\x00\n\x00", "", "UTF-16"},
+	"workbook":                {"e.xlsx", "PK\x03\x04\x14\x00", "", "save the sheet as CSV"},
+	"JSON":                    {"e.txt", "{\"source\": 1, \"target\": 2}\n", "", "JSON"},
+	"Parquet not linked":      {"e.parquet", "PAR1\x15\x04", "", "graphio/parquet"},
+	"SNAP cut short":          {"e.txt", "# Nodes: 9 Edges: 40\n1 2\n", "", "e.txt|40"},
+	"matrix cut short":        {"g.mtx", "%%MatrixMarket matrix coordinate pattern general\n9 9 33\n2 1\n", "", "g.mtx|33"},
+	"matrix too long":         {"g.mtx", "%%MatrixMarket matrix coordinate pattern general\n2 2 1\n2 1\n1 2\n", "", "declares 1"},
+	"matrix from zero":        {"g.mtx", "%%MatrixMarket matrix coordinate pattern general\n2 2 1\n0 1\n", "", "g.mtx:3: |1 to 2"},
+	"matrix without values":   {"g.mtx", "%%MatrixMarket matrix coordinate pattern general\n2 2 1\n2 1\n", "weights", "weight"},
+	"dense matrix":            {"g.mtx", "%%MatrixMarket matrix array real general\n1 1\n5\n", "", "coordinate"},
+	"vast matrix":             {"g.mtx", "%%MatrixMarket matrix coordinate pattern general\n99999999999 99999999999 0\n", "", "limit"},
+	"DIMACS stray line":       {"g.gr", "p sp 2 1\nx 1 2 3\n", "", "g.gr:2: "},
+	"KONECT with removals":    {"out.x", "% asym dynamic\n1 2 -1\n", "", "removals"},
+	"METIS cut short":         {"g.graph", "4 2\n2\n1\n", "", "4 vertices"},
+	"METIS one way":           {"g.graph", "3 1\n2\n3\n\n", "", "both its ends"},
+	"edges named as METIS":    {"g.graph", "1 2\n1 1\n2 3\n", "", "--format edges"},
+	"some neighbours weighed": {"g.adj", "1 2:3 4\n", "", "g.adj:1: |no weight"},
+	"vertex header or id":     {"v.csv", "fir\nyew\n", "vertices", "--header"},
+	"one name or two":         {"v.txt", "Red Hill\nBlue Lake\n", "vertices", "quote the ids"},
+}
+
+func TestReadableFiles(t *testing.T) {
+	for name, c := range readable {
+		t.Run(name, func(t *testing.T) {
+			for _, cuts := range someCuts(len(c.text)) {
+				g, err := c.read(t, cuts)
+				if err != nil || g.String() != c.want {
+					t.Fatalf("cut at %v: got %q, %v; want %q", cuts, g, err, c.want)
+				}
+			}
+		})
+	}
+}
+
+func TestRefusedFiles(t *testing.T) {
+	for name, c := range refused {
+		t.Run(name, func(t *testing.T) {
+			for _, cuts := range someCuts(len(c.text)) {
+				g, err := c.read(t, cuts)
+				if err == nil {
+					t.Fatalf("cut at %v: read as %q, want an error", cuts, g)
+				}
+				wantError(t, err, strings.Split(c.want, "|")...)
+			}
+		})
+	}
+}
+
+// someCuts gives no cut, one in the middle, and a cut after every few bytes.
+func someCuts(size int) [][]int64 {
+	var many []int64
+	for at := 1; at < size; at += 1 + size/16 {
+		many = append(many, int64(at))
+	}
+	return [][]int64{nil, {int64(size / 2)}, many}
+}

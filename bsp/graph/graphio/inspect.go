@@ -1,0 +1,137 @@
+package graphio
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/number"
+	"github.com/lockstep-bsp/lockstep/bsp/storage"
+)
+
+// CensusLimit is how many edges and declared vertices [Inspect] remembers, to count vertices and repeats.
+const CensusLimit = 20_000_000
+
+// Inspection is what a job would make of an input.
+type Inspection struct {
+	Summary
+	// TextIDs is set unless every id is a plain 64-bit integer.
+	TextIDs bool
+	// Edges and Loops count the edges as they are listed, repeats included.
+	Edges, Loops int64
+	// Vertices and Repeats cover the whole input unless Partial is set, and then the first [CensusLimit] entries.
+	Vertices, Repeats int64
+	Partial           bool
+	// First holds the first edges. Their weights are those that [Options.Weights] asks for.
+	First []Edge
+}
+
+// Edge is an edge with its ids as written.
+type Edge struct {
+	Source, Target string
+	Weight         float64
+}
+
+// Inspect reads and checks a whole input in this process, and keeps up to the given number of its first edges.
+func Inspect(ctx context.Context, fs storage.FS, inputs []storage.Input, opts Options, first int) (Inspection, error) {
+	files, err := storage.Expand(ctx, fs, inputs)
+	if err != nil {
+		return Inspection{}, err
+	}
+	c := census{numbers: map[int64]uint32{}, names: map[string]uint32{}, room: CensusLimit, first: first}
+	// One worker emits in file order.
+	report, err := Read(ctx, fs, storage.Cut(files, 1)[0], opts, 1, func(_ int, b *Batch) error {
+		c.add(b)
+		return nil
+	})
+	if err != nil {
+		return Inspection{}, err
+	}
+	if c.Summary, err = Merge([]Report{report}); err != nil {
+		return Inspection{}, err
+	}
+	return c.result(), nil
+}
+
+// census numbers the vertices as it meets them, so that an edge fits in one word.
+type census struct {
+	Inspection
+	numbers     map[int64]uint32
+	names       map[string]uint32
+	edges       []uint64
+	room, first int
+}
+
+func (c *census) add(b *Batch) {
+	for _, name := range b.Names {
+		if _, ok := number.Int(name); !ok {
+			c.TextIDs = true
+			break
+		}
+	}
+	for i, src := range b.Src {
+		dst := b.Dst[i]
+		if c.Edges++; src == dst || b.Names != nil && string(b.Names[src]) == string(b.Names[dst]) {
+			c.Loops++
+		}
+		if len(c.First) < c.first {
+			edge := Edge{Source: b.name(src), Target: b.name(dst)}
+			if len(b.Weights) > 0 {
+				edge.Weight = b.Weights[i]
+			}
+			c.First = append(c.First, edge)
+		}
+		if c.admit() {
+			c.edges = append(c.edges, c.vertex(b, src)<<32|c.vertex(b, dst))
+		}
+	}
+	for _, id := range b.Vertices {
+		if c.admit() {
+			c.vertex(b, id)
+		}
+	}
+}
+
+func (b *Batch) name(id int64) string {
+	if b.Names == nil {
+		return strconv.FormatInt(id, 10)
+	}
+	return string(b.Names[id])
+}
+
+func (c *census) admit() bool {
+	c.room--
+	c.Partial = c.room < 0
+	return !c.Partial
+}
+
+func (c *census) vertex(b *Batch, id int64) uint64 {
+	if b.Names == nil {
+		return intern(c, c.numbers, id)
+	}
+	if n, ok := number.Int(b.Names[id]); ok {
+		return intern(c, c.numbers, n)
+	}
+	return intern(c, c.names, string(b.Names[id]))
+}
+
+func intern[ID comparable](c *census, known map[ID]uint32, id ID) uint64 {
+	n, ok := known[id]
+	if !ok {
+		n = uint32(c.Vertices)
+		known[id] = n
+		c.Vertices++
+	}
+	return uint64(n)
+}
+
+func (c *census) result() Inspection {
+	if c.Undirected {
+		for i, edge := range c.edges {
+			c.edges[i] = min(edge, edge<<32|edge>>32)
+		}
+	}
+	slices.Sort(c.edges)
+	c.Repeats = int64(len(c.edges) - len(slices.Compact(c.edges)))
+	return c.Inspection
+}

@@ -1,0 +1,168 @@
+package layout
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/record"
+)
+
+// mostTitles is how many rows may stand above a header.
+const mostTitles = 20
+
+// heading is what comes before a file's data rows.
+type heading struct {
+	titles int
+	names  []string // nil if there is no header
+	data   rows
+	start  int
+}
+
+// headed takes row i as the header.
+func (s sample) headed(i int) heading {
+	header := s.rows[i]
+	data := slices.DeleteFunc(slices.Clone(s.rows[i+1:]), header.equal)
+	return heading{i, header.names(), data, header.end}
+}
+
+// headless takes the rows from i on as data.
+func (s sample) headless(i int) heading { return heading{i, nil, s.rows[i:], s.rows[i].start} }
+
+// knownHeader finds a row that names the source and the target, or gives None.
+func (d *detector) knownHeader(r rows) int {
+	return slices.IndexFunc(r[:min(len(r), mostTitles+1)], func(r row) bool { return namesEnds(r.names(), d.req.Columns) })
+}
+
+// heading decides where the data starts, in a sample that has rows.
+func (d *detector) heading(s sample) (heading, error) {
+	stated := d.req.Header != nil
+	if stated && !*d.req.Header {
+		return s.headless(0), nil
+	}
+	if i := d.knownHeader(s.rows); i != None && (stated || s.titlesAbove(i)) {
+		switch h := s.headed(i); {
+		case stated || byName(d.req.Columns):
+			return h, nil
+		case !h.recurs():
+			return h, h.checkSecondRow()
+		case i == 0:
+			return h, eitherHeader(s.rows[0])
+		}
+	}
+	i := s.pastTitles()
+	h, first := s.headed(i), s.rows[i]
+	switch {
+	case stated || byName(d.req.Columns) && !first.isIntPair() && first.isText():
+		return h, nil
+	case first.fields == nil:
+	case len(first.cell(0)) == 0 && h.data.counts(0) && len(first.fields) > 2:
+		return h, nil // a data frame's index, whatever its columns are called
+	case first.isText() && h.overFigures() && !h.recurs():
+		if s.Separator == record.Blanks && len(first.fields) != h.data.width() {
+			return s.headless(i + 1), nil // words that do not line up with the columns
+		}
+		return h, h.checkSecondRow()
+	case d.table && first.isPair() && (first.isText() || h.idsAreWordsOverFigures()):
+		return h, eitherHeader(first)
+	}
+	if !first.isIntPair() {
+		i = 0 // with neither a header nor numbers below it, a short row is a fault and no title
+	}
+	h = s.headless(i)
+	h.names = d.commentedHeader(s, h.data)
+	return h, nil
+}
+
+// titlesAbove reports whether the rows above row i cannot well be edges.
+func (s sample) titlesAbove(i int) bool {
+	below := s.rows[i+1:]
+	apart := s.Table && s.rows[i].afterGap || below.figures(0) || below.figures(1) || below.figures(2)
+	return !slices.ContainsFunc(s.rows[:i], func(r row) bool {
+		return r.isIntPair() || !apart && r.isPair() && len(r.fields) == len(s.rows[i].fields)
+	})
+}
+
+// pastTitles gives the first row that could be a header or an edge.
+func (s sample) pastTitles() int {
+	numeric := s.rows.late().share(row.isIntPair) > 0.5
+	for i, r := range s.rows[:min(len(s.rows)-1, mostTitles)] {
+		cells, next := r.filled(), s.rows[i+1]
+		if len(cells) == 0 || isFigure(cells[0]) {
+			return i
+		}
+		aboveHeader := numeric && next.isText() && (len(r.fields) != len(next.fields) || next.afterGap)
+		wordy := numeric && s.Separator == record.Blanks && len(r.fields) > max(s.rows.late().width(), 3)
+		if len(cells) > 1 && !aboveHeader && !wordy {
+			return i
+		}
+	}
+	return min(len(s.rows)-1, mostTitles)
+}
+
+// overFigures reports whether some name stands over a column of numbers.
+func (h heading) overFigures() bool {
+	for column, name := range h.names {
+		if name != "" && h.data.figures(column) && !isPlaceholder(name) {
+			return true
+		}
+	}
+	return false
+}
+
+// isPlaceholder reports whether a cell is a weight gone wrong, which must not make its row a header.
+func isPlaceholder(cell string) bool {
+	return missing.MatchString(cell) || sheetError.MatchString(cell) ||
+		slices.Contains([]string{"", "?", "inf", "infinity"}, strings.ToLower(strings.Trim(cell, "+-"))) || '0' <= cell[0] && cell[0] <= '9'
+}
+
+func (h heading) idsAreWordsOverFigures() bool {
+	return len(h.names) > 1 && !isFigure([]byte(h.names[0])) && !isFigure([]byte(h.names[1])) && h.data.figures(0) && h.data.figures(1)
+}
+
+// recurs reports whether one of the first two names is also an id below, as a vertex's would be.
+func (h heading) recurs() bool {
+	return h.data.share(func(r row) bool {
+		return slices.ContainsFunc(h.names[:min(len(h.names), 2)], func(name string) bool {
+			return name != "" && (string(r.cell(0)) == name || string(r.cell(1)) == name)
+		})
+	}) > 0
+}
+
+// checkSecondRow refuses a row of units or a second header, which would otherwise become an edge.
+func (h heading) checkSecondRow() error {
+	if len(h.data) < 3 || !h.data[0].isText() || !h.data[0].isPair() {
+		return nil
+	}
+	if below := (heading{names: h.data[0].names(), data: h.data[1:]}); below.idsAreWordsOverFigures() && !below.recurs() {
+		return record.Errorf(int64(h.data[0].start), "the row %s could be a second header or an edge; remove it, or pass --header to read it as an edge",
+			h.data[0].quote())
+	}
+	return nil
+}
+
+// commentedHeader gives the names in a last comment such as "# FromNodeId ToNodeId", or nil.
+func (d *detector) commentedHeader(s sample, data rows) []string {
+	fields, _, err := record.NewSplitter(s.Syntax).Split(append(slices.Clone(s.remark), '\n'), 0)
+	if names := (row{fields: fields}).names(); err == nil && len(names) == data.width() && namesEnds(names, d.req.Columns) {
+		return names
+	}
+	return nil
+}
+
+// counts reports whether a column holds integers that never repeat, as an index does.
+func (r rows) counts(column int) bool {
+	seen := map[string]bool{}
+	return r.all(func(r row) bool {
+		cell := r.cell(column)
+		fresh := isInt(cell) && !seen[string(cell)]
+		seen[string(cell)] = true
+		return fresh
+	})
+}
+
+func (r row) quote() string { return record.Quote(bytes.Join(r.fields, []byte(", "))) }
+
+func eitherHeader(r row) error {
+	return record.Errorf(int64(r.start), "the first row, %s, could be a header or data; pass --header or --no-header", r.quote())
+}

@@ -1,0 +1,68 @@
+package layout
+
+import (
+	"bytes"
+	"regexp"
+	"strings"
+
+	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/record"
+)
+
+// The rules in this file hold for single rows, in the head and after it alike.
+
+// IsComment reports whether a row, whose first field is not quoted, is a comment.
+func (l *Layout) IsComment(fields [][]byte) bool {
+	first := fields[0]
+	if len(first) == 0 || strings.IndexByte(l.Comments, first[0]) < 0 || l.Table && sheetError.Match(first) {
+		return false
+	}
+	if !l.HashIDs {
+		return true
+	}
+	return len(fields) < min(l.Width, 2) || len(first) > 1 && (first[1] == ' ' || first[1] == first[0])
+}
+
+// WithoutRemark cuts from a row between blanks a comment that follows the ids, and makes one field of a
+// NetworkX dictionary.
+func (l *Layout) WithoutRemark(fields [][]byte) [][]byte {
+	if l.Table {
+		return fields
+	}
+	for i := 2; i < len(fields); i++ {
+		switch {
+		case len(fields[i]) == 0:
+		case fields[i][0] == '#' && (l.Separator == record.Blanks || i >= l.Width):
+			return fields[:i]
+		case fields[i][0] == '{' && l.Separator == record.Blanks:
+			return append(fields[:i], bytes.Join(fields[i:], []byte(" ")))
+		}
+	}
+	return fields
+}
+
+var (
+	sheetError = regexp.MustCompile(`^#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!)$`)
+	missing    = regexp.MustCompile(`^(?i:na|n/a|nan|null|none|<na>|\\N)$`)
+	reshaped   = regexp.MustCompile(`^-?(\d+\.0+|\d([.,]\d+)?[eE]\+\d+|\d{1,3}([, \x{a0}]\d{3})+|\d+\s+#.*)$`)
+)
+
+// Damage says why an id in a table is more likely a number that came to harm than a name, or gives "".
+func (l *Layout) Damage(id []byte) string {
+	switch {
+	case !l.Table || len(id) == 0:
+	case id[0] == '#' && sheetError.Match(id):
+		return "is a spreadsheet's error value"
+	case !l.Numeric:
+	case missing.Match(id):
+		return "looks like a missing value among integer ids"
+	case reshaped.Match(id):
+		return "looks like a reformatted number among integer ids"
+	}
+	return ""
+}
+
+// Direction reads a cell of Gephi's Type column.
+func Direction(cell []byte) (undirected, ok bool) {
+	undirected = bytes.EqualFold(cell, []byte("undirected"))
+	return undirected, undirected || bytes.EqualFold(cell, []byte("directed"))
+}

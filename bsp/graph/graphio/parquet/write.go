@@ -1,0 +1,150 @@
+package parquet
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/parquet-go/parquet-go"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/table"
+)
+
+// groupRows is the most rows in a row group. It is fixed, so that the bytes do not depend on the cores.
+const groupRows = 128 << 10
+
+// Snappy and first-version pages are what every reader knows.
+func newFileWriter(w io.Writer, schema *parquet.Schema) *parquet.Writer {
+	return parquet.NewWriter(w, schema, parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1))
+}
+
+type writer struct {
+	to      io.Writer
+	workers int
+	file    *parquet.Writer // nil until the first Write shows the columns
+}
+
+func newWriter(w io.Writer, workers int) table.Writer { return &writer{to: w, workers: workers} }
+
+// ordered is a group that keeps its fields in the given order. A plain one sorts them by name.
+type ordered struct {
+	parquet.Group
+	fields []parquet.Field
+}
+
+func (o ordered) Fields() []parquet.Field { return o.fields }
+
+func schemaOf(columns []table.Column) (*parquet.Schema, error) {
+	root := ordered{Group: parquet.Group{}}
+	for _, c := range columns {
+		node := parquet.Leaf(parquet.Int64Type)
+		switch {
+		case len(c.Ints) > 0:
+		case len(c.Floats) > 0 || c.Len() == 0 && c.Floats != nil:
+			node = parquet.Leaf(parquet.DoubleType)
+		case c.Texts != nil:
+			node = parquet.Encoded(parquet.String(), &parquet.Plain)
+		}
+		if root.Group[c.Name] != nil {
+			return nil, fmt.Errorf("two result columns are named %q", c.Name)
+		}
+		root.Group[c.Name] = node
+		root.fields = append(root.fields, parquet.Group{c.Name: node}.Fields()...)
+	}
+	return parquet.NewSchema("results", root), nil
+}
+
+func (w *writer) Write(columns []table.Column) error {
+	schema, err := schemaOf(columns)
+	if err != nil {
+		return err
+	}
+	rows := columns[0].Len()
+	if w.file == nil {
+		w.file = newFileWriter(w.to, schema)
+	} else if rows > 0 && !parquet.EqualNodes(schema, w.file.Schema()) {
+		return errors.New("the result columns differ from those written before")
+	}
+	for from := 0; from < rows; {
+		var groups []*parquet.ConcurrentRowGroupWriter
+		var encoding errgroup.Group
+		for ; from < rows && len(groups) < w.workers; from += groupRows {
+			group, first := w.file.BeginRowGroup(), from
+			groups = append(groups, group)
+			encoding.Go(func() error { return encode(group, columns, first, min(first+groupRows, rows)) })
+		}
+		if err := encoding.Wait(); err != nil {
+			return err
+		}
+		for _, group := range groups {
+			if _, err := group.Commit(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func encode(group *parquet.ConcurrentRowGroupWriter, columns []table.Column, from, to int) error {
+	values := make([]parquet.Value, 0, 1024)
+	for i, column := range group.ColumnWriters() {
+		c := columns[i]
+		for row := from; row < to; row++ {
+			var v parquet.Value
+			switch {
+			case len(c.Ints) > 0:
+				v = parquet.Int64Value(c.Ints[row])
+			case len(c.Floats) > 0:
+				v = parquet.DoubleValue(c.Floats[row])
+			default:
+				v = parquet.ValueOf(strings.ToValidUTF8(c.Texts[row], "\ufffd"))
+			}
+			if values = append(values, v.Level(0, 0, i)); len(values) == cap(values) || row == to-1 {
+				if _, err := column.WriteRowValues(values); err != nil {
+					return err
+				}
+				values = values[:0]
+			}
+		}
+	}
+	return group.Flush()
+}
+
+func (w *writer) Close() error {
+	if w.file == nil {
+		return errors.New("a Parquet part needs its columns: call Write, even without rows")
+	}
+	return w.file.Close()
+}
+
+// merge joins parts by copying their row groups.
+func merge(w io.Writer, parts []*io.SectionReader) error {
+	var files []*parquet.File
+	for rank, part := range parts {
+		if part.Size() == 0 {
+			continue
+		}
+		file, err := openFile(part, part.Size())
+		if err != nil {
+			return fmt.Errorf("the part of task %d is not Parquet: %w", rank, err)
+		}
+		files = append(files, file)
+	}
+	if len(files) == 0 {
+		return errors.New("the program wrote no Parquet")
+	}
+	// A part without rows may not have known the types.
+	model := max(slices.IndexFunc(files, func(f *parquet.File) bool { return f.NumRows() > 0 }), 0)
+	joined := newFileWriter(w, files[model].Schema())
+	for _, file := range files {
+		for _, group := range file.RowGroups() {
+			if _, err := joined.WriteRowGroup(group); err != nil {
+				return fmt.Errorf("joining Parquet parts: %w", err)
+			}
+		}
+	}
+	return joined.Close()
+}

@@ -1,0 +1,125 @@
+package graphio
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Summary is what was understood of a whole input.
+type Summary struct {
+	// Undirected is set if the options or the files say so. [Read] still emits an edge only as it is listed.
+	Undirected bool
+	facts      []Fact
+}
+
+// Fact is a line of a summary.
+type Fact struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+// Facts gives the lines to show to the user, in order: format, columns, direction, and any rows passed over.
+func (s Summary) Facts() []Fact { return s.facts }
+
+// Merge joins the reports of all tasks. It fails if a file contradicts its own counts, or files contradict
+// each other.
+func Merge(reports []Report) (Summary, error) {
+	forced := slices.ContainsFunc(reports, func(r Report) bool { return r.Undirected })
+	var edgeFiles []FileReport
+	var passed int64
+	for _, f := range wholeFiles(reports) {
+		if err := f.check(); err != nil {
+			return Summary{}, err
+		}
+		if passed += f.Tally.Skipped + int64(f.Titles); !f.Vertices {
+			edgeFiles = append(edgeFiles, f)
+		}
+	}
+	if filled := slices.DeleteFunc(slices.Clone(edgeFiles), func(f FileReport) bool { return f.Empty }); len(filled) > 0 {
+		edgeFiles = filled
+		if err := agree(edgeFiles, forced); err != nil {
+			return Summary{}, err
+		}
+	}
+
+	s := Summary{Undirected: forced}
+	direction := "directed"
+	if forced {
+		direction = "undirected"
+	} else if len(edgeFiles) > 0 && edgeFiles[0].Undirected {
+		s.Undirected, direction = true, "undirected, as the file says"
+	}
+	s.add("format", distinct(edgeFiles, func(f FileReport) string { return f.Format }))
+	s.add("columns", distinct(edgeFiles, func(f FileReport) string { return f.Columns }))
+	s.add("direction", direction)
+	if i := slices.IndexFunc(edgeFiles, func(f FileReport) bool { return f.Declared != nil && f.Declared.Sides[0] != "" }); i >= 0 {
+		sides := edgeFiles[i].Declared.Sides
+		s.add("sides", fmt.Sprintf("each side has its own numbers, so ids are written %sN and %sN", sides[0], sides[1]))
+	}
+	if passed > 0 {
+		s.add("passed over", strconv.FormatInt(passed, 10)+" (titles, comments among the rows, repeated headers)")
+	}
+	return s, nil
+}
+
+func (s *Summary) add(name, value string) {
+	if value != "" {
+		s.facts = append(s.facts, Fact{name, value})
+	}
+}
+
+// wholeFiles adds up the ranges of each file, in the order of the input.
+func wholeFiles(reports []Report) []FileReport {
+	type key struct {
+		url      string
+		vertices bool
+	}
+	var files []FileReport
+	places := map[key]int{}
+	for _, report := range reports {
+		for _, f := range report.Files {
+			if i, ok := places[key{f.URL, f.Vertices}]; ok {
+				files[i].Tally.Add(f.Tally)
+			} else {
+				places[key{f.URL, f.Vertices}], files = len(files), append(files, f)
+			}
+		}
+	}
+	return files
+}
+
+// agree checks that files can be parts of one graph.
+func agree(files []FileReport, forcedUndirected bool) error {
+	both := slices.IndexFunc(files, func(f FileReport) bool { return f.Undirected })
+	one := slices.IndexFunc(files, func(f FileReport) bool { return !f.Undirected })
+	if both >= 0 && one >= 0 && !forcedUndirected {
+		return fmt.Errorf("%s says that the graph is undirected, but %s does not; pass --undirected to read both that way", files[both].URL, files[one].URL)
+	}
+	// When a table is cut into parts, only the first keeps the header.
+	if bare := slices.IndexFunc(files, func(f FileReport) bool { return !f.Named && f.Columns != "" }); bare >= 0 {
+		for _, f := range files {
+			if f.Named && f.Ends != files[bare].Ends {
+				return fmt.Errorf("%s has no header, and the header of %s puts the ids in columns %d and %d; "+
+					"give each file a header, or pass --columns by number", files[bare].URL, f.URL, f.Ends[0]+1, f.Ends[1]+1)
+			}
+		}
+	}
+	return nil
+}
+
+// distinct lists the different things that the files say.
+func distinct(files []FileReport, says func(FileReport) string) string {
+	const most = 4
+	var said []string
+	for _, f := range files {
+		if text := says(f); text != "" && !slices.Contains(said, text) {
+			if len(said) == most {
+				return strings.Join(said, "; ") + "; and more"
+			}
+			said = append(said, text)
+		}
+	}
+	return strings.Join(said, "; ")
+}
