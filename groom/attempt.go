@@ -1,0 +1,176 @@
+package groom
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
+	"github.com/lockstep-bsp/lockstep/sync/group"
+)
+
+// discardTimeout bounds the removal of an ended job's files.
+const discardTimeout = 30 * time.Second
+
+// workerIdentity is who is on a worker's socket. Which attempt it is follows from the socket.
+var workerIdentity = creds.Identity{Role: creds.Worker}
+
+// attempt is this groom's part in one attempt of a job: one worker, from its launch until the leader
+// says to stop.
+type attempt struct {
+	wire.Assignment
+	g   *GroomServer
+	log *slog.Logger
+	// listed ends when the leader stops the attempt. Working ends then too, or when the worker must go.
+	listed, working  context.Context
+	unlist, stopWork context.CancelFunc
+	discard          atomic.Bool
+	// heard is set by each call from the worker.
+	heard   atomic.Bool
+	welcome wire.Welcome
+
+	mu     sync.Mutex
+	report wire.AttemptReport
+}
+
+func newAttempt(ctx context.Context, g *GroomServer, assignment wire.Assignment) *attempt {
+	a := &attempt{
+		Assignment: assignment, g: g, log: g.config.Log.With("job", assignment.Attempt.Job, "epoch", assignment.Attempt.Epoch),
+		report:  wire.AttemptReport{Attempt: assignment.Attempt, Member: assignment.Member},
+		welcome: wire.Welcome{Assignment: assignment, Memory: g.info.Memory},
+	}
+	if limit := a.memoryLimit(); limit > 0 {
+		a.welcome.Memory = limit
+	}
+	a.listed, a.unlist = context.WithCancel(ctx)
+	a.working, a.stopWork = context.WithCancel(a.listed)
+	return a
+}
+
+func (a *attempt) run() {
+	a.log.Info("launching a worker", "tasks", len(a.Splits))
+	files := newAttemptFiles(a.working, a.g.config.Files, &a.Assignment, a.g.info.Name)
+	log := a.g.work.logs.Create(a.Attempt.String(), a.g.echo())
+	mux := a.routes()
+	files.handle(mux)
+
+	var err error
+	if a.g.embedded != nil && a.Spec.Program.Executable == nil {
+		err = a.runInside(mux, log)
+	} else {
+		err = a.runProcess(mux, log)
+	}
+	// This counts only if the worker did not say how it ended.
+	a.fail(err)
+	files.close()
+	if err := log.Close(); err != nil {
+		a.log.Warn("cannot keep the worker's log", "error", err)
+	}
+
+	<-a.listed.Done()
+	if a.discard.Load() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(a.listed), discardTimeout)
+		defer cancel()
+		if err := files.discard(ctx); err != nil {
+			a.log.Warn("cannot remove the attempt's files", "error", err)
+		}
+	}
+}
+
+func (a *attempt) stop(discard bool) {
+	a.discard.Store(discard)
+	a.unlist()
+}
+
+// routes returns what the worker may call, apart from its files.
+func (a *attempt) routes() *rpc.Mux {
+	mux := rpc.NewMux()
+	mux.Guard = func(creds.Identity) error {
+		a.heard.Store(true)
+		return nil
+	}
+	wire.WorkerHello.Handle(mux, func(_ context.Context, protocol string) (wire.Welcome, error) {
+		if protocol != wire.WorkerProtocol {
+			err := fatalf("the program speaks %q and groom %s speaks %q: build it with the cluster's version of Lockstep",
+				protocol, a.g.info.Name, wire.WorkerProtocol)
+			a.fail(err)
+			return wire.Welcome{}, err
+		}
+		a.update(func(r *wire.AttemptReport) { r.State = wire.Working })
+		return a.welcome, nil
+	})
+	wire.WorkerArrive.Handle(mux, func(ctx context.Context, arrival group.Arrival) (group.Pass, error) {
+		arrival.Job, arrival.Epoch, arrival.Member = string(a.Attempt.Job), a.Attempt.Epoch, a.Member
+		return wire.Arrive.Call(ctx, a.g.master, arrival)
+	})
+	wire.WorkerReport.Handle(mux, func(_ context.Context, sent wire.AttemptReport) (rpc.None, error) {
+		if err := a.checkReport(sent); err != nil {
+			a.fail(err)
+			return rpc.None{}, err
+		}
+		a.update(func(r *wire.AttemptReport) { r.State, r.Failure, r.Tasks = sent.State, sent.Failure, sent.Tasks })
+		return rpc.None{}, nil
+	})
+	return mux
+}
+
+// checkReport keeps a faulty worker from speaking of other tasks than its own.
+func (a *attempt) checkReport(r wire.AttemptReport) error {
+	ranks := a.Ranks()
+	sound := r.State >= wire.Working && r.State <= wire.Failed && (r.State == wire.Failed) == (r.Failure != nil) && len(r.Tasks) == len(ranks)
+	for i := 0; sound && i < len(ranks); i++ {
+		sound = r.Tasks[i].Rank == ranks[i] && (r.State != wire.Done || isFileName(r.Tasks[i].Part))
+	}
+	if !sound {
+		return fatalf("the worker on %s sent a malformed report", a.g.info.Name)
+	}
+	return nil
+}
+
+func (a *attempt) status() wire.AttemptReport {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.report
+}
+
+// update changes the report, unless it is final or nobody is to hear of it.
+func (a *attempt) update(change func(*wire.AttemptReport)) {
+	a.mu.Lock()
+	open := a.report.State < wire.Done && a.listed.Err() == nil
+	if open {
+		change(&a.report)
+	}
+	r := a.report
+	a.mu.Unlock()
+	if !open || r.State < wire.Done {
+		return
+	}
+	if r.State == wire.Failed {
+		a.log.Warn("the worker failed", "error", r.Failure.Message)
+	} else {
+		a.log.Info("the worker is done")
+	}
+	a.g.announce(r.State)
+}
+
+// fail ends the worker. Unless err is a [*wire.Failure], it counts as a crash.
+func (a *attempt) fail(err error) {
+	failure, ok := errors.AsType[*wire.Failure](err)
+	if !ok {
+		failure = &wire.Failure{Kind: wire.Crash, Message: fmt.Sprintf("the worker on %s: %v", a.g.info.Name, err)}
+	}
+	a.update(func(r *wire.AttemptReport) { r.State, r.Failure = wire.Failed, failure })
+	a.stopWork()
+}
+
+func (a *attempt) memoryLimit() int64 { return a.Spec.Memory * int64(len(a.Splits)) }
+
+func fatalf(format string, args ...any) error {
+	return &wire.Failure{Kind: wire.Fatal, Message: fmt.Sprintf(format, args...)}
+}

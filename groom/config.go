@@ -1,0 +1,71 @@
+package groom
+
+import (
+	"io"
+	"log/slog"
+	"net"
+
+	"github.com/lockstep-bsp/lockstep/bsp"
+	"github.com/lockstep-bsp/lockstep/bsp/storage"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
+)
+
+// The default bounds on what a groom keeps in its work folder.
+const (
+	DefaultCacheSize = 4 << 30
+	DefaultLogSize   = 1 << 30
+)
+
+// Config sets up a groom of a cluster.
+type Config struct {
+	// Credential gives the groom its name.
+	Credential *creds.Credential
+	// Listener takes the calls of masters and other grooms, which reach it at Advertise.
+	// Workers listen on the same host, and advertise the same.
+	Listener  net.Listener
+	Advertise string
+	// MeshPorts is the range of ports for workers, such as "7100-7199". By default any free port serves.
+	MeshPorts string
+	Masters   []string
+
+	// Slots is the number of tasks that may run at once, and Cores what each worker may use.
+	// Both default to the machine's cores.
+	Slots, Cores int
+	// Memory is the bytes that the workers may use in all. It defaults to the machine's.
+	Memory int64
+
+	// DataDir holds the files that groom:// names.
+	DataDir string
+	// WorkDir holds executables and side files up to CacheSize bytes, workers' logs up to LogSize
+	// bytes, and the folders that workers run in.
+	WorkDir            string
+	CacheSize, LogSize int64
+	// Files reaches every scheme but groom://.
+	Files storage.Schemes
+
+	// Builtin is the command that starts the worker of a built-in program, whose name is appended.
+	Builtin []string
+	// WorkerUser is who workers run as when the groom runs as root. The default is "nobody".
+	WorkerUser string
+	// ShareEnv names the variables of the groom's environment that a job may ask for.
+	ShareEnv []string
+
+	Log *slog.Logger
+}
+
+// EmbeddedIdentity is who an embedded groom is to its master.
+var EmbeddedIdentity = creds.Identity{Role: creds.Groom, Name: "local"}
+
+// Embedded sets up a groom inside its master's process. It opens no port and has slots for any job.
+type Embedded struct {
+	// Master takes calls from [EmbeddedIdentity].
+	Master  rpc.Caller
+	WorkDir string
+	Files   storage.Schemes
+	// Builtin finds a built-in program, which then runs in this process.
+	Builtin func(name string) (bsp.Program, bool)
+	// Logs receives what workers print, a line at a time.
+	Logs io.Writer
+	Log  *slog.Logger
+}

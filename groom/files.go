@@ -1,0 +1,180 @@
+package groom
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/lockstep-bsp/lockstep/bsp/storage"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
+	"github.com/lockstep-bsp/lockstep/sync/group"
+)
+
+// maxReaders bounds the files that one attempt keeps open between reads.
+const maxReaders = 64
+
+// attemptFiles lends a worker the groom's storage clients, for the attempt's own files only: it reads
+// its remote splits and its job's checkpoints, and writes its checkpoints and output.
+type attemptFiles struct {
+	ctx        context.Context
+	fs         storage.FS
+	assignment *wire.Assignment
+	groom      string
+	inputs     map[string]storage.File
+	// using is held for reading by each call, and for writing to close what calls may be using.
+	using sync.RWMutex
+
+	mu      sync.Mutex
+	readers map[string]storage.Reader
+	writers map[string]*openFile
+}
+
+type openFile struct {
+	sync.Mutex
+	storage.Writer
+}
+
+func newAttemptFiles(ctx context.Context, files storage.FS, a *wire.Assignment, groom string) *attemptFiles {
+	f := &attemptFiles{
+		ctx: ctx, fs: files, assignment: a, groom: groom,
+		inputs: map[string]storage.File{}, readers: map[string]storage.Reader{}, writers: map[string]*openFile{},
+	}
+	for _, split := range a.Splits {
+		for _, r := range split.Ranges {
+			// The worker opens local files itself, so a job cannot read one with the groom's rights.
+			if storage.Scheme(r.File.URL) != "file" {
+				f.inputs[r.File.URL] = r.File
+			}
+		}
+	}
+	return f
+}
+
+func (f *attemptFiles) handle(mux *rpc.Mux) {
+	wire.WorkerRead.Handle(mux, f.read)
+	wire.WorkerWrite.Handle(mux, f.write)
+}
+
+func (f *attemptFiles) read(_ context.Context, request wire.ReadRequest) (reply wire.ReadReply, err error) {
+	file, isInput := f.inputs[request.File.URL]
+	if !isInput {
+		file = storage.File{URL: request.File.URL}
+	}
+	if !isInput && !isIn(f.assignment.CheckpointFolder, file.URL) || request.Length < 0 || request.Length > rpc.MaxBulk {
+		return reply, rpc.Errorf(rpc.Denied, "a task may not read %s, which is not in its split", file.URL)
+	}
+	f.closeReaders(maxReaders)
+	f.using.RLock()
+	defer f.using.RUnlock()
+	r, err := cached(f, f.readers, file.URL, func() (storage.Reader, error) { return f.fs.Open(f.ctx, file) })
+	if err == nil && request.Length > 0 {
+		reply.Data = make([]byte, request.Length)
+		var n int
+		n, err = r.ReadAt(reply.Data, request.Offset)
+		reply.Data = reply.Data[:n]
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return wire.ReadReply{}, fmt.Errorf("on groom %s: %w", f.groom, err)
+	}
+	return reply, nil
+}
+
+func (f *attemptFiles) write(_ context.Context, request wire.WriteRequest) (none rpc.None, err error) {
+	url := request.URL
+	if !isIn(f.assignment.OutputFolder, url) && !isIn(f.assignment.CheckpointFolder, url) {
+		return none, rpc.Errorf(rpc.Denied, "a task may not write %s, which is not its job's", url)
+	}
+	f.using.RLock()
+	defer f.using.RUnlock()
+	w, err := cached(f, f.writers, url, func() (*openFile, error) {
+		w, err := f.fs.Create(f.ctx, url)
+		return &openFile{Writer: w}, err
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		return none, fmt.Errorf("groom %s cannot see the folder %s: the output and the cluster's store must be "+
+			"at the same URL for every master and groom", f.groom, storage.Dir(url))
+	} else if err != nil {
+		return none, fmt.Errorf("on groom %s: %w", f.groom, err)
+	}
+	w.Lock()
+	defer w.Unlock()
+	if _, err = w.Write(request.Data); err == nil && request.Commit {
+		err = w.Commit()
+	}
+	if request.Commit || request.Abort {
+		w.Abort()
+		f.mu.Lock()
+		delete(f.writers, url)
+		f.mu.Unlock()
+	}
+	if err != nil {
+		return none, fmt.Errorf("on groom %s: %w", f.groom, err)
+	}
+	return none, nil
+}
+
+// cached returns an open file, which it opens if need be. Once the attempt is stopped it refuses.
+func cached[T any](f *attemptFiles, files map[string]T, url string, open func() (T, error)) (file T, err error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.ctx.Err() != nil {
+		return file, group.ErrFenced
+	}
+	file, ok := files[url]
+	if !ok {
+		if file, err = open(); err == nil {
+			files[url] = file
+		}
+	}
+	return file, err
+}
+
+// closeReaders closes all readers if there are more than keep. They open again when needed.
+func (f *attemptFiles) closeReaders(keep int) {
+	f.mu.Lock()
+	few := len(f.readers) <= keep
+	f.mu.Unlock()
+	if few {
+		return
+	}
+	f.using.Lock()
+	defer f.using.Unlock()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, r := range f.readers {
+		r.Close()
+	}
+	clear(f.readers)
+}
+
+// close drops what the worker left open. The context must have ended.
+func (f *attemptFiles) close() {
+	f.using.Lock()
+	for _, w := range f.writers {
+		w.Abort()
+	}
+	f.using.Unlock()
+	f.closeReaders(0)
+}
+
+// discard removes what the attempt wrote. The leader does so too, but a worker that was cut off may have
+// written to an object store since.
+func (f *attemptFiles) discard(ctx context.Context) error {
+	return errors.Join(f.fs.Remove(ctx, f.assignment.OutputFolder), f.fs.Remove(ctx, f.assignment.CheckpointFolder))
+}
+
+// isIn reports whether url names a file directly in folder.
+func isIn(folder, url string) bool {
+	name, ok := strings.CutPrefix(url, folder+"/")
+	return ok && folder != "" && isFileName(name)
+}
+
+func isFileName(name string) bool {
+	return filepath.IsLocal(name) && filepath.Base(name) == name && name != "."
+}

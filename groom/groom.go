@@ -1,0 +1,164 @@
+// Package groom is the GroomServer. It offers its slots to the master, runs a worker process for each
+// attempt that is placed on it, and serves its data folder to the cluster.
+//
+// A groom keeps no state that the cluster needs. Each heartbeat lists what it runs, and the leader
+// answers with what to launch and what to stop.
+package groom
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"maps"
+	"os"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/lockstep-bsp/lockstep/bsp"
+	"github.com/lockstep-bsp/lockstep/bsp/storage"
+	"github.com/lockstep-bsp/lockstep/bsp/storage/groomfs"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
+	"github.com/lockstep-bsp/lockstep/groom/internal/process"
+)
+
+// peerPatience is how long another groom may be silent while it serves a file.
+const peerPatience = 5 * time.Second
+
+// GroomServer runs workers for a master.
+type GroomServer struct { //nolint:revive // The name is Hama's.
+	config Config
+	info   wire.GroomInfo
+	master rpc.Caller
+	mux    *rpc.Mux
+	work   *workDir
+	// user is who workers run as, or nil for the groom's own.
+	user  *process.User
+	ports *meshPorts
+	// embedded is nil in a cluster, and leader is nil when embedded.
+	embedded *Embedded
+	leader   *rpc.Leader
+	closers  []io.Closer
+	running  sync.WaitGroup
+
+	mu       sync.Mutex
+	attempts map[wire.AttemptID]*attempt
+	contact  contact
+	stats    Stats
+}
+
+// New prepares a groom of a cluster. [GroomServer.Run] must follow, and releases what it holds.
+func New(c Config) (_ *GroomServer, err error) {
+	if c.Credential.Role != creds.Groom {
+		return nil, fmt.Errorf("the credential is that of %v, not of a groom", c.Credential.Identity)
+	}
+	if len(c.Masters) == 0 {
+		return nil, errors.New("a groom needs the address of at least one master")
+	}
+	c.Advertise = cmp.Or(c.Advertise, c.Listener.Addr().String())
+	g, err := newGroom(c, c.Credential.Name)
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			g.close()
+		}
+	}()
+	if g.ports, err = newMeshPorts(c.Listener.Addr().String(), c.Advertise, c.MeshPorts); err != nil {
+		return nil, err
+	}
+	if os.Geteuid() == 0 {
+		if g.user, err = process.LookupUser(cmp.Or(c.WorkerUser, "nobody")); err != nil {
+			return nil, fmt.Errorf("the user for workers: %w", err)
+		}
+	}
+	data, err := groomfs.Serve(g.mux, c.DataDir)
+	if err != nil {
+		return nil, fmt.Errorf("the data folder: %w", err)
+	}
+	g.leader = rpc.NewLeader(c.Credential, append(g.work.knownMasters(), c.Masters...))
+	g.leader.Searching = g.noteTrouble
+	g.master = g.leader
+	peers := rpc.NewPool(c.Credential, creds.Groom, peerPatience)
+	g.closers = append(g.closers, data, g.leader, peers)
+	g.config.Files["groom"] = groomfs.New(groomfs.Config{
+		Self: g.info.Name, Dir: c.DataDir, Dial: peers.Dial,
+		Grooms: func(ctx context.Context) ([]wire.GroomAddress, error) {
+			return wire.LiveGrooms.Call(ctx, g.master, rpc.None{})
+		},
+	})
+	return g, nil
+}
+
+// NewEmbedded prepares a groom inside its master's process.
+func NewEmbedded(e Embedded) (*GroomServer, error) {
+	g, err := newGroom(Config{Slots: wire.MaxTasks, WorkDir: e.WorkDir, Files: e.Files, Log: e.Log}, EmbeddedIdentity.Name)
+	if err != nil {
+		return nil, err
+	}
+	if e.Builtin == nil {
+		e.Builtin = func(string) (bsp.Program, bool) { return bsp.Program{}, false }
+	}
+	g.embedded, g.master = &e, e.Master
+	return g, nil
+}
+
+func newGroom(c Config, name string) (*GroomServer, error) {
+	c.Cores = cmp.Or(c.Cores, runtime.GOMAXPROCS(0))
+	c.Log = cmp.Or(c.Log, slog.New(slog.DiscardHandler))
+	files := storage.Schemes{"file": storage.Local{}}
+	maps.Copy(files, c.Files)
+	c.Files = files
+	memory, err := process.MachineMemory()
+	if err != nil {
+		return nil, err
+	}
+	work, err := openWorkDir(c)
+	if err != nil {
+		return nil, err
+	}
+	g := &GroomServer{
+		config: c, mux: rpc.NewMux(), work: work, closers: []io.Closer{work}, attempts: map[wire.AttemptID]*attempt{},
+		info: wire.GroomInfo{
+			Name: name, Address: c.Advertise, Incarnation: uint64(time.Now().UnixNano()),
+			Slots: cmp.Or(c.Slots, c.Cores), Memory: cmp.Or(c.Memory, memory),
+			Platform: runtime.GOOS + "/" + runtime.GOARCH, PID: os.Getpid(), DataDir: c.DataDir,
+		},
+	}
+	g.mux.Guard = g.refuseRevoked
+	wire.ReadLog.Handle(g.mux, func(ctx context.Context, r wire.LogRequest) (wire.LogChunk, error) {
+		data, next, err := g.work.logs.Read(ctx, r.Attempt.String(), r.Offset)
+		return wire.LogChunk{Bulk: rpc.Bulk{Data: data}, Next: next}, err
+	})
+	return g, nil
+}
+
+// Run serves until ctx ends. It then stops its workers and tells the master that it is leaving, so that
+// their jobs recover at once and are not charged an attempt.
+func (g *GroomServer) Run(ctx context.Context) error {
+	defer g.close()
+	if g.embedded == nil {
+		server := rpc.Server{Credential: g.config.Credential, Mux: g.mux, Log: g.config.Log}
+		g.running.Go(func() { server.Serve(ctx, g.config.Listener) })
+	}
+	g.config.Log.Info("groom started", "name", g.info.Name, "address", g.info.Address, "slots", g.info.Slots)
+	g.beat(ctx)
+	if g.embedded == nil {
+		g.leave(ctx)
+	}
+	g.running.Wait()
+	g.config.Log.Info("groom stopped")
+	return nil
+}
+
+func (g *GroomServer) close() {
+	for _, c := range g.closers {
+		c.Close()
+	}
+}

@@ -1,0 +1,143 @@
+package groom
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
+)
+
+const (
+	// refusalPause keeps a groom that the leader refuses from asking again at once.
+	refusalPause = 500 * time.Millisecond
+	// farewellTimeout bounds a shutdown when no master answers. The lease then does the same job.
+	farewellTimeout = time.Second
+)
+
+// contact is the state of the groom's talk with the leader.
+type contact struct {
+	sequence, term uint64
+	masters        []string
+	revoked        []string
+	// interrupt abandons the heartbeat in flight.
+	interrupt context.CancelFunc
+	// registered is set once a leader has answered. Trouble is why the last call to one failed, if it did.
+	registered bool
+	trouble    error
+}
+
+// beat keeps one heartbeat in flight until ctx ends. The leader holds each for as long as it has
+// nothing to say, which sets the pace.
+func (g *GroomServer) beat(ctx context.Context) {
+	for ctx.Err() == nil {
+		call, interrupt := context.WithCancel(ctx)
+		directives, err := wire.Heartbeat.Call(call, g.master, g.report(interrupt))
+		if err == nil {
+			err = g.obey(ctx, directives)
+		}
+		if err != nil && call.Err() == nil {
+			g.noteTrouble(err)
+			select {
+			case <-time.After(refusalPause):
+			case <-call.Done():
+			}
+		}
+		interrupt()
+	}
+}
+
+// report describes the groom now. Whatever changes later will call interrupt.
+func (g *GroomServer) report(interrupt context.CancelFunc) wire.GroomReport {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	c := &g.contact
+	c.sequence++
+	c.interrupt = interrupt
+	r := wire.GroomReport{Groom: g.info, Sequence: c.sequence, Term: c.term, Revocations: len(c.revoked)}
+	for _, a := range g.attempts {
+		r.Attempts = append(r.Attempts, a.status())
+	}
+	return r
+}
+
+// announce makes the next heartbeat go out now, because an attempt has ended.
+func (g *GroomServer) announce(state wire.AttemptState) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if state == wire.Failed {
+		g.stats.Failed++
+	}
+	g.contact.interrupt()
+}
+
+func (g *GroomServer) obey(ctx context.Context, d wire.Directives) error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	c := &g.contact
+	if d.Term < c.term {
+		return rpc.Errorf(rpc.Fenced, "refused directives of term %d, having seen term %d; "+
+			"if the masters were restored from a snapshot, restart this groom", d.Term, c.term)
+	}
+	if !c.registered || c.trouble != nil {
+		g.config.Log.Info("in touch with the leader", "term", d.Term)
+	}
+	c.term, c.registered, c.trouble = d.Term, true, nil
+	if len(d.Revoked) > len(c.revoked) {
+		c.revoked = d.Revoked
+	}
+	if g.leader != nil && len(d.Masters) > 0 && !slices.Equal(d.Masters, c.masters) {
+		c.masters = d.Masters
+		g.leader.Learn(d.Masters)
+		if err := g.work.rememberMasters(d.Masters); err != nil {
+			g.config.Log.Warn("cannot record the masters' addresses", "error", err)
+		}
+	}
+
+	for _, stop := range d.Stop {
+		if a := g.attempts[stop.Attempt]; a != nil {
+			delete(g.attempts, stop.Attempt)
+			a.stop(stop.Discard)
+		}
+	}
+	for _, assignment := range d.Launch {
+		if g.attempts[assignment.Attempt] == nil {
+			a := newAttempt(ctx, g, assignment)
+			g.attempts[assignment.Attempt] = a
+			g.stats.Launched++
+			g.running.Go(a.run)
+		}
+	}
+	return nil
+}
+
+func (g *GroomServer) leave(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), farewellTimeout)
+	defer cancel()
+	r := g.report(func() {})
+	r.Leaving = true
+	if _, err := wire.Heartbeat.Call(ctx, g.master, r); err != nil {
+		g.config.Log.Warn("cannot tell the leader that this groom is leaving", "error", err)
+	}
+}
+
+// noteTrouble logs the start of a loss of contact, and each change in its kind.
+func (g *GroomServer) noteTrouble(err error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if last := g.contact.trouble; last == nil || rpc.CodeOf(last) != rpc.CodeOf(err) {
+		g.config.Log.Warn("out of touch with the leader", "error", err)
+	}
+	g.contact.trouble = err
+}
+
+func (g *GroomServer) refuseRevoked(caller creds.Identity) error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if slices.Contains(g.contact.revoked, caller.Serial) {
+		return rpc.Errorf(rpc.Denied, "the certificate of %v has been revoked", caller)
+	}
+	return nil
+}

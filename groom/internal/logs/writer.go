@@ -1,0 +1,157 @@
+package logs
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"sync"
+)
+
+// The most that [Writer.LastWords] returns of a crash report, and of other output.
+const (
+	maxCrash    = 32 << 10
+	maxTail     = 2 << 10
+	maxHeadline = 512
+)
+
+// Writer is one worker's log. It never fails a write, since a full disk should not stop a job; Close
+// reports the first error.
+type Writer struct {
+	store *Store
+	name  string
+	echo  io.Writer
+	done  chan struct{}
+
+	mu      sync.Mutex
+	closed  bool
+	partial []byte
+	file    *os.File
+	// start is the offset of file, and size that of the log's end.
+	start, size int64
+	err         error
+	// last holds the start of a crash report if crashed is set, and else the latest lines.
+	last    []byte
+	crashed bool
+}
+
+// Create starts a log. Its lines also go to echo, if that is not nil.
+func (s *Store) Create(name string, echo io.Writer) *Writer {
+	w := &Writer{store: s, name: name, echo: echo, done: make(chan struct{})}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.live[name] = w.done
+	return w
+}
+
+func (w *Writer) Write(p []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.closed {
+		return len(p), nil
+	}
+	var lines []byte
+	for line := range bytes.Lines(p) {
+		w.partial = append(w.partial, line...)
+		for len(w.partial) > maxLine {
+			lines = append(append(lines, w.partial[:maxLine-1]...), '\n')
+			w.partial = w.partial[maxLine-1:]
+		}
+		if line[len(line)-1] == '\n' {
+			lines, w.partial = append(lines, w.partial...), w.partial[:0]
+		}
+	}
+	w.emit(lines)
+	return len(p), nil
+}
+
+func (w *Writer) emit(lines []byte) {
+	if len(lines) == 0 {
+		return
+	}
+	for line := range bytes.Lines(lines) {
+		w.remember(line)
+	}
+	if w.echo != nil {
+		_, _ = w.echo.Write(lines) // A closed terminal is no reason to lose the log.
+	}
+	if w.err == nil && (w.file == nil || w.size-w.start >= w.store.segment) {
+		w.err = w.rotate()
+	}
+	if w.err == nil {
+		_, w.err = w.file.Write(lines)
+		w.size += int64(len(lines))
+	}
+}
+
+func (w *Writer) rotate() (err error) {
+	dir := filepath.Join(w.store.dir, w.name)
+	if w.file != nil {
+		err = w.file.Close()
+	}
+	for _, seg := range w.store.segments(w.name) {
+		if w.file == nil || seg.offset < w.start {
+			err = errors.Join(err, os.Remove(filepath.Join(dir, seg.Name())))
+		}
+	}
+	if err = errors.Join(err, os.MkdirAll(dir, 0o700)); err != nil {
+		return err
+	}
+	w.start = w.size
+	w.file, err = os.Create(filepath.Join(dir, strconv.FormatInt(w.start, 10)))
+	return err
+}
+
+func (w *Writer) remember(line []byte) {
+	if bytes.HasPrefix(line, []byte("panic: ")) || bytes.HasPrefix(line, []byte("fatal error: ")) {
+		w.last, w.crashed = nil, true
+	}
+	if w.crashed {
+		w.last = append(w.last, line[:min(len(line), maxCrash-len(w.last))]...)
+		return
+	}
+	w.last = append(w.last, line...)
+	w.last = w.last[max(0, len(w.last)-maxTail):]
+}
+
+// LastWords returns the line that best explains a sudden exit, and the text around it: the Go
+// runtime's crash report if there is one, and else the end of the log.
+func (w *Writer) LastWords() (headline, text string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.endLine()
+	line := bytes.TrimSpace(w.last)
+	if w.crashed {
+		line, _, _ = bytes.Cut(line, []byte("\n"))
+	} else {
+		line = line[bytes.LastIndexByte(line, '\n')+1:]
+	}
+	return string(bytes.ToValidUTF8(line[:min(len(line), maxHeadline)], nil)), string(bytes.ToValidUTF8(w.last, nil))
+}
+
+func (w *Writer) endLine() {
+	if len(w.partial) > 0 {
+		w.emit(append(w.partial, '\n'))
+		w.partial = nil
+	}
+}
+
+// Close ends the log, and drops the oldest others if the store is over its limit.
+func (w *Writer) Close() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.endLine()
+	w.closed = true
+	if w.file != nil {
+		w.err = errors.Join(w.err, w.file.Close())
+	}
+	s := w.store
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	close(w.done)
+	delete(s.live, w.name)
+	s.retire(w.name)
+	return errors.Join(w.err, s.prune())
+}

@@ -1,0 +1,199 @@
+package groom
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/lockstep-bsp/lockstep/bsp/storage"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
+	"github.com/lockstep-bsp/lockstep/groom/internal/logs"
+	"github.com/lockstep-bsp/lockstep/groom/internal/process"
+)
+
+// harmlessVariables are the part of the groom's environment that every worker inherits.
+var harmlessVariables = []string{"PATH", "LANG", "LC_ALL", "TZ"}
+
+// runProcess runs the worker as a child process, and returns why it ended.
+func (a *attempt) runProcess(mux *rpc.Mux, log *logs.Writer) error {
+	dir, err := a.makeFolder()
+	defer a.removeFolder(dir)
+	if err != nil {
+		return err
+	}
+	spec := process.Spec{Dir: filepath.Join(dir, "work"), User: a.g.user, Output: log}
+	if spec.Command, err = a.command(dir); err != nil {
+		return err
+	}
+	if spec.Env, err = a.environment(spec.Dir); err != nil {
+		return err
+	}
+	if len(a.Workers) > 1 {
+		if spec.Listener, err = a.joinMesh(); err != nil {
+			return err
+		}
+	}
+	p, err := process.Start(spec)
+	if errors.Is(err, fs.ErrPermission) && a.g.user != nil {
+		return fmt.Errorf("%w: the user %s must be able to reach the program and the work folder", err, a.g.user.Name)
+	} else if err != nil {
+		return err
+	}
+	a.update(func(r *wire.AttemptReport) { r.PID = p.PID() })
+
+	var helpers sync.WaitGroup
+	defer helpers.Wait()
+	alive, exited := context.WithCancel(a.working)
+	defer exited()
+	// Closing the socket, as this does when the attempt is stopped, asks the worker to exit.
+	helpers.Go(func() { mux.ServeConn(alive, p.Socket, workerIdentity) })
+	helpers.Go(func() { a.watch(alive, p.Resident) })
+	return a.explainExit(p.Wait(a.working, 2*wire.StopGrace), log)
+}
+
+// runInside runs a built-in program in the groom's own process, and returns why it ended.
+func (a *attempt) runInside(mux *rpc.Mux, log io.Writer) error {
+	program, ok := a.g.embedded.Builtin(a.Spec.Program.Builtin)
+	if !ok {
+		return fatalf("there is no built-in program %q", a.Spec.Program.Builtin)
+	}
+	dir, err := a.makeFolder()
+	defer a.removeFolder(dir)
+	if err != nil {
+		return err
+	}
+	alive, exited := context.WithCancel(a.working)
+	defer exited()
+	go a.watch(alive, process.OwnResident)
+	ended := make(chan error, 1)
+	go func() { ended <- program.Serve(alive, mux.As(workerIdentity), log) }()
+	select {
+	case err := <-ended:
+		return err
+	case <-alive.Done():
+	}
+	select {
+	case <-ended:
+	case <-time.After(wire.StopGrace): // A goroutine cannot be killed, but this one can write no file now.
+	}
+	return context.Cause(alive)
+}
+
+// makeFolder makes the attempt's folder. The worker runs in its "work", beside the side files.
+func (a *attempt) makeFolder() (dir string, err error) {
+	if dir, err = os.MkdirTemp(a.g.work.attempts(), ""); err != nil {
+		return "", err
+	}
+	work := filepath.Join(dir, "work")
+	if err := errors.Join(os.Chmod(dir, 0o711), os.Mkdir(work, 0o700)); err != nil {
+		return dir, err
+	}
+	a.welcome.SideFiles = map[string]string{}
+	for _, file := range a.Spec.Files {
+		if a.welcome.SideFiles[file.Name], err = a.fetch(file, work); err != nil {
+			return dir, err
+		}
+	}
+	if u := a.g.user; u != nil {
+		err = os.Chown(work, int(u.UID), int(u.GID))
+	}
+	return dir, err
+}
+
+func (a *attempt) removeFolder(dir string) {
+	if err := os.RemoveAll(dir); err != nil {
+		a.log.Warn("cannot remove the worker's folder", "error", err)
+	}
+}
+
+// fetch puts an artifact in dir and returns its path.
+func (a *attempt) fetch(artifact wire.Artifact, dir string) (string, error) {
+	if !isFileName(artifact.Name) {
+		return "", fatalf("%q is not a file name", artifact.Name)
+	}
+	path := filepath.Join(dir, artifact.Name)
+	err := a.g.work.cache.Link(a.working, artifact.Digest, path, func(w io.Writer) error {
+		stored := storage.File{URL: storage.Join(a.ArtifactFolder, artifact.Digest), Size: artifact.Size}
+		return storage.Copy(a.working, w, a.g.config.Files, stored)
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("%w (every groom must reach the cluster's store at the same URL)", err)
+	}
+	if err != nil {
+		return "", fmt.Errorf("fetching %s: %w", artifact.Name, err)
+	}
+	return path, nil
+}
+
+func (a *attempt) command(dir string) ([]string, error) {
+	program := a.Spec.Program
+	if program.Executable == nil {
+		return append(slices.Clone(a.g.config.Builtin), program.Builtin), nil
+	}
+	bin := filepath.Join(dir, "bin")
+	if err := errors.Join(os.Mkdir(bin, 0o711), os.Chmod(bin, 0o711)); err != nil {
+		return nil, err
+	}
+	path, err := a.fetch(*program.Executable, bin)
+	return []string{path}, err
+}
+
+func (a *attempt) environment(dir string) ([]string, error) {
+	env := []string{"HOME=" + dir, "TMPDIR=" + dir, "GOMAXPROCS=" + strconv.Itoa(a.g.config.Cores)}
+	if limit := a.memoryLimit(); limit > 0 {
+		// The collector then works harder near the limit, rather than let garbage pass it.
+		env = append(env, fmt.Sprint("GOMEMLIMIT=", limit/10*9))
+	}
+	inherited := slices.Clone(harmlessVariables)
+	if a.g.user == nil {
+		inherited = append(inherited, "HOME") // Interpreters keep the user's packages there.
+	}
+	for _, name := range inherited {
+		if value, ok := os.LookupEnv(name); ok {
+			env = append(env, name+"="+value)
+		}
+	}
+	for _, name := range a.Spec.Env {
+		if a.g.embedded == nil && !slices.Contains(a.g.config.ShareEnv, name) {
+			return nil, fatalf("groom %s does not share the variable %s: its operator can add it to share_env", a.g.info.Name, name)
+		}
+		value, ok := os.LookupEnv(name)
+		if !ok {
+			return nil, fatalf("the job asks for the variable %s, which is not set on groom %s", name, a.g.info.Name)
+		}
+		env = append(env, name+"="+value)
+	}
+	return env, nil
+}
+
+// joinMesh gives the worker an address and a certificate, and returns the socket for it to inherit.
+func (a *attempt) joinMesh() (*os.File, error) {
+	credential, err := a.g.config.Credential.IssueWorker(a.Attempt.String())
+	if err != nil {
+		return nil, err
+	}
+	listener, address, err := a.g.ports.listen()
+	if err != nil {
+		return nil, err
+	}
+	defer listener.Close()
+	a.welcome.Credential, a.welcome.Address = credential.PEM(), address
+	return listener.File()
+}
+
+// echo returns where workers' lines go besides their logs, or nil.
+func (g *GroomServer) echo() io.Writer {
+	if g.embedded == nil {
+		return nil
+	}
+	return g.embedded.Logs
+}

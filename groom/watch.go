@@ -1,0 +1,71 @@
+package groom
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/groom/internal/logs"
+)
+
+const watchInterval = 100 * time.Millisecond
+
+// watch fails a worker that is frozen or over its memory, until ctx ends.
+func (a *attempt) watch(ctx context.Context, resident func() (int64, error)) {
+	// A frozen worker should be named by its own groom before the others blame their links to it.
+	patience := a.LinkTimeout * 3 / 4
+	ticker := time.NewTicker(watchInterval)
+	defer ticker.Stop()
+	// Silence is counted in ticks, so that a groom that was frozen itself does not blame its worker.
+	for silent := time.Duration(0); ; {
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			return
+		}
+		if silent += watchInterval; a.heard.Swap(false) {
+			silent = 0
+		}
+		switch state := a.status().State; {
+		case state == wire.Starting && silent > 4*patience:
+			a.fail(fmt.Errorf("it has not called bsp.Main after %v", 4*patience))
+		case state != wire.Starting && silent > patience:
+			a.fail(fmt.Errorf("it has been frozen for %v", patience))
+		}
+		if limit := a.memoryLimit(); limit > 0 {
+			// An error means that the process is gone, which is about to be reported.
+			if used, err := resident(); err == nil && used > limit {
+				a.fail(fatalf("the worker on %s used %d MiB of memory, over its limit of %d MiB (%d MiB per task): raise --memory",
+					a.g.info.Name, used>>20, limit>>20, a.Spec.Memory>>20))
+			}
+		}
+	}
+}
+
+// explainExit describes the end of a process that may have had no chance to report it.
+func (a *attempt) explainExit(state *os.ProcessState, log *logs.Writer) error {
+	failure := &wire.Failure{Kind: wire.Crash}
+	status := state.Sys().(syscall.WaitStatus)
+	var how string
+	switch {
+	case status.Signaled() && status.Signal() == syscall.SIGKILL:
+		how = "was killed (SIGKILL), by someone or for lack of memory"
+	case status.Signaled():
+		how = fmt.Sprintf("died of a signal (%v)", status.Signal())
+	case a.status().State == wire.Starting:
+		how = fmt.Sprintf("exited with status %d before it called bsp.Main", status.ExitStatus())
+	default:
+		how = fmt.Sprintf("exited with status %d before its tasks had returned", status.ExitStatus())
+	}
+	failure.Message = fmt.Sprintf("the worker on %s %s", a.g.info.Name, how)
+	if !status.Signaled() {
+		var headline string
+		if headline, failure.Stack = log.LastWords(); headline != "" {
+			failure.Message += ": " + headline
+		}
+	}
+	return failure
+}

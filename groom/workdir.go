@@ -1,0 +1,75 @@
+package groom
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/lockstep-bsp/lockstep/groom/internal/cache"
+	"github.com/lockstep-bsp/lockstep/groom/internal/logs"
+)
+
+// workDir is the groom's own folder. All of it can be deleted while the groom is down.
+type workDir struct {
+	path  string
+	lock  *os.File
+	cache *cache.Cache
+	logs  *logs.Store
+}
+
+func openWorkDir(c Config) (*workDir, error) {
+	if c.WorkDir == "" {
+		return nil, errors.New("a groom needs a work folder")
+	}
+	path, err := filepath.Abs(c.WorkDir)
+	if err != nil {
+		return nil, err
+	}
+	// Workers, who may be another user, pass through to their own folders but list nothing.
+	if err := os.MkdirAll(path, 0o711); err != nil {
+		return nil, err
+	}
+	w := &workDir{path: path}
+	if w.lock, err = os.Open(path); err != nil {
+		return nil, err
+	}
+	if err := w.prepare(c); err != nil {
+		w.Close()
+		return nil, err
+	}
+	return w, nil
+}
+
+func (w *workDir) prepare(c Config) (err error) {
+	if err := syscall.Flock(int(w.lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+		return fmt.Errorf("the work folder %s is in use by another groom: %w", w.path, err)
+	}
+	// The workers of an earlier incarnation ended with it.
+	if err := errors.Join(os.RemoveAll(w.attempts()), os.Mkdir(w.attempts(), 0o711), os.Chmod(w.attempts(), 0o711)); err != nil {
+		return err
+	}
+	if w.cache, err = cache.Open(filepath.Join(w.path, "cache"), cmp.Or(c.CacheSize, DefaultCacheSize)); err != nil {
+		return err
+	}
+	w.logs, err = logs.Open(filepath.Join(w.path, "logs"), cmp.Or(c.LogSize, DefaultLogSize))
+	return err
+}
+
+func (w *workDir) Close() error { return w.lock.Close() }
+
+func (w *workDir) attempts() string { return filepath.Join(w.path, "attempts") }
+
+// knownMasters returns the addresses that the leader last gave, so that a groom still finds its cluster
+// after every master in its configuration has been replaced.
+func (w *workDir) knownMasters() []string {
+	data, _ := os.ReadFile(filepath.Join(w.path, "masters")) // Without it, the configured ones serve.
+	return strings.Fields(string(data))
+}
+
+func (w *workDir) rememberMasters(addresses []string) error {
+	return os.WriteFile(filepath.Join(w.path, "masters"), []byte(strings.Join(addresses, "\n")+"\n"), 0o600)
+}
