@@ -22,7 +22,8 @@ func BenchmarkRead(b *testing.B) {
 		weights           Weights
 	}{
 		{"plain.txt", "", "%d %d\n", IgnoreWeights},
-		{"plain.csv", "source,target\r\n", "%d,%d\r\n", IgnoreWeights},
+		{"plain.csv", "source,target\n", "%d,%d\n", IgnoreWeights},
+		{"crlf.csv", "source,target\r\n", "%d,%d\r\n", IgnoreWeights},
 		{"index.csv", ",source,target\n", "%[3]d,%[1]d,%[2]d\n", IgnoreWeights},
 		{"weights.txt", "", "%d %d %[4]d\n", RequireWeights},
 		{"weights.csv", "source,target,weight\n", "%d,%d,%[4]d.25\n", RequireWeights},

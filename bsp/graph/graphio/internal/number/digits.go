@@ -19,30 +19,36 @@ var powers = [...]uint64{
 // Word loads eight bytes, the first of them lowest.
 func Word(data []byte, at int) uint64 { return binary.LittleEndian.Uint64(data[at : at+8]) }
 
-// Count gives the number of decimal digits that word starts with. A carry out of one byte can only
+// count gives the number of decimal digits that word starts with. A carry out of one byte can only
 // spoil the bytes after it, and comes only from a byte that is no digit.
-func Count(word uint64) int {
+func count(word uint64) int {
 	word ^= '0' * ones
 	return bits.TrailingZeros64((word+0x76*ones|word)&(0x80*ones)) >> 3
 }
 
-// Value gives the value of the first n digits of word, for n from 1 to 8, in three multiplications.
-func Value(word uint64, n int) uint64 {
-	word = word << (uint(64-8*n) & 63) & (0x0f * ones)
+// combine makes one number of eight digits, each a byte from 0 to 9, in three multiplications.
+func combine(word uint64) uint64 {
 	word = word * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
 	word = word * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
 	return word * (10000<<32 + 1) >> 32
+}
+
+// Exactly gives the value of the first n bytes of word, if they are from 1 to 8 digits.
+func Exactly(word uint64, n uint) (value uint64, ok bool) {
+	word = (word ^ '0'*ones) << ((64 - 8*n) & 63)
+	return combine(word), n-1 < 8 && (word+0x76*ones|word)&(0x80*ones) == 0
 }
 
 // digits reads up to 24 digits. The value is right for up to 19.
 func digits(data []byte, at int) (value uint64, n int) {
 	for range 3 {
 		word := Word(data, at+n)
-		more := Count(word)
+		more := count(word)
 		if more == 0 {
 			break
 		}
-		value, n = value*powers[more]+Value(word, more), n+more
+		part, _ := Exactly(word, uint(more))
+		value, n = value*powers[more]+part, n+more
 		if more < 8 {
 			break
 		}

@@ -2,6 +2,7 @@ package number
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"math"
 	"regexp"
@@ -55,15 +56,13 @@ func Weight(value float64) (float64, error) {
 	return math.Abs(value), nil // -0 is 0
 }
 
+// Decimal is the mark that is read as the decimal one without question.
+func (n Notation) Decimal() byte { return cmp.Or(n.Mark, '.') }
+
 func (n Notation) parse(text []byte) (float64, error) {
-	mark, other := byte('.'), byte(',')
-	if n.Mark == ',' {
-		mark, other = other, mark
-	}
-	if bytes.IndexByte(text, other) < 0 {
-		if value, ok := plain(text, mark); ok {
-			return value, nil
-		}
+	mark := n.Decimal()
+	if value, ok := plain(text, mark); ok {
+		return value, nil
 	}
 	if !n.Stated {
 		if eitherWay.Match(text) {

@@ -4,11 +4,9 @@ import (
 	"bytes"
 	"io"
 	"slices"
-
-	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/number"
 )
 
-// Block is a run of whole records. Data ends with a line end, and has [number.Slack] bytes of capacity to spare.
+// Block is a run of whole records. Data ends with a line end.
 type Block struct {
 	Data   []byte
 	Offset int64
@@ -63,7 +61,7 @@ func TooLong(offset int64, limit int) error {
 
 // fill is not io.ReadFull, which would hide the difference between a stream's end and an archive cut short.
 func (c *Cutter) fill(data []byte, want int) ([]byte, error) {
-	data = slices.Grow(data, want+1+number.Slack-len(data))
+	data = slices.Grow(data, want+1-len(data))
 	for len(data) < want && !c.ended {
 		n, err := c.text.Read(data[len(data):want])
 		data = data[:len(data)+n]

@@ -1,201 +1,182 @@
 package scan
 
 import (
-	"math"
-	"math/bits"
-	"strings"
+	"bytes"
+	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/layout"
-	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/number"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/record"
 )
 
-type role uint8
-
-const (
-	other role = iota
-	source
-	target
-	weight
-	tag
-)
-
-// plan is a layout in the form that the fast loops want.
-type plan struct {
-	roles []role // nil if no fast loop applies
-	pairs bool   // a row is a source and a target, and no more
-	mark  byte
-	// An id at each end is at least least, and at most that plus the span.
-	least                  int64
-	sourceSpan, targetSpan uint64
-	// doubtful marks the first bytes that a row may have for some other reason than an id.
+// fastPath is the state of the loops that read plain rows: those with all their fields, one separator apart,
+// without padding or escapes.
+type fastPath struct {
+	*window // nil if the layout has no plain rows
+	// size is how much text to load next. It starts small after a doubtful row, since the rest is loaded in vain.
+	size int
+	// After each attempt in a row that read nothing, twice as many rows are left to the general code.
+	pause, waiting int
+	// doubtful marks the first bytes of a field that may make it padded, quoted, a comment or a dictionary.
 	doubtful [256]bool
 }
 
-func newPlan(l *layout.Layout) plan {
-	p := plan{mark: '.', sourceSpan: math.MaxInt64, targetSpan: math.MaxInt64}
-	if l.Grammar != layout.EdgeRows || l.Direction != layout.None || l.Attributes || max(l.Source, l.Target, l.Weight) >= l.Width {
-		return p
+const smallWindow = 256
+
+func newFastPath(l *layout.Layout) fastPath {
+	if l.Grammar != layout.EdgeRows || l.Attributes || max(l.Source, l.Target, l.Weight) >= l.Width || l.Notation.Mark == l.Separator {
+		return fastPath{}
 	}
-	p.roles = make([]role, l.Width)
-	p.roles[l.Source], p.roles[l.Target] = source, target
-	if l.Weight != layout.None {
-		p.roles[l.Weight] = weight
+	f := fastPath{window: new(window), size: smallWindow}
+	for _, c := range []byte(l.Comments + " \"#{\u00a0" + layout.ByteOrderMark) {
+		f.doubtful[c] = true
 	}
-	if l.Tag != 0 {
-		p.roles[0] = tag
-	}
-	p.pairs = l.Width == 2 && l.Source == 0
-	if l.Notation.Mark == ',' {
-		p.mark = ','
-	}
-	if p.mark == l.Separator {
-		p.roles = nil
-	}
-	if d := l.Declared; d != nil && d.Numbered {
-		if min(d.Sources, d.Targets) == 0 {
-			p.roles = nil
-		}
-		p.least, p.sourceSpan, p.targetSpan = 1, uint64(d.Sources-1), uint64(d.Targets-1)
-	}
-	for c := range p.doubtful {
-		p.doubtful[c] = strings.IndexByte(l.Comments, byte(c)) >= 0 || c == int(layout.ByteOrderMark[0])
-	}
-	return p
+	return f
 }
 
-// fast reads rows from data[at:] for as long as they are plain, and gives the start of the first that is not.
-func (s *Scanner) fast(data []byte, at int) int {
-	before := len(s.batch.Src)
-	switch named := s.batch.Names != nil; {
-	case s.plan.roles == nil || named && (!s.clean || s.Numeric):
-	case s.plan.pairs && !named:
-		for from := -1; from < at && at < len(data); {
-			from = at
-			at = s.shortPairs(data, at)
-			at = s.columns(data, at, 64)
-		}
-	default:
-		at = s.columns(data, at, len(data))
-	}
-	s.tally.Edges += int64(len(s.batch.Src) - before)
-	return at
-}
-
-// shortPairs reads rows of two integers of up to eight digits, with no call and no loop over bytes.
-func (s *Scanner) shortPairs(data []byte, at int) int {
-	if s.plan.least != 0 {
+// plainRows reads rows from data[at:] for as long as they are plain, and gives the start of the first that is not.
+func (s *Scanner) plainRows(data []byte, at int) int {
+	f := &s.fast
+	if f.window == nil || s.batch.Names != nil && (!s.clean || s.Numeric) {
 		return at
 	}
-	src, dst, separator := s.batch.Src, s.batch.Dst, s.Separator
-	padded := data[:len(data)+number.Slack]
-	for at < len(data) {
-		row := (*[number.Slack]byte)(padded[at:])
-		first := number.Word(row[:], 0)
-		n := number.Count(first) & 15
-		second := number.Word(row[:], n+1)
-		m := number.Count(second) & 15
-		if n == 0 || m == 0 || row[n] != separator || byte(first) == '0' && n > 1 || byte(second) == '0' && m > 1 {
-			break
-		}
-		end := n + 1 + m
-		if row[end] != '\n' {
-			if row[end] != '\r' || row[(end+1)&31] != '\n' || at+end+1 == len(data) {
-				break
-			}
-			end++
-		}
-		src, dst = append(src, int64(number.Value(first, n))), append(dst, int64(number.Value(second, m)))
-		at += end + 1
+	if f.waiting > 0 {
+		f.waiting--
+		return at
 	}
-	s.batch.Src, s.batch.Dst = src, dst
-	return at
-}
-
-// columns reads at most the given number of rows that have all their fields, one separator apart and
-// without quotes or padding.
-func (s *Scanner) columns(data []byte, at, rows int) int {
-	b, p, separator := s.batch, &s.plan, s.Separator
-	padded, named, last := data[:len(data)+number.Slack], b.Names != nil, len(p.roles)-1
-	for ; rows > 0 && at < len(data) && !p.doubtful[data[at]]; rows-- {
-		var (
-			ids    [2]int64
-			starts [2]int
-			value  float64
-		)
-		end := at - 1
-		for i, role := range p.roles {
-			start, n := end+1, 0
-			switch role {
-			case source, target:
-				end := (role - source) & 1
-				if named {
-					n = s.wordLength(padded, start)
-					ids[end], starts[end] = int64(n), start
-				} else {
-					ids[end], n = number.IntAt(padded, start)
-				}
-			case weight:
-				if value, n = number.FloatAt(padded, start, p.mark); n == 0 || padded[start+n]|0x20 == 'e' {
-					n = s.wordLength(padded, start)
-					var err error
-					if value, err = s.Notation.Weight(padded[start : start+n]); err != nil {
-						return at
-					}
-				}
-			case tag:
-				if padded[start] == s.Tag {
-					n = 1
-				}
-			default:
-				n = s.wordLength(padded, start)
-			}
-			if end = start + n; n == 0 || i < last && padded[end] != separator {
-				return at
-			}
+	for from := at; at < len(data); {
+		text := data[at:min(at+f.size, len(data))]
+		length, all := s.readWindow(text)
+		if at += length; all && (length > 0 || f.size < windowSize && len(text) == f.size) {
+			f.size, f.pause = min(4*f.size, windowSize), 0
+			continue
 		}
-		if data[end] != '\n' {
-			if data[end] != '\r' {
-				return at
-			}
-			end = record.NextLine(data, end) - 1
+		if f.size = smallWindow; at == from {
+			f.pause = min(2*f.pause+1, 256)
+			f.waiting = f.pause - 1
 		}
-		if named {
-			from, to := data[starts[0]:][:ids[0]], data[starts[1]:][:ids[1]]
-			if s.Header != nil && string(from) == s.Header[s.Source] {
-				return at
-			}
-			ids[0], ids[1] = int64(len(b.Names)), int64(len(b.Names)+1)
-			b.Names = append(b.Names, from, to)
-		} else if uint64(ids[0]-p.least) > p.sourceSpan || uint64(ids[1]-p.least) > p.targetSpan {
-			return at
-		}
-		b.Src, b.Dst = append(b.Src, ids[0]), append(b.Dst, ids[1])
-		if s.Weight != layout.None {
-			b.Weights = append(b.Weights, value)
-		}
-		at = end + 1
+		break
 	}
 	return at
 }
 
-// wordLength gives the length of the field at data[at:], found eight bytes at a time, or 0 if the field
-// is empty or may need more thought: it may be quoted, padded, a remark or a NetworkX dictionary.
-func (s *Scanner) wordLength(data []byte, at int) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	if c := data[at]; c <= '#' || c == '{' || c == 0xc2 && data[at+1] == 0xa0 {
-		return 0
+// readWindow reads the plain rows at the start of text a column at a time. It gives their length, and
+// whether no doubtful row stopped it.
+func (s *Scanner) readWindow(text []byte) (length int, all bool) {
+	w, b, stride := s.fast.window, s.batch, s.Width
+	fields := w.load(text, s.Separator)
+	if fields < stride {
+		return 0, true
 	}
-	separators := uint64(s.Separator) * ones
-	for end := at; ; end += 8 {
-		word := number.Word(data, end)
-		same := word ^ separators
-		if stops := ((word-' '*ones)&^word | (same-ones)&^same) & highs; stops != 0 {
-			end += bits.TrailingZeros64(stops) >> 3
-			if c := data[max(end-1, at)]; c == ' ' || c == 0xa0 {
-				return 0
-			}
-			return end - at
+	// The first row shows how lines end. The LF of a CRLF ends one more field, which is empty.
+	after := w.starts[stride]
+	lineEnd := w.text[after-1]
+	if !record.IsLineEnd(lineEnd) {
+		return 0, false
+	}
+	if lineEnd == '\r' && w.text[after] == '\n' {
+		stride++
+	}
+	before, names, most := len(b.Src), len(b.Names), fields/stride
+	b.Src, b.Dst = extend(b.Src, most), extend(b.Dst, most)
+	if s.Weight != layout.None {
+		b.Weights = extend(b.Weights, most)
+	}
+	if b.Names != nil {
+		b.Names = extend(b.Names, 2*most)
+	}
+
+	rows := most
+	for i := range stride {
+		c := column{w, i, stride, s.Separator}
+		if i >= s.Width-1 {
+			c.end = lineEnd
+		}
+		switch i {
+		case s.Source:
+			rows = s.ids(c, text, b.Src[before:][:rows], names, 0)
+		case s.Target:
+			rows = s.ids(c, text, b.Dst[before:][:rows], names, 1)
+		case s.Weight:
+			rows = c.weights(b.Weights[before:][:rows], s.Notation, s.Notation.Decimal())
+		case s.Direction:
+			rows = c.literals(rows, map[bool]string{false: "Directed", true: "Undirected"}[s.Undirected])
+		case s.Width:
+			c.end = '\n'
+			rows = c.literals(rows, "")
+		default:
+			rows = s.others(c, rows)
 		}
 	}
+
+	b.Src, b.Dst = b.Src[:before+rows], b.Dst[:before+rows]
+	if s.Weight != layout.None {
+		b.Weights = b.Weights[:before+rows]
+	}
+	if b.Names != nil {
+		b.Names = b.Names[:names+2*rows]
+	}
+	s.tally.Edges += int64(rows)
+	return int(w.starts[rows*stride]), rows == most
+}
+
+func extend[T any](values []T, n int) []T { return slices.Grow(values, n)[:len(values)+n] }
+
+// ids reads one end of some edges: 0 for the source, 1 for the target. Their names go to the batch's from
+// the given index on.
+func (s *Scanner) ids(c column, text []byte, ids []int64, names, end int) int {
+	if s.batch.Names == nil {
+		ids = ids[:c.ints(ids)]
+		if d := s.Declared; d != nil && d.Numbered {
+			most := [2]int64{d.Sources, d.Targets}[end]
+			if row := slices.IndexFunc(ids, func(id int64) bool { return id < 1 || id > most }); row >= 0 {
+				return row
+			}
+		}
+		return len(ids)
+	}
+	var header string
+	if end == 0 && s.Header != nil {
+		header = s.Header[s.Source]
+	}
+	for row := range ids {
+		at, n, ok := c.field(row)
+		name := text[at : at+n]
+		if !ok || n == 0 {
+			return row
+		}
+		if last := name[n-1]; s.fast.doubtful[name[0]] || last == ' ' || last == 0xa0 {
+			if name = s.unquoted(name); len(name) == 0 || name[0] == '#' {
+				return row
+			}
+		}
+		if string(name) == header {
+			return row
+		}
+		i := names + 2*row + end
+		ids[row], s.batch.Names[i] = int64(i), name
+	}
+	return len(ids)
+}
+
+// unquoted gives what is between the quotes of a field that has no others, or nil.
+func (s *Scanner) unquoted(field []byte) []byte {
+	if n := len(field); s.Quotes && n > 1 && field[0] == '"' && bytes.IndexByte(field[1:], '"') == n-2 {
+		return field[1 : n-1]
+	}
+	return nil
+}
+
+// others passes over a column that has no role.
+func (s *Scanner) others(c column, rows int) int {
+	if s.Tag != 0 && c.first == 0 {
+		return c.literals(rows, string(rune(s.Tag)))
+	}
+	mayBeEmpty := c.first > 0 && s.Separator != record.Blanks
+	for row := range rows {
+		at, n, ok := c.field(row)
+		if !ok || n == 0 && !mayBeEmpty || s.fast.doubtful[c.text[at]] && n > 0 && len(s.unquoted(c.text[at:at+n])) == 0 {
+			return row
+		}
+	}
+	return rows
 }

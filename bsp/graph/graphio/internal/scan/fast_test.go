@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/layout"
-	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/number"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/record"
 )
 
@@ -14,11 +13,13 @@ func FuzzFastLoops(f *testing.F) {
 	heads := []string{
 		"1 2\n", "1\t2\t3\n", "a b 1\n", "a\tb\n", "src,dst\n1,2\n", "src,dst\na,b\n", ",dst,note,src,weight\n0,a,x,b,1\n",
 		"src;dst;weight\n1;2;0,5\n", "p sp 50 1\n", "%%MatrixMarket matrix coordinate pattern general\n50 50 1\n",
+		"source,target,type,label\na,b,Directed,\n",
 	}
 	rows := []string{
 		"1 2\n12345678 123456789\r\n0 0\r01 2\n3 4\n", "1\t2\t3.5\n4\t5\t1e3\n6\t7\t.5\n", "a b 1\nc\u00a0 d 2\n#e f 3\ng h #\n",
 		"a\tb c\n d\te \n\"f\"\tg\n", "1,2\n-1,2\n3,4,\n5, 6\n", "a,b\nsrc,dst\n\"c\",d\ne,#N/A\n", "1,a,,b,2\n2,c,\"x,y\",d,3\n",
 		"1;2;1,250\n1;2;1.250\n", "a 1 2 3\nc x\na 50 51 1\n", "1 50\n0 1\n",
+		"a,b,Directed,\r\n\"b\",c,Undirected,x\r\n",
 	}
 	for i, text := range rows {
 		f.Add(uint8(i), true, text)
@@ -30,12 +31,12 @@ func FuzzFastLoops(f *testing.F) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		data := append(make([]byte, 0, len(text)+1+number.Slack), text+"\n"...)
+		data := []byte(text + "\n")
 		scan := func(fast bool) string {
 			var b Builder
 			s := New(l, req, &b)
 			if !fast {
-				s.plan.roles = nil
+				s.fast.window = nil
 			}
 			tally, err := s.Scan(record.Block{Data: data}, 0)
 			if err != nil {

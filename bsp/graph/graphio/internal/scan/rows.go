@@ -13,7 +13,9 @@ import (
 
 // isHeader reports whether a row repeats the header, as happens where files were joined.
 func (s *Scanner) isHeader(fields [][]byte) bool {
-	return s.Header != nil && slices.EqualFunc(fields, s.Header, func(cell []byte, name string) bool { return string(cell) == name })
+	// A header that looks like an edge cannot be told from one.
+	return s.Source < len(s.Header) && (s.Header[0] == "" || !isInt([]byte(s.Header[s.Source]))) &&
+		slices.EqualFunc(fields, s.Header, func(cell []byte, name string) bool { return string(cell) == name })
 }
 
 func (s *Scanner) vertexRow(fields [][]byte) error {

@@ -39,7 +39,7 @@ type Scanner struct {
 	*layout.Layout
 	batch    *Builder
 	splitter *record.Splitter
-	plan     plan
+	fast     fastPath
 
 	weights          bool // whether the batch gets weights
 	forcedUndirected bool
@@ -53,7 +53,7 @@ type Scanner struct {
 // New returns a scanner that adds to batch.
 func New(l *layout.Layout, req layout.Request, batch *Builder) *Scanner {
 	return &Scanner{
-		Layout: l, batch: batch, splitter: record.NewSplitter(l.Syntax), plan: newPlan(l),
+		Layout: l, batch: batch, splitter: record.NewSplitter(l.Syntax), fast: newFastPath(l),
 		weights: req.WantWeights, forcedUndirected: req.Undirected,
 	}
 }
@@ -67,7 +67,7 @@ func (s *Scanner) Scan(block record.Block, lists int64) (Tally, error) {
 		if !checked && s.batch.Names != nil {
 			s.clean, checked = isText(data), true
 		}
-		if at = s.fast(data, at); at == len(data) {
+		if at = s.plainRows(data, at); at == len(data) {
 			break
 		}
 		next, err := s.record(data, at)

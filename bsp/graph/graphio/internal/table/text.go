@@ -149,7 +149,7 @@ func (p *page) appendText(text []byte, cell string) []byte {
 			p.guarded++
 		}
 	}
-	if cell != "" && !strings.ContainsAny(cell, special) && cell[0] != ' ' && cell[len(cell)-1] != ' ' {
+	if cell == "" || !strings.ContainsAny(cell, special) && cell[0] != ' ' && cell[len(cell)-1] != ' ' {
 		return append(text, cell...)
 	}
 	text = append(text, '"')
