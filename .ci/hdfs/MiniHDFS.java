@@ -1,5 +1,6 @@
 import java.io.File;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.hdfs.MiniDFSCluster;
 
 /** Runs HDFS on loopback until it is killed. Arguments: a data folder and the namenode's port. */
@@ -12,12 +13,19 @@ public class MiniHDFS {
     conf.setBoolean("dfs.namenode.redundancy.considerLoad", false);
     // Short pages, so that a small folder takes several.
     conf.setInt("dfs.ls.limit", 50);
-    new MiniDFSCluster.Builder(conf, new File(args[0]))
+    MiniDFSCluster cluster = new MiniDFSCluster.Builder(conf, new File(args[0]))
         .nameNodePort(Integer.parseInt(args[1]))
         .numDataNodes(2)
         .hosts(new String[] {"datanode-1", "datanode-2"})
-        .build()
-        .waitActive();
+        .build();
+    cluster.waitActive();
+
+    // Only Hadoop's own client can make an erasure-coded folder, which Lockstep must refuse.
+    Path striped = new Path("/lockstep-test/striped");
+    cluster.getFileSystem().mkdirs(striped);
+    cluster.getFileSystem().setErasureCodingPolicy(striped, "RS-6-3-1024k");
+    cluster.getFileSystem().create(new Path(striped, "edges")).close();
+
     System.out.println("HDFS is ready");
     Thread.currentThread().join();
   }

@@ -3,6 +3,7 @@ package hdfsfs
 import (
 	"errors"
 	"io"
+	"io/fs"
 	"reflect"
 	"slices"
 
@@ -11,8 +12,19 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 )
 
+// checkReplicated refuses erasure coding. The client knows nothing of it, and would take a stripe for the file.
+func checkReplicated(info fs.FileInfo) error {
+	if info.Sys().(*hdfs.FileStatus).GetEcPolicy() != nil {
+		return errors.New("erasure coding is not supported; use a folder with replication")
+	}
+	return nil
+}
+
 // fetchBlocks makes r ask the namenode for its blocks. An empty read does that, and contacts no datanode.
 func fetchBlocks(r *hdfs.FileReader) error {
+	if err := checkReplicated(r.Stat()); err != nil {
+		return err
+	}
 	if _, err := r.Read(nil); !errors.Is(err, io.EOF) {
 		return err
 	}

@@ -88,6 +88,13 @@ func TestDeniedWriteIsOneLine(t *testing.T) {
 	}
 }
 
+func TestErasureCodingIsRefused(t *testing.T) {
+	f := storagetest.Folder{T: t, FS: withConf(nil), URL: storagetest.Server(t, "LOCKSTEP_TEST_HDFS")}
+	_, err := storage.Expand(t.Context(), f.FS, []storage.Input{{URL: f.At("striped")}})
+	f.Refused(err, "striped/edges: erasure coding is not supported")
+	f.Refused(storage.WriteFile(t.Context(), f.FS, f.At("striped/out"), nil), "erasure coding is not supported")
+}
+
 // A new version of the client must keep the private fields that blocks reads.
 func TestClientKeepsBlocksWhereTheyAreRead(t *testing.T) {
 	first := func(list reflect.Value) reflect.Value { return reflect.Zero(list.Type().Elem()) }

@@ -23,7 +23,14 @@ func (f files) Create(ctx context.Context, url string) (storage.Writer, error) {
 		return nil, err
 	}
 	w := &writer{files: f, session: s, draft: draft.Name()}
-	if w.stream, err = s.Create(path.Join(path.Dir(s.path), w.draft)); err != nil {
+	folder, err := s.Stat(path.Dir(s.path))
+	if err == nil {
+		err = checkReplicated(folder)
+	}
+	if err == nil {
+		w.stream, err = s.Create(path.Join(path.Dir(s.path), w.draft))
+	}
+	if err != nil {
 		defer s.close()
 		return nil, s.failure("create", err)
 	}
