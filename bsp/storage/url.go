@@ -54,8 +54,11 @@ func Abs(typed string) (string, error) {
 	prefix, rest := splitURL(typed)
 	scheme := Scheme(typed)
 	switch {
+	case oneSlash.MatchString(typed):
+		scheme, _, _ = strings.Cut(typed, ":")
+		return "", fmt.Errorf("write %s:// with two slashes, or ./%[1]s: for a local folder of that name", scheme)
 	case prefix == "":
-		return filepath.Abs(typed)
+		return absPath(typed)
 	case hasUserInfo(scheme, rest) || presigned.MatchString(rest):
 		return "", fmt.Errorf("%s:// URLs may not hold a user name or a secret; "+
 			"give credentials in the environment of the masters and grooms", scheme)
@@ -73,6 +76,31 @@ func Abs(typed string) (string, error) {
 		clean = ""
 	}
 	return scheme + "://" + clean, nil
+}
+
+// oneSlash matches a mistyped URL, which would otherwise pass for a relative path.
+var oneSlash = regexp.MustCompile(`(?i)^(file|groom|s3|hdfs):/[^/]`)
+
+// absPath finds the file that the system would. It also expands ~, which shells leave in --input=~/edges.txt.
+func absPath(typed string) (_ string, err error) {
+	start := ""
+	if rest, found := strings.CutPrefix(typed, "~/"); found {
+		typed = rest
+		start, err = os.UserHomeDir()
+	} else if !filepath.IsAbs(typed) {
+		start, err = os.Getwd()
+	}
+	if err != nil {
+		return "", err
+	}
+	whole := start + "/" + typed + "/"
+	// After a symbolic link, such as one in the working folder's name, .. leads to the parent of its target.
+	if i := strings.LastIndex(whole, "/../"); i >= 0 {
+		if folder, err := filepath.EvalSymlinks(whole[:i+len("/..")]); err == nil {
+			whole = folder + whole[i+len("/.."):]
+		}
+	}
+	return filepath.Clean(whole), nil
 }
 
 // Renames reports whether a folder at url can be moved, which is then one step. Object stores and the

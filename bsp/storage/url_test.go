@@ -1,16 +1,20 @@
 package storage_test
 
 import (
+	"os"
 	"strings"
 	"testing"
 
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
+	"github.com/lockstep-bsp/lockstep/bsp/storage/storagetest"
 )
 
 func TestAbs(t *testing.T) {
 	t.Chdir("/")
+	t.Setenv("HOME", "/home/analyst")
 	for typed, want := range map[string]string{
 		"data/edges.txt":               "/data/edges.txt",
+		"~/edges.txt":                  "/home/analyst/edges.txt",
 		"./data//x/../out/":            "/data/out",
 		"file:///data/100%25":          "/data/100%25",
 		"file:///home/a@b/c":           "/home/a@b/c",
@@ -29,9 +33,21 @@ func TestAbs(t *testing.T) {
 	}
 }
 
+func TestAbsClimbsFromWhereALinkLeads(t *testing.T) {
+	f := localFolder(t, storagetest.Tree{"disk/project/": "", "disk/edges": "right", "edges": "wrong"})
+	f.Must(os.Symlink("disk/project", f.At("project")))
+	t.Chdir(f.At("project"))
+	url, err := storage.Abs("../edges")
+	f.Must(err)
+	if got, err := os.ReadFile(url); string(got) != "right" {
+		t.Errorf("%s holds %q (%v)", url, got, err)
+	}
+}
+
 func TestAbsRefuses(t *testing.T) {
 	for typed, words := range map[string]string{
 		"":                                      "empty",
+		"hdfs:/data/out":                        "two slashes",
 		"file://data/edges":                     "not an absolute path",
 		"groom://a/../../b":                     "leads out",
 		"s3://KEY:hunter2@bucket/edges":         "may not hold",

@@ -50,6 +50,13 @@ func TestBlocksNameTheirDatanodes(t *testing.T) {
 	}
 }
 
+func TestFileThatEndsWithABlock(t *testing.T) {
+	f := realFolder(t)
+	tree := storagetest.Tree{"edges": string(storagetest.Noise(2 << 20))}
+	f.Put(tree)
+	f.Want(tree)
+}
+
 func TestListingOfSeveralPages(t *testing.T) {
 	f := realFolder(t)
 	tree := storagetest.Tree{}
