@@ -61,8 +61,8 @@ func (g *Graph) scatter(edges []*block, options Options, sides ...int) *Rows {
 		}
 		r.offsets[v+1] = size
 	}
-	if r.targets = raw.Large[Vertex](int(size)); options.Weights != graphio.IgnoreWeights {
-		r.weights, r.strengths = raw.Large[float64](int(size)), raw.Large[float64](int(owned))
+	if r.targets = resident[Vertex](g, size); options.Weights != graphio.IgnoreWeights {
+		r.weights, r.strengths = resident[float64](g, size), raw.Large[float64](int(owned))
 	}
 	inLanes(func(cursor []int64, part block, side int) {
 		targets, weights := r.targets, r.weights
@@ -80,6 +80,19 @@ func (g *Graph) scatter(edges []*block, options Options, sides ...int) *Rows {
 		raw.Discard(cursor)
 	}
 	return r
+}
+
+// resident returns an array whose pages are already in memory. Cores that write all over a fresh array fault
+// on the same pages at once, and the kernel then clears each page once for every core.
+func resident[T Vertex | float64](g *Graph, n int64) []T {
+	const piece, page = 1 << 21, 1 << 9 // in elements
+	s := raw.Large[T](int(n))
+	g.Parallel((len(s)+piece-1)/piece, func(_, i int) {
+		for at := i * piece; at < min(len(s), (i+1)*piece); at += page {
+			s[at] = 0
+		}
+	})
+	return s
 }
 
 // tidy sorts each row, merges its repeats, and returns the number of rows with a self loop. The rows

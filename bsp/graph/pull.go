@@ -52,10 +52,14 @@ func (c *Channel[T]) pullAny(from, to Vertex, into []T) (changed []Vertex) {
 // gather sets totals[v], for a range of vertices, to the combination of their neighbours' values.
 func (c *Channel[T]) gather(from, to Vertex, values, totals []T) {
 	rows, none := c.against, c.none
+	if floats, ok := any(values).([]float64); ok && c.combiner == Sum {
+		raw.SumRows(any(totals).([]float64)[from:to], floats, rows.offsets[from:], rows.targets)
+		return
+	}
 	for v := from; v < to; v++ {
 		switch row := rows.Of(v); c.combiner {
 		case Sum:
-			totals[v] = sumOf(row, values)
+			totals[v] = raw.SumAt(values, row)
 		case WeightedSum:
 			totals[v] = weightedSumOf(row, rows.Weights(v), values)
 		case Min:
@@ -68,21 +72,6 @@ func (c *Channel[T]) gather(from, to Vertex, values, totals []T) {
 			totals[v] = firstOf(row, values, none)
 		}
 	}
-}
-
-// sumOf keeps four sums, so that an addition need not wait for the one before it.
-func sumOf[T Number](row []Vertex, values []T) T {
-	var a, b, c, d T
-	for ; len(row) >= 4; row = row[4:] {
-		a += raw.At(values, row[0])
-		b += raw.At(values, row[1])
-		c += raw.At(values, row[2])
-		d += raw.At(values, row[3])
-	}
-	for _, u := range row {
-		a += raw.At(values, u)
-	}
-	return (a + b) + (c + d)
 }
 
 func weightedSumOf[T Number](row []Vertex, weights []float64, values []T) (sum T) {

@@ -1,0 +1,28 @@
+package raw
+
+import "unsafe"
+
+// lookAhead is the number of indices that sumRows reads past the one it is adding. The assembly has it too.
+const lookAhead = 128
+
+// sumRowsAhead does the rows that have enough indices after them to look ahead, and returns their number.
+func sumRowsAhead[I ~uint32](sums, values []float64, offsets []int64, indices []I) int {
+	rows := len(sums)
+	for rows > 0 && offsets[rows]+lookAhead > int64(len(indices)) {
+		rows--
+	}
+	sumRows(sums[:rows], unsafe.SliceData(values), unsafe.SliceData(offsets), unsafe.Pointer(unsafe.SliceData(indices)))
+	return rows
+}
+
+//go:noescape
+func sumRows(sums []float64, values *float64, offsets *int64, indices unsafe.Pointer)
+
+// Prefetch starts to load s into the cache, and returns at once.
+func Prefetch[T any](s []T) {
+	var element T
+	prefetch(unsafe.Pointer(unsafe.SliceData(s)), uintptr(len(s))*unsafe.Sizeof(element))
+}
+
+//go:noescape
+func prefetch(start unsafe.Pointer, bytes uintptr)

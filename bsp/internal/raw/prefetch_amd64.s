@@ -1,0 +1,75 @@
+#include "textflag.h"
+
+// ADD adds the value of the n-th index from SI to sum, and prefetches the value of the index 128 later.
+#define ADD(n, sum) \
+	MOVL       (4*(n+128))(SI), BX \
+	PREFETCHT0 (DI)(BX*8)          \
+	MOVL       (4*n)(SI), AX       \
+	ADDSD      (DI)(AX*8), sum
+
+// func sumRows(sums []float64, values *float64, offsets *int64, indices unsafe.Pointer)
+TEXT ·sumRows(SB), NOSPLIT, $0-48
+	MOVQ sums_base+0(FP), R8
+	MOVQ sums_len+8(FP), R9
+	MOVQ values+24(FP), DI
+	MOVQ offsets+32(FP), R10
+	MOVQ indices+40(FP), SI
+	MOVQ (R10), AX
+	LEAQ (SI)(AX*4), SI
+
+row:
+	SUBQ  $1, R9
+	JLT   done
+	MOVQ  8(R10), CX
+	SUBQ  (R10), CX  // the indices left in this row
+	XORPS X0, X0
+	XORPS X1, X1
+	XORPS X2, X2
+	XORPS X3, X3
+
+fours:
+	CMPQ CX, $4
+	JLT  ones
+
+	// The indices are read once, so they should not push values out of the caches.
+	PREFETCHNTA 2560(SI)
+	ADD(0, X0)
+	ADD(1, X1)
+	ADD(2, X2)
+	ADD(3, X3)
+	ADDQ        $16, SI
+	SUBQ        $4, CX
+	JMP         fours
+
+ones:
+	SUBQ $1, CX
+	JLT  store
+	ADD(0, X0)
+	ADDQ $4, SI
+	JMP  ones
+
+store:
+	ADDSD X1, X0
+	ADDSD X3, X2
+	ADDSD X2, X0
+	MOVSD X0, (R8)
+	ADDQ  $8, R8
+	ADDQ  $8, R10
+	JMP   row
+
+done:
+	RET
+
+// func prefetch(start unsafe.Pointer, bytes uintptr)
+TEXT ·prefetch(SB), NOSPLIT, $0-16
+	MOVQ start+0(FP), AX
+	MOVQ bytes+8(FP), BX
+	ADDQ AX, BX
+	ANDQ $~63, AX
+
+line:
+	PREFETCHT0 (AX)
+	ADDQ       $64, AX
+	CMPQ       AX, BX
+	JCS        line
+	RET

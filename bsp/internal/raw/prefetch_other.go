@@ -1,0 +1,8 @@
+//go:build !amd64
+
+package raw
+
+func sumRowsAhead[I ~uint32](_, _ []float64, _ []int64, _ []I) int { return 0 }
+
+// Prefetch starts to load s into the cache on amd64, and does nothing here.
+func Prefetch[T any]([]T) {}
