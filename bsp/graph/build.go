@@ -30,6 +30,7 @@ func (g *Graph) buildRows(edges []*block, options Options) (loops int64) {
 
 // scatter is a counting sort of edges into the rows of their sources (side 0), their targets (side 1) or
 // both. Each lane has a cursor of its own in every row, which is several times faster than atomic ones.
+// Mirrors have no rows: their entries all go to a spare place, since a branch would be mispredicted.
 func (g *Graph) scatter(edges []*block, options Options, sides ...int) *Rows {
 	owned, parts := uint32(g.Owned()), pieces(edges)
 	cursors := make([][]int64, lanes(g.Cores(), edges, int(owned)))
@@ -43,13 +44,11 @@ func (g *Graph) scatter(edges []*block, options Options, sides ...int) *Rows {
 		})
 	}
 	for lane := range cursors {
-		cursors[lane] = raw.Large[int64](int(owned))
+		cursors[lane] = raw.Large[int64](int(owned) + 1)
 	}
 	inLanes(func(counts []int64, part block, side int) {
 		for e := side; e < len(part.ends); e += 2 {
-			if v := part.ends[e]; v < owned {
-				counts[v]++
-			}
+			counts[atMost(part.ends[e], owned)]++
 		}
 	})
 
@@ -61,26 +60,47 @@ func (g *Graph) scatter(edges []*block, options Options, sides ...int) *Rows {
 		}
 		r.offsets[v+1] = size
 	}
+	for _, cursor := range cursors {
+		cursor[owned], size = size, size+cacheLine
+	}
 	if r.targets = resident[Vertex](g, size); options.Weights != graphio.IgnoreWeights {
 		r.weights, r.strengths = resident[float64](g, size), raw.Large[float64](int(owned))
 	}
-	inLanes(func(cursor []int64, part block, side int) {
-		targets, weights := r.targets, r.weights
-		for e := side; e < len(part.ends); e += 2 {
-			if v := part.ends[e]; v < owned {
-				at := cursor[v]
-				cursor[v]++
-				if targets[at] = Vertex(part.ends[e^1]); weights != nil {
-					weights[at] = part.weights[e/2]
-				}
-			}
-		}
-	})
+	inLanes(r.place)
 	for _, cursor := range cursors {
 		raw.Discard(cursor)
 	}
 	return r
 }
+
+// place writes edges at the cursors of one side's ends. Nearly every write misses the cache, so it finds the
+// places for a batch first and fetches them together.
+func (r *Rows) place(cursor []int64, part block, side int) {
+	var batch [256]int64
+	owned := uint32(len(cursor) - 1)
+	for first := 0; first < len(part.ends)/2; first += len(batch) {
+		ends := part.ends[2*first:]
+		places := batch[:min(len(batch), len(ends)/2)]
+		for i := range places {
+			v := atMost(ends[2*i+side], owned)
+			places[i] = cursor[v]
+			cursor[v] += int64(oneIf(v < owned))
+		}
+		raw.PrefetchAt(r.targets, places)
+		for i, at := range places {
+			r.targets[at] = Vertex(ends[2*i+1-side])
+		}
+		if r.Weighted() {
+			raw.PrefetchAt(r.weights, places)
+			for i, at := range places {
+				r.weights[at] = part.weights[first+i]
+			}
+		}
+	}
+}
+
+// atMost is min without a branch, which the compiler would use where the result is an index.
+func atMost(n, limit uint32) uint32 { return limit + (n-limit)&-uint32(oneIf(n < limit)) }
 
 // resident returns an array whose pages are already in memory. Cores that write all over a fresh array fault
 // on the same pages at once, and the kernel then clears each page once for every core.

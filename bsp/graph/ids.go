@@ -27,10 +27,8 @@ type idRange[ID identifier] struct {
 // owner returns the task that a key or a slot belongs to.
 func (d *directory) owner(number uint32) int {
 	task := 0
-	for n := len(d.first) - 1; n > 1; n -= n / 2 {
-		if d.first[task+n/2] <= number {
-			task += n / 2
-		}
+	for n := len(d.first) - 1; n > 1; n -= n >> 1 {
+		task += n >> 1 & -oneIf(d.first[task+n>>1] <= number)
 	}
 	return task
 }

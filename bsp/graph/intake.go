@@ -139,9 +139,9 @@ func (r *reader) room(kind blockKind, weighted bool) *block {
 	if last != nil {
 		size = min(2*cap(last.ends), mostBlock)
 	}
-	b := &block{ends: raw.Large[uint32](size)[:0], blockKind: kind}
+	b := &block{ends: make([]uint32, 0, size), blockKind: kind}
 	if weighted {
-		b.weights = raw.Large[float64](size / 2)[:0]
+		b.weights = make([]float64, 0, size/2)
 	}
 	r.blocks, r.open[kind] = append(r.blocks, b), b
 	return b

@@ -30,7 +30,10 @@ func (c *Channel[T]) push(from []Vertex, sent, into []T) {
 	}
 	c.g.Parallel(pieces, func(_, i int) {
 		updates := c.updates[i][:0]
-		for _, v := range from[c.cuts[i]:c.cuts[i+1]] {
+		for j, v := range from[c.cuts[i]:c.cuts[i+1]] {
+			if later := c.cuts[i] + j + 4; later < len(from) {
+				c.along.prefetch(from[later])
+			}
 			updates = c.offer(updates, v, sent[v], into)
 		}
 		c.updates[i] = updates

@@ -37,6 +37,15 @@ func (r *Rows) Weights(v Vertex) []float64 {
 	return r.weights[r.offsets[v]:r.offsets[v+1]]
 }
 
+// prefetch starts to load the head of v's row. The processor fetches the rest of a long one by itself.
+func (r *Rows) prefetch(v Vertex) {
+	from := r.offsets[v]
+	to := min(r.offsets[v+1], from+64)
+	if raw.Prefetch(r.targets[from:to]); r.Weighted() {
+		raw.Prefetch(r.weights[from:to])
+	}
+}
+
 // Derive makes unweighted rows from a function that appends the known vertices of v's row to a slice.
 // It is called for each owned vertex, on all cores.
 func (g *Graph) Derive(appendRow func(row []Vertex, v Vertex) []Vertex) *Rows {

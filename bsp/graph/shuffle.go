@@ -2,7 +2,6 @@ package graph
 
 import (
 	"github.com/lockstep-bsp/lockstep/bsp"
-	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 )
 
 // shuffle sends each edge to the owners of its two ends, and returns the edges that this task is sent.
@@ -47,8 +46,8 @@ func (g *Graph) route(b *block, ends [][]uint32, weights [][]float64) {
 		for _, counts := range next {
 			counts[task], size = size, size+counts[task]
 		}
-		if ends[task] = raw.Large[uint32](2 * size); b.weights != nil {
-			weights[task] = raw.Large[float64](size)
+		if ends[task] = make([]uint32, 2*size); b.weights != nil {
+			weights[task] = make([]float64, size)
 		}
 	}
 	g.Parallel(len(parts), func(_, i int) {

@@ -8,7 +8,6 @@ package algo
 // better, and a far one needs few supersteps, so it moves out for as long as supersteps are short.
 
 import (
-	"container/heap"
 	"flag"
 	"math"
 	"slices"
@@ -34,18 +33,16 @@ func shortestPaths(g *graph.Graph, sources []graph.Vertex, target graph.Key) []f
 	nearest, reach := 0.0, width
 	for range p.Supersteps(&distance, &waits, &nearest, &reach) {
 		if queue == nil { // the first superstep, or the first after a recovery
-			queue = &buckets{width: width, distance: distance, waits: waits, lists: map[float64]*bucket{}}
+			queue = newBuckets(width, distance, waits)
 			queue.add(g.Select(func(v graph.Vertex) bool { return waits[v] }))
 		}
 		work := 0
 		for horizon := min(nearest+reach, math.MaxFloat64); queue.nearest() <= horizon; {
-			frontier := queue.take()
-			for _, v := range frontier {
-				work += g.Out.Degree(v)
-			}
+			frontier, degrees := queue.take(g.Out)
+			work += degrees
 			queue.add(edges.Push(frontier, distance, distance))
 		}
-		beyond := len(queue.order) > 0
+		beyond := !math.IsInf(queue.nearest(), 1)
 		queue.add(edges.Flush(distance))
 
 		all := bsp.AllReduce(p, progress{queue.nearest(), work, beyond}, progress.and)
@@ -91,70 +88,6 @@ func bucketWidth(g *graph.Graph) float64 {
 		return width
 	}
 	return 1
-}
-
-// buckets is a priority queue of the vertices that wait. It has only the buckets that are in use, so
-// weights may be of any size. A vertex stays behind in the buckets that it has moved out of.
-type buckets struct {
-	width    float64
-	distance []float64
-	waits    []bool
-	lists    map[float64]*bucket
-	order    bucketHeap
-}
-
-type bucket struct {
-	number   float64
-	least    float64 // no vertex was nearer when it was added
-	vertices []graph.Vertex
-}
-
-func (q *buckets) add(vertices []graph.Vertex) {
-	for _, v := range vertices {
-		d := q.distance[v]
-		number := math.Floor(d / q.width)
-		b := q.lists[number]
-		if b == nil {
-			b = &bucket{number: number, least: d}
-			q.lists[number] = b
-			heap.Push(&q.order, b)
-		}
-		b.least, b.vertices, q.waits[v] = min(b.least, d), append(b.vertices, v), true
-	}
-}
-
-// nearest returns a distance that no waiting vertex is below, or infinity if there are no buckets.
-func (q *buckets) nearest() float64 {
-	if len(q.order) == 0 {
-		return math.Inf(1)
-	}
-	return q.order[0].least
-}
-
-// take removes the nearest bucket, and returns those of its vertices that still wait.
-func (q *buckets) take() []graph.Vertex {
-	b := heap.Pop(&q.order).(*bucket)
-	delete(q.lists, b.number)
-	taken := b.vertices[:0]
-	for _, v := range b.vertices {
-		if q.waits[v] {
-			taken, q.waits[v] = append(taken, v), false
-		}
-	}
-	return taken
-}
-
-type bucketHeap []*bucket
-
-func (h bucketHeap) Len() int           { return len(h) }
-func (h bucketHeap) Less(i, j int) bool { return h[i].number < h[j].number }
-func (h bucketHeap) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
-func (h *bucketHeap) Push(b any)        { *h = append(*h, b.(*bucket)) }
-
-func (h *bucketHeap) Pop() any {
-	last := (*h)[len(*h)-1]
-	*h = (*h)[:len(*h)-1]
-	return last
 }
 
 var ssspProgram = Builtin{

@@ -24,5 +24,14 @@ func Prefetch[T any](s []T) {
 	prefetch(unsafe.Pointer(unsafe.SliceData(s)), uintptr(len(s))*unsafe.Sizeof(element))
 }
 
+// PrefetchAt starts to load s[i] into the cache, for each i in indices.
+func PrefetchAt[T any](s []T, indices []int64) {
+	var element T
+	prefetchAt(unsafe.Pointer(unsafe.SliceData(s)), unsafe.Sizeof(element), indices)
+}
+
+//go:noescape
+func prefetchAt(start unsafe.Pointer, size uintptr, indices []int64)
+
 //go:noescape
 func prefetch(start unsafe.Pointer, bytes uintptr)

@@ -73,3 +73,22 @@ line:
 	CMPQ       AX, BX
 	JCS        line
 	RET
+
+// func prefetchAt(start unsafe.Pointer, size uintptr, indices []int64)
+TEXT ·prefetchAt(SB), NOSPLIT, $0-40
+	MOVQ start+0(FP), DI
+	MOVQ size+8(FP), DX
+	MOVQ indices_base+16(FP), SI
+	MOVQ indices_len+24(FP), CX
+
+next:
+	SUBQ       $1, CX
+	JLT        done
+	MOVQ       (SI), AX
+	IMULQ      DX, AX
+	PREFETCHT0 (DI)(AX*1)
+	ADDQ       $8, SI
+	JMP        next
+
+done:
+	RET
