@@ -1,7 +1,6 @@
 package graph
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -164,7 +163,7 @@ func (g *Graph) writeTable(table []graphio.Column) error {
 		return err
 	}
 	if guarded := bsp.AllReduce(p, w.Guarded(), bsp.Sum); guarded > 0 {
-		p.Summarize("formulas", fmt.Sprintf("%d CSV cells got an apostrophe in front, so that no spreadsheet runs them", guarded))
+		p.Summarize("formulas", graphio.GuardNote(guarded))
 	}
 	return nil
 }
