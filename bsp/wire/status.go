@@ -47,6 +47,8 @@ type JobStatus struct {
 	Summary  []Fact           `json:"summary,omitempty"`
 	// Output is empty if the result is kept in the cluster's store.
 	Output string `json:"output,omitempty"`
+	// OutputFormat is the spec's.
+	OutputFormat string `json:"output_format,omitempty"`
 
 	// Error says why the job failed, and Stack where.
 	Error string `json:"error,omitempty"`
@@ -72,6 +74,8 @@ type ClusterStatus struct {
 	Masters []MasterStatus `json:"masters"`
 	Grooms  []GroomStatus  `json:"grooms"`
 	Queues  []QueueStatus  `json:"queues"`
+	// Absent names the grooms that are gone without having been drained.
+	Absent []string `json:"absent,omitempty"`
 	// Scheduler is "fifo" or "fair".
 	Scheduler string `json:"scheduler"`
 	// Revoked holds the serials of the revoked certificates.

@@ -1,0 +1,44 @@
+package master
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
+	"github.com/lockstep-bsp/lockstep/master/internal/state"
+	"github.com/lockstep-bsp/lockstep/sync/group"
+)
+
+func (l *leader) arrive(ctx context.Context, a group.Arrival) (group.Pass, error) {
+	caller := rpc.From(ctx)
+	job := l.replica.Job(wire.JobID(a.Job))
+	if job == nil || !job.Group.Open(a.Epoch) {
+		// A deposed leader knows nothing of later epochs, and its word would stop a healthy worker.
+		if job == nil || a.Epoch > job.Group.Epoch {
+			if err := l.replica.Barrier(ctx); err != nil {
+				return group.Pass{}, err
+			}
+		}
+		return group.Pass{}, fmt.Errorf("job %s, epoch %d: %w", a.Job, a.Epoch, group.ErrFenced)
+	}
+	if !job.Runs(a.Epoch, a.Member, caller.Name) {
+		return group.Pass{}, rpc.Errorf(rpc.Denied, "member %d of job %s is not placed on %v", a.Member, a.Job, caller)
+	}
+	return l.sync.Arrive(ctx, a)
+}
+
+// syncLog is the replicated state as the sync service sees it.
+type syncLog struct{ *leader }
+
+func (s syncLog) Group(id string) group.Group {
+	if job := s.replica.Job(wire.JobID(id)); job != nil {
+		return job.Group
+	}
+	return group.Group{}
+}
+
+func (s syncLog) Commit(ctx context.Context, id string, release group.Release) error {
+	s.metrics.releases.Inc()
+	return s.commit(ctx, &state.Command{Job: wire.JobID(id), Release: &release})
+}

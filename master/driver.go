@@ -1,0 +1,244 @@
+package master
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/lockstep-bsp/lockstep/bsp/storage"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/master/internal/attempt"
+	"github.com/lockstep-bsp/lockstep/master/internal/state"
+)
+
+// publishTries lets a store stumble before a finished job is given up.
+const publishTries = 4
+
+// drivers holds the driver of each job that has been placed or has ended. A job that only waits has none.
+type drivers struct {
+	mu    sync.Mutex
+	byJob map[wire.JobID]*driver
+	// cleaning bounds how many of them remove files at once.
+	cleaning chan struct{}
+}
+
+// driver takes one job from its first placement to the history. Each step starts from the replicated state
+// and can be repeated, so the driver of the next leader goes on from wherever this one was stopped.
+type driver struct {
+	*leader
+	id wire.JobID
+	// heard is rung by each report.
+	heard bell
+
+	mu sync.Mutex
+	// workers holds the reports of one epoch. Splits are set once that epoch's folders exist.
+	epoch   uint64
+	workers []attempt.Worker
+	splits  []storage.Split
+}
+
+// drive starts a job's driver, unless it has one.
+func (l *leader) drive(id wire.JobID) {
+	ds := &l.drivers
+	ds.mu.Lock()
+	defer ds.mu.Unlock()
+	if ds.byJob[id] != nil || l.ctx.Err() != nil {
+		return
+	}
+	d := &driver{leader: l, id: id, heard: newBell()}
+	ds.byJob[id] = d
+	l.chores.Go(func() {
+		d.run()
+		ds.mu.Lock()
+		defer ds.mu.Unlock()
+		delete(ds.byJob, id)
+	})
+}
+
+func (ds *drivers) find(id wire.JobID) *driver {
+	ds.mu.Lock()
+	defer ds.mu.Unlock()
+	return ds.byJob[id]
+}
+
+func (d *driver) run() {
+	for d.ctx.Err() == nil {
+		switch job, changed := d.replica.Watch(d.id); {
+		case job == nil:
+			return
+		case job.State.Ended():
+			d.retire(job)
+		case job.Winner != nil:
+			d.publish(job)
+		case job.Placed():
+			d.supervise(job)
+		default:
+			select {
+			case <-changed:
+			case <-d.ctx.Done():
+			}
+		}
+	}
+}
+
+// supervise launches a job's open attempt and returns when it has ended.
+func (d *driver) supervise(job *state.Job) {
+	epoch := job.Group.Epoch
+	ctx, cancel := context.WithCancel(d.ctx)
+	defer cancel()
+	defer d.leases.tell(job.Placement.Workers...)
+	defer d.sync.End(string(d.id), epoch)
+	d.log.Info("job running", "job", d.id, "epoch", epoch, "tasks", job.Tasks(), "grooms", len(job.Placement.Workers), "from", job.ResumedFrom())
+
+	// The store may be slow, so it is used beside this loop, which is then free to judge.
+	timings := attempt.Timings{LaunchBy: time.Now().Add(d.config.Timings.Launch), LinkGrace: d.config.Timings.heartbeat(true)}
+	saved := newBell()
+	d.chores.Go(func() {
+		d.prepare(ctx, job)
+		d.prune(ctx, saved)
+	})
+	for ctx.Err() == nil {
+		job, changed := d.replica.Watch(d.id)
+		if job == nil || !job.Group.Open(epoch) {
+			d.noteRollBack(job)
+			return
+		}
+		verdict, again := attempt.Judge(job, d.reports(job), timings, time.Now())
+		if verdict != nil {
+			d.decide(verdict)
+			continue
+		}
+		select {
+		case <-changed:
+			saved.ring()
+		case <-d.heard:
+		case <-alarm(again):
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (d *driver) noteRollBack(job *state.Job) {
+	if job == nil || job.State.Ended() || job.Winner != nil {
+		return
+	}
+	i := slices.IndexFunc(job.Attempts, func(a wire.AttemptStatus) bool { return a.EndedAt == nil })
+	if i < 0 {
+		i = len(job.Attempts)
+	}
+	last := job.Attempts[i-1]
+	d.metrics.rollBacks.Inc()
+	d.log.Warn("job rolled back", "job", d.id, "epoch", last.Epoch, "superstep", last.Superstep, "charged", last.Charged, "cause", last.Cause)
+}
+
+// prepare makes an attempt's folders, and then lets its grooms have their assignments.
+func (d *driver) prepare(ctx context.Context, job *state.Job) {
+	if job.Launched() {
+		return
+	}
+	splits, err := d.store.Splits(ctx, job)
+	if err == nil {
+		err = d.store.Prepare(ctx, job)
+		defer d.undoIfLate(job)
+	}
+	if err == nil {
+		d.mu.Lock()
+		if d.enter(job) {
+			d.splits = splits
+		}
+		d.mu.Unlock()
+		d.leases.tell(job.Placement.Workers...)
+		return
+	}
+	verdict := attempt.RollBack(job, err.Error())
+	if errors.Is(err, fs.ErrPermission) {
+		verdict = attempt.Fail(job, err.Error())
+	}
+	if ctx.Err() == nil {
+		d.decide(verdict) // If this is lost, the launch deadline ends the attempt.
+	}
+}
+
+// enter starts afresh for a new epoch, and reports false for an old one.
+func (d *driver) enter(job *state.Job) bool {
+	if job.Group.Epoch > d.epoch {
+		d.epoch, d.workers, d.splits = job.Group.Epoch, make([]attempt.Worker, len(job.Placement.Workers)), nil
+	}
+	return job.Group.Epoch == d.epoch
+}
+
+// assignment returns a groom's part in a job's open attempt, once that may be launched.
+func (d *driver) assignment(job *state.Job, groom string) (a wire.Assignment, ready bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if !d.enter(job) || d.splits == nil {
+		return a, false
+	}
+	a = wire.Assignment{
+		Attempt: job.Attempt(), Spec: *job.Spec,
+		Workers: job.Placement.Workers, Member: slices.Index(job.Placement.Workers, groom), Placement: job.Placement.Tasks,
+		ArtifactFolder: d.store.ArtifactFolder(), CheckpointFolder: d.store.JobFolder(job.ID),
+		OutputFolder: d.store.Target(job).Folder(job.Group.Epoch),
+		Resume:       job.Group.Latest(), LinkTimeout: d.config.Timings.LinkTimeout,
+	}
+	for _, rank := range a.Ranks() {
+		a.Splits = append(a.Splits, d.splits[rank])
+	}
+	return a, true
+}
+
+func (d *driver) hear(job *state.Job, report wire.AttemptReport) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.enter(job) {
+		d.workers[report.Member].Hear(report, time.Now())
+		d.heard.ring()
+	}
+}
+
+// reports returns what the workers of a job's latest attempt have said to this leader.
+func (d *driver) reports(job *state.Job) []attempt.Worker {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if !d.enter(job) {
+		return make([]attempt.Worker, len(job.Placement.Workers))
+	}
+	return slices.Clone(d.workers)
+}
+
+// publish makes the winner's parts the job's output, and ends the job.
+func (d *driver) publish(job *state.Job) {
+	defer d.undoIfLate(job)
+	for try := 1; ; try++ {
+		err := d.store.Target(job).Publish(d.ctx, d.config.Files, job.Winner.Epoch, job.Winner.Parts)
+		switch {
+		case err == nil:
+			d.decide(&state.Command{Job: job.ID, End: &state.End{State: wire.Succeeded, Epoch: job.Group.Epoch, Publishing: true}})
+			return
+		case try == publishTries:
+			d.decide(attempt.Fail(job, err.Error()))
+			return
+		}
+		if d.report(job, "publish", err); !pause(d.ctx, d.config.Timings.backoff(try)) {
+			return
+		}
+	}
+}
+
+// awaitJob returns a job once it meets a condition. It returns nil if the job retires or ctx ends first.
+func (m *BSPMaster) awaitJob(ctx context.Context, id wire.JobID, condition func(*state.Job) bool) *state.Job {
+	for {
+		job, changed := m.replica.Watch(id)
+		if job == nil || condition(job) {
+			return job
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}

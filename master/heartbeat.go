@@ -1,0 +1,134 @@
+package master
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
+	"github.com/lockstep-bsp/lockstep/master/internal/state"
+	"github.com/lockstep-bsp/lockstep/master/internal/store"
+)
+
+// maxGroomText bounds the texts by which a groom describes itself.
+const maxGroomText = 8 << 10
+
+// heartbeat takes a groom's report, and answers once the groom has something to do or the interval is over.
+func (l *leader) heartbeat(ctx context.Context, r wire.GroomReport) (wire.Directives, error) {
+	l.metrics.heartbeats.Inc()
+	known, err := l.checkReport(ctx, &r)
+	if err != nil {
+		return wire.Directives{}, err
+	}
+	d := wire.Directives{Term: l.term, Masters: l.masterAddresses()}
+	news, first := l.leases.renew(&r)
+	switch {
+	case news == nil:
+		return d, nil
+	case r.Leaving:
+		l.log.Info("groom leaving", "groom", r.Groom.Name)
+		return d, l.commit(ctx, &state.Command{Lose: []state.Loss{{Groom: r.Groom.Name, Incarnation: r.Groom.Incarnation, Leaving: true}}})
+	case !known:
+		if err := l.commit(ctx, &state.Command{Register: &r.Groom}); err != nil {
+			return d, err
+		}
+		l.log.Info("groom registered", "groom", r.Groom.Name, "address", r.Groom.Address, "slots", r.Groom.Slots)
+	}
+	l.hear(&r)
+
+	// The first reply tells the groom the term, so it does not wait.
+	if l.direct(&r, &d); first || len(d.Launch)+len(d.Stop) > 0 {
+		return d, nil
+	}
+	select {
+	case <-news:
+	case <-time.After(l.config.Timings.heartbeat(len(r.Attempts) > 0)):
+	case <-ctx.Done():
+		return d, context.Cause(ctx)
+	}
+	l.direct(&r, &d)
+	return d, nil
+}
+
+// checkReport reports whether the state already has the groom as it describes itself.
+func (l *leader) checkReport(ctx context.Context, r *wire.GroomReport) (known bool, err error) {
+	switch caller, g := rpc.From(ctx), r.Groom; {
+	case g.Name != caller.Name:
+		return false, rpc.Errorf(rpc.Denied, "%v may not report as groom %.80q", caller, g.Name)
+	case g.Slots < 1 || g.Slots > 1<<20 || g.Memory < 0 || len(g.Address)+len(g.Platform)+len(g.DataDir) > maxGroomText:
+		return false, invalid("groom %s reports %d slots and %d bytes of memory, or names that are too long", g.Name, g.Slots, g.Memory)
+	case r.Term > l.term:
+		return false, rpc.Errorf(rpc.NotLeader, "master %s leads term %d, but the groom has seen term %d", l.self.ID, l.term, r.Term)
+	}
+	l.replica.Read(func(s *state.State) {
+		groom, _ := s.Groom(r.Groom.Name)
+		known, err = groom.GroomInfo == r.Groom, s.CheckIncarnation(r.Groom)
+	})
+	return known, err
+}
+
+// hear passes a groom's reports to the drivers of the jobs that are placed on it.
+func (l *leader) hear(r *wire.GroomReport) {
+	for _, job := range l.jobsOn(r.Groom) {
+		member := slices.Index(job.Placement.Workers, r.Groom.Name)
+		report := wire.AttemptReport{Attempt: job.Attempt(), Member: member}
+		if i := slices.IndexFunc(r.Attempts, func(a wire.AttemptReport) bool { return a.Attempt == report.Attempt && a.Member == member }); i >= 0 {
+			report = r.Attempts[i]
+		} else if job.Launched() {
+			// Another worker in its place would be a stranger to the others' mesh.
+			report.State, report.Failure = wire.Failed, &wire.Failure{Kind: wire.Crash, Message: "the groom no longer has the worker"}
+		} else {
+			continue
+		}
+		if d := l.drivers.find(job.ID); d != nil {
+			d.hear(job, report)
+		}
+	}
+}
+
+// jobsOn returns the jobs placed on a groom, if the state has this very incarnation of it.
+func (l *leader) jobsOn(info wire.GroomInfo) (jobs []*state.Job) {
+	l.replica.Read(func(s *state.State) {
+		if groom, live := s.Groom(info.Name); live && groom.Incarnation == info.Incarnation {
+			jobs = s.JobsOn(info.Name)
+		}
+	})
+	return jobs
+}
+
+// direct sets d to the difference between what a groom reports and what the log says that it should run.
+func (l *leader) direct(r *wire.GroomReport, d *wire.Directives) {
+	l.replica.Read(func(s *state.State) {
+		for _, a := range r.Attempts {
+			switch job := s.Job(a.Attempt.Job); {
+			case job == nil || job.State.Ended():
+				d.Stop = append(d.Stop, wire.Stop{Attempt: a.Attempt, Discard: true})
+			case job.Winner != nil && job.Winner.Epoch == a.Attempt.Epoch:
+				// Its parts are being published. It hears of the end, and can then discard the rest.
+			case !job.Runs(a.Attempt.Epoch, a.Member, r.Groom.Name):
+				d.Stop = append(d.Stop, wire.Stop{Attempt: a.Attempt})
+			}
+		}
+		if revoked := s.Revoked(); r.Revocations != len(revoked) {
+			d.Revoked = revoked
+		}
+	})
+	size := 0
+	for _, job := range l.jobsOn(r.Groom) {
+		reported := slices.ContainsFunc(r.Attempts, func(a wire.AttemptReport) bool { return a.Attempt == job.Attempt() })
+		driver := l.drivers.find(job.ID)
+		if reported || job.Launched() || driver == nil {
+			continue
+		}
+		if size += job.SpecSize + job.Input.ManifestSize + assignmentSize; size > store.MaxManifestSize && len(d.Launch) > 0 {
+			return // The rest go in the next reply.
+		}
+		if a, ready := driver.assignment(job, r.Groom.Name); ready {
+			d.Launch = append(d.Launch, a)
+		}
+	}
+}
+
+// assignmentSize is more than an assignment takes without its spec and a manifest's splits.
+const assignmentSize = 256 << 10

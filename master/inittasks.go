@@ -1,0 +1,219 @@
+package master
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/lockstep-bsp/lockstep/bsp/storage"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
+	"github.com/lockstep-bsp/lockstep/master/internal/attempt"
+	"github.com/lockstep-bsp/lockstep/master/internal/scheduler"
+	"github.com/lockstep-bsp/lockstep/master/internal/state"
+)
+
+const (
+	// initPool is how many jobs have their input listed at once.
+	initPool    = 8
+	initTimeout = 10 * time.Minute
+	// bytesPerTask is the least input that is worth a task of its own, when the job leaves their number open.
+	bytesPerTask = 4 << 20
+	// maxHosts is shared among a job's splits, so that their locations fit in an entry of the log.
+	maxHosts = 4096
+)
+
+// initialiser is the state of the pool that runs initTasks.
+type initialiser struct {
+	wake bell
+
+	mu sync.Mutex
+	// taken holds the jobs that have a goroutine. One that has a reason waits for it, outside the pool.
+	taken map[wire.JobID]string
+}
+
+// initialise gives the first jobs of the WAIT_QUEUE a place in the pool. While no groom is live it waits,
+// since the number of tasks and the places of their splits depend on the grooms.
+func (l *leader) initialise() {
+	for {
+		groomsChanged := l.groomsChanged.next()
+		l.replica.Read(func(s *state.State) {
+			if len(s.Grooms()) > 0 {
+				l.initialiser.fill(s.WaitQueue(), func(job *state.Job) { l.chores.Go(func() { l.initJob(job) }) })
+			}
+		})
+		select {
+		case <-l.initialiser.wake:
+		case <-groomsChanged:
+		case <-l.ctx.Done():
+			return
+		}
+	}
+}
+
+func (p *initialiser) fill(queue *state.WaitQueue, start func(*state.Job)) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	free := initPool
+	for _, reason := range p.taken {
+		if reason == "" {
+			free--
+		}
+	}
+	for _, job := range queue.Uninitialised(len(p.taken) + initPool) {
+		if _, taken := p.taken[job.ID]; !taken && free > 0 {
+			p.taken[job.ID] = ""
+			free--
+			start(job)
+		}
+	}
+}
+
+func (p *initialiser) park(id wire.JobID, reason string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.taken[id] = reason
+	p.wake.ring()
+}
+
+func (p *initialiser) release(id wire.JobID) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.taken, id)
+	p.wake.ring()
+}
+
+func (p *initialiser) reason(id wire.JobID) string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.taken[id]
+}
+
+// initJob logs the outcome of initTasks, unless the job is killed first.
+func (l *leader) initJob(job *state.Job) {
+	defer l.initialiser.release(job.ID)
+	ctx, cancel := context.WithTimeoutCause(l.ctx, initTimeout, fmt.Errorf("listing the input took over %v", initTimeout))
+	defer cancel()
+	l.chores.Go(func() {
+		defer cancel()
+		l.awaitJob(ctx, job.ID, func(j *state.Job) bool { return j.State.Ended() })
+	})
+
+	input, err := l.initTasks(ctx, job)
+	if err == nil {
+		err = l.commit(l.ctx, &state.Command{Job: job.ID, Init: input})
+	}
+	if rpc.CodeOf(err) == rpc.Unavailable {
+		pause(l.ctx, retryPause) // The job is still on the WAIT_QUEUE, so it comes round again.
+	} else if err != nil && !errors.Is(err, state.ErrStale) {
+		l.decide(attempt.Fail(job, cmp.Or(context.Cause(ctx), err).Error()))
+	}
+	// The job's driver may have cleaned up before the manifest was written.
+	if now := l.replica.Job(job.ID); input != nil && input.Manifest != "" && (now == nil || now.State.Ended()) {
+		l.report(job, "remove the splits", l.store.Clean(l.ctx, job))
+	}
+}
+
+// initTasks makes one task for each split of a job's input.
+func (l *leader) initTasks(ctx context.Context, job *state.Job) (*state.Input, error) {
+	spec := job.Spec
+	files, err := l.listInput(ctx, job)
+	if err != nil {
+		return nil, err
+	}
+	if len(files) > wire.MaxInputFiles {
+		return nil, fmt.Errorf("the input has %d files, over the limit of %d; join them into fewer", len(files), wire.MaxInputFiles)
+	}
+	if spec.Output != "" {
+		if err := l.store.Target(job).Check(ctx, l.config.Files); err != nil {
+			return nil, err
+		}
+	}
+	var capacity, grooms int
+	l.replica.Read(func(s *state.State) { capacity, grooms = scheduler.Capacity(s.Grooms(), spec) })
+	if q := l.config.queue(spec.Queue); q != nil && q.Slots > 0 {
+		grooms = min(grooms, q.Slots)
+	}
+	input := &state.Input{Tasks: cmp.Or(spec.Tasks, defaultTasks(files, grooms))}
+	input.Fitted = input.Tasks <= capacity
+	if len(files) == 0 {
+		return input, nil
+	}
+	splits := storage.Cut(files, input.Tasks)
+	input.Hosts = takeHosts(splits)
+	return input, l.store.SaveSplits(ctx, job.ID, splits, input)
+}
+
+func defaultTasks(files []storage.InputFile, grooms int) int {
+	var size int64
+	for _, file := range files {
+		size += file.Size
+	}
+	return max(1, min(grooms, int(size/bytesPerTask), wire.MaxTasks))
+}
+
+// takeHosts moves the hosts out of the splits, since only placement needs them. Where a split has more than
+// its share, each rank keeps different ones, so that a file on every groom is still read locally on all.
+func takeHosts(splits []storage.Split) [][]string {
+	if !slices.ContainsFunc(splits, func(s storage.Split) bool { return len(s.Hosts) > 0 }) {
+		return nil
+	}
+	kept, share := make([][]string, len(splits)), maxHosts/len(splits)
+	for rank := range splits {
+		hosts := splits[rank].Hosts
+		if len(hosts) > share {
+			first := rank * share % len(hosts)
+			hosts = slices.Concat(hosts[first:], hosts[:first])[:share]
+		}
+		kept[rank], splits[rank].Hosts = hosts, nil
+	}
+	return kept
+}
+
+// listInput lists a job's files. A folder or a glob under groom:// spans the live grooms, so while one is
+// absent it could silently lack files. The job then waits for that groom, and fails if it does not return.
+func (l *leader) listInput(ctx context.Context, job *state.Job) ([]storage.InputFile, error) {
+	absent := func() (names []string) {
+		l.replica.Read(func(s *state.State) { names = s.Absent() })
+		return names
+	}
+	var deadline <-chan time.Time
+	for {
+		changed := l.groomsChanged.next()
+		before := absent()
+		files, err := storage.Expand(ctx, l.config.Files, job.Spec.Inputs)
+		if !spansGrooms(job.Spec, files) {
+			return files, err
+		}
+		missing := slices.Compact(slices.Sorted(slices.Values(append(before, absent()...))))
+		if len(missing) == 0 {
+			return files, err
+		}
+		reason := fmt.Sprintf("some of its files may be on groom %s, which is down; start it, or drain it if it is gone for good",
+			strings.Join(missing, ", "))
+		if deadline == nil {
+			deadline = time.After(l.config.Timings.Shortfall)
+		}
+		l.initialiser.park(job.ID, reason)
+		select {
+		case <-changed:
+		case <-deadline:
+			return nil, errors.Join(err, errors.New(reason))
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+}
+
+// spansGrooms reports whether an input under groom:// is anything but a file that was found. Replacing an
+// output there counts too: an absent groom would return with parts of the old one.
+func spansGrooms(spec *wire.JobSpec, files []storage.InputFile) bool {
+	return spec.Overwrite && storage.Scheme(spec.Output) == "groom" || slices.ContainsFunc(spec.Inputs, func(in storage.Input) bool {
+		return storage.Scheme(in.URL) == "groom" && !slices.ContainsFunc(files, func(f storage.InputFile) bool { return f.URL == in.URL })
+	})
+}

@@ -1,0 +1,110 @@
+package attempt
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/master/internal/state"
+)
+
+// These keep a job's progress well within one entry of the log.
+const (
+	maxCounters    = 512
+	maxSummarySize = 64 << 10
+	// maxSpans is shared among a job's tasks, so that up to 32 of them keep every span.
+	maxSpans = 32 * wire.MaxSpans
+)
+
+// Tasks returns the latest report of each task by rank, with nil where there is none.
+func Tasks(job *state.Job, workers []Worker) []*wire.TaskReport {
+	tasks := make([]*wire.TaskReport, job.Tasks())
+	for member, w := range workers {
+		for i, task := range w.Tasks {
+			if task.Rank >= 0 && task.Rank < len(tasks) && job.Placement.Tasks[task.Rank] == member {
+				tasks[task.Rank] = &w.Tasks[i]
+			}
+		}
+	}
+	return tasks
+}
+
+// Progress sums up the tasks' reports. It is nil if there are none.
+func Progress(job *state.Job, workers []Worker) *state.Progress {
+	tasks := Tasks(job, workers)
+	p := Totals(tasks)
+	if p != nil {
+		p.Timelines = timelines(tasks)
+	}
+	return p
+}
+
+// Totals is [Progress] without the timelines.
+func Totals(tasks []*wire.TaskReport) *state.Progress {
+	var p *state.Progress
+	for _, task := range tasks {
+		if task == nil {
+			continue
+		}
+		if p == nil {
+			p = &state.Progress{Counters: map[string]int64{}}
+		}
+		p.Seconds.Load = max(p.Seconds.Load, task.Seconds.Load)
+		p.Seconds.Compute = max(p.Seconds.Compute, task.Seconds.Compute)
+		p.Seconds.Write = max(p.Seconds.Write, task.Seconds.Write)
+		for name, n := range task.Counters {
+			p.Counters[Clip(name, maxName)] += n
+		}
+	}
+	if p == nil {
+		return nil
+	}
+	if tasks[0] != nil {
+		p.Summary = summary(tasks[0].Summary)
+	}
+	if extra := len(p.Counters) - maxCounters; extra > 0 {
+		for _, name := range slices.Sorted(maps.Keys(p.Counters))[maxCounters:] {
+			delete(p.Counters, name)
+		}
+		p.Summary = append(p.Summary, wire.Fact{Name: "counters left out", Value: fmt.Sprintf("%d, over the limit of %d", extra, maxCounters)})
+	}
+	return p
+}
+
+func summary(facts []wire.Fact) []wire.Fact {
+	const overhead = 24 // of encoding one fact
+	size := 0
+	for i, fact := range facts {
+		if size += len(fact.Name) + len(fact.Value) + overhead; size > maxSummarySize {
+			cut := wire.Fact{Name: "summary lines left out", Value: fmt.Sprintf("%d, over the limit of %d KiB", len(facts)-i, maxSummarySize>>10)}
+			return append(facts[:i:i], cut)
+		}
+	}
+	return slices.Clip(facts)
+}
+
+// timelines brings the tasks' timelines to one stride, coarse enough to stay within maxSpans.
+func timelines(tasks []*wire.TaskReport) []wire.Timeline {
+	lines := make([]wire.Timeline, len(tasks))
+	stride := int64(1)
+	for rank, task := range tasks {
+		if task != nil {
+			lines[rank] = task.Timeline
+		}
+		line := &lines[rank]
+		line.Stride = max(line.Stride, 1)
+		for len(line.Spans) > min(wire.MaxSpans, maxSpans/len(tasks)) {
+			line.Coarsen()
+		}
+		stride = max(stride, line.Stride)
+	}
+	for rank := range lines {
+		line := &lines[rank]
+		for line.Stride < stride && len(line.Spans) > 1 {
+			line.Coarsen()
+		}
+		line.Stride = stride
+	}
+	return lines
+}

@@ -1,0 +1,77 @@
+package scheduler
+
+import (
+	"fmt"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/master/internal/state"
+)
+
+// Why is a reason to wait.
+type Why uint8
+
+// The reasons, with what [Wait.Slots] counts for each.
+const (
+	// Unseen is a job too far back to have been considered.
+	Unseen Why = iota
+	// Initialising is a job that initTasks has not finished with.
+	Initialising
+	// Shortfall is a job that needs more than the Slots of all live grooms.
+	Shortfall
+	// QueueTooSmall is a job that needs more than the Slots that its queue is limited to.
+	QueueTooSmall
+	// QueueFull is a job that needs more than the Slots left under its queue's limit.
+	QueueFull
+	// Busy is a job that needs more than the Slots that are free.
+	Busy
+	// Behind is a job that would fit, but for the slots kept for another.
+	Behind
+	// Resting is a job in the backoff before another attempt.
+	Resting
+)
+
+// Wait says why a job does not start. It is put into words only when someone asks.
+type Wait struct {
+	Job   *state.Job
+	Why   Why
+	Slots int
+	Ahead wire.JobID
+}
+
+// Hopeless reports whether the job would not start even if all others ended. Such a job reserves nothing.
+func (w Wait) Hopeless() bool { return w.Why == Shortfall || w.Why == QueueTooSmall }
+
+func (w Wait) String() string {
+	switch w.Why {
+	case Initialising:
+		return "its input is being listed and split"
+	case Shortfall:
+		return fmt.Sprintf("it needs %s, but the live grooms have %d in all", w.need(), w.Slots)
+	case QueueTooSmall:
+		return fmt.Sprintf("it needs %s, but queue %s is limited to %d", w.need(), w.Job.Spec.Queue, w.Slots)
+	case QueueFull:
+		return fmt.Sprintf("it needs %s, but queue %s has %d left under its limit", w.need(), w.Job.Spec.Queue, w.Slots)
+	case Busy:
+		return fmt.Sprintf("it needs %s, but other jobs leave %d free", w.need(), w.Slots)
+	case Behind:
+		return fmt.Sprintf("the free slots are kept for job %s, which is ahead of it", w.Ahead)
+	case Resting:
+		return "it pauses before another attempt: " + w.Job.Attempts[len(w.Job.Attempts)-1].Cause
+	default:
+		return "other jobs are ahead of it in the WAIT_QUEUE"
+	}
+}
+
+func (w Wait) need() string {
+	need := english.Plural(w.Job.Tasks(), "slot", "")
+	if memory := w.Job.Spec.Memory; memory > 0 {
+		need += fmt.Sprintf(" with %s of memory per task", humanize.IBytes(uint64(memory)))
+	}
+	if platform := w.Job.Spec.Program.Platform; platform != "" {
+		need += " on " + platform
+	}
+	return need
+}

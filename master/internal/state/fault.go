@@ -1,0 +1,98 @@
+package state
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+)
+
+// FaultKind says what a rollback costs the job.
+type FaultKind uint8
+
+// The kinds of fault.
+const (
+	// Charged counts towards the job's attempts.
+	Charged FaultKind = iota
+	// Planned is an operator's doing, and free.
+	Planned
+	// BadCheckpoint is free too, and drops the checkpoint that the attempt resumed from.
+	BadCheckpoint
+)
+
+// Fault ends an attempt, and puts its job back on the WAIT_QUEUE unless it has failed too often.
+type Fault struct {
+	Epoch        uint64
+	Kind         FaultKind
+	Cause, Stack string
+	// Suspects are the grooms to avoid next time, the most suspect first.
+	Suspects []string
+	Progress *Progress
+}
+
+func (s *State) rollBack(at time.Time, job *Job, f *Fault) error {
+	if !job.Group.Open(f.Epoch) {
+		return ErrStale
+	}
+	s.update(job, func(j *Job) {
+		j.State = wire.Waiting
+		j.Progress = cmp.Or(f.Progress, j.Progress)
+		j.endAttempt(at, f.Cause, f.Kind == Charged)
+		j.note(at, wire.EventInterrupted, f.Cause)
+		j.suspect(f.Suspects)
+		if f.Kind != Planned {
+			j.FirstCause = cmp.Or(j.FirstCause, f.Cause)
+		}
+		switch f.Kind {
+		case BadCheckpoint:
+			j.Group.Drop(j.ResumedFrom())
+		case Charged:
+			j.strike(at, f)
+		}
+	})
+	return nil
+}
+
+func (j *Job) strike(at time.Time, f *Fault) {
+	if j.Strikes++; j.Strikes == 1 {
+		j.FirstStrike, j.Stack = f.Cause, ""
+	}
+	j.Stack = cmp.Or(j.Stack, f.Stack)
+	if j.Strikes < j.Spec.MaxAttempts {
+		return
+	}
+	message := j.FirstStrike
+	if j.Strikes > 1 {
+		message = fmt.Sprintf("gave up after %d attempts: %s", j.Strikes, j.FirstStrike)
+	}
+	if f.Cause != j.FirstStrike {
+		message += "; the last attempt: " + f.Cause
+	}
+	j.finish(at, wire.JobFailed, message, j.Stack)
+}
+
+// epochGap is more epochs than a job can have gone through in entries that were then lost.
+const epochGap = 1000
+
+// Rewind prepares a state that may lack committed entries, because it comes from a backup or from a
+// minority of the masters. Workers of epochs that it never saw may still run, so it ends every attempt
+// and skips those epochs.
+func (s *State) Rewind(at time.Time) {
+	for _, job := range s.sortedJobs() {
+		if job.State.Ended() || job.Winner != nil {
+			continue
+		}
+		if job.Placed() {
+			s.interrupt(at, job.ID, Fault{Kind: Planned, Cause: "the masters were restored"})
+		}
+		s.update(s.jobs[job.ID], func(j *Job) { j.Group.Epoch += epochGap })
+	}
+}
+
+// interrupt rolls back whichever attempt of a placed job is open.
+func (s *State) interrupt(at time.Time, id wire.JobID, f Fault) {
+	job := s.jobs[id]
+	f.Epoch = job.Group.Epoch
+	_ = s.rollBack(at, job, &f) // It refuses only another epoch.
+}

@@ -1,0 +1,172 @@
+// Package store lays out a cluster's files in its store, and removes them when they are no longer needed.
+//
+//	CLUSTER/artifacts/DIGEST     executables and side files
+//	CLUSTER/uploads/TERM/        those on their way in
+//	CLUSTER/jobs/JOB/            checkpoints, and the splits of a large input
+//	CLUSTER/results/JOB/         the result of a job that named no output
+//
+// The cluster's ID comes first so that two clusters, given one store, never sweep each other's files.
+package store
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/lockstep-bsp/lockstep/bsp/storage"
+	"github.com/lockstep-bsp/lockstep/bsp/storage/output"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/pack"
+	"github.com/lockstep-bsp/lockstep/master/internal/state"
+	"github.com/lockstep-bsp/lockstep/sync/group"
+)
+
+const (
+	// maxInlineSplits is the most bytes of splits that go in the log.
+	maxInlineSplits = 16 << 10
+	// MaxManifestSize leaves room for the rest of an assignment in one message.
+	MaxManifestSize = 28 << 20
+)
+
+// Store is one cluster's folder.
+type Store struct {
+	Files storage.FS
+	Root  string
+}
+
+// New returns the folder of a cluster in the store at url.
+func New(files storage.FS, url, cluster string) Store {
+	return Store{files, storage.Join(url, cluster)}
+}
+
+// ArtifactFolder holds the artifacts, each named by its digest.
+func (s Store) ArtifactFolder() string { return storage.Join(s.Root, "artifacts") }
+
+// JobFolder holds a job's checkpoints.
+func (s Store) JobFolder(id wire.JobID) string { return storage.Join(s.Root, "jobs", string(id)) }
+
+func (s Store) resultFolder(id wire.JobID) string { return storage.Join(s.Root, "results", string(id)) }
+
+// Target returns where a job's output goes. A result in the store is one file, so it is read as it lies.
+func (s Store) Target(job *state.Job) output.Target {
+	url := job.Spec.Output
+	if url == "" {
+		url = storage.Join(s.resultFolder(job.ID), "result."+cmp.Or(job.Spec.OutputFormat, "tsv"))
+	}
+	return output.Target{URL: url, Job: string(job.ID), Overwrite: job.Spec.Overwrite}
+}
+
+// Prepare makes the folders that a job's open attempt writes to.
+func (s Store) Prepare(ctx context.Context, job *state.Job) error {
+	if err := s.Files.Mkdir(ctx, s.JobFolder(job.ID)); err != nil {
+		return fmt.Errorf("the cluster's store: %w", err)
+	}
+	return s.Target(job).Prepare(ctx, s.Files, job.Group.Epoch)
+}
+
+// Clean removes all files of an ended job but its output.
+func (s Store) Clean(ctx context.Context, job *state.Job) error {
+	if job.Placement == nil && len(job.Spec.Inputs) == 0 {
+		return nil
+	}
+	err := s.Files.Remove(ctx, s.JobFolder(job.ID))
+	switch {
+	case job.Placement == nil:
+		return err
+	case job.Spec.Output == "" && job.State != wire.Succeeded:
+		return errors.Join(err, s.Files.Remove(ctx, s.resultFolder(job.ID)))
+	}
+	return errors.Join(err, s.Target(job).Discard(ctx, s.Files))
+}
+
+// Prune removes the checkpoints that a job will never resume from; see [wire.CheckpointPrefix].
+func (s Store) Prune(ctx context.Context, job *state.Job) error {
+	latest := job.Group.Latest()
+	if latest == nil {
+		return nil
+	}
+	return s.removeIf(ctx, s.JobFolder(job.ID), func(name string) bool {
+		epoch, superstep, ok := wire.ParseCheckpointName(name)
+		older := cmp.Or(cmp.Compare(epoch, latest.Epoch), cmp.Compare(superstep, latest.Superstep)) < 0
+		return ok && older && !slices.ContainsFunc(job.Group.Checkpoints, func(c group.Checkpoint) bool {
+			return c.Epoch == epoch && c.Superstep == superstep
+		})
+	})
+}
+
+// SaveSplits puts splits in input or, if they are too many for the log, in a manifest that input names.
+func (s Store) SaveSplits(ctx context.Context, id wire.JobID, splits []storage.Split, input *state.Input) error {
+	manifest, err := pack.Marshal(splits)
+	switch {
+	case err != nil:
+		return err
+	case len(manifest) <= maxInlineSplits:
+		input.Splits = splits
+		return nil
+	case len(manifest) > MaxManifestSize:
+		return fmt.Errorf("the names of the input files take %d MiB, over the limit of %d; join them into fewer files",
+			len(manifest)>>20, MaxManifestSize>>20)
+	}
+	input.Manifest, input.ManifestSize = digest(manifest), len(manifest)
+	if err = s.Files.Mkdir(ctx, s.JobFolder(id)); err == nil {
+		err = storage.WriteFile(ctx, s.Files, s.manifest(id, input), manifest)
+	}
+	if err != nil {
+		return fmt.Errorf("the cluster's store: %w", err)
+	}
+	return nil
+}
+
+// Splits returns the split of each of a job's tasks.
+func (s Store) Splits(ctx context.Context, job *state.Job) (splits []storage.Split, err error) {
+	switch input := job.Input; {
+	case len(input.Splits) > 0:
+		return input.Splits, nil
+	case input.Manifest == "":
+		return make([]storage.Split, input.Tasks), nil
+	}
+	url := s.manifest(job.ID, job.Input)
+	manifest, err := storage.ReadFile(ctx, s.Files, url)
+	if err != nil {
+		return nil, fmt.Errorf("reading the job's splits: %w", err)
+	}
+	if digest(manifest) != job.Input.Manifest {
+		return nil, fmt.Errorf("%s, which lists the job's splits, is damaged", url)
+	}
+	err = pack.Unmarshal(manifest, &splits)
+	return splits, err
+}
+
+// manifest has the digest in its name, so that a deposed leader's cannot replace the one that was logged.
+func (s Store) manifest(id wire.JobID, input *state.Input) string {
+	return storage.Join(s.JobFolder(id), "splits-"+input.Manifest)
+}
+
+func digest(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
+
+// names lists a folder, which need not exist.
+func (s Store) names(ctx context.Context, folder string) ([]string, error) {
+	files, err := s.Files.List(ctx, folder)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	names := make([]string, len(files))
+	for i, file := range files {
+		names[i] = storage.Base(file.URL)
+	}
+	return names, err
+}
+
+func (s Store) removeIf(ctx context.Context, folder string, unwanted func(name string) bool) error {
+	names, err := s.names(ctx, folder)
+	for _, name := range names {
+		if unwanted(name) {
+			err = errors.Join(err, s.Files.Remove(ctx, storage.Join(folder, name)))
+		}
+	}
+	return err
+}

@@ -1,0 +1,99 @@
+package master
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/master/internal/state"
+)
+
+const (
+	// leaseTicks is the number of ticks in a lease. Leases count ticks rather than time: a leader that was
+	// frozen or starved misses ticks just as it misses heartbeats, and so blames no groom for it.
+	leaseTicks = 12
+	// lossesPerCommand keeps the loss of many grooms within entries of the log.
+	lossesPerCommand = 1024
+)
+
+// leases is what the leader has heard from each groom. It starts empty, which gives every groom a fresh
+// lease after an election.
+type leases struct {
+	mu     sync.Mutex
+	byName map[string]*lease
+}
+
+type lease struct {
+	incarnation, sequence uint64
+	// silent counts the ticks since the last report.
+	silent int
+	// news wakes the heartbeat that is being held.
+	news bell
+}
+
+// renew records a report. It returns no bell for one that a later report has overtaken. First is true
+// for an incarnation that this leader had not heard from.
+func (ls *leases) renew(r *wire.GroomReport) (news bell, first bool) {
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	l := ls.get(r.Groom.Name)
+	first = l.news == nil || l.incarnation != r.Groom.Incarnation
+	if !first && r.Sequence < l.sequence {
+		return nil, false
+	}
+	*l = lease{incarnation: r.Groom.Incarnation, sequence: r.Sequence, news: newBell()}
+	return l.news, first
+}
+
+func (ls *leases) get(name string) *lease {
+	if ls.byName[name] == nil {
+		ls.byName[name] = new(lease)
+	}
+	return ls.byName[name]
+}
+
+// tell wakes the held heartbeats of grooms.
+func (ls *leases) tell(grooms ...string) {
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	for _, name := range grooms {
+		if l := ls.byName[name]; l != nil {
+			l.news.ring()
+		}
+	}
+}
+
+// tick returns the live grooms whose leases have run out. After a gap, it forgives all silence so far:
+// the grooms may have spent it looking for another leader.
+func (ls *leases) tick(live []state.Groom, gap bool) (lost []state.Loss) {
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	for i := range live {
+		l := ls.get(live[i].Name)
+		if l.silent++; gap {
+			l.silent = 0
+		}
+		if l.silent > leaseTicks {
+			lost = append(lost, state.Loss{Groom: live[i].Name, Incarnation: live[i].Incarnation})
+		}
+	}
+	return lost
+}
+
+func (l *leader) expireLeases() {
+	lease := l.config.Timings.Lease
+	for last := time.Now(); pause(l.ctx, lease/leaseTicks); last = time.Now() {
+		var lost []state.Loss
+		l.replica.Read(func(s *state.State) { lost = l.leases.tick(s.Grooms(), time.Since(last) > lease/3) })
+		for losses := range slices.Chunk(lost, lossesPerCommand) {
+			if !l.decide(&state.Command{Lose: losses}) {
+				break
+			}
+			for _, loss := range losses {
+				l.metrics.groomsLost.Inc()
+				l.log.Warn("groom lost", "groom", loss.Groom, "silent_for", lease)
+			}
+		}
+	}
+}

@@ -1,0 +1,217 @@
+// Package master is the BSPMaster: it queues jobs, places their tasks on grooms, releases their barriers
+// and recovers them from faults. One, three or five masters replicate their state with Raft.
+//
+// The decisions are pure functions in the internal packages. This package is the shell of calls, clocks and
+// goroutines around them, and nearly all of it runs on the leader. A job passes through these files:
+//
+//	submit.go     it is checked and joins the WAIT_QUEUE
+//	inittasks.go  its input is cut into one split per task
+//	schedule.go   its tasks are placed
+//	heartbeat.go  the grooms are told, and report back
+//	driver.go     it is rolled back or published, and retires to the history
+package master
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/lockstep-bsp/lockstep/bsp/storage/groomfs"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
+	"github.com/lockstep-bsp/lockstep/master/internal/replica"
+	"github.com/lockstep-bsp/lockstep/master/internal/scheduler"
+	"github.com/lockstep-bsp/lockstep/master/internal/state"
+	"github.com/lockstep-bsp/lockstep/master/internal/store"
+)
+
+const (
+	// callPatience is how long a groom or another master may be silent in a call.
+	callPatience = 2 * time.Second
+	// stopPatience bounds each step of stopping, since a file system can hang whatever its context says.
+	stopPatience = 5 * time.Second
+)
+
+// BSPMaster is one master of a cluster.
+type BSPMaster struct {
+	config    Config
+	self      replica.Member
+	log       *slog.Logger
+	replica   *replica.Replica
+	scheduler scheduler.Scheduler
+	mux       *rpc.Mux
+	metrics   *metrics
+	// grooms and masters are nil in an embedded master.
+	grooms, masters *rpc.Pool
+
+	// leader is set while this master leads and its state is up to date.
+	leader        atomic.Pointer[leader]
+	leaderChanged beacon
+
+	// life ends when Run is about to return, and chores are the goroutines that it then waits for.
+	life   context.Context
+	stop   context.CancelCauseFunc
+	chores sync.WaitGroup
+}
+
+// New opens a master's folder and starts its replica. Call [BSPMaster.Run], which also releases them.
+func New(c Config) (*BSPMaster, error) {
+	if err := errors.Join(c.complete(), c.checkNetwork()); err != nil {
+		return nil, err
+	}
+	var founders []replica.Member
+	for _, peer := range c.Peers {
+		founders = append(founders, peer.member())
+	}
+	m, err := open(c, replica.Member{ID: c.Credential.Name, Address: c.Advertise}, founders)
+	if err != nil {
+		return nil, err
+	}
+	m.grooms = rpc.NewPool(c.Credential, creds.Groom, callPatience)
+	m.masters = rpc.NewPool(c.Credential, creds.Master, callPatience)
+	m.config.Files = maps.Clone(c.Files)
+	m.config.Files["groom"] = groomfs.New(groomfs.Config{
+		Grooms: func(context.Context) ([]wire.GroomAddress, error) { return m.liveGrooms(), nil },
+		Dial:   m.grooms.Dial,
+	})
+	return m, nil
+}
+
+// NewEmbedded returns a master that keeps its log in memory and opens no port; reach it with [BSPMaster.As].
+// It needs no Dir, Listener or Credential. When it stops, it removes what its jobs have not published.
+func NewEmbedded(c Config) (*BSPMaster, error) {
+	if err := c.complete(); err != nil {
+		return nil, err
+	}
+	c.Dir, c.Listener = "", nil
+	self := replica.Member{ID: "embedded", Address: "embedded"}
+	return open(c, self, []replica.Member{self})
+}
+
+func open(c Config, self replica.Member, founders []replica.Member) (m *BSPMaster, err error) {
+	m = &BSPMaster{config: c, self: self, log: c.Log, mux: rpc.NewMux()}
+	if m.scheduler, err = c.scheduler(); err != nil {
+		return nil, err
+	}
+	m.replica, err = replica.Open(replica.Config{
+		Dir: c.Dir, Self: self, Credential: c.Credential, Founders: founders,
+		Election: c.Timings.Election, Stall: c.Timings.Stall, SnapshotEvery: uint64(c.Limits.LogEntries), Log: c.Log,
+	})
+	if err != nil {
+		return nil, err
+	}
+	m.life, m.stop = context.WithCancelCause(context.Background())
+	m.metrics = newMetrics(m)
+	m.route()
+	return m, nil
+}
+
+func (p Peer) member() replica.Member { return replica.Member{ID: p.ID, Address: p.Address} }
+
+func (m *BSPMaster) embedded() bool { return m.config.Dir == "" }
+
+// As returns a way to call this master from within its process.
+func (m *BSPMaster) As(caller creds.Identity) rpc.Caller { return m.mux.As(caller) }
+
+// Run serves until ctx ends, and then hands over the lead and returns nil. It returns an error, and the
+// process should exit, if the master's disk fails or stalls, or its log is of a newer format.
+func (m *BSPMaster) Run(ctx context.Context) error {
+	if !m.embedded() {
+		others := map[string]func(*creds.Conn){replica.Protocol: m.acceptRaft}
+		server := rpc.Server{Credential: m.config.Credential, Mux: m.mux, Others: others, Log: m.log}
+		m.chores.Go(func() { server.Serve(m.life, m.config.Listener) })
+		defer m.grooms.Close()
+		defer m.masters.Close()
+		m.log.Info("master started", "id", m.self.ID, "address", m.self.Address, "store", m.config.Store)
+	}
+	m.chores.Go(m.followElections)
+
+	fault := m.replica.Fault()
+	select {
+	case <-ctx.Done():
+		m.handOver()
+	case <-fault.Done():
+		m.log.Error("master cannot go on", "error", context.Cause(fault))
+	}
+	m.stop(rpc.Errorf(rpc.Unavailable, "master %s has stopped", m.self.ID))
+	err := errors.Join(context.Cause(fault), m.replica.Close())
+	m.awaitChores()
+	if m.embedded() {
+		err = errors.Join(err, m.leaveNothing())
+	}
+	return err
+}
+
+func (m *BSPMaster) acceptRaft(conn *creds.Conn) {
+	if err := m.replica.Accept(conn); err != nil {
+		m.log.Warn("refused a Raft connection", "from", conn.RemoteAddr(), "error", err)
+	}
+}
+
+// handOver spares the cluster the wait for an election timeout.
+func (m *BSPMaster) handOver() {
+	if m.leader.Load() == nil || len(m.replica.Members()) == 1 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(m.life, min(stopPatience, 2*m.config.Timings.Election))
+	defer cancel()
+	if err := m.replica.HandOver(ctx); err != nil {
+		m.log.Info("could not hand over the lead", "error", err)
+	}
+}
+
+func (m *BSPMaster) awaitChores() {
+	done := make(chan struct{})
+	go func() {
+		m.chores.Wait()
+		close(done)
+	}()
+	select {
+	case <-done:
+	case <-time.After(stopPatience):
+		m.log.Warn("stopping although some work is stuck")
+	}
+}
+
+// leaveNothing does for an embedded master what the next leader would do for any other.
+func (m *BSPMaster) leaveNothing() (err error) {
+	var jobs []*state.Job
+	var cluster string
+	m.replica.Read(func(s *state.State) { jobs, cluster = slices.Collect(s.Jobs()), s.Cluster() })
+	if cluster == "" {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), stopPatience)
+	defer cancel()
+	files := store.New(m.config.Files, m.config.Store, cluster)
+	for _, job := range jobs {
+		err = errors.Join(err, files.Clean(ctx, job))
+	}
+	return errors.Join(err, files.Files.Remove(ctx, files.Root))
+}
+
+// Recover is the way back from the loss of a majority of the masters. It makes the stopped master in dir
+// the only member of its cluster; start it, and then add new ones. Changes that had not reached it are lost,
+// and running jobs go back to their checkpoints. The other masters must never run from their old folders again.
+func Recover(dir string, self Peer) error {
+	if err := checkAddress(self.Address); err != nil {
+		return err
+	}
+	return replica.Recover(dir, self.member())
+}
+
+// Restore is [Recover] from a snapshot that [wire.SaveSnapshot] gave, into a new folder. Jobs that had not
+// ended when it was saved run again.
+func Restore(dir string, self Peer, snapshot io.Reader) error {
+	if err := checkAddress(self.Address); err != nil {
+		return err
+	}
+	return replica.Restore(dir, self.member(), snapshot)
+}

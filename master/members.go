@@ -1,0 +1,132 @@
+package master
+
+import (
+	"context"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
+	"github.com/lockstep-bsp/lockstep/master/internal/replica"
+	"github.com/lockstep-bsp/lockstep/master/internal/state"
+)
+
+const (
+	// describePatience keeps a frozen master from holding up a listing.
+	describePatience = time.Second
+	catchUpPause     = 20 * time.Millisecond
+)
+
+func (m *BSPMaster) describe() wire.MasterInfo {
+	info := wire.MasterInfo{ID: m.self.ID, PID: os.Getpid(), Applied: m.replica.Applied()}
+	if !m.embedded() {
+		info.Serial = m.config.Credential.Serial
+	}
+	m.replica.Read(func(s *state.State) { info.Cluster = s.Cluster() })
+	return info
+}
+
+// ask describes the master at a member's address, and checks that it is that member.
+func (m *BSPMaster) ask(ctx context.Context, member replica.Member, patience time.Duration) (info wire.MasterInfo, err error) {
+	if member == m.self {
+		return m.describe(), nil
+	}
+	if m.embedded() {
+		return info, invalid("an embedded master has no others")
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	conn, err := m.masters.Dial(ctx, member.Address)
+	if err == nil {
+		info, err = wire.DescribeMaster.Call(ctx, conn, rpc.None{})
+	}
+	switch {
+	case err != nil:
+		return info, rpc.Errorf(rpc.Failed, "cannot reach master %s at %s: %v", member.ID, member.Address, err)
+	case info.ID != member.ID:
+		return wire.MasterInfo{}, invalid("the master at %s is %s, not %s", member.Address, info.ID, member.ID)
+	}
+	return info, nil
+}
+
+// survey asks all members at once. The description of one that does not answer is empty.
+func (m *BSPMaster) survey(ctx context.Context, patience time.Duration) ([]replica.Member, []wire.MasterInfo) {
+	members := m.replica.Members()
+	infos := make([]wire.MasterInfo, len(members))
+	var asking sync.WaitGroup
+	for i, member := range members {
+		if member.ID == m.self.ID {
+			member = m.self
+		}
+		asking.Go(func() { infos[i], _ = m.ask(ctx, member, patience) })
+	}
+	asking.Wait()
+	return members, infos
+}
+
+// addMaster gives a vote only to a master that is up and has the log. Any other would raise the majority
+// without helping to reach it, which stops a small cluster for good.
+func (l *leader) addMaster(ctx context.Context, r wire.MasterAddress) (none rpc.None, err error) {
+	if err := checkAddress(r.Address); err != nil {
+		return none, invalid("%v", err)
+	}
+	l.changingMembers.Lock()
+	defer l.changingMembers.Unlock()
+	member := replica.Member{ID: r.ID, Address: r.Address, Joining: true}
+	info, err := l.ask(ctx, member, stopPatience)
+	own := l.describe()
+	switch {
+	case err != nil:
+		return none, err
+	case info.Cluster != "" && info.Cluster != own.Cluster:
+		return none, invalid("master %s holds the log of another cluster; start it in a new folder, without peers", r.ID)
+	}
+	if err := l.replica.CheckRevoked(creds.Identity{Role: creds.Master, Name: info.ID, Serial: info.Serial}); err != nil {
+		return none, err
+	}
+	for _, other := range l.replica.Members() {
+		if other.Address == r.Address && other.ID != r.ID {
+			return none, invalid("master %s has the address %s; remove it first", other.ID, r.Address)
+		}
+	}
+	if err := l.replica.Add(ctx, member); err != nil {
+		return none, err
+	}
+	for info.Applied < own.Applied || info.Cluster == "" {
+		if !pause(ctx, catchUpPause) {
+			return none, context.Cause(ctx)
+		}
+		if info, err = l.ask(ctx, member, stopPatience); err != nil {
+			return none, err
+		}
+	}
+	member.Joining = false
+	l.log.Info("adding a master", "master", r.ID, "address", r.Address, "by", rpc.From(ctx).Name)
+	return none, l.replica.Add(ctx, member)
+}
+
+func (l *leader) removeMaster(ctx context.Context, id string) (bool, error) {
+	l.changingMembers.Lock()
+	defer l.changingMembers.Unlock()
+	members, infos := l.survey(ctx, callPatience)
+	if !slices.ContainsFunc(members, func(m replica.Member) bool { return m.ID == id }) {
+		return false, l.replica.Barrier(ctx)
+	}
+	voters, up := 0, 0
+	for i, member := range members {
+		if member.ID != id && !member.Joining {
+			if voters++; infos[i].ID != "" {
+				up++
+			}
+		}
+	}
+	if up <= voters/2 {
+		return false, invalid("without master %s, %d of %d masters would be up, which is no majority; add or start another first", id, up, voters)
+	}
+	l.log.Info("removing a master", "master", id, "by", rpc.From(ctx).Name)
+	// A leader that removes itself ends its term by it, and should still learn whether it succeeded.
+	return true, l.replica.Remove(l.life, id)
+}

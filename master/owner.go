@@ -1,0 +1,183 @@
+package master
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
+	"github.com/lockstep-bsp/lockstep/master/internal/state"
+)
+
+// This file has the calls that only a job's owner or an administrator may make.
+
+const (
+	// pieceSize is how much of a result, a snapshot or a job's logs goes in one reply.
+	pieceSize = 4 << 20
+	logPool   = 8
+)
+
+func (l *leader) checkOwner(ctx context.Context, job *state.Job) error {
+	caller, q := rpc.From(ctx), l.config.queue(job.Spec.Queue)
+	if caller.Name == job.User || caller.Is(creds.Admin) || q != nil && slices.Contains(q.Admins, caller.Name) {
+		return nil
+	}
+	return rpc.Errorf(rpc.Denied, "job %s belongs to %s, and %v is no administrator of its queue or of the cluster", job.ID, job.User, caller)
+}
+
+func (l *leader) findOwn(ctx context.Context, id wire.JobID) (*state.Job, error) {
+	job, err := l.find(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return job, l.checkOwner(ctx, job)
+}
+
+// kill returns once the job has ended. One whose output is being published is past killing, and is waited for.
+func (l *leader) kill(ctx context.Context, id wire.JobID) (wire.JobStatus, error) {
+	job, err := l.findOwn(ctx, id)
+	if err != nil {
+		return wire.JobStatus{}, err
+	}
+	if !job.State.Ended() {
+		end := &state.End{State: wire.Killed, Message: "killed by " + rpc.From(ctx).Name, Progress: l.progress(job)}
+		if err := l.commit(ctx, &state.Command{Job: id, End: end}); err != nil && !errors.Is(err, state.ErrStale) {
+			return wire.JobStatus{}, err
+		}
+		if l.awaitJob(ctx, id, func(j *state.Job) bool { return j.State.Ended() }); ctx.Err() != nil {
+			return wire.JobStatus{}, context.Cause(ctx)
+		}
+	}
+	return l.statusOf(ctx, id)
+}
+
+func (l *leader) setPriority(ctx context.Context, r wire.PriorityRequest) (wire.JobStatus, error) {
+	if err := checkPriority(r.Priority); err != nil {
+		return wire.JobStatus{}, err
+	}
+	if _, err := l.findOwn(ctx, r.ID); err != nil {
+		return wire.JobStatus{}, err
+	}
+	err := l.commit(ctx, &state.Command{Job: r.ID, SetPriority: &r.Priority})
+	if errors.Is(err, state.ErrStale) {
+		err = invalid("job %s has ended", r.ID)
+	}
+	if err != nil {
+		return wire.JobStatus{}, err
+	}
+	return l.statusOf(ctx, r.ID)
+}
+
+func (l *leader) statusOf(ctx context.Context, id wire.JobID) (wire.JobStatus, error) {
+	job, err := l.find(ctx, id)
+	if err != nil {
+		return wire.JobStatus{}, err
+	}
+	return l.status(ctx, job), nil
+}
+
+func (l *leader) result(ctx context.Context, r wire.ResultRequest) (reply wire.ResultReply, err error) {
+	job, err := l.findOwn(ctx, r.ID)
+	switch {
+	case err != nil:
+		return reply, err
+	case job.State != wire.Succeeded:
+		if err := l.replica.Barrier(ctx); err != nil {
+			return reply, err
+		}
+		return reply, invalid("job %s has no result: its state is %s", job.ID, job.State)
+	case job.Spec.Output != "":
+		return reply, invalid("the result of job %s is in %s", job.ID, job.Spec.Output)
+	case r.Offset < 0:
+		return reply, invalid("the offset is negative")
+	}
+	file, err := l.config.Files.Stat(ctx, l.store.Target(job).URL)
+	if errors.Is(err, fs.ErrNotExist) {
+		return reply, rpc.Errorf(rpc.NotFound, "the result of job %s is no longer kept; use --output to keep one for good", job.ID)
+	}
+	if err != nil || r.Offset >= file.Size {
+		return reply, err
+	}
+	reader, err := l.config.Files.Open(ctx, file)
+	if err != nil {
+		return reply, err
+	}
+	defer reader.Close()
+	reply.Data = make([]byte, min(pieceSize, file.Size-r.Offset))
+	_, err = io.ReadFull(io.NewSectionReader(reader, r.Offset, pieceSize), reply.Data)
+	return reply, err
+}
+
+// workerLog is the next piece of one worker's log.
+type workerLog struct {
+	attempt wire.AttemptID
+	groom   string
+	chunk   wire.LogChunk
+	err     error
+}
+
+func (w *workerLog) key() string { return fmt.Sprintf("%d/%s", w.attempt.Epoch, w.groom) }
+
+func (l *leader) logs(ctx context.Context, r wire.LogsRequest) (wire.LogsReply, error) {
+	job, err := l.findOwn(ctx, r.ID)
+	if err != nil {
+		return wire.LogsReply{}, err
+	}
+	var logs []workerLog
+	for _, a := range job.Attempts {
+		for _, groom := range a.Grooms {
+			logs = append(logs, workerLog{attempt: wire.AttemptID{Job: job.ID, Epoch: a.Epoch}, groom: groom})
+		}
+	}
+	var size atomic.Int64
+	var reads errgroup.Group
+	reads.SetLimit(logPool)
+	for i := 0; i < len(logs) && size.Load() < pieceSize; i++ {
+		w := &logs[i]
+		reads.Go(func() error {
+			w.chunk, w.err = l.readLog(ctx, w.groom, wire.LogRequest{Attempt: w.attempt, Offset: r.Cursor[w.key()]})
+			size.Add(int64(len(w.chunk.Data)))
+			return nil
+		})
+	}
+	_ = reads.Wait() // Each log keeps its own error.
+
+	reply := wire.LogsReply{Ended: job.State.Ended(), Cursor: map[string]int64{}}
+	maps.Copy(reply.Cursor, r.Cursor)
+	for _, w := range logs {
+		switch starting := job.Placed() && w.attempt == job.Attempt(); {
+		case w.err != nil && (!starting || !errors.Is(w.err, fs.ErrNotExist)):
+			reply.Missing = append(reply.Missing, fmt.Sprintf("groom %s, epoch %d: %v", w.groom, w.attempt.Epoch, w.err))
+		case len(w.chunk.Data) > 0:
+			reply.Pieces = append(reply.Pieces, wire.LogPiece{Groom: w.groom, Epoch: w.attempt.Epoch, Text: string(w.chunk.Data)})
+			reply.Cursor[w.key()] = w.chunk.Next
+		}
+	}
+	return reply, context.Cause(ctx)
+}
+
+func (l *leader) readLog(ctx context.Context, name string, r wire.LogRequest) (wire.LogChunk, error) {
+	var groom state.Groom
+	var live bool
+	l.replica.Read(func(s *state.State) { groom, live = s.Groom(name) })
+	switch {
+	case l.embedded():
+		return wire.LogChunk{}, nil // Its groom prints them itself.
+	case !live:
+		return wire.LogChunk{}, errors.New("the groom is down")
+	}
+	conn, err := l.grooms.Dial(ctx, groom.Address)
+	if err != nil {
+		return wire.LogChunk{}, err
+	}
+	return wire.ReadLog.Call(ctx, conn, r)
+}

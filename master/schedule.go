@@ -1,0 +1,111 @@
+package master
+
+import (
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/master/internal/attempt"
+	"github.com/lockstep-bsp/lockstep/master/internal/scheduler"
+	"github.com/lockstep-bsp/lockstep/master/internal/state"
+)
+
+// planner is the state of the loop that runs the scheduler. It times backoffs and grace periods by this
+// leader's own clock, so they start again after an election.
+type planner struct {
+	wake bell
+	// waits is that of the latest plan.
+	waits atomic.Pointer[map[wire.JobID]scheduler.Wait]
+	// rested gives the end of the backoff after an attempt, and hopeless the time since which a job has been so.
+	rested   map[wire.AttemptID]time.Time
+	hopeless map[wire.JobID]time.Time
+}
+
+// schedule makes a plan whenever a job or a groom has changed, or a deadline has come.
+func (l *leader) schedule() {
+	p := &l.planner
+	for l.ctx.Err() == nil {
+		view := scheduler.View{Now: time.Now()}
+		l.replica.Read(func(s *state.State) {
+			if s.WaitQueue().Len() > 0 {
+				view.Lines, view.Grooms, view.Shares = s.WaitQueue().Heads(scheduler.Depth), slices.Clone(s.Grooms()), s.Shares()
+			}
+		})
+		deadlines := p.rest(&view, &l.config.Timings)
+		plan := l.scheduler.Plan(view)
+		p.waits.Store(&plan.Waits)
+		if len(plan.Starts) > 0 && !l.decide(&state.Command{Place: plan.Starts}) {
+			continue
+		}
+		deadlines = append(deadlines, plan.Expires)
+		deadlines = append(deadlines, l.failHopeless(view, plan)...)
+		select {
+		case <-p.wake:
+		case <-alarm(deadlines...):
+		case <-l.ctx.Done():
+		}
+	}
+}
+
+// rest marks the jobs that are in a backoff, and returns when each ends.
+func (p *planner) rest(view *scheduler.View, t *Timings) (ends []time.Time) {
+	view.Resting = map[wire.JobID]bool{}
+	rested := map[wire.AttemptID]time.Time{}
+	for _, line := range view.Lines {
+		for _, job := range line {
+			if !job.Recovering() {
+				break
+			}
+			end, known := p.rested[job.Attempt()]
+			if !known && job.Attempts[len(job.Attempts)-1].Charged {
+				end = view.Now.Add(t.backoff(job.Strikes))
+			}
+			if rested[job.Attempt()] = end; view.Now.Before(end) {
+				view.Resting[job.ID], ends = true, append(ends, end)
+			}
+		}
+	}
+	p.rested = rested
+	return ends
+}
+
+// failHopeless fails the jobs that have been too large for too long, and returns when the others will have been.
+func (l *leader) failHopeless(view scheduler.View, plan scheduler.Plan) (deadlines []time.Time) {
+	hopeless := map[wire.JobID]time.Time{}
+	for id, wait := range plan.Waits {
+		if !wait.Hopeless() {
+			continue
+		}
+		since, known := l.planner.hopeless[id]
+		if !known {
+			since = view.Now
+		}
+		hopeless[id] = since
+		grace, job := l.config.Timings.Shortfall, wait.Job
+		if len(view.Grooms) == 0 || job.Placement != nil || job.Input != nil && job.Input.Fitted {
+			grace *= 10 // This is an outage rather than a mistake.
+		}
+		deadlines = append(deadlines, since.Add(grace))
+		if !view.Now.Before(since.Add(grace)) {
+			l.decide(attempt.Fail(job, "the job cannot be placed: "+wait.String()))
+		}
+	}
+	l.planner.hopeless = hopeless
+	return deadlines
+}
+
+// reason says why a job waits.
+func (l *leader) reason(job *state.Job) string {
+	if parked := l.initialiser.reason(job.ID); parked != "" {
+		return parked
+	}
+	var wait scheduler.Wait
+	if waits := l.planner.waits.Load(); waits != nil {
+		wait = (*waits)[job.ID]
+	}
+	if wait.Job == nil && job.Input == nil {
+		wait.Why = scheduler.Initialising
+	}
+	return wait.String()
+}

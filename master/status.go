@@ -1,0 +1,198 @@
+package master
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
+	"github.com/lockstep-bsp/lockstep/master/internal/attempt"
+	"github.com/lockstep-bsp/lockstep/master/internal/state"
+)
+
+const (
+	// watchInterval is how often a watching client hears of progress.
+	watchInterval = 200 * time.Millisecond
+	// listedText bounds each text in a listing, so that one of every job fits in a message.
+	listedText = 120
+)
+
+// find returns a job from the state or the history. That there is none is checked with the other masters.
+func (l *leader) find(ctx context.Context, id wire.JobID) (*state.Job, error) {
+	if job, err := l.replica.Find(id); job != nil || err != nil {
+		return job, err
+	}
+	if err := l.replica.Barrier(ctx); err != nil {
+		return nil, err
+	}
+	return nil, rpc.Errorf(rpc.NotFound, "there is no job %.80q, or it is too old for the history", id)
+}
+
+func (l *leader) job(ctx context.Context, r wire.JobRequest) (reply wire.JobReply, err error) {
+	confirm := l.replica.Barrier
+	if r.Watch {
+		held, cancel := context.WithTimeout(ctx, watchInterval)
+		l.awaitJob(held, r.ID, func(j *state.Job) bool { return j.State != r.Known })
+		cancel()
+		confirm = l.replica.Verify // A watcher asks again in a moment, and should not fill the log.
+	}
+	job, err := l.find(ctx, r.ID)
+	if err != nil {
+		return reply, err
+	}
+	// A deposed leader would give a stale answer. But a job that has ended stays so, whoever leads.
+	if !job.State.Ended() {
+		if err := confirm(ctx); err != nil {
+			return reply, err
+		}
+	}
+	return wire.JobReply{Status: l.status(ctx, job), Masters: l.masterAddresses()}, nil
+}
+
+func (l *leader) jobs(ctx context.Context, r wire.JobsRequest) ([]wire.JobStatus, error) {
+	if err := l.replica.Verify(ctx); err != nil {
+		return nil, err
+	}
+	var jobs, ended []*state.Job
+	var retired []state.Retired
+	l.replica.Read(func(s *state.State) { jobs, retired = slices.Collect(s.Jobs()), s.Retired() })
+	for _, stub := range retired[len(retired)-min(len(retired), max(r.Ended, 0)):] {
+		job, err := l.replica.Find(stub.ID)
+		if err != nil {
+			return nil, err
+		}
+		if job != nil {
+			jobs = append(jobs, job)
+		}
+	}
+	jobs = slices.DeleteFunc(jobs, func(job *state.Job) bool {
+		if job.State.Ended() {
+			ended = append(ended, job)
+		}
+		return job.State.Ended()
+	})
+	slices.SortFunc(ended, func(a, b *state.Job) int { return b.EndedAt.Compare(a.EndedAt) })
+	jobs = append(jobs, ended[:min(len(ended), max(r.Ended, 0))]...)
+	slices.SortFunc(jobs, func(a, b *state.Job) int { return cmp.Compare(b.Sequence, a.Sequence) })
+
+	listing := make([]wire.JobStatus, len(jobs))
+	for i, job := range jobs {
+		s := l.status(ctx, job)
+		s.Tasks, s.Counters, s.Summary, s.Stack = []wire.TaskStatus{}, nil, nil, ""
+		s.Error, s.FirstCause = attempt.Clip(s.Error, listedText), attempt.Clip(s.FirstCause, listedText)
+		listing[i] = s
+	}
+	return listing, nil
+}
+
+func (l *leader) detail(ctx context.Context, id wire.JobID) (wire.JobDetail, error) {
+	job, err := l.find(ctx, id)
+	if err == nil && !job.State.Ended() {
+		err = l.replica.Verify(ctx)
+	}
+	if err != nil {
+		return wire.JobDetail{}, err
+	}
+	d := wire.JobDetail{
+		Status: l.status(ctx, job), Program: job.Spec.Program.Builtin, Inputs: job.Spec.Inputs,
+		Events: job.Events, Attempts: slices.Clone(job.Attempts),
+	}
+	if executable := job.Spec.Program.Executable; executable != nil {
+		d.Program = executable.Name
+	}
+	if job.Placed() {
+		d.Attempts[len(d.Attempts)-1].Superstep = job.Superstep()
+	}
+	if progress := cmp.Or(l.progress(job), job.Progress); progress != nil {
+		d.Timelines = progress.Timelines
+	}
+	return d, nil
+}
+
+// workers returns the reports of a job's open attempt, or nil.
+func (l *leader) workers(job *state.Job) []attempt.Worker {
+	if d := l.drivers.find(job.ID); d != nil && job.Placed() {
+		return d.reports(job)
+	}
+	return nil
+}
+
+func (l *leader) progress(job *state.Job) *state.Progress {
+	return attempt.Progress(job, l.workers(job))
+}
+
+// status joins what the log holds with what the workers have reported since.
+func (l *leader) status(ctx context.Context, job *state.Job) wire.JobStatus {
+	s := wire.JobStatus{
+		ID: job.ID, Name: job.Spec.Name, User: job.User, Queue: job.Spec.Queue, Priority: job.Priority, State: job.State,
+		Superstep: job.Superstep(), Epoch: job.Group.Epoch, ResumedFrom: job.ResumedFrom(), Checkpoint: job.Checkpoint(),
+		SubmittedAt: job.SubmittedAt, StartedAt: optional(job.StartedAt), EndedAt: optional(job.EndedAt),
+		Tasks: []wire.TaskStatus{}, Output: job.Spec.Output, OutputFormat: job.Spec.OutputFormat,
+		Error: job.Error, FirstCause: job.FirstCause,
+	}
+	if job.State == wire.JobFailed && l.checkOwner(ctx, job) == nil { // A stack is as private as a log.
+		s.Stack = job.Stack
+	}
+	if job.Placement != nil {
+		for rank, member := range job.Placement.Tasks {
+			s.Tasks = append(s.Tasks, wire.TaskStatus{Groom: job.Placement.Workers[member], Local: job.Placement.Local[rank], Superstep: s.Superstep})
+		}
+	}
+	progress := job.Progress
+	switch {
+	case job.State == wire.Waiting:
+		s.Reason = l.reason(job)
+	case job.Placed():
+		workers := l.workers(job)
+		tasks := attempt.Tasks(job, workers)
+		progress = cmp.Or(attempt.Totals(tasks), progress)
+		describeTasks(&s, job, workers, tasks)
+	case job.State == wire.Running:
+		s.Phase, s.Reason = "write", "its output is being published"
+	}
+	if progress != nil {
+		s.Seconds, s.Counters, s.Summary = progress.Seconds, progress.Counters, progress.Summary
+	}
+	return s
+}
+
+// describeTasks fills in how far a running job's tasks are, and whom they wait for.
+func describeTasks(s *wire.JobStatus, job *state.Job, workers []attempt.Worker, tasks []*wire.TaskReport) {
+	if !job.Launched() {
+		s.Reason = "its workers are starting"
+	}
+	anyWaiting := slices.ContainsFunc(tasks, func(t *wire.TaskReport) bool { return t != nil && t.Waiting })
+	var awaited []string
+	for rank, task := range tasks {
+		if workers != nil {
+			s.Tasks[rank].PID = workers[job.Placement.Tasks[rank]].PID
+		}
+		if task == nil {
+			continue
+		}
+		s.Phase = cmp.Or(s.Phase, task.Phase)
+		s.Tasks[rank].Superstep = task.Superstep
+		if anyWaiting && !task.Waiting && job.Launched() {
+			s.Tasks[rank].Awaited = true
+			awaited = append(awaited, fmt.Sprintf("task %d on groom %s", rank, s.Tasks[rank].Groom))
+		}
+	}
+	const named = 3
+	if len(awaited) > named {
+		awaited = append(awaited[:named], fmt.Sprintf("%d more", len(awaited)-named))
+	}
+	if len(awaited) > 0 {
+		s.Reason = "the barrier awaits " + strings.Join(awaited, ", ")
+	}
+}
+
+func optional(t time.Time) *time.Time {
+	if t.IsZero() {
+		return nil
+	}
+	return &t
+}
