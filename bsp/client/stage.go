@@ -1,0 +1,66 @@
+package client
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+)
+
+// stagePiece is small enough that a slow link shows life well within a connection's patience.
+const stagePiece = 1 << 20
+
+// Stage copies a local file to the cluster's store, for [wire.JobSpec.Files]. Files are stored under
+// their SHA-256, so one that the store already holds is not sent again.
+func (c *Client) Stage(ctx context.Context, path string) (artifact wire.Artifact, err error) {
+	f, size, err := openArtifact(path)
+	if err != nil {
+		return artifact, err
+	}
+	defer f.Close()
+	sum := sha256.New()
+	if _, err := io.CopyN(sum, f, size); err != nil {
+		return artifact, err
+	}
+	artifact = wire.Artifact{Name: filepath.Base(path), Digest: hex.EncodeToString(sum.Sum(nil)), Size: size}
+
+	request, piece := wire.StageRequest{Artifact: artifact}, make([]byte, min(size, stagePiece))
+	for {
+		reply, err := wire.Stage.Call(ctx, c, request)
+		if err != nil {
+			return artifact, fmt.Errorf("staging %s: %w", path, err)
+		}
+		if reply.Done {
+			return artifact, nil
+		}
+		if reply.Next < 0 || reply.Next >= size {
+			return artifact, fmt.Errorf("staging %s: the leader asked for offset %d of %d bytes", path, reply.Next, size)
+		}
+		request.Offset, request.Data = reply.Next, piece[:min(size-reply.Next, stagePiece)]
+		if _, err := f.ReadAt(request.Data, request.Offset); err != nil {
+			return artifact, fmt.Errorf("staging %s: %w", path, err)
+		}
+	}
+}
+
+// openArtifact opens a file that can be staged. It looks first, because opening a pipe would block.
+func openArtifact(path string) (*os.File, int64, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, 0, err
+	}
+	if !info.Mode().IsRegular() {
+		return nil, 0, fmt.Errorf("%s is not a plain file", path)
+	}
+	if info.Size() > wire.MaxArtifactSize {
+		return nil, 0, fmt.Errorf("%s is over the limit of %d MiB for an executable or a side file; give large data as an input",
+			path, wire.MaxArtifactSize>>20)
+	}
+	f, err := os.Open(path)
+	return f, info.Size(), err
+}

@@ -1,0 +1,50 @@
+package client
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/lockstep-bsp/lockstep/bsp/storage"
+	"github.com/lockstep-bsp/lockstep/bsp/storage/output"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
+)
+
+// Submit queues a job, once, however often the request has to be repeated.
+//
+// Relative paths among the inputs and the output start at the working folder, and the cluster must see
+// the files under the same names. An output without an OutputFormat has the one that its name asks for.
+func (c *Client) Submit(ctx context.Context, spec wire.JobSpec) (wire.JobID, error) {
+	spec, err := complete(spec)
+	if err != nil {
+		return "", err
+	}
+	id, err := wire.Submit.Call(ctx, c, wire.SubmitRequest{RequestID: rand.Text(), Spec: spec})
+	if outage, ok := errors.AsType[*rpc.NoLeaderError](err); ok && outage.Answered {
+		err = fmt.Errorf("%w; if it lost its leader just now, the job may yet be accepted, so list the jobs before submitting again", err)
+	}
+	return id, err
+}
+
+// complete settles what only the client can know, and what it would be tedious for a caller to say.
+func complete(spec wire.JobSpec) (_ wire.JobSpec, err error) {
+	spec.Inputs = slices.Clone(spec.Inputs)
+	for i := range spec.Inputs {
+		if spec.Inputs[i].URL, err = storage.Abs(spec.Inputs[i].URL); err != nil {
+			return spec, fmt.Errorf("input: %w", err)
+		}
+	}
+	if spec.Output == "" {
+		return spec, nil
+	}
+	if spec.Output, err = storage.Abs(spec.Output); err != nil {
+		return spec, fmt.Errorf("output: %w", err)
+	}
+	if spec.OutputFormat == "" {
+		spec.OutputFormat, _ = output.Format(spec.Output)
+	}
+	return spec, nil
+}
