@@ -42,7 +42,7 @@ func Main(args []string) int {
 	if pipe, ok := errors.AsType[*os.PathError](err); ok && pipe.Path == os.Stdout.Name() && errors.Is(pipe, syscall.EPIPE) {
 		return exitSuccess // The reader, such as head, has all it wants.
 	}
-	if errors.Is(err, context.Canceled) && ctx.Err() != nil {
+	if ctx.Err() != nil && (errors.Is(err, context.Canceled) || errors.Is(err, context.Cause(ctx))) {
 		err = errors.New("interrupted")
 	}
 	fmt.Fprintln(os.Stderr, "bspctl:", display.Text(strings.TrimSpace(err.Error())))
@@ -79,6 +79,7 @@ func prepare(cmd *cobra.Command, started *bool) {
 		cmd.FParseErrWhitelist.UnknownFlags = true // They belong to the child that was misspelt.
 		return
 	}
+	cmd.PreRunE = checkRequired
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		*started = true
 		return run(cmd, args)
@@ -96,30 +97,8 @@ func chooseChild(cmd *cobra.Command, args []string) error {
 // suggest names the children of cmd that typed may have meant.
 func suggest(cmd *cobra.Command, typed string) string {
 	cmd.SuggestionsMinimumDistance = 2
-	if close := cmd.SuggestionsFor(typed); len(close) > 0 {
-		return fmt.Sprintf("; did you mean %s?", strings.Join(close, " or "))
+	if near := cmd.SuggestionsFor(typed); len(near) > 0 {
+		return fmt.Sprintf("; did you mean %s?", strings.Join(near, " or "))
 	}
 	return ""
-}
-
-// takes accepts exactly the named arguments.
-func takes(names ...string) cobra.PositionalArgs {
-	return func(_ *cobra.Command, args []string) error {
-		switch {
-		case len(args) < len(names):
-			return fmt.Errorf("missing %s", strings.Join(names[len(args):], " and "))
-		case len(args) > len(names):
-			return fmt.Errorf("unexpected argument %q", args[len(names)])
-		}
-		return nil
-	}
-}
-
-// require marks flags that must be given.
-func require(cmd *cobra.Command, names ...string) {
-	for _, name := range names {
-		if err := cmd.MarkFlagRequired(name); err != nil {
-			panic(err) // The flag was never declared.
-		}
-	}
 }

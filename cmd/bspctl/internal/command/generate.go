@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
-	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/display"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/generate"
 )
 
@@ -106,7 +105,7 @@ func (f *edgeFile) write(cmd *cobra.Command, edges iter.Seq[generate.Edge]) erro
 	if err := writeWhole(cmd.Context(), f.output, f.overwrite, write); err != nil {
 		return err
 	}
-	cmd.PrintErrf("Wrote %s edges to %s\n", humanize.Comma(count), display.Line(f.output))
+	tell(cmd, "Wrote %s edges to %s", humanize.Comma(count), f.output)
 	return nil
 }
 

@@ -17,13 +17,32 @@ func newRoot() *cobra.Command {
 		Long: `Lockstep runs graph algorithms and other bulk synchronous parallel programs, in this
 process or on a cluster that survives the loss of any machine.`,
 		Example: `  bspctl generate kronecker --scale 16 --output edges.txt
-  bspctl submit pagerank --input edges.txt`,
+  bspctl submit pagerank --undirected --input edges.txt
+
+  bspctl cluster up --dir demo
+  bspctl submit wcc --input edges.txt --output components --cluster demo/client.toml
+  bspctl cluster down --dir demo`,
+		Version:       thisBuild().Version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	addSection(root, "Jobs:",
+		newSubmit(),
+		newJob(),
+	)
 	addSection(root, "Data and programs:",
+		newPrograms(),
 		newGenerate(),
 	)
+	addSection(root, "Clusters:",
+		newCluster(),
+		newMaster(),
+		newGroom(),
+		newCert(),
+		newSnapshot(),
+	)
+	root.AddCommand(newVersion(), newWorker())
+	root.SetVersionTemplate(thisBuild().String())
 	return root
 }
 

@@ -1,0 +1,100 @@
+package command
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lockstep-bsp/lockstep/bsp/client"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/daemon"
+	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/display"
+)
+
+func newGroom() *cobra.Command {
+	return newParent("groom", "Run, list and drain the grooms, which run the tasks",
+		newGroomRun(), newGroomList(), newGroomDrain())
+}
+
+func newGroomRun() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run",
+		Short: "Run a groom until it is stopped",
+		Long: `Run a groom in the foreground. On SIGTERM it stops its workers, and their jobs resume elsewhere.
+
+Each flag is also a key of the --config file, with underscores for hyphens.`,
+		Example: `  bspctl groom run --config /etc/lockstep/groom.toml
+  bspctl groom run --credential g1.pem --dir /var/lib/lockstep/groom --advertise 10.0.0.1 \
+      --masters 10.0.0.1:7400,10.0.0.2:7400,10.0.0.3:7400`,
+		Args: takes(),
+	}
+	return onSettings(cmd, daemon.NewGroom, func(g *daemon.Groom, _ []string) error { return g.Run(cmd.Context()) })
+}
+
+func newGroomList() *cobra.Command {
+	cmd := &cobra.Command{Use: "list", Short: "List the grooms", Example: "  bspctl groom list --json", Args: takes()}
+	declareJSON(cmd.Flags())
+	return onCluster(cmd, func(c *client.Client, _ []string) error {
+		status, err := c.Cluster(cmd.Context())
+		if err != nil {
+			return err
+		}
+		return show(cmd, list(status.Grooms), display.Grooms(status))
+	})
+}
+
+func newGroomDrain() *cobra.Command {
+	var request wire.DrainRequest
+	cmd := &cobra.Command{
+		Use:   "drain NAME",
+		Short: "Keep new tasks off a groom",
+		Long: `Keep new tasks off a groom, across its restarts too, until --undo.
+
+The jobs on it finish there. With --now they go back to their last checkpoints and resume on other grooms,
+at no cost in attempts.`,
+		Example: "  bspctl groom drain g2 --wait\n  bspctl groom drain g2 --undo",
+		Args:    takes("NAME"),
+	}
+	cmd.Flags().BoolVar(&request.Now, "now", false, "move its jobs to other grooms")
+	cmd.Flags().BoolVar(&request.Undo, "undo", false, "let it take tasks again")
+	wait := cmd.Flags().Bool("wait", false, "return only once it runs no task")
+	cmd.MarkFlagsMutuallyExclusive("undo", "now")
+	cmd.MarkFlagsMutuallyExclusive("undo", "wait")
+	return onCluster(cmd, func(c *client.Client, args []string) error {
+		request.Groom = args[0]
+		groom, err := wire.Drain.Call(cmd.Context(), c, request)
+		switch {
+		case err != nil:
+			return err
+		case request.Undo:
+			tell(cmd, "%s takes tasks again.", request.Groom)
+			return nil
+		case groom.UsedSlots > 0:
+			tell(cmd, "%s takes no new tasks, and still runs %d.", request.Groom, groom.UsedSlots)
+			if !*wait {
+				return nil
+			}
+			if err := awaitEmpty(cmd.Context(), c, request.Groom); err != nil {
+				return err
+			}
+		}
+		tell(cmd, "%s is drained, and can be stopped.", request.Groom)
+		return nil
+	})
+}
+
+func awaitEmpty(ctx context.Context, c *client.Client, groom string) error {
+	for {
+		status, err := c.Cluster(ctx)
+		if err != nil || !slices.ContainsFunc(status.Grooms, func(g wire.GroomStatus) bool { return g.ID == groom && g.UsedSlots > 0 }) {
+			return err
+		}
+		select {
+		case <-time.After(250 * time.Millisecond):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}

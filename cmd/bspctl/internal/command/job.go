@@ -1,0 +1,160 @@
+package command
+
+import (
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lockstep-bsp/lockstep/bsp/client"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/display"
+)
+
+func newJob() *cobra.Command {
+	return newParent("job", "List, follow and kill a cluster's jobs",
+		newJobList(),
+		newJobStatus(),
+		newJobWait(),
+		newJobLogs(),
+		newJobKill(),
+		newJobPriority(),
+		newJobHistory(),
+	)
+}
+
+func newJobList() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "list",
+		Short:   "List jobs, newest first",
+		Example: "  bspctl job list --cluster demo/client.toml\n  bspctl job list --ended 0 --json",
+		Args:    takes(),
+	}
+	return listJobs(cmd, false)
+}
+
+// listJobs makes cmd list the latest jobs, or only those of them that have ended.
+func listJobs(cmd *cobra.Command, onlyEnded bool) *cobra.Command {
+	ended := cmd.Flags().Uint16("ended", 100, "list the latest `N` jobs that have ended")
+	declareJSON(cmd.Flags())
+	return onCluster(cmd, func(c *client.Client, _ []string) error {
+		jobs, err := c.Jobs(cmd.Context(), int(*ended))
+		if err != nil {
+			return err
+		}
+		if onlyEnded {
+			jobs = slices.DeleteFunc(jobs, func(job wire.JobStatus) bool { return !job.State.Ended() })
+		}
+		return show(cmd, list(jobs), display.Jobs(jobs))
+	})
+}
+
+func newJobStatus() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "status ID",
+		Short:   "Show how far a job is, where it runs and what it waits for",
+		Example: "  bspctl job status $id\n  bspctl job status $id --json | jq .superstep",
+		Args:    takes("ID"),
+	}
+	declareJSON(cmd.Flags())
+	return onCluster(cmd, func(c *client.Client, args []string) error { return showStatus(cmd, c, wire.JobID(args[0])) })
+}
+
+func showStatus(cmd *cobra.Command, c *client.Client, id wire.JobID) error {
+	job, err := c.Status(cmd.Context(), id)
+	if err != nil {
+		return err
+	}
+	return show(cmd, job, display.Status(job))
+}
+
+func newJobKill() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "kill ID",
+		Short:   "End a job, which then publishes nothing",
+		Example: "  bspctl job kill $id",
+		Args:    takes("ID"),
+	}
+	declareJSON(cmd.Flags())
+	return onCluster(cmd, func(c *client.Client, args []string) error {
+		job, err := c.Kill(cmd.Context(), wire.JobID(args[0]))
+		if err != nil {
+			return err
+		}
+		if job.State == wire.Killed {
+			tell(cmd, "Killed job %s.", job.ID)
+		} else {
+			tell(cmd, "Job %s had already %s.", job.ID, job.State)
+		}
+		return show(cmd, job, "")
+	})
+}
+
+func newJobPriority() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "priority ID LEVEL",
+		Short:   "Move a job up or down among those that wait",
+		Long:    "Give a job another priority: " + strings.Join(priorityNames(), ", ") + ". No running job is stopped for it.",
+		Example: "  bspctl job priority $id high",
+		Args:    takes("ID", "LEVEL"),
+	}
+	declareJSON(cmd.Flags())
+	return onCluster(cmd, func(c *client.Client, args []string) error {
+		var priority wire.Priority
+		if err := priority.UnmarshalText([]byte(args[1])); err != nil {
+			return usageError{err}
+		}
+		job, err := c.SetPriority(cmd.Context(), wire.JobID(args[0]), priority)
+		if err != nil {
+			return err
+		}
+		tell(cmd, "Job %s has %s priority.", job.ID, job.Priority)
+		return show(cmd, job, "")
+	})
+}
+
+func newJobHistory() *cobra.Command {
+	cmd := listJobs(&cobra.Command{
+		Use:     "history [ID]",
+		Short:   "Show a job's events, attempts, counters and times, or list the jobs that have ended",
+		Example: "  bspctl job history\n  bspctl job history $id",
+		Args:    cobra.MaximumNArgs(1),
+	}, true)
+	listEnded := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return listEnded(cmd, args)
+		}
+		return connect(cmd, func(c *client.Client) error {
+			detail, err := c.Detail(cmd.Context(), wire.JobID(args[0]))
+			if err != nil {
+				return err
+			}
+			return show(cmd, detail, display.History(detail))
+		})
+	}
+	return cmd
+}
+
+func newJobLogs() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "logs ID",
+		Short:   "Print what a job's workers printed",
+		Long:    "Print what a job's workers printed. Each line begins with its groom and the epoch of its attempt.",
+		Example: "  bspctl job logs $id --follow",
+		Args:    takes("ID"),
+	}
+	following := cmd.Flags().BoolP("follow", "f", false, "go on until the job has ended")
+	cmd.Flags().Bool("json", false, "print each line as a JSON object")
+	return onCluster(cmd, func(c *client.Client, args []string) error {
+		missing, err := c.Logs(cmd.Context(), wire.JobID(args[0]), *following, func(piece wire.LogPiece) error {
+			_, err := io.WriteString(cmd.OutOrStdout(), display.Log(piece, wantsJSON(cmd)))
+			return err
+		})
+		for _, note := range missing {
+			tell(cmd, "Some lines are missing: %s", note)
+		}
+		return err
+	})
+}

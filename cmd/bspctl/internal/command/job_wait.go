@@ -1,0 +1,91 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lockstep-bsp/lockstep/bsp/client"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
+	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/display"
+)
+
+func newJobWait() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "wait ID",
+		Short: "Follow a job to its end, as submit does",
+		Long: `Follow a job to its end, through any change of leader. Then print its summary, and its result if it
+named no --output. The exit status is 0 only if the job succeeded.`,
+		Example: `  id=$(bspctl submit wcc --input edges.txt --detach)
+  bspctl job wait $id`,
+		Args: takes("ID"),
+	}
+	declareJSON(cmd.Flags())
+	return onCluster(cmd, func(c *client.Client, args []string) error {
+		id := wire.JobID(args[0])
+		// A cluster without a leader is worth waiting for. One that does not answer at all may be the wrong one.
+		_, err := c.Status(cmd.Context(), id)
+		if outage, ok := errors.AsType[*rpc.NoLeaderError](err); err != nil && (!ok || !outage.Answered) {
+			return err
+		}
+		return follow(cmd, c, id, display.NewProgress(cmd.ErrOrStderr()))
+	})
+}
+
+// follow waits for a job on a cluster, which goes on if the user leaves.
+func follow(cmd *cobra.Command, c *client.Client, id wire.JobID, progress *display.Progress) error {
+	job, err := c.Wait(cmd.Context(), id, progress.Update)
+	progress.Clear()
+	switch {
+	case err != nil && cmd.Context().Err() != nil:
+		return fmt.Errorf("interrupted, but job %s goes on\n  to follow it:  %s\n  to kill it:    %s",
+			id, again(cmd, "job wait "+string(id)), again(cmd, "job kill "+string(id)))
+	case err != nil:
+		return err
+	}
+	return conclude(cmd.Context(), cmd, c, job)
+}
+
+// conclude prints what came of a job that has ended. It returns an error unless the job succeeded.
+func conclude(ctx context.Context, cmd *cobra.Command, c *client.Client, job wire.JobStatus) error {
+	kept := job.State == wire.Succeeded && job.Output == ""
+	var err error
+	if wantsJSON(cmd) {
+		var result strings.Builder
+		if kept {
+			err = c.Result(ctx, job.ID, &result)
+		}
+		err = errors.Join(err, display.JSON(cmd.OutOrStdout(), struct {
+			wire.JobStatus
+			Result string `json:"result,omitempty"`
+		}{job, result.String()}))
+	} else if kept {
+		err = printResult(ctx, cmd.OutOrStdout(), c, job)
+	}
+	switch {
+	case job.State == wire.Killed:
+		return fmt.Errorf("%s was killed", display.Line(job.Name))
+	case job.State != wire.Succeeded:
+		return fmt.Errorf("%s failed: %s\n\n%s", display.Line(job.Name), job.Error, job.Stack)
+	case err == nil:
+		cmd.PrintErr(display.Summary(job))
+	}
+	return err
+}
+
+// printResult copies rows exactly to a file or a pipe. Whatever a person will read is made harmless first.
+func printResult(ctx context.Context, to io.Writer, c *client.Client, job wire.JobStatus) error {
+	if job.OutputFormat != "" && !display.IsTerminal(to) {
+		return c.Result(ctx, job.ID, to)
+	}
+	safe := display.NewWriter(to)
+	if err := c.Result(ctx, job.ID, safe); err != nil {
+		return err
+	}
+	return safe.Flush()
+}

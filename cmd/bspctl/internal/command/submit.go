@@ -1,0 +1,126 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lockstep-bsp/lockstep/bsp/client"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/algo"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/daemon"
+	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/display"
+	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/embedded"
+)
+
+// newSubmit returns the command that submits an executable. Each built-in program is a child of it.
+func newSubmit() *cobra.Command {
+	s := new(submission)
+	cmd := &cobra.Command{
+		Use:   "submit PROGRAM [flags] [-- ARGS]",
+		Short: "Run a built-in program or an executable",
+		Long: `Run a job. PROGRAM is a built-in one, or the path of an executable, whose own arguments follow --.
+
+The job runs inside this process, unless --cluster or BSP_CLUSTER names a cluster. Its result goes to
+--output, or else to standard output; progress and a summary go to standard error.`,
+		Example: `  bspctl submit pagerank --input edges.txt
+  bspctl submit sssp --input roads.csv --source Lyon --output distances.csv
+  bspctl submit wcc --input 's3://graphs/follows/*.gz' --output s3://graphs/components --cluster team.toml
+  bspctl submit ./ring --tasks 4 -- -laps 10`,
+		Args: cobra.ArbitraryArgs,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if dash := cmd.ArgsLenAtDash(); dash >= 0 {
+				args, s.spec.Args = args[:dash], args[dash:]
+			}
+			switch len(args) {
+			case 0:
+				return usagef("missing PROGRAM: the path of an executable, or one of %s", builtinNames())
+			case 1:
+				s.executable = args[0]
+			default:
+				return usagef("unexpected argument %q; an input follows --input, and the program's own arguments follow --", args[1])
+			}
+			if _, err := os.Stat(s.executable); errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(s.executable, "/.") {
+				return usagef("%q is neither a file nor a built-in program (%s)%s", s.executable, builtinNames(), suggest(cmd, s.executable))
+			}
+			return s.run(cmd)
+		},
+	}
+	s.declare(cmd, forwardedFlags())
+	for _, b := range algo.All() {
+		cmd.AddCommand(newBuiltin(b))
+	}
+	return cmd
+}
+
+// submission is a job as the command line describes it.
+type submission struct {
+	spec wire.JobSpec
+	// executable is the path of the program, unless it is a built-in.
+	executable string
+	sideFiles  []string
+	detach     bool
+}
+
+func (s *submission) run(cmd *cobra.Command) error {
+	if err := s.check(cmd); err != nil {
+		return usageError{err}
+	}
+	progress := display.NewProgress(cmd.ErrOrStderr())
+	defer progress.Clear()
+	if profileOf(cmd) != "" {
+		return connect(cmd, func(c *client.Client) error { return s.runOnCluster(cmd, c, progress) })
+	}
+	if s.executable == "" && s.spec.CheckpointEvery == 0 {
+		// The tasks share the master's process, so nothing that ends them leaves anyone to resume them.
+		s.spec.CheckpointEvery = wire.NoCheckpoints
+	}
+	return embedded.Run(cmd.Context(), daemon.Files(), progress, func(ctx context.Context, c *client.Client) error {
+		id, err := s.submit(ctx, c)
+		if err != nil {
+			return err
+		}
+		job, err := c.Wait(ctx, id, progress.Update)
+		if progress.Clear(); err != nil {
+			return err
+		}
+		return conclude(ctx, cmd, c, job)
+	})
+}
+
+func (s *submission) runOnCluster(cmd *cobra.Command, c *client.Client, progress *display.Progress) error {
+	id, err := s.submit(cmd.Context(), c)
+	switch {
+	case err != nil:
+		return err
+	case !s.detach:
+		tell(cmd, "job %s", id)
+		return follow(cmd, c, id, progress)
+	case wantsJSON(cmd):
+		return showStatus(cmd, c, id)
+	}
+	_, err = fmt.Fprintln(cmd.OutOrStdout(), id)
+	return err
+}
+
+// submit stages the job's files and then queues it.
+func (s *submission) submit(ctx context.Context, c *client.Client) (id wire.JobID, err error) {
+	if s.executable != "" {
+		if s.spec.Program, err = c.StageProgram(ctx, s.executable); err != nil {
+			return "", err
+		}
+	}
+	for _, path := range s.sideFiles {
+		file, err := c.Stage(ctx, path)
+		if err != nil {
+			return "", err
+		}
+		s.spec.Files = append(s.spec.Files, file)
+	}
+	return c.Submit(ctx, s.spec)
+}

@@ -1,0 +1,185 @@
+package command
+
+import (
+	"cmp"
+	"errors"
+	"flag"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
+	"github.com/lockstep-bsp/lockstep/bsp/storage"
+	"github.com/lockstep-bsp/lockstep/bsp/storage/output"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/daemon"
+)
+
+var outputFormats = []string{"tsv", "csv", "jsonl", "parquet"}
+
+// declare gives cmd the flags of a job, along with own, which are the program's.
+func (s *submission) declare(cmd *cobra.Command, own *flag.FlagSet) {
+	program := pflag.NewFlagSet("Flags for the program", pflag.ContinueOnError)
+	forward(program, own, &s.spec.Settings)
+	addFlagSections(cmd, program, s.inputFlags(), s.outputFlags(), s.jobFlags())
+	offer(cmd, "output-format", outputFormats...)
+	offer(cmd, "priority", priorityNames()...)
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		if _, unknown := errors.AsType[*pflag.NotExistError](err); !unknown {
+			return err
+		} else if s.spec.Program.Builtin != "" {
+			return fmt.Errorf("%w: %s does not use it", err, cmd.Name())
+		}
+		return fmt.Errorf("%w; name a built-in program first, or put an executable's own flags after --", err)
+	})
+}
+
+func (s *submission) inputFlags() *pflag.FlagSet {
+	flags := newFlagSection("Input")
+	input := func(role string) func(string) error {
+		return func(path string) error {
+			s.spec.Inputs = append(s.spec.Inputs, storage.Input{URL: path, Role: role})
+			return nonEmpty(path)
+		}
+	}
+	flags.Func("input", "a file, folder or glob at this `PATH` or URL; repeatable", input(""))
+	flags.Func("vertices", "add the vertices in the first column of this `FILE`", input(storage.RoleVertices))
+	declareReading(flags, &s.spec.Settings)
+	return flags
+}
+
+func (s *submission) outputFlags() *pflag.FlagSet {
+	flags := newFlagSection("Output")
+	flags.Func("output", "a folder of parts at this `PATH` or URL; one file if it ends in .tsv, .csv, .jsonl or .parquet; - for standard output",
+		func(path string) error { s.spec.Output = path; return nonEmpty(path) })
+	flags.Func("output-format", "the `FORMAT` of the parts, or of --output -: tsv (default), csv, jsonl or parquet", func(format string) error {
+		s.spec.OutputFormat = strings.ToLower(format)
+		if !slices.Contains(outputFormats, s.spec.OutputFormat) {
+			return fmt.Errorf("want one of %s", strings.Join(outputFormats, ", "))
+		}
+		return nil
+	})
+	flags.BoolVar(&s.spec.Overwrite, "overwrite", false, "replace an earlier job's output, once this one has succeeded")
+	flags.Bool("json", false, "print the job's final status as JSON")
+	return flags
+}
+
+func (s *submission) jobFlags() *pflag.FlagSet {
+	flags, spec := newFlagSection("Job"), &s.spec
+	declareCluster(flags)
+	flags.BoolVar(&s.detach, "detach", false, "print the job's ID and return, leaving it to the cluster")
+	flags.StringVar(&spec.Name, "name", "", "the job's `NAME` in listings (default the program's)")
+	flags.Func("tasks", "cut the input into `N` splits (default one per groom, fewer for a small input)",
+		whole(1, wire.MaxTasks, func(n int) { spec.Tasks = n }))
+	flags.Var((*daemon.Size)(&spec.Memory), "memory", "the `SIZE` that each task may use, such as 2GiB")
+	flags.Func("priority", "its `LEVEL` among waiting jobs: very-low, low, normal (default), high or very-high",
+		func(name string) error { return spec.Priority.UnmarshalText([]byte(name)) })
+	flags.StringVar(&spec.Queue, "queue", "", "wait in the queue of this `NAME`")
+	flags.Func("checkpoint-every", "take a checkpoint every `N` supersteps, or none for 0 (default spaced by their cost)",
+		whole(0, unbounded, func(n int) { spec.CheckpointEvery = cmp.Or(n, wire.NoCheckpoints) }))
+	flags.Func("barrier-window", "let tasks run `N` supersteps ahead of the log (default the program's own)",
+		whole(0, unbounded, func(n int) { spec.BarrierWindow = &n }))
+	flags.Func("max-attempts", "give up after `N` failed attempts", whole(1, unbounded, func(n int) { spec.MaxAttempts = n }))
+	flags.DurationVar(&spec.SuperstepTimeout, "superstep-timeout", 0, "fail, with its stacks, if a task computes for this `TIME` without a barrier")
+	if spec.Program.Builtin == "" {
+		flags.StringArrayVar(&s.sideFiles, "file", nil, "ship this `FILE` to every task; repeatable")
+		flags.StringSliceVar(&spec.Env, "env", nil, "give the program this `VARIABLE` of its groom's environment; repeatable")
+	}
+	return flags
+}
+
+// forwardedFlags are the graph flags that an executable is given as settings, to use or not.
+func forwardedFlags() *flag.FlagSet {
+	flags := flag.NewFlagSet("", flag.ContinueOnError)
+	flags.String("source", "", "the `ID` of the vertex to start from")
+	flags.Uint("iterations", 0, "run `N` iterations")
+	flags.Float64("damping", 0, "the damping factor `D`")
+	return flags
+}
+
+// declareReading adds the flags that say how to read a graph. Those given are appended to settings.
+func declareReading(flags *pflag.FlagSet, settings *[]wire.Setting) {
+	reading := flag.NewFlagSet("", flag.ContinueOnError)
+	graphio.DeclareFlags(reading)
+	forward(flags, reading, settings)
+	flags.BoolFunc("no-header", "the first row is an edge", func(text string) error {
+		none, err := strconv.ParseBool(text)
+		*settings = append(*settings, wire.Setting{Name: "header", Value: strconv.FormatBool(!none)})
+		return err
+	})
+}
+
+// readingOptions checks and returns what the flags of [declareReading] said.
+func readingOptions(cmd *cobra.Command, settings []wire.Setting) (graphio.Options, error) {
+	if cmd.Flags().Changed("header") && cmd.Flags().Changed("no-header") {
+		return graphio.Options{}, errors.New("--header and --no-header contradict each other")
+	}
+	return graphio.OptionsFrom(func(name string) (value string, given bool) {
+		for _, s := range settings {
+			if s.Name == name {
+				value, given = s.Value, true
+			}
+		}
+		return value, given
+	})
+}
+
+// check refuses flags that cannot go together, and completes the spec.
+func (s *submission) check(cmd *cobra.Command) error {
+	spec := &s.spec
+	if _, err := readingOptions(cmd, spec.Settings); err != nil {
+		return err
+	}
+	if s.detach && profileOf(cmd) == "" {
+		return fmt.Errorf("--detach needs a cluster, since an embedded job ends with this command; name one with --cluster or %s", clusterVariable)
+	}
+	if spec.SuperstepTimeout < 0 {
+		return errors.New("--superstep-timeout cannot be negative")
+	}
+	for _, variable := range spec.Env {
+		if name, _, hasValue := strings.Cut(variable, "="); hasValue {
+			return fmt.Errorf("--env takes only a name, such as --env %s: the value comes from the groom, and never travels", name)
+		}
+	}
+	names := map[string]bool{}
+	for _, path := range s.sideFiles {
+		if names[filepath.Base(path)] {
+			return fmt.Errorf("two side files are named %s, and tasks find them by name", filepath.Base(path))
+		}
+		names[filepath.Base(path)] = true
+	}
+	spec.Name = cmp.Or(spec.Name, spec.Program.Builtin, filepath.Base(s.executable))
+	return s.checkOutput(cmd)
+}
+
+func (s *submission) checkOutput(cmd *cobra.Command) error {
+	spec := &s.spec
+	named, single := output.Format(spec.Output)
+	switch {
+	case spec.Output == "" && spec.OutputFormat != "":
+		return errors.New("--output-format needs --output; for standard output, that is --output -")
+	case single && spec.OutputFormat != "" && spec.OutputFormat != named:
+		return fmt.Errorf("--output %s is named as %s, but --output-format is %s", spec.Output, named, spec.OutputFormat)
+	case spec.Output != "-":
+		return nil
+	case wantsJSON(cmd):
+		return errors.New("--json and --output - both want standard output; for rows in JSON, use --output-format jsonl")
+	case spec.OutputFormat == "parquet":
+		return errors.New("standard output cannot take Parquet; name a file that ends in .parquet")
+	}
+	spec.Output, spec.OutputFormat = "", cmp.Or(spec.OutputFormat, "tsv")
+	return nil
+}
+
+func priorityNames() []string {
+	var names []string
+	for p := wire.VeryLow; p <= wire.VeryHigh; p++ {
+		names = append(names, p.String())
+	}
+	return names
+}

@@ -1,0 +1,56 @@
+package daemon
+
+import (
+	"time"
+
+	"github.com/lockstep-bsp/lockstep/master"
+)
+
+// Queue is a [master.Queue] as a file spells it.
+type Queue struct {
+	Name       string   `toml:"name"`
+	Slots      int      `toml:"slots"`
+	Submitters []string `toml:"submitters"`
+	Admins     []string `toml:"admins"`
+}
+
+// Timings are [master.Timings] as a file spells them.
+type Timings struct {
+	Election     Duration `toml:"election"`
+	Lease        Duration `toml:"lease"`
+	LinkTimeout  Duration `toml:"link_timeout"`
+	Launch       Duration `toml:"launch"`
+	Backoff      Duration `toml:"backoff"`
+	Patience     Duration `toml:"patience"`
+	Shortfall    Duration `toml:"shortfall"`
+	Stall        Duration `toml:"stall"`
+	Sweep        Duration `toml:"sweep"`
+	ArtifactLife Duration `toml:"artifact_life"`
+	ResultLife   Duration `toml:"result_life"`
+}
+
+func (t Timings) forMaster() master.Timings {
+	return master.Timings{
+		Election: time.Duration(t.Election), Lease: time.Duration(t.Lease), LinkTimeout: time.Duration(t.LinkTimeout),
+		Launch: time.Duration(t.Launch), Backoff: time.Duration(t.Backoff), Patience: time.Duration(t.Patience),
+		Shortfall: time.Duration(t.Shortfall), Stall: time.Duration(t.Stall), Sweep: time.Duration(t.Sweep),
+		ArtifactLife: time.Duration(t.ArtifactLife), ResultLife: time.Duration(t.ResultLife),
+	}
+}
+
+// Limits are [master.Limits] as a file spells them.
+type Limits struct {
+	QueuedJobs  int  `toml:"queued_jobs"`
+	Attempts    int  `toml:"attempts"`
+	HistoryJobs int  `toml:"history_jobs"`
+	HistorySize Size `toml:"history_size"`
+	ResultSize  Size `toml:"result_size"`
+	LogEntries  int  `toml:"log_entries"`
+}
+
+func (l Limits) forMaster() master.Limits {
+	return master.Limits{
+		QueuedJobs: l.QueuedJobs, Attempts: l.Attempts, HistoryJobs: l.HistoryJobs,
+		HistoryBytes: int(l.HistorySize), ResultBytes: int64(l.ResultSize), LogEntries: l.LogEntries,
+	}
+}

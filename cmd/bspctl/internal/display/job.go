@@ -1,0 +1,150 @@
+package display
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+)
+
+// Summary says what a job that succeeded found, and what that took.
+func Summary(job wire.JobStatus) string {
+	t := NewTable()
+	addFindings(t, job)
+	t.Fact("tasks", placement(job.Tasks))
+	if job.FirstCause != "" {
+		t.Row("recovered", fmt.Sprintf("%s, after: %s", resumption(job), job.FirstCause))
+	}
+	t.Fact("output", job.Output)
+	return fmt.Sprintf("%s succeeded in %s\n%s", Line(job.Name), Duration(runTime(job)), indent(t.String()))
+}
+
+// Status says all that is known of a job.
+func Status(job wire.JobStatus) string {
+	t := NewTable()
+	t.Row("job", job.ID)
+	t.Fact("name", job.Name)
+	t.Row("state", job.State)
+	t.Fact("why", job.Reason)
+	t.Fact("phase", job.Phase)
+	t.Fact("error", job.Error)
+	if job.FirstCause != job.Error {
+		t.Fact("first failure", job.FirstCause)
+	}
+	t.Row("user", job.User)
+	t.Row("queue", fmt.Sprintf("%s, %s priority", job.Queue, job.Priority))
+	t.Row("submitted", Moment(job.SubmittedAt))
+	if job.StartedAt != nil {
+		t.Row("ran for", Duration(runTime(job)))
+		t.Row("epoch", fmt.Sprintf("%d, %s", job.Epoch, resumption(job)))
+		addFindings(t, job)
+	}
+	if job.Checkpoint > 0 && !job.State.Ended() {
+		t.Row("checkpoint", fmt.Sprint("superstep ", job.Checkpoint))
+	}
+	t.Fact("output", job.Output)
+	text := t.String()
+	if len(job.Tasks) > 0 {
+		text += "\n" + tasks(job.Tasks)
+	}
+	if job.Stack != "" {
+		text += "\n" + Text(job.Stack) + "\n"
+	}
+	return text
+}
+
+// Jobs lists jobs, one a line.
+func Jobs(jobs []wire.JobStatus) string {
+	t := NewTable("ID", "NAME", "USER", "QUEUE", "PRIORITY", "STATE", "SUPERSTEP", "SUBMITTED", "RAN FOR", "WHY")
+	for _, job := range jobs {
+		ran := "-"
+		if job.StartedAt != nil {
+			ran = Duration(runTime(job))
+		}
+		t.Row(job.ID, shorten(job.Name, 30), job.User, job.Queue, job.Priority, job.State, job.Superstep,
+			Moment(job.SubmittedAt), ran, shorten(job.Reason+job.Error, 70))
+	}
+	return t.String()
+}
+
+func addFindings(t *Table, job wire.JobStatus) {
+	for _, fact := range job.Summary {
+		t.Row(fact.Name, fact.Value)
+	}
+	for _, name := range slices.Sorted(maps.Keys(job.Counters)) {
+		t.Row(name, humanize.Comma(job.Counters[name]))
+	}
+	t.Row("supersteps", humanize.Comma(job.Superstep))
+	seconds := func(s float64) string { return Duration(time.Duration(s * float64(time.Second))) }
+	t.Row("time", fmt.Sprintf("load %s, compute %s, write %s",
+		seconds(job.Seconds.Load), seconds(job.Seconds.Compute), seconds(job.Seconds.Write)))
+}
+
+func tasks(tasks []wire.TaskStatus) string {
+	t := NewTable("TASK", "GROOM", "SPLIT", "SUPERSTEP", "PID", "")
+	for rank, task := range tasks {
+		split, pid, note := "remote", "-", ""
+		if task.Local {
+			split = "local"
+		}
+		if task.PID != 0 {
+			pid = strconv.Itoa(task.PID)
+		}
+		if task.Awaited {
+			note = "awaited"
+		}
+		t.Row(rank, task.Groom, split, task.Superstep, pid, note)
+	}
+	return t.String()
+}
+
+// placement sums up where tasks ran, such as "6 on 2 grooms, 4 beside their data".
+func placement(tasks []wire.TaskStatus) string {
+	grooms, local := map[string]bool{}, 0
+	for _, task := range tasks {
+		grooms[task.Groom] = true
+		if task.Local {
+			local++
+		}
+	}
+	text := strconv.Itoa(len(tasks))
+	if len(grooms) > 1 {
+		text += " on " + Count(len(grooms), "groom")
+	}
+	if local > 0 {
+		text += fmt.Sprintf(", %d beside their data", local)
+	}
+	return text
+}
+
+func resumption(job wire.JobStatus) string {
+	if job.ResumedFrom == 0 {
+		return "from the start"
+	}
+	return fmt.Sprint("from superstep ", job.ResumedFrom)
+}
+
+// runTime is the time from a job's first placement to its end, or to now.
+func runTime(job wire.JobStatus) time.Duration { return elapsed(job.StartedAt, job.EndedAt) }
+
+func elapsed(start, end *time.Time) time.Duration {
+	switch {
+	case start == nil:
+		return 0
+	case end == nil:
+		return time.Since(*start)
+	}
+	return end.Sub(*start)
+}
+
+func shorten(s string, most int) string {
+	if runes := []rune(s); len(runes) > most {
+		return string(runes[:most-3]) + "..."
+	}
+	return s
+}
