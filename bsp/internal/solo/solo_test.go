@@ -1,0 +1,188 @@
+package solo
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/lockstep-bsp/lockstep/bsp/internal/mesh"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
+	"github.com/lockstep-bsp/lockstep/bsp/storage"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/sync/group"
+)
+
+// counting writes a line before its loop, in each of six turns, and after it.
+var counting = worker.Program{Run: func(t *worker.Task) error {
+	fmt.Fprintln(t.Output(), "start")
+	total := 0
+	t.Supersteps([]any{&total}, func(turn int) bool {
+		total += turn
+		fmt.Fprintln(t.Output(), total)
+		return turn < 5
+	})
+	fmt.Fprintln(t.Output(), "end")
+	return t.Progress().Count("total", int64(total))
+}}
+
+const counted = "start\n0\n1\n3\n6\n10\n15\nend\n"
+
+func newJob(store storage.FS) *Job {
+	return &Job{Spec: wire.JobSpec{CheckpointEvery: 2}, Splits: make([]storage.Split, 2), Store: store, CheckpointFolder: "/c", Log: io.Discard}
+}
+
+func wantFailure(t *testing.T, err error, kind wire.FailureKind, text string) *wire.Failure {
+	t.Helper()
+	f, ok := errors.AsType[*wire.Failure](err)
+	if !ok || f.Kind != kind || !strings.Contains(f.Message, text) {
+		t.Fatalf("got %#v, want kind %d with %q", err, kind, text)
+	}
+	return f
+}
+
+func wantCounted(t *testing.T, j *Job) {
+	t.Helper()
+	if _, err := j.Attempt(t.Context(), counting, "/out"); err != nil {
+		t.Fatal(err)
+	}
+	if got, _ := j.Store.(*Memory).Files.Load("/out/part-00001"); string(got.([]byte)) != counted {
+		t.Errorf("got %q, want %q", got, counted)
+	}
+}
+
+func TestACorruptCheckpointIsNamedAndTheOlderOneServes(t *testing.T) {
+	for _, name := range []string{"/c/state-e1-s4-t1", "/c/output-e1-s2-t0"} {
+		for _, damage := range []func(*Memory){
+			func(m *Memory) { m.Files.Delete(name) },
+			func(m *Memory) { m.Files.Store(name, []byte("3\n7\n")) },
+		} {
+			store := new(Memory)
+			j := newJob(store)
+			wantCounted(t, j)
+			damage(store)
+			_, err := j.Attempt(t.Context(), counting, "/out")
+			wantFailure(t, err, wire.BadCheckpoint, "resuming from superstep 4")
+			j.Group.Drop(4)
+			wantCounted(t, j)
+		}
+	}
+}
+
+// fullDisk fails to commit the files whose names hold a text.
+type fullDisk struct {
+	*Memory
+	text string
+}
+
+type fullWriter struct{ storage.Writer }
+
+func (fullWriter) Commit() error { return syscall.ENOSPC }
+
+func (d fullDisk) Create(ctx context.Context, url string) (storage.Writer, error) {
+	w, err := d.Memory.Create(ctx, url)
+	if strings.Contains(url, d.text) {
+		w = fullWriter{w}
+	}
+	return w, err
+}
+
+func TestAFailedWriteIsReportedAndItsCheckpointDoesNotCount(t *testing.T) {
+	for text, resume := range map[string]int64{"state-e1-s4-t1": 2, "output-e1-s2-t1": 2, "part-00001": 4} {
+		store := new(Memory)
+		j := newJob(fullDisk{store, text})
+		j.Released = func(r group.Release) error {
+			if r.Barrier.Kind == group.Finish && j.Group.Epoch == 1 {
+				t.Errorf("%s: the job finished", text)
+			}
+			return nil
+		}
+		_, err := j.Attempt(t.Context(), counting, "/out")
+		wantFailure(t, err, wire.Crash, "no space left on device")
+		if got := j.Group.Latest().Superstep; got != resume {
+			t.Errorf("%s: the checkpoint is that of superstep %d, want %d", text, got, resume)
+		}
+		j.Store = store
+		wantCounted(t, j)
+	}
+}
+
+func TestMessagesPastTheMemoryLimitFailTheJob(t *testing.T) {
+	for workers := 1; workers <= 2; workers++ {
+		j := newJob(new(Memory))
+		j.Workers, j.Memory = workers, 4<<20
+		_, err := j.Attempt(t.Context(), worker.Program{Run: func(t *worker.Task) error {
+			for {
+				t.Send(mesh.Batch{To: 1 - t.Rank(), Channel: 1, Count: 1, Data: make([]byte, 1<<20)})
+			}
+		}}, "/out")
+		wantFailure(t, err, wire.Fatal, "memory limit of 4 MiB")
+	}
+}
+
+func stuckInUserCode(t *worker.Task) { <-t.Context().Done() }
+
+func TestTheSuperstepTimeoutNamesTheTaskAndShowsItsStack(t *testing.T) {
+	j := newJob(new(Memory))
+	j.Splits, j.Spec.SuperstepTimeout = j.Splits[:1], time.Millisecond
+	reports, err := j.Attempt(t.Context(), worker.Program{Run: func(t *worker.Task) error {
+		stuckInUserCode(t)
+		return nil
+	}}, "/out")
+	if f := wantFailure(t, err, wire.Fatal, "task 0 did not reach the end of superstep 0"); !strings.Contains(f.Stack, "stuckInUserCode") || reports[0].Waiting {
+		t.Errorf("got %+v with the stack %s", reports, f.Stack)
+	}
+}
+
+func TestAnInputThatChangedOrVanishedIsNamedAndNotRetried(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "edges.txt")
+	for want, change := range map[string]func() error{
+		"changed since the job began":     func() error { return os.WriteFile(path, []byte("1 2\n3 4\n"), 0o600) },
+		"groom local-0 cannot see the in": func() error { return os.Remove(path) },
+	} {
+		j := newJob(new(Memory))
+		err := os.WriteFile(path, []byte("1 2\n"), 0o600)
+		if err == nil {
+			j.Splits, err = Plan(t.Context(), wire.JobSpec{Tasks: 1, Inputs: []storage.Input{{URL: path}}})
+		}
+		if err := errors.Join(err, change()); err != nil {
+			t.Fatal(err)
+		}
+		_, err = j.Attempt(t.Context(), worker.Program{Run: func(t *worker.Task) error {
+			return storage.Copy(t.Context(), io.Discard, t.Inputs(), t.Split().Ranges[0].File)
+		}}, "/out")
+		wantFailure(t, err, wire.Fatal, want)
+		wantFailure(t, err, wire.Fatal, path)
+	}
+}
+
+func TestAProgramRunsByItself(t *testing.T) {
+	out := filepath.Join(t.TempDir(), "counts.tsv")
+	for _, c := range []struct {
+		args           []string
+		status         int
+		stdout, stderr string
+	}{
+		{[]string{"--tasks", "2"}, 0, counted + counted, "total: 30"},
+		{[]string{"--output", out}, 0, "", "total: 15"},
+		{[]string{"--output", out}, 1, "", "--overwrite"},
+		{[]string{"--input", "nowhere.txt"}, 1, "", "nowhere.txt"},
+		{[]string{"--tasks", "0"}, 2, "", "want a number from 1"},
+	} {
+		var stdout, stderr bytes.Buffer
+		status := Main(counting, append([]string{"counting"}, c.args...), &stdout, &stderr)
+		if status != c.status || stdout.String() != c.stdout || !strings.Contains(stderr.String(), c.stderr) {
+			t.Errorf("%v: status %d, output %q, errors %q", c.args, status, &stdout, &stderr)
+		}
+	}
+	if left, _ := os.ReadDir(filepath.Dir(out)); len(left) != 1 {
+		t.Errorf("the output's folder holds %v", left)
+	}
+}
