@@ -61,8 +61,8 @@ func (a *attempt) run() {
 	files.handle(mux)
 
 	var err error
-	if a.g.embedded != nil && a.Spec.Program.Executable == nil {
-		err = a.runInside(mux, log)
+	if program, ok := a.g.inside(a.Spec.Program); ok {
+		err = a.runInside(program, mux, log)
 	} else {
 		err = a.runProcess(mux, log)
 	}

@@ -65,6 +65,8 @@ type Embedded struct {
 	Files   storage.Schemes
 	// Builtin finds a built-in program, which then runs in this process.
 	Builtin func(name string) (bsp.Program, bool)
+	// Worker is as [Config.Builtin], for the built-in programs that Builtin does not find.
+	Worker []string
 	// Logs receives what workers print, a line at a time.
 	Logs io.Writer
 	Log  *slog.Logger

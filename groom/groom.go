@@ -18,7 +18,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/storage/groomfs"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
@@ -98,12 +97,9 @@ func New(c Config) (_ *GroomServer, err error) {
 
 // NewEmbedded prepares a groom inside its master's process.
 func NewEmbedded(e Embedded) (*GroomServer, error) {
-	g, err := newGroom(Config{Slots: wire.MaxTasks, WorkDir: e.WorkDir, Files: e.Files, Log: e.Log}, EmbeddedIdentity.Name)
+	g, err := newGroom(Config{Slots: wire.MaxTasks, WorkDir: e.WorkDir, Files: e.Files, Builtin: e.Worker, Log: e.Log}, EmbeddedIdentity.Name)
 	if err != nil {
 		return nil, err
-	}
-	if e.Builtin == nil {
-		e.Builtin = func(string) (bsp.Program, bool) { return bsp.Program{}, false }
 	}
 	g.embedded, g.master = &e, e.Master
 	return g, nil

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
@@ -61,11 +62,7 @@ func (a *attempt) runProcess(mux *rpc.Mux, log *logs.Writer) error {
 }
 
 // runInside runs a built-in program in the groom's own process, and returns why it ended.
-func (a *attempt) runInside(mux *rpc.Mux, log io.Writer) error {
-	program, ok := a.g.embedded.Builtin(a.Spec.Program.Builtin)
-	if !ok {
-		return fatalf("there is no built-in program %q", a.Spec.Program.Builtin)
-	}
+func (a *attempt) runInside(program bsp.Program, mux *rpc.Mux, log io.Writer) error {
 	dir, err := a.makeFolder()
 	defer a.removeFolder(dir)
 	if err != nil {
@@ -136,6 +133,9 @@ func (a *attempt) fetch(artifact wire.Artifact, dir string) (string, error) {
 
 func (a *attempt) command(dir string) ([]string, error) {
 	program := a.Spec.Program
+	if program.Executable == nil && len(a.g.config.Builtin) == 0 {
+		return nil, fatalf("there is no built-in program %q", program.Builtin)
+	}
 	if program.Executable == nil {
 		return append(slices.Clone(a.g.config.Builtin), program.Builtin), nil
 	}
@@ -188,6 +188,14 @@ func (a *attempt) joinMesh() (*os.File, error) {
 	defer listener.Close()
 	a.welcome.Credential, a.welcome.Address = credential.PEM(), address
 	return listener.File()
+}
+
+// inside returns the program, if it is one that runs in the groom's own process.
+func (g *GroomServer) inside(p wire.Program) (bsp.Program, bool) {
+	if g.embedded == nil || g.embedded.Builtin == nil || p.Executable != nil {
+		return bsp.Program{}, false
+	}
+	return g.embedded.Builtin(p.Builtin)
 }
 
 // echo returns where workers' lines go besides their logs, or nil.
