@@ -17,19 +17,22 @@ type Inspection struct {
 	Summary
 	// TextIDs is set unless every id is a plain 64-bit integer.
 	TextIDs bool
-	// Edges and Loops count the edges as they are listed, repeats included.
-	Edges, Loops int64
-	// Vertices and Repeats cover the whole input unless Partial is set, and then the first [CensusLimit] entries.
-	Vertices, Repeats int64
-	Partial           bool
-	// First holds the first edges. Their weights are those that [Options.Weights] asks for.
+	// Listed counts the edges as the files list them, repeats included.
+	Listed int64
+	// Edges and Loops count a repeated edge once. These four cover the whole input unless Partial is set,
+	// and then its first [CensusLimit] entries.
+	Vertices, Edges, Repeats, Loops int64
+	Partial                         bool
+	// First holds the first edges.
 	First []Edge
 }
 
 // Edge is an edge with its ids as written.
 type Edge struct {
-	Source, Target string
-	Weight         float64
+	Source string `json:"source"`
+	Target string `json:"target"`
+	// Weight is 1 if none was read.
+	Weight float64 `json:"weight"`
 }
 
 // Inspect reads and checks a whole input in this process, and keeps up to the given number of its first edges.
@@ -39,6 +42,7 @@ func Inspect(ctx context.Context, fs storage.FS, inputs []storage.Input, opts Op
 		return Inspection{}, err
 	}
 	c := census{numbers: map[int64]uint32{}, names: map[string]uint32{}, room: CensusLimit, first: first}
+	c.First = []Edge{}
 	// One worker emits in file order.
 	report, err := Read(ctx, fs, storage.Cut(files, 1)[0], opts, 1, func(_ int, b *Batch) error {
 		c.add(b)
@@ -69,13 +73,11 @@ func (c *census) add(b *Batch) {
 			break
 		}
 	}
+	c.Listed += int64(len(b.Src))
 	for i, src := range b.Src {
 		dst := b.Dst[i]
-		if c.Edges++; src == dst || b.Names != nil && string(b.Names[src]) == string(b.Names[dst]) {
-			c.Loops++
-		}
 		if len(c.First) < c.first {
-			edge := Edge{Source: b.name(src), Target: b.name(dst)}
+			edge := Edge{Source: b.name(src), Target: b.name(dst), Weight: 1}
 			if len(b.Weights) > 0 {
 				edge.Weight = b.Weights[i]
 			}
@@ -132,6 +134,11 @@ func (c *census) result() Inspection {
 		}
 	}
 	slices.Sort(c.edges)
-	c.Repeats = int64(len(c.edges) - len(slices.Compact(c.edges)))
+	for _, edge := range slices.Compact(c.edges) {
+		if c.Edges++; edge>>32 == edge&(1<<32-1) {
+			c.Loops++
+		}
+	}
+	c.Repeats = int64(len(c.edges)) - c.Edges
 	return c.Inspection
 }

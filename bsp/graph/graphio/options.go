@@ -98,7 +98,7 @@ func setMark(to *byte, marks map[string]byte) func(string) bool {
 
 // request says what the options mean for one file. Those that describe edges leave a list of vertices alone.
 func (o Options) request(name string, vertices bool) layout.Request {
-	req := layout.Request{Name: name, Vertices: vertices, Header: o.Header, LiteralQuotes: o.LiteralQuotes}
+	req := layout.Request{Name: name, Vertices: vertices, Header: o.Header, LiteralQuotes: o.LiteralQuotes, AsWritten: o.Format == "edges"}
 	if !vertices {
 		req.Format, req.Columns, req.Separator, req.Decimal = o.Format, o.Columns, o.Separator, o.Decimal
 		req.Undirected, req.WantWeights, req.NeedWeights = o.Undirected, o.Weights != IgnoreWeights, o.Weights == RequireWeights

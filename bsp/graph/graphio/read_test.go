@@ -112,13 +112,13 @@ func TestInspectParts(t *testing.T) {
 	got, err := inspect(t, Options{Undirected: true, Weights: OptionalWeights},
 		"a.csv", "Trips\nsrc;dst;weight\n1;2;0,5\n", "b.csv.gz", gzipped("dst,src\n1,2\nx,x\n"), "c.csv", "# none\n")
 	want := Inspection{
-		Summary: Summary{Undirected: true, facts: []Fact{
+		Summary: Summary{Undirected: true, Weighted: true, facts: []Fact{
 			{"format", "CSV (semicolons, decimal commas); CSV (gzip)"},
 			{"columns", `source "src", target "dst", weight "weight"; source "src", target "dst"`},
 			{"direction", "undirected"},
 			{"passed over", "1 (titles, comments among the rows, repeated headers)"},
 		}},
-		TextIDs: true, Edges: 3, Loops: 1, Vertices: 3, Repeats: 1, First: []Edge{{"1", "2", 0.5}, {"2", "1", 1}},
+		TextIDs: true, Listed: 3, Edges: 2, Loops: 1, Vertices: 3, Repeats: 1, First: []Edge{{"1", "2", 0.5}, {"2", "1", 1}},
 	}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Fatalf("got %+v, %v\nwant %+v", got, err, want)

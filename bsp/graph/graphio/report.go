@@ -29,6 +29,7 @@ type FileReport struct {
 	Named      bool
 	Titles     int
 	Undirected bool
+	Weighted   bool
 	Metis      bool
 	Declared   *layout.Declared
 	Tally      scan.Tally
@@ -54,7 +55,7 @@ func describe(l *layout.Layout, wrappings []string) FileReport {
 	return FileReport{
 		Format: format, Columns: describeColumns(l), Empty: l.Empty, Titles: l.Titles,
 		Ends: [2]int{l.Source, l.Target}, Named: l.Header != nil,
-		Undirected: l.Undirected, Metis: l.Grammar == layout.Metis, Declared: l.Declared,
+		Undirected: l.Undirected, Weighted: l.Weight != layout.None, Metis: l.Grammar == layout.Metis, Declared: l.Declared,
 	}
 }
 

@@ -11,7 +11,9 @@ import (
 type Summary struct {
 	// Undirected is set if the options or the files say so. [Read] still emits an edge only as it is listed.
 	Undirected bool
-	facts      []Fact
+	// Weighted is set if weights were read from some file.
+	Weighted bool
+	facts    []Fact
 }
 
 // Fact is a line of a summary.
@@ -44,7 +46,7 @@ func Merge(reports []Report) (Summary, error) {
 		}
 	}
 
-	s := Summary{Undirected: forced}
+	s := Summary{Undirected: forced, Weighted: slices.ContainsFunc(edgeFiles, func(f FileReport) bool { return f.Weighted })}
 	direction := "directed"
 	if forced {
 		direction = "undirected"

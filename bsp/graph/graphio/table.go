@@ -24,8 +24,8 @@ type TableWriter struct{ part table.Writer }
 // NewTableWriter starts a part in the format "tsv", "csv", "jsonl" or "parquet", made on the given number
 // of goroutines.
 //
-// Text parts can be joined end to end. The one that is first in a file meant to stand alone gets a row of
-// column names, in TSV and CSV; the parts in a folder have none.
+// Text parts can be joined end to end. Set first, from bsp.Peer.BeginsFile, for the part that starts a file
+// meant to stand alone: in TSV and CSV it gets a row of column names.
 func NewTableWriter(w io.Writer, format string, first bool, workers int) (*TableWriter, error) {
 	switch workers = max(workers, 1); format {
 	case "tsv", "csv", "jsonl":

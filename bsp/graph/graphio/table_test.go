@@ -31,7 +31,7 @@ func TestTextFormats(t *testing.T) {
 {"id":"c\td","value":3}
 {"id":"\"e\"\n","value":0.1}
 {"id":"=1+1","value":1.5e-07}
-{"id":"'=1+1","value":"inf"}
+{"id":"'=1+1","value":1e999}
 {"id":"-5","value":0}
 `,
 	} {

@@ -35,7 +35,7 @@ func Pick(names []string, kinds []Kind, req Request) (Columns, error) {
 	p := &picker{Columns{Source: None, Target: None, Weight: None, Direction: None, Header: names, Width: len(kinds)}, kinds, req}
 	if req.Vertices {
 		p.Source, p.Ragged = 0, true
-		if len(names) > 1 && (names[0] == "" || strings.HasPrefix(names[0], "Unnamed: ")) {
+		if len(names) > 1 && isNameless(names[0]) {
 			p.Source = 1
 		}
 		return p.Columns, nil
@@ -57,6 +57,9 @@ func Pick(names []string, kinds []Kind, req Request) (Columns, error) {
 	}
 	return p.Columns, err
 }
+
+// isNameless reports whether a name is what heads a column of row numbers.
+func isNameless(name string) bool { return plain(name) == "" || strings.HasPrefix(name, "Unnamed: ") }
 
 func (p *picker) asChosen() error {
 	roles := []*int{&p.Source, &p.Target, &p.Weight}
@@ -132,7 +135,7 @@ func (p *picker) byHeader() error {
 		return unclear
 	}
 	free := p.free()
-	if len(free) > 2 && p.name(free[0]) == "" {
+	for len(free) > 2 && isNameless(p.Header[free[0]]) {
 		free = free[1:]
 	}
 	if len(free) > 2 {

@@ -36,6 +36,9 @@ func (d *detector) edges() (*Layout, error) {
 	l.learnIDs(h.data)
 	l.learnWeights(h.data, d.req)
 	l.learnDirection(h.data)
+	if err := l.checkBrackets(h.data); err != nil {
+		return nil, err
+	}
 	return l, d.checkCountLine(h)
 }
 
@@ -134,6 +137,17 @@ func (l *Layout) learnDirection(data rows) {
 			})
 		}
 	}
+}
+
+var openBracket = regexp.MustCompile(`^(\([^)]*|\[[^\]]*)$`)
+
+// checkBrackets refuses rows such as (1, 2), in which the separator cuts through brackets.
+func (l *Layout) checkBrackets(data rows) error {
+	if !l.AsWritten && data.all(func(r row) bool { return openBracket.Match(r.cell(l.Source)) }) {
+		return record.Errorf(int64(data[0].start), "the id %s opens a bracket and does not close it; remove the brackets, or quote the ids",
+			record.Quote(data[0].cell(l.Source)))
+	}
+	return nil
 }
 
 // checkCountLine refuses a first line that counts the vertices and edges, which would pass for an edge.

@@ -33,6 +33,8 @@ type Request struct {
 	Decimal       byte
 	LiteralQuotes bool
 	Undirected    bool
+	// AsWritten takes even those ids as they are that look damaged.
+	AsWritten bool
 
 	WantWeights, NeedWeights bool
 }
@@ -66,6 +68,8 @@ type Layout struct {
 	HashIDs bool
 	// Table is set for CSV and TSV, as opposed to a list with blanks between its fields.
 	Table bool
+	// AsWritten turns off [Layout.Damage].
+	AsWritten bool
 	// Numeric is set if the ids in the head are integers.
 	Numeric bool
 	// Tag is the first field of every row, or 0.

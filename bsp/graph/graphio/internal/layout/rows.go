@@ -49,7 +49,7 @@ var (
 // Damage says why an id in a table is more likely a number that came to harm than a name, or gives "".
 func (l *Layout) Damage(id []byte) string {
 	switch {
-	case !l.Table || len(id) == 0:
+	case !l.Table || l.AsWritten || len(id) == 0:
 	case id[0] == '#' && sheetError.Match(id):
 		return "is a spreadsheet's error value"
 	case !l.Numeric:

@@ -35,7 +35,7 @@ func (d *detector) sample(separator byte) sample {
 	s := sample{Layout: &Layout{
 		Syntax:  record.Syntax{Separator: separator, Quotes: !d.req.LiteralQuotes, Limit: MaxRow},
 		Columns: Columns{Target: None, Weight: None, Direction: None, Width: 2},
-		Table:   table, HashIDs: table && separator != record.Blanks, Comments: "#%",
+		Table:   table, HashIDs: table && separator != record.Blanks, Comments: "#%", AsWritten: d.req.AsWritten,
 	}}
 	if d.req.Vertices {
 		s.Width = 1

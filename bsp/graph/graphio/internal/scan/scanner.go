@@ -136,7 +136,7 @@ func CheckID(id []byte) error {
 func (s *Scanner) checkID(id []byte) error {
 	if s.Table && !isInt(id) {
 		if damage := s.Damage(id); damage != "" {
-			return fmt.Errorf("the id %s %s", record.Quote(id), damage)
+			return fmt.Errorf("the id %s %s; correct it, or pass --format edges to take ids as they are", record.Quote(id), damage)
 		}
 	}
 	if s.clean && len(id) > 0 {

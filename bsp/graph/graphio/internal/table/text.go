@@ -124,16 +124,18 @@ func (p *page) appendFloat(text []byte, x float64) []byte {
 	case size <= math.MaxFloat64:
 		return strconv.AppendFloat(text, x, 'f', -1, 64)
 	}
-	word := "nan"
-	if x > 0 {
-		word = "inf"
-	} else if x < 0 {
-		word = "-inf"
-	}
+	infinity, undefined := "inf", "nan"
 	if p.format == "jsonl" {
-		return appendJSON(text, word)
+		// JSON has no word for infinity, but a number too large is read as one, and keeps its column numeric.
+		infinity, undefined = "1e999", "null"
 	}
-	return append(text, word...)
+	switch {
+	case x > 0:
+		return append(text, infinity...)
+	case x < 0:
+		return append(append(text, '-'), infinity...)
+	}
+	return append(text, undefined...)
 }
 
 func (p *page) appendText(text []byte, cell string) []byte {
