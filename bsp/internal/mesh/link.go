@@ -49,9 +49,13 @@ func (m *Mesh) attach(member int, conn net.Conn, timeout time.Duration) {
 		peer: m.Workers[member], conn: conn, timeout: timeout,
 		deliveries: make(chan delivery, 2), out: bufio.NewWriterSize(conn, linkBuffer),
 	}
-	l.life, l.end = context.WithCancelCause(context.Background())
+	l.life, l.end = context.WithCancelCause(m.intact)
 	m.links[member] = l
 	m.running.Go(l.ping)
+	m.running.Go(func() {
+		<-l.life.Done()
+		conn.Close()
+	})
 	m.running.Go(func() {
 		for in := bufio.NewReaderSize(l, linkBuffer); ; {
 			d, err := m.readRound(in, member)
@@ -156,7 +160,4 @@ func (l *link) receive(ctx context.Context) (delivery, error) {
 	}
 }
 
-func (l *link) close(cause error) {
-	l.end(&LinkError{l.peer, cause})
-	l.conn.Close()
-}
+func (l *link) close(cause error) { l.end(&LinkError{l.peer, cause}) }

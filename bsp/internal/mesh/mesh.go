@@ -63,6 +63,9 @@ func (e *LimitError) Error() string {
 type Mesh struct {
 	Config
 	ctx context.Context
+	// intact outlives ctx, until the links are cut.
+	intact context.Context
+	cut    context.CancelFunc
 	// ranks lists the tasks of each member.
 	ranks [][]int
 	// links and seats are indexed by member and by rank, and hold nil for what is not theirs.
@@ -93,6 +96,7 @@ func New(ctx context.Context, c Config) *Mesh {
 		Config: c, ctx: ctx, ranks: make([][]int, len(c.Workers)),
 		links: make([]*link, len(c.Workers)), seats: make([]*seat, len(c.Placement)),
 	}
+	m.intact, m.cut = context.WithCancel(context.Background())
 	for rank, member := range c.Placement {
 		m.ranks[member] = append(m.ranks[member], rank)
 		if member == c.Member {
@@ -224,12 +228,11 @@ func (m *Mesh) hold(bytes int64) error {
 	return nil
 }
 
-// Close closes the links and waits for their goroutines.
+// Cut breaks the links, which frees any task that is stuck sending. Unlike Close it may be called at any time.
+func (m *Mesh) Cut() { m.cut() }
+
+// Close cuts the links and waits for their goroutines.
 func (m *Mesh) Close() {
-	for _, l := range m.links {
-		if l != nil {
-			l.close(context.Canceled)
-		}
-	}
+	m.cut()
 	m.running.Wait()
 }

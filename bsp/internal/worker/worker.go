@@ -64,9 +64,10 @@ type worker struct {
 func Run(ctx context.Context, program Program, c Config) error {
 	w := newWorker(ctx, program, c)
 	var running sync.WaitGroup
-	// The links close last, so that the master hears of a failure before it hears of its echoes.
 	defer w.mesh.Close()
 	defer running.Wait()
+	// The links stand until the last report is made, so that the master hears of a failure before its echoes.
+	defer w.mesh.Cut()
 	defer w.stop(nil)
 
 	finished := make(chan struct{})
