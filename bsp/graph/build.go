@@ -10,19 +10,19 @@ import (
 
 // buildRows makes Out and In from edges between known vertices, discards the edges, and returns the
 // number of distinct self loops.
-func (g *Graph) buildRows(edges []*block, options Options) (loops int64) {
-	if options.Undirected {
-		g.Out = g.scatter(edges, options, 0, 1)
+func (g *Graph) buildRows(edges []*block) (loops int64) {
+	if g.options.Undirected {
+		g.Out = g.scatter(edges, 0, 1)
 		g.In = g.Out
 	} else {
-		g.Out, g.In = g.scatter(edges, options, 0), g.scatter(edges, options, 1)
+		g.Out, g.In = g.scatter(edges, 0), g.scatter(edges, 1)
 	}
 	for _, b := range edges {
 		b.discard()
 	}
-	loops = g.tidy(g.Out, options)
+	loops = g.tidy(g.Out)
 	if g.Directed() {
-		g.tidy(g.In, options)
+		g.tidy(g.In)
 	}
 	g.chunks = cutChunks(g.Owned(), func(v Vertex) int { return max(g.Out.Degree(v), g.In.Degree(v)) })
 	return loops
@@ -31,7 +31,7 @@ func (g *Graph) buildRows(edges []*block, options Options) (loops int64) {
 // scatter is a counting sort of edges into the rows of their sources (side 0), their targets (side 1) or
 // both. Each lane has a cursor of its own in every row, which is several times faster than atomic ones.
 // Mirrors have no rows: their entries all go to a spare place, since a branch would be mispredicted.
-func (g *Graph) scatter(edges []*block, options Options, sides ...int) *Rows {
+func (g *Graph) scatter(edges []*block, sides ...int) *Rows {
 	owned, parts := uint32(g.Owned()), pieces(edges)
 	cursors := make([][]int64, lanes(g.Cores(), edges, int(owned)))
 	inLanes := func(work func(cursor []int64, part block, side int)) {
@@ -63,7 +63,7 @@ func (g *Graph) scatter(edges []*block, options Options, sides ...int) *Rows {
 	for _, cursor := range cursors {
 		cursor[owned], size = size, size+cacheLine
 	}
-	if r.targets = resident[Vertex](g, size); options.Weights != graphio.IgnoreWeights {
+	if r.targets = resident[Vertex](g, size); g.options.Weights != graphio.IgnoreWeights {
 		r.weights, r.strengths = resident[float64](g, size), raw.Large[float64](int(owned))
 	}
 	inLanes(r.place)
@@ -117,7 +117,7 @@ func resident[T Vertex | float64](g *Graph, n int64) []T {
 
 // tidy sorts each row, merges its repeats, and returns the number of rows with a self loop. The rows
 // then no longer show the order in which their edges were read.
-func (g *Graph) tidy(r *Rows, options Options) (loops int64) {
+func (g *Graph) tidy(r *Rows) (loops int64) {
 	type tidied struct{ from, to, loops int64 }
 	chunks := cutChunks(g.Owned(), r.Degree)
 	results := make([]tidied, len(chunks)-1)
@@ -126,7 +126,7 @@ func (g *Graph) tidy(r *Rows, options Options) (loops int64) {
 	}
 	sorters := make([]*rowSorter, g.Cores())
 	for core := range sorters {
-		sorters[core] = &rowSorter{bits: bits.Len(uint(g.mirrors.known())), Options: options}
+		sorters[core] = &rowSorter{bits: bits.Len(uint(g.mirrors.known())), Options: g.options}
 	}
 	// First each chunk closes the gaps inside itself.
 	g.Parallel(len(results), func(core, i int) {

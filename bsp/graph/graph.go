@@ -24,6 +24,7 @@ type Graph struct {
 	Out, In *Rows
 
 	peer    *bsp.Peer
+	options Options
 	names   *directory
 	mirrors *mirrors
 	keys    []Key    // of each known vertex
@@ -35,6 +36,9 @@ type Graph struct {
 
 // Peer returns the peer of the task that holds g.
 func (g *Graph) Peer() *bsp.Peer { return g.peer }
+
+// Options returns the options that g was made with. Undirected is set if the job or its files set it.
+func (g *Graph) Options() Options { return g.options }
 
 // Vertices returns the number of vertices in the whole graph.
 func (g *Graph) Vertices() int { return int(g.names.first[g.peer.Size()]) }

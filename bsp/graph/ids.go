@@ -100,10 +100,25 @@ func (g *Graph) Find(ids ...string) ([]Vertex, error) {
 	return slices.Compact(owned), nil
 }
 
+// home returns the task that would own a vertex with the given id.
+func (r *idRange[ID]) home(g *Graph, id ID) int {
+	if g.options.Partition != nil {
+		return g.options.Partition(text(id), g.peer.Size())
+	}
+	return sort.Search(len(r.cuts), func(task int) bool { return id < r.cuts[task] })
+}
+
+func text[ID identifier](id ID) string {
+	if number, ok := any(id).(int64); ok {
+		return strconv.FormatInt(number, 10)
+	}
+	return any(id).(string)
+}
+
 func (r *idRange[ID]) find(g *Graph, ids []ID) []Key {
 	questions, owners := make([][]ID, g.peer.Size()), make([]int, len(ids))
 	for i, id := range ids {
-		task := sort.Search(len(r.cuts), func(task int) bool { return id < r.cuts[task] })
+		task := min(max(r.home(g, id), 0), g.peer.Size()-1) // no task has an id that the partitioner cannot place
 		questions[task], owners[i] = append(questions[task], id), task
 	}
 	answers := make([][]Key, g.peer.Size())

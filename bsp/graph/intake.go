@@ -56,6 +56,7 @@ type reader struct {
 	blocks  []*block
 	open    map[blockKind]*block
 	ids     []int64
+	names   []string
 	codes   []uint32
 	scratch internScratch
 }
@@ -112,7 +113,8 @@ func (in *intake) encode(r *reader, b *graphio.Batch) (coding, [3][]int64) {
 		}
 	} else {
 		coding = internedText
-		r.codes = in.texts.intern(r.codes[:0], asStrings(b.Names), &r.scratch)
+		r.names = appendStrings(r.names[:0], b.Names)
+		r.codes = in.texts.intern(r.codes[:0], r.names, &r.scratch)
 		for i, name := range r.ids {
 			r.ids[i] = int64(r.codes[name])
 		}

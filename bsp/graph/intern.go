@@ -3,9 +3,13 @@ package graph
 import (
 	"cmp"
 	"hash/maphash"
+	"math/bits"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 )
 
 // identifier is the type of a graph's ids.
@@ -38,46 +42,106 @@ const shards = 64
 
 // An interner gives each distinct id a small code. Goroutines share it, taking each shard's lock once
 // for a whole batch. Which id gets which code depends on their timing; a listing puts that right.
+//
+// It is a hash table of its own, and no map, so that the cache misses of a batch can overlap.
 type interner[ID identifier] struct {
 	seed   maphash.Seed
-	shards [shards]struct {
-		sync.Mutex
-		codes map[ID]uint32
-		ids   []ID
-	}
+	shards [shards]shard[ID]
 }
 
-// internScratch holds the places of a batch's ids, by shard.
-type internScratch [shards][]int32
+type shard[ID identifier] struct {
+	sync.Mutex
+	cells []cell[ID] // probed linearly; the length is a power of two
+	ids   []ID
+}
+
+type cell[ID identifier] struct {
+	id    ID
+	hash  uint32
+	count uint32 // of the shard's ids up to this one; 0 in an empty cell
+}
+
+// internScratch is the space that one goroutine needs for a batch.
+type internScratch struct {
+	byShard [shards][]hashed
+	homes   []int64
+}
+
+type hashed struct{ hash, place uint32 }
 
 func newInterner[ID identifier]() *interner[ID] { return &interner[ID]{seed: maphash.MakeSeed()} }
 
 // intern returns the code of each id, reusing the space of codes.
 func (t *interner[ID]) intern(codes []uint32, ids []ID, scratch *internScratch) []uint32 {
 	codes = slices.Grow(codes, len(ids))[:len(ids)]
-	for i, id := range ids {
-		s := maphash.Comparable(t.seed, id) % shards
-		scratch[s] = append(scratch[s], int32(i))
+	for place, id := range ids {
+		hash := maphash.Comparable(t.seed, id)
+		scratch.byShard[hash%shards] = append(scratch.byShard[hash%shards], hashed{uint32(hash >> 32), uint32(place)})
 	}
-	for s, places := range scratch {
-		shard := &t.shards[s]
-		shard.Lock()
-		if shard.codes == nil {
-			shard.codes = map[ID]uint32{}
-		}
-		for _, i := range places {
-			code, ok := shard.codes[ids[i]]
-			if !ok {
-				id := detach(ids[i])
-				code = uint32(len(shard.ids)*shards + s)
-				shard.codes[id], shard.ids = code, append(shard.ids, id)
+	first := rand.N(shards) // so that goroutines do not queue for the same locks
+	for i := range shards {
+		number := (first + i) % shards
+		s := &t.shards[number]
+		s.Lock()
+		for batch := range slices.Chunk(scratch.byShard[number], 128) {
+			s.reserve(len(batch))
+			s.prefetch(batch, scratch)
+			for _, h := range batch {
+				codes[h.place] = s.find(h.hash, ids[h.place])*shards + uint32(number)
 			}
-			codes[i] = code
 		}
-		shard.Unlock()
-		scratch[s] = places[:0]
+		s.Unlock()
+		scratch.byShard[number] = scratch.byShard[number][:0]
 	}
 	return codes
+}
+
+// prefetch starts to load the cells at which the searches of a batch begin, and then their texts.
+func (s *shard[ID]) prefetch(batch []hashed, scratch *internScratch) {
+	scratch.homes = scratch.homes[:0]
+	for _, h := range batch {
+		scratch.homes = append(scratch.homes, int64(s.wrap(h.hash)))
+	}
+	raw.PrefetchAt(s.cells, scratch.homes)
+	if cells, ok := any(s.cells).([]cell[string]); ok {
+		for _, at := range scratch.homes {
+			raw.PrefetchText(cells[at].id)
+		}
+	}
+}
+
+func (s *shard[ID]) wrap(at uint32) uint32 { return at & uint32(len(s.cells)-1) }
+
+// find returns the index of an id in the shard, adding it if it is new.
+func (s *shard[ID]) find(hash uint32, id ID) uint32 {
+	for at := hash; ; at++ {
+		c := &s.cells[s.wrap(at)]
+		if c.count == 0 {
+			*c = cell[ID]{detach(id), hash, uint32(len(s.ids) + 1)}
+			s.ids = append(s.ids, c.id)
+		}
+		if c.hash == hash && c.id == id {
+			return c.count - 1
+		}
+	}
+}
+
+// reserve makes room for n more ids, with a quarter of the cells still empty.
+func (s *shard[ID]) reserve(n int) {
+	need := (len(s.ids)+n)*4/3 + 1
+	if need <= len(s.cells) {
+		return
+	}
+	old := s.cells
+	s.cells = allocate[cell[ID]](1 << bits.Len(uint(need)))
+	for _, c := range old {
+		if at := c.hash; c.count != 0 {
+			for s.cells[s.wrap(at)].count != 0 {
+				at++
+			}
+			s.cells[s.wrap(at)] = c
+		}
+	}
 }
 
 // detach copies a text id, which would otherwise keep its whole batch alive.
@@ -105,7 +169,7 @@ func (t *interner[ID]) list(cores int, blocks []*block) listing[ID] {
 				runs[s] = append(runs[s], entry[ID]{id, code})
 			}
 		}
-		shard.codes, shard.ids = nil, nil
+		shard.cells, shard.ids = nil, nil
 		slices.SortFunc(runs[s], func(a, b entry[ID]) int { return cmp.Compare(a.id, b.id) })
 	})
 	for _, e := range mergeRuns(cores, runs) {
@@ -146,11 +210,17 @@ func mergeRuns[ID identifier](cores int, runs [][]entry[ID]) []entry[ID] {
 	return runs[0]
 }
 
-// asStrings copies names into one allocation.
-func asStrings(names [][]byte) []string {
-	joined, texts := string(slices.Concat(names...)), make([]string, len(names))
-	for i, name := range names {
-		texts[i], joined = joined[:len(name)], joined[len(name):]
+// appendStrings copies names into one allocation, and appends them to texts.
+func appendStrings(texts []string, names [][]byte) []string {
+	size := 0
+	for _, name := range names {
+		size += len(name)
+	}
+	var joined strings.Builder
+	joined.Grow(size)
+	for _, name := range names {
+		joined.Write(name)
+		texts = append(texts, joined.String()[joined.Len()-len(name):])
 	}
 	return texts
 }

@@ -20,6 +20,9 @@ type Options struct {
 	Undirected bool
 	// DropLoops leaves edges from a vertex to itself out of the rows.
 	DropLoops bool
+	// Partition, if set, says which task owns the vertex with a given id, in place of a range of ids for each.
+	// Keys, and the rows of a result, are then in order of task first and of id second.
+	Partition func(id string, tasks int) int
 }
 
 // Load reads the job's input, shares the graph out among the tasks, and describes it in the job's
@@ -94,7 +97,7 @@ func (c census) plus(d census) census {
 // assemble turns the edges that each task has read into each task's share of the graph. The ends of the
 // edges are renumbered in place at every stage: from codes to slots, and from slots to vertices.
 func assemble(p *bsp.Peer, in *intake, options Options) (*Graph, census, error) {
-	g := &Graph{peer: p}
+	g := &Graph{peer: p, options: options}
 	slots, err := g.partition(in)
 	if err != nil {
 		return nil, census{}, err
@@ -107,7 +110,7 @@ func assemble(p *bsp.Peer, in *intake, options Options) (*Graph, census, error) 
 	renumber(p.Cores(), edges, slots)
 	edges = g.shuffle(edges, in.weighted)
 	g.findMirrors(edges)
-	met.Loops = g.buildRows(edges, options)
+	met.Loops = g.buildRows(edges)
 	met.Arcs, met.Weight = int64(len(g.Out.targets)), total(g.Out.strengths)
 	if met = bsp.AllReduce(p, met, census.plus); math.IsInf(met.Weight, 0) {
 		// A path's length could overflow, and would pass for no path at all.

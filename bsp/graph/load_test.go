@@ -1,6 +1,7 @@
 package graph_test
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -122,5 +123,35 @@ func TestBuildTakesEdgesFromAnyTask(t *testing.T) {
 	}, bsptest.Job{Tasks: 3, Format: "tsv"})
 	if want := "-5\t3\n0\t0\n1\t0\n2\t0\n9\t0\n"; err != nil || result.Output != want {
 		t.Errorf("got %q and %v, want %q", result.Output, err, want)
+	}
+}
+
+func TestAProgramMayChooseTheOwners(t *testing.T) {
+	byLastByte := func(id string, tasks int) int { return int(id[len(id)-1]) % tasks }
+	sample.Each(t, 12, func(t *testing.T, s sample.Graph, job bsptest.Job) {
+		out, _ := s.Rows(sample.Least)
+		want := make([]string, len(s.IDs))
+		for v, id := range s.IDs {
+			want[v] = fmt.Sprintf("%s\t%d edges on %d\n", id, len(out[v]), byLastByte(id, job.Tasks))
+		}
+		result := onGraph(t, job, graph.Options{Partition: byLastByte}, func(g *graph.Graph) error {
+			if !slices.Equal(g.IDs(g.Keys(s.IDs)), s.IDs) {
+				return errors.New("keys and ids do not translate to each other")
+			}
+			texts := graph.Fill(g, "")
+			g.Each(func(v graph.Vertex) { texts[v] = fmt.Sprintf("%d edges on %d", g.Out.Degree(v), g.Peer().Rank()) })
+			return g.Write(graph.Texts("place", texts))
+		})
+		if slices.Sort(want); !slices.Equal(slices.Sorted(strings.Lines(result.Output)), want) {
+			t.Errorf("got\n%.500s", result.Output)
+		}
+	})
+
+	_, err := bsptest.Run(t.Context(), func(p *bsp.Peer) error {
+		_, err := graph.Load(p, graph.Options{Partition: func(_ string, tasks int) int { return tasks }})
+		return err
+	}, bsptest.Job{Tasks: 2, Inputs: []string{sample.File(t, "a b\n")}})
+	if err == nil || !strings.Contains(err.Error(), `vertex "a" to task 2`) {
+		t.Errorf("a partitioner out of range gives %v", err)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sort"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
@@ -26,14 +27,22 @@ func (g *Graph) partition(in *intake) (slots []uint32, err error) {
 
 func assign[ID identifier](g *Graph, read listing[ID], own *idRange[ID]) ([]uint32, error) {
 	p := g.peer
-	own.cuts = chooseCuts(p, read)
-	ids, counts := make([][]ID, p.Size()), make([][]uint32, p.Size())
-	for from, task := 0, 0; task < p.Size(); task++ {
-		to := len(read.ids)
-		if task < len(own.cuts) {
-			to, _ = slices.BinarySearch(read.ids, own.cuts[task])
+	ids, counts, codes := make([][]ID, p.Size()), make([][]uint32, p.Size()), make([][]uint32, p.Size())
+	if g.options.Partition != nil {
+		for i, id := range read.ids {
+			task := own.home(g, id)
+			if task < 0 || task >= p.Size() {
+				return nil, fmt.Errorf("the partitioner gives vertex %q to task %d, but the tasks are 0 to %d", text(id), task, p.Size()-1)
+			}
+			ids[task] = append(ids[task], id)
+			counts[task], codes[task] = append(counts[task], read.counts[i]), append(codes[task], read.codes[i])
 		}
-		ids[task], counts[task], from = read.ids[from:to], read.counts[from:to], to
+	} else {
+		own.cuts = chooseCuts(p, read)
+		for from, task := 0, 0; task < p.Size(); task++ {
+			to := sort.Search(len(read.ids), func(i int) bool { return own.home(g, read.ids[i]) > task })
+			ids[task], counts[task], codes[task], from = read.ids[from:to], read.counts[from:to], read.codes[from:to], to
+		}
 	}
 	ids, counts = handOverIDs(p, ids), bsp.HandOver(p, counts)
 
@@ -54,12 +63,11 @@ func assign[ID identifier](g *Graph, read listing[ID], own *idRange[ID]) ([]uint
 			counts[task][i] = uint32(g.names.base) + uint32(g.byKey[place])
 		}
 	})
-	slots, codes := raw.Large[uint32](read.limit), read.codes
-	for _, answers := range bsp.HandOver(p, counts) {
+	slots := raw.Large[uint32](read.limit)
+	for task, answers := range bsp.HandOver(p, counts) {
 		for i, slot := range answers {
-			slots[codes[i]] = slot
+			slots[codes[task][i]] = slot
 		}
-		codes = codes[len(answers):]
 	}
 	return slots, nil
 }

@@ -70,6 +70,18 @@ func Labels(name string, labels []Key) Column {
 	}
 }
 
+// Texts is a column of text, of which the first rows are as telling as any.
+func Texts(name string, values []string) Column {
+	return Column{
+		cells: func(_ *Graph, vertices []Vertex) graphio.Column {
+			return graphio.Column{Name: name, Texts: pick(values, vertices, func(s string) string { return s })}
+		},
+		preview: func(g *Graph, columns []Column) [][]string {
+			return g.bestRows(columns, func(Vertex) float64 { return 0 })
+		},
+	}
+}
+
 // GroupSizes returns, for each owned vertex, the number of vertices that have its key as their label.
 // It is collective.
 func (g *Graph) GroupSizes(labels []Key) []int64 {

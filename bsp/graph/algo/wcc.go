@@ -21,37 +21,45 @@ import (
 
 // weakComponents labels each owned vertex with the least key of its component.
 func weakComponents(g *graph.Graph) []graph.Key {
-	p, set := g.Peer(), localSets(g)
-	label, least, hooked := graph.Fill(g, graph.NoKey), graph.Fill(g, graph.NoKey), graph.Fill(g, graph.NoKey)
+	set, label := localSets(g), graph.Fill(g, graph.NoKey)
 	g.Each(func(v graph.Vertex) { label[v] = g.Key(v) })
-	for range p.Supersteps(&label) {
-		graph.Mirror(g, label)
-		for v, l := range label {
-			least[set[v]] = min(least[set[v]], l)
-		}
-		var hooks []graph.Message[graph.Key]
-		settled := true
-		for v := range g.Known() {
-			root, to := label[v], least[set[v]]
-			switch {
-			case root == to:
-				continue
-			case v < g.Owned() && root == g.Key(v):
-				label[v] = to
-			case root != hooked[set[v]]: // most of a set has one root, which needs only one message
-				hooks, hooked[set[v]] = append(hooks, graph.Message[graph.Key]{To: root, Value: to}), root
-			}
-			settled = false
-		}
-		if !anyTask(p, !settled) {
+	for range g.Peer().Supersteps(&label) {
+		if hookSets(g, set, label) {
 			break
 		}
-		for root, to := range graph.Deliver(g, hooks) {
-			label[root] = min(label[root], to)
-		}
-		jumpToRoots(g, label[:g.Owned()])
 	}
 	return label
+}
+
+// hookSets is one round of hooking and jumping, on labels that start as the vertices' own keys. It reports
+// whether there was nothing to do, because every set on every task has one label. It is collective.
+func hookSets(g *graph.Graph, set []uint32, label []graph.Key) (settled bool) {
+	graph.Mirror(g, label)
+	sets := graph.Fill(g, struct{ least, hooked graph.Key }{graph.NoKey, graph.NoKey})
+	for v, l := range label {
+		sets[set[v]].least = min(sets[set[v]].least, l)
+	}
+	var hooks []graph.Message[graph.Key]
+	settled = true
+	for v := range g.Known() {
+		switch root, s := label[v], &sets[set[v]]; {
+		case root == s.least:
+			continue
+		case v < g.Owned() && root == g.Key(v):
+			label[v] = s.least
+		case root != s.hooked: // most of a set has one root, which needs only one message
+			hooks, s.hooked = append(hooks, graph.Message[graph.Key]{To: root, Value: s.least}), root
+		}
+		settled = false
+	}
+	if !anyTask(g.Peer(), !settled) {
+		return true
+	}
+	for root, to := range graph.Deliver(g, hooks) {
+		label[root] = min(label[root], to)
+	}
+	jumpToRoots(g, label[:g.Owned()])
+	return false
 }
 
 // jumpToRoots follows the pointers of a forest until each points to the root of its tree.
@@ -71,10 +79,7 @@ func anyTask(p *bsp.Peer, condition bool) bool {
 // localSets names, for each known vertex, the least vertex that this task's edges join it to.
 func localSets(g *graph.Graph) []uint32 {
 	const sampled = 2
-	f, owned := forest(graph.Fill(g, uint32(0))), g.Owned()
-	for v := range f {
-		f[v] = uint32(v)
-	}
+	f, owned := newForest(g), g.Owned()
 	g.Each(func(v graph.Vertex) {
 		row := g.Out.Of(v)
 		f.join(v, row[:min(len(row), sampled)])
@@ -97,14 +102,28 @@ func localSets(g *graph.Graph) []uint32 {
 			}
 		})
 	}
-	for v := range f {
-		f[v] = f[f[v]] // its parent is lesser, so already points to the root
-	}
+	f.flatten()
 	return f
 }
 
 // forest is a union-find that cores can share. A parent is never greater than its child.
 type forest []uint32
+
+// newForest returns a set for each known vertex.
+func newForest(g *graph.Graph) forest {
+	f := forest(graph.Fill(g, uint32(0)))
+	for v := range f {
+		f[v] = uint32(v)
+	}
+	return f
+}
+
+// flatten points every vertex to its root. Nothing may join meanwhile.
+func (f forest) flatten() {
+	for v := range f {
+		f[v] = f[f[v]] // its parent is lesser, so already points to the root
+	}
+}
 
 func (f forest) root(v uint32) uint32 {
 	for {

@@ -24,6 +24,9 @@ func Prefetch[T any](s []T) {
 	prefetch(unsafe.Pointer(unsafe.SliceData(s)), uintptr(len(s))*unsafe.Sizeof(element))
 }
 
+// PrefetchText is [Prefetch] for a string.
+func PrefetchText(s string) { prefetch(unsafe.Pointer(unsafe.StringData(s)), uintptr(len(s))) }
+
 // PrefetchAt starts to load s[i] into the cache, for each i in indices.
 func PrefetchAt[T any](s []T, indices []int64) {
 	var element T

@@ -68,10 +68,13 @@ TEXT ·prefetch(SB), NOSPLIT, $0-16
 	ANDQ $~63, AX
 
 line:
+	CMPQ       AX, BX
+	JCC        done
 	PREFETCHT0 (AX)
 	ADDQ       $64, AX
-	CMPQ       AX, BX
-	JCS        line
+	JMP        line
+
+done:
 	RET
 
 // func prefetchAt(start unsafe.Pointer, size uintptr, indices []int64)

@@ -9,3 +9,6 @@ func Prefetch[T any]([]T) {}
 
 // PrefetchAt starts to load s[i] into the cache for each i in indices on amd64, and does nothing here.
 func PrefetchAt[T any]([]T, []int64) {}
+
+// PrefetchText is [Prefetch] for a string.
+func PrefetchText(string) {}

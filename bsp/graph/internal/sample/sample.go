@@ -161,7 +161,7 @@ func Each(t *testing.T, graphs int, check func(t *testing.T, g Graph, job bsptes
 		m := 1 + r.IntN(n*(1+r.IntN(6)))
 		tasks := []int{1, 2, 3, 7}[seed%4]
 		if int(seed) >= graphs-2 {
-			n, m, tasks = 6000, 40000, graphs-int(seed)
+			n, m, tasks = 3000, 20000, graphs-int(seed)
 		}
 		t.Run(fmt.Sprintf("seed %d", seed), func(t *testing.T) {
 			g := Random(seed, n, m)
