@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/layout"
-	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/record"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
 )
 
 // Options say how to read a graph. The zero value lets each file speak for itself, and ignores weights.

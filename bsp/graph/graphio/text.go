@@ -8,8 +8,8 @@ import (
 	"math/bits"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/layout"
-	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/record"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/scan"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
 )
 
 const (
@@ -21,13 +21,13 @@ const (
 // textFile is a file in any of the text formats.
 type textFile struct {
 	*input
-	data      io.ReaderAt
+	data      *record.File
 	req       layout.Request
 	layout    *layout.Layout
 	wrappings []string
 }
 
-func openText(in *input, data io.ReaderAt, start []byte, req layout.Request) (*textFile, error) {
+func openText(in *input, data *record.File, start []byte, req layout.Request) (*textFile, error) {
 	read := int64(len(start))
 	text, err := record.Decode(io.MultiReader(bytes.NewReader(start), io.NewSectionReader(data, read, in.File.Size-read)))
 	if err != nil {
@@ -54,7 +54,7 @@ func detect(text io.Reader, req layout.Request) (*layout.Layout, error) {
 		if err != nil && !head.Whole {
 			return nil, err
 		}
-		if err := layout.Binary(head.Data); err != nil {
+		if err := record.Binary(head.Data); err != nil {
 			return nil, err
 		}
 		switch whole := record.WholeLines(head.Data); {
@@ -96,7 +96,7 @@ func (f *textFile) stream(from, to int64) (stream, error) {
 		if from > 0 {
 			return s, nil
 		}
-		text, err := record.Decode(f.section(f.data, 0, size))
+		text, err := record.Decode(f.data.Section(0, size))
 		if err != nil {
 			return nil, err
 		}
@@ -114,7 +114,7 @@ func (f *textFile) stream(from, to int64) (stream, error) {
 	}
 	end, err := l.Boundary(f.data, l.Start, size, to)
 	if err == nil && start < end {
-		s.blocks = record.NewCutter(f.section(f.data, start, end), start, l.Syntax, f.blockSize)
+		s.blocks = record.NewCutter(f.data.Section(start, end), start, l.Syntax, f.blockSize)
 	}
 	return s, err
 }

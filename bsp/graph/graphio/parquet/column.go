@@ -13,8 +13,8 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/layout"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/number"
-	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/record"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/scan"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
 )
 
 // form is how a column's values are to be understood.

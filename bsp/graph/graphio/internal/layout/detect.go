@@ -3,12 +3,11 @@ package layout
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"path"
 	"regexp"
 	"strings"
 
-	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/record"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
 )
 
 // Head is the start of a file's text, in whole lines. Data is empty or ends with a line end.
@@ -22,14 +21,6 @@ type Head struct {
 
 // ErrShortHead asks for a longer head.
 var ErrShortHead = errors.New("the head of the file holds too few rows")
-
-// ByteOrderMark may start a file, and turns up inside files that were joined.
-const ByteOrderMark = "\ufeff"
-
-// PastMark steps over a byte order mark at data[at:], if there is one.
-func PastMark(data []byte, at int) int {
-	return len(data) - len(bytes.TrimPrefix(data[at:], []byte(ByteOrderMark)))
-}
 
 var bySuffix = map[string]string{
 	".csv": "csv", ".tsv": "tsv", ".tab": "tsv", ".mtx": "mtx", ".mm": "mtx", ".graph": "metis", ".metis": "metis",
@@ -49,7 +40,7 @@ func suffix(name string) string {
 
 // Detect works out the layout of a text file. An error about one line is a [*record.Error].
 func Detect(head Head, req Request) (*Layout, error) {
-	d := &detector{Head: head, req: req, at: PastMark(head.Data, 0)}
+	d := &detector{Head: head, req: req, at: record.PastMark(head.Data, 0)}
 	format, err := d.format()
 	if err != nil {
 		return nil, err
@@ -91,7 +82,7 @@ type detector struct {
 // format is what the user, else the banner, else the name says. It is "" for a plain list.
 func (d *detector) format() (string, error) {
 	text := d.Data[d.at:]
-	if err := Binary(text); err != nil || d.req.Format != "" {
+	if err := record.Binary(text); err != nil || d.req.Format != "" {
 		return d.req.Format, err
 	}
 	named := Named(d.req.Name)
@@ -119,31 +110,6 @@ var (
 	foreignStart  = regexp.MustCompile(`^\s*(?i:<\?xml|<!doctype|<html|<graphml|\{\s*"|\[\s*[\[{]|\*vertices\s|\*network\s|nodedef>` +
 		`|graph\s+\[|(strict\s+)?(di)?graph(\s+\S+)?\s*\{|(Weighted)?AdjacencyGraph\s*[\r\n])`)
 )
-
-var packings = []struct {
-	at          int
-	magic, what string
-}{
-	{0, "PK\x03\x04", "a zip archive or a workbook; unpack it, or save the sheet as CSV"},
-	{0, "\xd0\xcf\x11\xe0", "a workbook; save the sheet as CSV"},
-	{4, "1AY&SY", "a bzip2 archive; unpack it, or use gzip or zstd"},
-	{0, "\xfd7zXZ", "an xz archive; unpack it, or use gzip or zstd"},
-	{257, "ustar\x00", "a tar archive; unpack it"},
-	{257, "ustar  \x00", "a tar archive; unpack it"},
-}
-
-// Binary says what a file is, if its first bytes show that it is not text.
-func Binary(start []byte) error {
-	for _, p := range packings {
-		if len(start) > p.at && bytes.HasPrefix(start[p.at:], []byte(p.magic)) {
-			return fmt.Errorf("the file is %s", p.what)
-		}
-	}
-	if at := bytes.IndexByte(start[:min(len(start), 512)], 0); at >= 0 {
-		return record.Errorf(int64(at), "a NUL byte: the file is binary, or UTF-16 without a byte order mark; save it as UTF-8 text")
-	}
-	return nil
-}
 
 // line gives the next line that is neither blank nor starts with one of the comment bytes, as words.
 func (d *detector) line(comments string) (words []string, offset int64, err error) {

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/number"
-	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/record"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
 )
 
 // edges works out the layout of an edge list or a table of edges.

@@ -5,7 +5,7 @@ package layout
 
 import (
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/number"
-	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/record"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
 )
 
 // The limits on a line, in bytes.

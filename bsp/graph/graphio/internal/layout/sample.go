@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/number"
-	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/record"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
 )
 
 // sampleRows is how many rows decide a file's layout.
@@ -42,7 +42,7 @@ func (d *detector) sample(separator byte) sample {
 	}
 	splitter := record.NewSplitter(s.Syntax)
 	for at, gap := d.at, false; at < len(d.Data) && len(s.rows) < sampleRows; {
-		at = PastMark(d.Data, at)
+		at = record.PastMark(d.Data, at)
 		fields, next, err := splitter.Split(d.Data, at)
 		line := bytes.TrimSpace(d.Data[at:record.NextLine(d.Data, at)])
 		if err != nil || len(s.rows) == 0 && len(line) > 1 && line[0] == '#' && line[1] == ' ' {

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/number"
-	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/record"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
 )
 
 // SeparatorName gives the word by which --separator knows a separator.

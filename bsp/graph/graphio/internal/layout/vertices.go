@@ -1,7 +1,7 @@
 package layout
 
 import (
-	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/record"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
 )
 
 // vertices works out the layout of a file whose first column lists vertices.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/layout"
-	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/record"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
 )
 
 // fastPath is the state of the loops that read plain rows: those with all their fields, one separator apart,
@@ -27,7 +27,7 @@ func newFastPath(l *layout.Layout) fastPath {
 		return fastPath{}
 	}
 	f := fastPath{window: new(window), size: smallWindow}
-	for _, c := range []byte(l.Comments + " \"#{\u00a0" + layout.ByteOrderMark) {
+	for _, c := range []byte(l.Comments + " \"#{\u00a0" + record.ByteOrderMark) {
 		f.doubtful[c] = true
 	}
 	return f

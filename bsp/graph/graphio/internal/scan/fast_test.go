@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/layout"
-	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/record"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
 )
 
 // FuzzFastLoops checks that the fast loops change nothing but the speed.

@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/layout"
-	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/record"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
 )
 
 func (s *Scanner) adjacencyLine(fields [][]byte) error {

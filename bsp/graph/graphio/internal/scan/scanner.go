@@ -11,7 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/layout"
-	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/record"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
 )
 
 // Tally counts what was met in some records of a file. Tallies add up field by field.
@@ -65,7 +65,7 @@ func (s *Scanner) Scan(block record.Block, lists int64) (Tally, error) {
 	data, checked := block.Data, false
 	for at := 0; at < len(data); {
 		if !checked && s.batch.Names != nil {
-			s.clean, checked = isText(data), true
+			s.clean, checked = record.IsText(data), true
 		}
 		if at = s.plainRows(data, at); at == len(data) {
 			break
@@ -81,7 +81,7 @@ func (s *Scanner) Scan(block record.Block, lists int64) (Tally, error) {
 }
 
 func (s *Scanner) record(data []byte, at int) (next int, err error) {
-	at = layout.PastMark(data, at)
+	at = record.PastMark(data, at)
 	fields, next, err := s.splitter.Split(data, at)
 	line := data[at:next]
 	switch {
@@ -117,8 +117,6 @@ func (s *Scanner) finish() {
 		b.prefix(d.Sides[0], d.Sides[1], "")
 	}
 }
-
-func isText(data []byte) bool { return utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 }
 
 // CheckID says what is wrong with an id, if anything is.
 func CheckID(id []byte) error {

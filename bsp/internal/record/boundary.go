@@ -135,9 +135,9 @@ func readRange(file io.ReaderAt, from, to int64) ([]byte, error) {
 	return data, nil
 }
 
-// LineNumber gives the number of the line that holds the byte at offset. Only an error needs one, so
+// lineNumber gives the number of the line that holds the byte at offset. Only an error needs one, so
 // nobody counts lines until then.
-func LineNumber(text io.Reader, offset int64) (int64, error) {
+func lineNumber(text io.Reader, offset int64) (int64, error) {
 	text = io.LimitReader(text, offset)
 	buffer := make([]byte, 1<<20)
 	line, afterCR := int64(1), false
