@@ -35,6 +35,13 @@ func All() []Builtin {
 		wccProgram,
 		cdlpProgram,
 		lccProgram,
+		trianglesProgram,
+		kcoreProgram,
+		sccProgram,
+		louvainProgram,
+		betweennessProgram,
+		hitsProgram,
+		degreeProgram,
 	}
 }
 

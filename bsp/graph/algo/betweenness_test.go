@@ -1,0 +1,95 @@
+package algo
+
+import (
+	"math/rand/v2"
+	"strconv"
+	"testing"
+
+	"gonum.org/v1/gonum/graph/network"
+
+	"github.com/lockstep-bsp/lockstep/bsp/bsptest"
+	"github.com/lockstep-bsp/lockstep/bsp/graph"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/sample"
+)
+
+func TestBetweennessAgreesWithGonum(t *testing.T) {
+	sample.Each(t, 36, func(t *testing.T, g sample.Graph, job bsptest.Job) {
+		if len(g.IDs) > 1000 { // too many for a search from each
+			columns(t, "betweenness", g, job, "samples", "70")
+			return
+		}
+		want := make([]float64, len(g.IDs))
+		for v, centrality := range network.Betweenness(gonumGraph(g)) {
+			if want[v] = centrality; g.Undirected {
+				want[v] /= 2
+			}
+		}
+		wantNumbers(t, columns(t, "betweenness", g, job)[0], want, 1e-9)
+	})
+}
+
+// On a directed path, a source before a vertex has a path through it to every vertex after it.
+func TestSampledBetweennessScalesUpItsSources(t *testing.T) {
+	const n, samples, seed = 50, 10, 7
+	sources, want := sampleKeys(n, samples, seed), make([]float64, n)
+	if len(sources) != samples {
+		t.Fatalf("%d different sources", len(sources))
+	}
+	for v, before := 0, 0; v < n; v++ {
+		if want[v] = float64(before*(n-1-v)) * n / samples; sources[graph.Key(v)] {
+			before++
+		}
+	}
+	for _, tasks := range []int{1, 3} {
+		g := numbered(pathOf(n), ascending(n))
+		job := g.Job(t)
+		job.Tasks = tasks
+		wantNumbers(t, columns(t, "betweenness", g, job, "samples", strconv.Itoa(samples), "seed", strconv.Itoa(seed))[0], want, 1e-12)
+	}
+}
+
+// A row of diamonds doubles the paths with each, here to 2^1100. A plain path of the same length beside it
+// joins with a count of 1, so that sums meet terms of very different sizes.
+func TestBetweennessCountsMorePathsThanAFloatHolds(t *testing.T) {
+	const diamonds, end = 1100, 3 * 1100
+	var edges [][2]int
+	for v := 0; v < end; v += 3 {
+		edges = append(edges, [2]int{v, v + 1}, [2]int{v, v + 2}, [2]int{v + 1, v + 3}, [2]int{v + 2, v + 3})
+	}
+	n, last := end+1, 0
+	for range 2*diamonds - 1 {
+		edges, last, n = append(edges, [2]int{last, n}), n, n+1
+	}
+	edges = append(edges, [2]int{last, end})
+	want := make([]float64, end+1)
+	for v := 1; v < end; v++ {
+		if joint := v / 3 * 3; v == joint {
+			want[v] = float64(v * (end - v))
+		} else {
+			want[v] = float64((joint+1)*(end-joint-2)) / 2
+		}
+	}
+	job := numbered(edges, ascending(n)).Job(t)
+	wantNumbers(t, split(run(t, "betweenness", job).Output)[1][:end+1], want, 1e-9)
+}
+
+func TestBetweennessOfTreesWithAFewRings(t *testing.T) {
+	for seed := range uint64(8) {
+		r := rand.New(rand.NewPCG(seed, 5))
+		const n = 36
+		var edges [][2]int
+		for v := 1; v < n; v++ {
+			for range []int{0, 1, 1, 1, 1, 1, 1, 1, 1 + int(seed%2)}[r.IntN(9)] {
+				edges = append(edges, [2]int{v, v - 1 - r.IntN(min(v, 4))})
+			}
+		}
+		g := numbered(edges, r.Perm(n))
+		g.Undirected = true
+		job, want := g.Job(t), make([]float64, n)
+		job.Tasks = 1 + int(seed/2)
+		for v, centrality := range network.Betweenness(gonumGraph(g)) {
+			want[v] = centrality / ((n - 1) * (n - 2))
+		}
+		wantNumbers(t, columns(t, "betweenness", g, job, "normalize", "true")[0], want, 1e-9)
+	}
+}

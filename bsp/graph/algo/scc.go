@@ -1,0 +1,326 @@
+package algo
+
+// Strong components by shrinking the graph until no edge is left. Each round applies one of three
+// reductions and builds a graph of the rest. The next is tried only when those before it achieve little.
+//
+//   - Bypass removes vertices whose in-neighbours can be joined straight to their out-neighbours without
+//     adding to the edges. That takes a third off any path, ring or chain, wherever its vertices lie.
+//   - Contract merges the ends of edges that go both ways, and the components that Tarjan's search finds
+//     among a task's own vertices. It comes first, and with one task it is all there is to do.
+//   - Split finds, for each vertex, the least of some random ranks among those that reach it and among
+//     those that it reaches. Where the two agree, a component is complete. An edge whose ends differ in
+//     either is on no cycle. This always makes progress, but takes a superstep for each hop between tasks.
+//
+// A removed vertex leaves clues to its component, which are read at the end from the last round back.
+
+import (
+	"flag"
+	"math"
+	"strconv"
+
+	"github.com/lockstep-bsp/lockstep/bsp"
+	"github.com/lockstep-bsp/lockstep/bsp/graph"
+)
+
+// A clue says that a vertex lies on a path between two that outlast it. So if those are in one component,
+// it is in that too. All three are keys of the input.
+type clue struct{ Vertex, After, Before graph.Key }
+
+type reduction int
+
+const (
+	bypassing reduction = iota
+	contracting
+	splitting
+)
+
+// shrinking is the state of the search for strong components.
+type shrinking struct {
+	Clues [][]clue // by round
+	Rest  edgeList // after the first round
+	Next  reduction
+	// For a split in progress, by direction: the least rank so far, and the vertices yet to pass theirs on.
+	Least    [2][]uint64
+	Frontier [2][]graph.Vertex
+}
+
+// A remainder is the graph of one round, and what the round makes of it.
+type remainder struct {
+	*graph.Graph
+	name     []graph.Key // each known vertex's key in the input
+	salt     uint64
+	channels []*graph.Channel[uint64]
+	clues    []clue
+	rest     edgeList
+}
+
+// strongComponents labels each owned vertex of a directed graph without self loops with the least key of
+// its component.
+func strongComponents(g *graph.Graph) (label []graph.Key, err error) {
+	p, s := g.Peer(), shrinking{Next: contracting}
+	var r *remainder
+	for range p.Supersteps(&s) {
+		if r == nil { // the first superstep, or the first after a recovery
+			if r, err = s.remainder(g); err != nil {
+				return nil, err
+			}
+		}
+		p.Activity(int64(r.Owned()), 0)
+		switch s.Next {
+		case bypassing:
+			r.bypass()
+		case contracting:
+			r.contract()
+		case splitting:
+			if !r.spreadRanks(&s.Least, &s.Frontier) {
+				continue
+			}
+			r.split(s.Least[0], s.Least[1])
+		}
+		s = shrinking{Clues: append(s.Clues, r.clues), Rest: r.rest, Next: (s.Next + 1) % (splitting + 1)}
+		if !anyTask(p, len(s.Rest.From) > 0) {
+			break
+		}
+		before := r.Vertices()
+		if r, err = s.remainder(g); err != nil {
+			return nil, err
+		}
+		if len(s.Clues) == 1 || r.Vertices() < before-before/32 {
+			s.Next = bypassing
+		}
+	}
+	return followClues(g, s.Clues), p.Err()
+}
+
+// remainder returns the graph for the next round. It is collective.
+func (s *shrinking) remainder(input *graph.Graph) (*remainder, error) {
+	if len(s.Clues) == 0 {
+		return &remainder{Graph: input, name: ownKeys(input)}, nil
+	}
+	g, err := s.Rest.build(input.Peer(), graph.Options{})
+	if err != nil {
+		return nil, err
+	}
+	name := graph.Fill(g, graph.NoKey)
+	g.Each(func(v graph.Vertex) {
+		key, _ := strconv.ParseUint(g.ID(v), 10, 32) // the ids were made of keys
+		name[v] = graph.Key(key)
+	})
+	graph.Mirror(g, name)
+	return &remainder{Graph: g, name: name, salt: uint64(len(s.Clues))}, nil
+}
+
+// keep passes on to the next round the edges that ends gives two different names, neither of them NoKey.
+func (r *remainder) keep(ends func(v, u graph.Vertex) (from, to graph.Key)) {
+	for v := range r.Owned() {
+		lastFrom, lastTo := graph.NoKey, graph.NoKey // most repeats are of an edge to a giant component
+		for _, u := range r.Out.Of(v) {
+			from, to := ends(v, u)
+			if from != to && from != graph.NoKey && to != graph.NoKey && (from != lastFrom || to != lastTo) {
+				r.rest.add(from, to)
+				lastFrom, lastTo = from, to
+			}
+		}
+	}
+}
+
+// bypass removes all dead ends, and those cheap vertices that draw a higher lot than their cheap neighbours.
+func (r *remainder) bypass() {
+	name, lot := graph.Fill(r.Graph, graph.NoKey), graph.Fill(r.Graph, uint64(0))
+	r.Each(func(v graph.Vertex) {
+		if in, out := r.In.Degree(v), r.Out.Degree(v); in > 0 && out > 0 {
+			if name[v] = r.name[v]; in == 1 || out == 1 || in+out == 4 {
+				lot[v] = scramble(name[v], r.salt)
+			}
+		}
+	})
+	graph.Mirror(r.Graph, lot)
+	chosen := r.Select(func(v graph.Vertex) bool {
+		wins := lot[v] > 0
+		if wins {
+			eachNeighbour(r.Graph, v, func(u graph.Vertex, _ bool) { wins = wins && lot[v] > lot[u] })
+		}
+		return wins
+	})
+	for _, v := range chosen {
+		name[v] = graph.NoKey
+	}
+	graph.Mirror(r.Graph, name)
+	r.keep(func(v, u graph.Vertex) (from, to graph.Key) { return name[v], name[u] })
+	for _, v := range chosen {
+		for _, u := range r.In.Of(v) {
+			for _, w := range r.Out.Of(v) {
+				if name[u] == graph.NoKey || name[w] == graph.NoKey {
+					continue
+				}
+				if r.clues = append(r.clues, clue{r.name[v], name[u], name[w]}); u != w {
+					r.rest.add(name[u], name[w])
+				}
+			}
+		}
+	}
+}
+
+// contract merges vertices that one task can see to be on a cycle.
+func (r *remainder) contract() {
+	f := localCycles(r.Graph)
+	crossing := anyTask(r.Peer(), r.Known() > r.Owned())
+	if crossing {
+		r.Each(func(v graph.Vertex) {
+			eachNeighbour(r.Graph, v, func(u graph.Vertex, mutual bool) {
+				if mutual && u >= r.Owned() {
+					f.join(v, []graph.Vertex{u})
+				}
+			})
+		})
+	}
+	name := graph.Lookup(r.Graph, r.name, leastKeys(r.Graph, f))
+	for v := range r.Owned() {
+		if name[v] != r.name[v] {
+			r.clues = append(r.clues, clue{r.name[v], name[v], name[v]})
+		}
+	}
+	if crossing { // otherwise the tasks have seen every cycle
+		graph.Mirror(r.Graph, name)
+		r.keep(func(v, u graph.Vertex) (from, to graph.Key) { return name[v], name[u] })
+	}
+}
+
+// localCycles returns a forest of the strong components that the owned vertices form among themselves. It
+// is Tarjan's search, with a stack of its own since a path can be as long as the graph.
+func localCycles(g *graph.Graph) forest {
+	const unseen, closed = 0, math.MaxUint32
+	type visit struct {
+		v            graph.Vertex
+		place, edges uint32 // its place in open, from 1, and the number of its edges that are done
+	}
+	var path []visit
+	var open []graph.Vertex
+	f, low := newForest(g), graph.Fill(g, uint32(closed)) // the lowest place in open that a vertex reaches
+	clear(low[:g.Owned()])
+	enter := func(v graph.Vertex) {
+		open = append(open, v)
+		low[v] = uint32(len(open))
+		path = append(path, visit{v: v, place: low[v]})
+	}
+	for root := range g.Owned() {
+		if low[root] == unseen {
+			enter(root)
+		}
+		for len(path) > 0 {
+			top := &path[len(path)-1]
+			row, least := g.Out.Of(top.v)[top.edges:], low[top.v]
+			for ; len(row) > 0 && low[row[0]] != unseen; row = row[1:] {
+				least = min(least, low[row[0]])
+			}
+			if low[top.v] = least; len(row) > 0 {
+				top.edges = uint32(g.Out.Degree(top.v) - len(row)) // this edge is looked at again on the way back
+				enter(row[0])
+				continue
+			}
+			if path = path[:len(path)-1]; least == top.place {
+				f.join(top.v, open[least:])
+				for _, v := range open[least-1:] {
+					low[v] = closed
+				}
+				open = open[:least-1]
+			}
+		}
+	}
+	return f
+}
+
+// spreadRanks passes the least ranks along and against the edges, as far as this task's vertices go and
+// one hop more. It reports whether they have settled. A rank has a vertex's name in its low half.
+func (r *remainder) spreadRanks(least *[2][]uint64, frontier *[2][]graph.Vertex) (settled bool) {
+	for i, direction := range []graph.Direction{graph.Forward, graph.Backward} {
+		if len(r.channels) == i {
+			r.channels = append(r.channels, graph.NewChannel[uint64](r.Graph, direction, graph.Min))
+		}
+		if len(least[i]) == 0 {
+			least[i], frontier[i] = graph.Fill(r.Graph, uint64(0)), r.Select(func(graph.Vertex) bool { return true })
+			for v, name := range r.name {
+				least[i][v] = scramble(name, r.salt)<<32 | uint64(name)
+			}
+		}
+		for len(frontier[i]) > 0 {
+			frontier[i] = r.channels[i].Push(frontier[i], least[i], least[i])
+		}
+		frontier[i] = r.channels[i].Flush(least[i])
+	}
+	return !anyTask(r.Peer(), len(frontier[0])+len(frontier[1]) > 0)
+}
+
+// split removes the components that are complete, and the edges that cannot be on a cycle.
+func (r *remainder) split(above, below []uint64) {
+	graph.Mirror(r.Graph, above)
+	graph.Mirror(r.Graph, below)
+	for v := range r.Owned() {
+		if pivot := graph.Key(above[v]); above[v] == below[v] && pivot != r.name[v] {
+			r.clues = append(r.clues, clue{r.name[v], pivot, pivot})
+		}
+	}
+	r.keep(func(v, u graph.Vertex) (from, to graph.Key) {
+		if above[v] == below[v] || above[v] != above[u] || below[v] != below[u] {
+			return graph.NoKey, graph.NoKey
+		}
+		return r.name[v], r.name[u]
+	})
+}
+
+// followClues labels each owned vertex with the least key of its component. It is collective.
+func followClues(g *graph.Graph, rounds [][]clue) []graph.Key {
+	last := ownKeys(g)[:g.Owned()] // the vertex of each one's component that was removed last
+	for round := len(rounds) - 1; round >= 0; round-- {
+		ends := make([]graph.Key, 0, 2*len(rounds[round]))
+		for _, c := range rounds[round] {
+			ends = append(ends, c.After, c.Before)
+		}
+		ends = graph.Lookup(g, last, ends)
+		var found []graph.Message[graph.Key]
+		for i, c := range rounds[round] {
+			if ends[2*i] == ends[2*i+1] {
+				found = append(found, graph.Message[graph.Key]{To: c.Vertex, Value: ends[2*i]})
+			}
+		}
+		for v, key := range graph.Deliver(g, found) {
+			last[v] = key
+		}
+	}
+	least := ownKeys(g)
+	var lesser []graph.Message[graph.Key]
+	for v := range g.Owned() {
+		if g.Key(v) < last[v] {
+			lesser = append(lesser, graph.Message[graph.Key]{To: last[v], Value: g.Key(v)})
+		}
+	}
+	for v, key := range graph.Deliver(g, lesser) {
+		least[v] = min(least[v], key)
+	}
+	return graph.Lookup(g, least, last)
+}
+
+var sccProgram = Builtin{
+	Name:    "scc",
+	Summary: "find the strongly connected components",
+	Help: `Each vertex is labelled with the least id among the vertices that it reaches and that reach it, following
+the direction of the edges. In an undirected graph this is the same as wcc.`,
+	Example:       "bspctl submit scc --input edges.txt --output components",
+	BarrierWindow: traversalWindow,
+	New: func(*flag.FlagSet) func(*bsp.Peer) error {
+		return func(p *bsp.Peer) error {
+			g, err := graph.Load(p, graph.Options{DropLoops: true})
+			if err != nil {
+				return err
+			}
+			var label []graph.Key
+			if !g.Directed() {
+				label = weakComponents(g)
+			} else if label, err = strongComponents(g); err != nil {
+				return err
+			}
+			summarizeGroups(g, "components", label)
+			return g.Write(graph.Labels("component", label))
+		}
+	},
+}

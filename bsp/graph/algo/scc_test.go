@@ -1,0 +1,71 @@
+package algo
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"gonum.org/v1/gonum/graph/simple"
+	"gonum.org/v1/gonum/graph/topo"
+
+	"github.com/lockstep-bsp/lockstep/bsp/bsptest"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/sample"
+)
+
+// gonumGraph returns g without self loops, and with each undirected edge in both directions.
+func gonumGraph(g sample.Graph) *simple.DirectedGraph {
+	d := simple.NewDirectedGraph()
+	out, _ := g.Rows(sample.Least)
+	for v := range out {
+		d.AddNode(simple.Node(v))
+	}
+	for v, row := range out {
+		for u := range row {
+			if u != v {
+				d.SetEdge(simple.Edge{F: simple.Node(v), T: simple.Node(u)})
+			}
+		}
+	}
+	return d
+}
+
+func gonumComponents(g sample.Graph) []int {
+	label := make([]int, len(g.IDs))
+	for _, component := range topo.TarjanSCC(gonumGraph(g)) {
+		least := component[0].ID()
+		for _, v := range component {
+			least = min(least, v.ID())
+		}
+		for _, v := range component {
+			label[v.ID()] = int(least)
+		}
+	}
+	return label
+}
+
+func TestSCCAgreesWithGonum(t *testing.T) {
+	sample.Each(t, 48, func(t *testing.T, g sample.Graph, job bsptest.Job) {
+		wantLabels(t, g, columns(t, "scc", g, job)[0], gonumComponents(g))
+	})
+}
+
+// Here every vertex has three edges each way inside its block, and none is mutual. With many tasks
+// neither a bypass nor a contraction gets far, so the blocks must be split.
+func TestSCCOfDenseBlocks(t *testing.T) {
+	for seed := range uint64(4) {
+		r := rand.New(rand.NewPCG(seed, 4))
+		const blocks, size = 6, 23
+		var edges [][2]int
+		for v := range blocks * size {
+			for _, hop := range []int{1, 2, 3} {
+				edges = append(edges, [2]int{v, v/size*size + (v+hop)%size})
+			}
+			if r.IntN(8) == 0 {
+				edges = append(edges, [2]int{v, r.IntN(v/size*size + 1)})
+			}
+		}
+		g := numbered(edges, r.Perm(blocks*size))
+		job := g.Job(t)
+		job.Tasks, job.CrashEverySuperstep = 7, seed == 0
+		wantLabels(t, g, split(run(t, "scc", job).Output)[1], gonumComponents(g))
+	}
+}
