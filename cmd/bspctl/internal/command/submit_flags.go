@@ -76,7 +76,8 @@ func (s *submission) jobFlags() *pflag.FlagSet {
 	flags.StringVar(&spec.Name, "name", "", "the job's `NAME` in listings (default the program's)")
 	flags.Func("tasks", "cut the input into `N` splits (default one per groom, fewer for a small input)",
 		whole(1, wire.MaxTasks, func(n int) { spec.Tasks = n }))
-	flags.Var((*daemon.Size)(&spec.Memory), "memory", "the `SIZE` that each task may use, such as 2GiB")
+	flags.Func("memory", "the `SIZE` that each task may use, such as 2GiB",
+		func(size string) (err error) { spec.Memory, err = daemon.ParseSize(size); return err })
 	flags.Func("priority", "its `LEVEL` among waiting jobs: very-low, low, normal (default), high or very-high",
 		func(name string) error { return spec.Priority.UnmarshalText([]byte(name)) })
 	flags.StringVar(&spec.Queue, "queue", "", "wait in the queue of this `NAME`")

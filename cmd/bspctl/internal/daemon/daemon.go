@@ -85,7 +85,7 @@ func (p *Process) claim(role creds.Role) (*claimed, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &claimed{credential, log.With(string(role), credential.Name), lock}, nil
+	return &claimed{credential, log, lock}, nil
 }
 
 func (p *Process) logger() (*slog.Logger, error) {
@@ -145,16 +145,14 @@ type server interface {
 // serve runs s until ctx ends, and its metrics beside it.
 func (c *claimed) serve(ctx context.Context, s server, address string, m *monitor) error {
 	expires := c.credential.Expires()
-	c.log.Info("starting", "address", address, "pid", os.Getpid(), "certificate_expires", expires)
+	c.log.Info("starting", "name", c.credential.Name, "address", address, "pid", os.Getpid(), "certificate_expires", expires)
 	if time.Until(expires) < expiryWarning {
 		c.log.Warn("the certificate expires soon; replace it with bspctl cert renew, then restart", "at", expires)
 	}
 	defer m.start(c, s.Health)()
 	if err := s.Run(ctx); err != nil && !errors.Is(err, context.Canceled) {
-		c.log.Error("failed", "error", err)
 		return err
 	}
-	c.log.Info("stopped")
 	return nil
 }
 

@@ -78,9 +78,9 @@ func (g *Groom) Run(ctx context.Context) error {
 	}
 	defer self.lock.Close()
 	c := groom.Config{
-		Credential: self.credential, Masters: g.Masters, Slots: g.Slots, Cores: g.Cores, Memory: int64(g.Memory), Files: Files(),
+		Credential: self.credential, Masters: g.Masters, Slots: g.Slots, Cores: g.Cores, Memory: g.Memory.bytes, Files: Files(),
 		WorkerUser: g.WorkerUser, ShareEnv: g.ShareEnv, MeshPorts: g.MeshPorts,
-		CacheSize: int64(g.CacheSize), LogSize: int64(g.LogSize), Log: self.log,
+		CacheSize: g.CacheSize.bytes, LogSize: g.LogSize.bytes, Log: self.log,
 	}
 	if err := g.locate(&c); err != nil {
 		return err

@@ -1,8 +1,6 @@
 package daemon
 
 import (
-	"time"
-
 	"github.com/lockstep-bsp/lockstep/master"
 )
 
@@ -31,10 +29,10 @@ type Timings struct {
 
 func (t Timings) forMaster() master.Timings {
 	return master.Timings{
-		Election: time.Duration(t.Election), Lease: time.Duration(t.Lease), LinkTimeout: time.Duration(t.LinkTimeout),
-		Launch: time.Duration(t.Launch), Backoff: time.Duration(t.Backoff), Patience: time.Duration(t.Patience),
-		Shortfall: time.Duration(t.Shortfall), Stall: time.Duration(t.Stall), Sweep: time.Duration(t.Sweep),
-		ArtifactLife: time.Duration(t.ArtifactLife), ResultLife: time.Duration(t.ResultLife),
+		Election: t.Election.d, Lease: t.Lease.d, LinkTimeout: t.LinkTimeout.d,
+		Launch: t.Launch.d, Backoff: t.Backoff.d, Patience: t.Patience.d,
+		Shortfall: t.Shortfall.d, Stall: t.Stall.d, Sweep: t.Sweep.d,
+		ArtifactLife: t.ArtifactLife.d, ResultLife: t.ResultLife.d,
 	}
 }
 
@@ -51,6 +49,6 @@ type Limits struct {
 func (l Limits) forMaster() master.Limits {
 	return master.Limits{
 		QueuedJobs: l.QueuedJobs, Attempts: l.Attempts, HistoryJobs: l.HistoryJobs,
-		HistoryBytes: int(l.HistorySize), ResultBytes: int64(l.ResultSize), LogEntries: l.LogEntries,
+		HistoryBytes: int(l.HistorySize.bytes), ResultBytes: l.ResultSize.bytes, LogEntries: l.LogEntries,
 	}
 }

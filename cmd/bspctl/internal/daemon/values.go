@@ -10,39 +10,46 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
-// Size is a number of bytes, written with a unit. It serves as a flag and as a TOML value.
-type Size int64
+// These types are structs because the TOML decoder would put a bare number straight into an integer,
+// and one who writes memory = 16 or lease = 3 means neither bytes nor nanoseconds.
 
-// Set implements [pflag.Value].
-func (m *Size) Set(text string) error {
+// Size is a number of bytes, written with its unit. It serves as a flag and as a TOML value.
+type Size struct{ bytes int64 }
+
+// ParseSize reads a size of a megabyte or more, such as 512MiB.
+func ParseSize(text string) (int64, error) {
 	n, err := humanize.ParseBytes(text)
-	// The library would read 1,5GB as 15GB, and one who types 512 does not mean bytes.
-	if err != nil || strings.Contains(text, ",") || n < 1e6 || n > math.MaxInt64 {
-		return errors.New("want a size with its unit, such as 512MiB or 1.5GiB")
+	if err != nil || n < 1e6 || n > math.MaxInt64 || strings.Contains(text, ",") { // The library reads 1,5GB as 15GB.
+		return 0, errors.New("want a size with its unit, such as 512MiB or 1.5GiB")
 	}
-	*m = Size(n)
-	return nil
+	return int64(n), nil
 }
 
-func (m *Size) String() string {
-	if *m == 0 {
+// Set implements [pflag.Value].
+func (s *Size) Set(text string) (err error) {
+	s.bytes, err = ParseSize(text)
+	return err
+}
+
+// String is exact, so that Set reads it back.
+func (s *Size) String() string {
+	if s.bytes == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%dB", *m) // exact, so that Set reads it back
+	return fmt.Sprintf("%dB", s.bytes)
 }
 
 // Type implements [pflag.Value].
 func (*Size) Type() string { return "size" }
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
-func (m *Size) UnmarshalText(text []byte) error { return m.Set(string(text)) }
+func (s *Size) UnmarshalText(text []byte) error { return s.Set(string(text)) }
 
 // Duration is a time written with its unit, such as "300ms" or "2m".
-type Duration time.Duration
+type Duration struct{ d time.Duration }
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
-func (d *Duration) UnmarshalText(text []byte) error {
-	parsed, err := time.ParseDuration(string(text))
-	*d = Duration(parsed)
+func (d *Duration) UnmarshalText(text []byte) (err error) {
+	d.d, err = time.ParseDuration(string(text))
 	return err
 }

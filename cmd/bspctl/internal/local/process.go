@@ -102,7 +102,8 @@ func (c *Cluster) start(d Daemon) (*child, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	return &child{cmd.Process.Pid, log.Name(), from}, cmd.Process.Release()
+	started := &child{cmd.Process.Pid, log.Name(), from}
+	return started, cmd.Process.Release()
 }
 
 // exited reaps the child if it has ended. Waiting for it would take a goroutine that nothing could stop.
