@@ -1,0 +1,77 @@
+// Bspdist builds Lockstep's releases: an archive for each platform, a Debian package for each Linux one,
+// and their checksums. Run it in a git checkout; it needs only Go and git.
+//
+//	go run ./cmd/bspdist [-version 1.2.0] [-platforms linux/amd64] [-output dist]
+//
+// Every release carries the module's source in share/lockstep/src, where bspctl init looks for it.
+// The same commit and the same Go give the same bytes.
+package main
+
+import (
+	"crypto/sha256"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+func main() {
+	version := flag.String("version", "", "the release's `version` (default the commit's tag, or else its date and hash)")
+	platforms := flag.String("platforms", "linux/amd64,linux/arm64,darwin/amd64,darwin/arm64", "the `list` of GOOS/GOARCH to build for")
+	output := flag.String("output", "dist", "the `folder` to write to")
+	flag.Parse()
+	if flag.NArg() > 0 {
+		flag.Usage()
+		os.Exit(2)
+	}
+	if err := run(*version, strings.Split(*platforms, ","), *output); err != nil {
+		fmt.Fprintln(os.Stderr, "bspdist:", err)
+		os.Exit(1)
+	}
+}
+
+func run(version string, platforms []string, output string) error {
+	r, err := gather(version)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(output, 0o755); err != nil {
+		return err
+	}
+	var sums []byte
+	save := func(name string, content []byte) error {
+		sums = fmt.Appendf(sums, "%x  %s\n", sha256.Sum256(content), name)
+		fmt.Println(filepath.Join(output, name))
+		return os.WriteFile(filepath.Join(output, name), content, 0o644)
+	}
+	for _, platform := range platforms {
+		goos, goarch, _ := strings.Cut(platform, "/")
+		if goos != "linux" && goos != "darwin" || goarch != "amd64" && goarch != "arm64" {
+			return fmt.Errorf("cannot build for %q: choose linux or darwin, then /amd64 or /arm64", platform)
+		}
+		binary, err := r.compile(goos, goarch)
+		if err != nil {
+			return err
+		}
+		name := fmt.Sprintf("lockstep-%s-%s-%s", r.version, goos, goarch)
+		archive, err := r.archive(name, binary)
+		if err == nil {
+			err = save(name+".tar.gz", archive)
+		}
+		if err != nil {
+			return err
+		}
+		if goos != "linux" {
+			continue
+		}
+		deb, err := r.debian(goarch, binary)
+		if err == nil {
+			err = save(fmt.Sprintf("lockstep_%s_%s.deb", r.debianVersion(), goarch), deb)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return os.WriteFile(filepath.Join(output, "SHA256SUMS"), sums, 0o644)
+}

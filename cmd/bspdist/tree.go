@@ -1,0 +1,61 @@
+package main
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"time"
+)
+
+type file struct {
+	content    []byte
+	executable bool
+}
+
+// tree holds files by their paths.
+type tree map[string]file
+
+func (t tree) add(folder string, files tree) {
+	for name, f := range files {
+		t[path.Join(folder, name)] = f
+	}
+}
+
+// pack returns a .tar.gz of the files and their folders, owned by root, with prefix before each name.
+func (t tree) pack(prefix string, modified time.Time) ([]byte, error) {
+	entries := maps.Clone(t)
+	for name := range t {
+		for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
+			entries[folder+"/"] = file{executable: true}
+		}
+	}
+	var packed bytes.Buffer
+	compressor := gzip.NewWriter(&packed)
+	w := tar.NewWriter(compressor)
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		f := entries[name]
+		header := &tar.Header{
+			Name: prefix + name, Size: int64(len(f.content)), Mode: 0o644, ModTime: modified, Uname: "root", Gname: "root",
+			Format: tar.FormatGNU, // dpkg cannot read PAX headers, which long names would otherwise get.
+		}
+		if f.executable {
+			header.Mode = 0o755
+		}
+		if strings.HasSuffix(name, "/") {
+			header.Typeflag = tar.TypeDir
+		}
+		if err := w.WriteHeader(header); err != nil {
+			return nil, err
+		}
+		if _, err := w.Write(f.content); err != nil {
+			return nil, err
+		}
+	}
+	err := errors.Join(w.Close(), compressor.Close())
+	return packed.Bytes(), err
+}
