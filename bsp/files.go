@@ -31,9 +31,10 @@ func (p *Peer) Output() io.Writer { return p.task().Output() }
 // It is empty without --output, when the output is for a person to read.
 func (p *Peer) OutputFormat() string { return p.task().Config().Assignment.Spec.OutputFormat }
 
-// BeginsFile reports whether this task's part will be the start of a single output file, which is
-// where a header belongs.
+// BeginsFile reports whether this task's part is where a header belongs: the start of a single output
+// file, or of CSV on standard output. TSV there stays bare, for pipes.
 func (p *Peer) BeginsFile() bool {
-	_, single := output.Format(p.task().Config().Assignment.Spec.Output)
-	return single && p.Rank() == 0
+	spec := &p.task().Config().Assignment.Spec
+	_, single := output.Format(spec.Output)
+	return p.Rank() == 0 && (single || spec.Output == "" && spec.OutputFormat == "csv")
 }

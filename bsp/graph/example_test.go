@@ -72,6 +72,7 @@ func ExampleChannel_Send() {
 	}
 	fmt.Print(result.Output)
 	// Output:
+	// id,ancestor
 	// about,about
 	// contact,about
 	// home,home

@@ -39,13 +39,13 @@ func newJob(store storage.FS) *Job {
 	return &Job{Spec: wire.JobSpec{CheckpointEvery: 2}, Splits: make([]storage.Split, 2), Store: store, CheckpointFolder: "/c", Log: io.Discard}
 }
 
-func wantFailure(t *testing.T, err error, kind wire.FailureKind, text string) *wire.Failure {
+func wantFailure(t *testing.T, err error, kind wire.FailureKind, text string) (stack string) {
 	t.Helper()
 	f, ok := errors.AsType[*wire.Failure](err)
 	if !ok || f.Kind != kind || !strings.Contains(f.Message, text) {
 		t.Fatalf("got %#v, want kind %d with %q", err, kind, text)
 	}
-	return f
+	return f.Stack
 }
 
 func wantCounted(t *testing.T, j *Job) {
@@ -136,8 +136,8 @@ func TestTheSuperstepTimeoutNamesTheTaskAndShowsItsStack(t *testing.T) {
 		stuckInUserCode(t)
 		return nil
 	}}, "/out")
-	if f := wantFailure(t, err, wire.Fatal, "task 0 did not reach the end of superstep 0"); !strings.Contains(f.Stack, "stuckInUserCode") || reports[0].Waiting {
-		t.Errorf("got %+v with the stack %s", reports, f.Stack)
+	if stack := wantFailure(t, err, wire.Fatal, "task 0 did not reach the end of superstep 0"); !strings.Contains(stack, "stuckInUserCode") || reports[0].Waiting {
+		t.Errorf("got %+v with the stack %s", reports, stack)
 	}
 }
 

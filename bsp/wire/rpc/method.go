@@ -21,7 +21,7 @@ type Message struct {
 	Bulk []byte
 }
 
-// Bulk, embedded in a request or a reply, carries up to [MaxBulk] bytes outside msgpack.
+// Bulk is embedded in a request or a reply to carry up to [MaxBulk] bytes outside msgpack.
 // A handler must not keep a request's Data after it returns.
 type Bulk struct {
 	Data []byte `codec:"-"`
