@@ -34,7 +34,6 @@ type Config struct {
 // Replica is the replicated state with the means to change it.
 type Replica struct {
 	*Machine
-	self      Member
 	raft      *raft.Raft
 	disk      *disk
 	transport raft.Transport
@@ -52,7 +51,7 @@ func Open(c Config) (*Replica, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Replica{Machine: newMachine(disk.history, fail), self: c.Self, disk: disk, fault: fault}
+	r := &Replica{Machine: newMachine(disk.history, fail), disk: disk, fault: fault}
 	if c.Dir == "" {
 		c.Log = slog.New(slog.DiscardHandler) // Its one election is no news.
 		_, r.transport = raft.NewInmemTransport(raft.ServerAddress(c.Self.Address))

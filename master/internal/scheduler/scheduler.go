@@ -65,10 +65,10 @@ type Fair struct{ Rules }
 func (f Fair) Plan(v View) Plan {
 	used, served := v.Shares.Users, v.Shares.Served
 	return f.plan(v, func(a, b *state.Job) int {
-		if a.Recovering() || b.Recovering() || a.User == b.User {
+		if a.Recovering() || b.Recovering() {
 			return state.Compare(a, b)
 		}
-		return cmp.Or(cmp.Compare(used[a.User], used[b.User]), cmp.Compare(served[a.User], served[b.User]), cmp.Compare(a.User, b.User))
+		return cmp.Or(cmp.Compare(used[a.User], used[b.User]), cmp.Compare(served[a.User], served[b.User]), state.Compare(a, b))
 	})
 }
 

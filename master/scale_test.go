@@ -1,0 +1,206 @@
+package master_test
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/sync/group"
+)
+
+// Each benchmark here is one long scenario, which reports its own figures:
+//
+//	go test ./master -run '^$' -bench . -benchtime 1x
+
+func median(times []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(times))[len(times)/2]
+}
+
+func timed(do func()) time.Duration {
+	begin := time.Now()
+	do()
+	return time.Since(begin)
+}
+
+func micro(d time.Duration) float64 { return d.Seconds() * 1e6 }
+
+func (c *cluster) grooms(n, slots int) (grooms []*groom) {
+	for i := range n {
+		grooms = append(grooms, c.groom(fmt.Sprintf("g%04d", i), slots))
+	}
+	return grooms
+}
+
+// costs are those of one call at one size of cluster.
+type costs struct{ submit, submitCPU, heartbeatCPU time.Duration }
+
+// BenchmarkScale fills every groom with a running job and queues ten more for each. It measures submits and
+// heartbeats in that state, and then lets all the jobs run.
+func BenchmarkScale(b *testing.B) {
+	var tenth costs
+	for _, grooms := range []int{100, 1000} {
+		b.Run(fmt.Sprintf("grooms=%d/queued=%d", grooms, 10*grooms), func(b *testing.B) {
+			got := scale(b, grooms)
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(micro(got.submit), "submit-µs")
+			b.ReportMetric(micro(got.submitCPU), "submit-cpu-µs")
+			b.ReportMetric(micro(got.heartbeatCPU), "heartbeat-cpu-µs")
+			if tenth != (costs{}) {
+				b.ReportMetric(float64(got.submit)/float64(tenth.submit), "submit-ratio")
+				b.ReportMetric(float64(got.submitCPU)/float64(tenth.submitCPU), "submit-cpu-ratio")
+				b.ReportMetric(float64(got.heartbeatCPU)/float64(tenth.heartbeatCPU), "heartbeat-cpu-ratio")
+			}
+			tenth = got
+		})
+	}
+}
+
+func scale(b *testing.B, size int) (got costs) {
+	const samples = 300
+	c, leader := startProcesses(b)
+	term := leader.usage().Term
+	grooms := c.grooms(size, 1)
+	spec := wire.JobSpec{Tasks: 1}
+	jobs := 11 * size
+
+	hold := make(chan struct{})
+	for _, g := range grooms {
+		c.background(func(ctx context.Context) error { return g.runJobs(ctx, hold) })
+	}
+	var submits errgroup.Group
+	submits.SetLimit(32)
+	for range jobs {
+		submits.Go(func() error { return errorOf(trySubmit(c.ctx, c.user, spec)) })
+	}
+	check(b, submits.Wait())
+	last := c.submit(spec)
+	c.until("all jobs are initialised", func() bool { return len(c.detail(last).Events) > 1 })
+	if queue := c.describe().Queues[0]; queue.UsedSlots != size || queue.Waiting != jobs+1-size {
+		b.Fatalf("the queue is %+v", queue)
+	}
+
+	// All that the leader does while it is left alone is booked to the heartbeats.
+	before := leader.usage()
+	time.Sleep(3 * time.Second)
+	quiet := leader.usage()
+	got.heartbeatCPU = (quiet.CPU - before.CPU) / time.Duration(quiet.Heartbeats-before.Heartbeats)
+
+	var times []time.Duration
+	for range samples {
+		times = append(times, timed(func() { c.submit(spec) }))
+	}
+	after := leader.ask("heap")
+	got.submit = median(times)
+	got.submitCPU = (after.CPU - quiet.CPU - got.heartbeatCPU*time.Duration(after.Heartbeats-quiet.Heartbeats)) / samples
+	b.ReportMetric(float64(after.Heap>>20), "leader-heap-MiB")
+
+	jobs += 1 + samples
+	close(hold)
+	took := timed(func() {
+		for u := after; int(u.Ended) < jobs; u = leader.usage() {
+			if time.Sleep(250 * time.Millisecond); u.Term != term {
+				b.Fatalf("there was an election: term %v became %v", term, u.Term)
+			}
+		}
+	})
+	b.ReportMetric(float64(jobs)/took.Seconds(), "jobs/s")
+	for _, s := range must(wire.Jobs.Call(c.ctx, c.user, wire.JobsRequest{Ended: jobs}))(b) {
+		if s.State != wire.Succeeded || s.Epoch != 1 {
+			b.Fatalf("a job ended as %+v", s)
+		}
+	}
+	return got
+}
+
+// runJobs plays each worker that is launched. None finishes before hold is closed.
+func (g *groom) runJobs(ctx context.Context, hold <-chan struct{}) error {
+	for {
+		select {
+		case w := <-g.launches:
+			if err := w.arrive(0, group.Start); err != nil {
+				return err
+			}
+			select {
+			case <-hold:
+			case <-ctx.Done():
+				return nil
+			}
+			if err := w.finish(0); err != nil {
+				return err
+			}
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+// run takes the workers through supersteps, each at its own pace, and returns the time of each superstep.
+func (workers crew) run(from, to int64) (times []time.Duration) {
+	workers.each(func(w *worker) (err error) {
+		for superstep := from + 1; superstep <= to && err == nil; superstep++ {
+			if took := timed(func() { err = w.arrive(superstep, group.Step) }); w.Member == 0 {
+				times = append(times, took)
+			}
+		}
+		return err
+	})
+	return times
+}
+
+// BenchmarkBarrier times an empty superstep at the sync service. With one worker that is a call and a bare commit.
+func BenchmarkBarrier(b *testing.B) {
+	const supersteps = 300
+	c, leader := startProcesses(b)
+	grooms := c.grooms(256, 1)
+	for size := 1; size <= len(grooms); size *= 2 {
+		b.Run(fmt.Sprint("workers=", size), func(b *testing.B) {
+			c.submit(wire.JobSpec{Tasks: size})
+			workers := started(grooms[:size]...)
+			before := leader.usage()
+			times := workers.run(0, supersteps)
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(micro(median(times)), "barrier-µs")
+			b.ReportMetric(micro(leader.usage().CPU-before.CPU)/supersteps, "leader-cpu-µs")
+			workers.succeed(supersteps)
+		})
+	}
+}
+
+// BenchmarkLongJob compares the end of a job of 100,000 supersteps with its first fifth.
+func BenchmarkLongJob(b *testing.B) {
+	const fifth = 20_000
+	c, leader := startProcesses(b)
+	grooms := c.grooms(2, 1)
+	c.submit(wire.JobSpec{Tasks: 2})
+	workers := started(grooms...)
+	b.ReportMetric(0, "ns/op")
+	for part := range int64(5) {
+		times := workers.run(part*fifth, (part+1)*fifth)
+		workers.checkpoint((part + 1) * fifth)
+		if name, reported := map[int64]string{0: "first", 4: "last"}[part]; reported {
+			b.ReportMetric(micro(median(times)), name+"-barrier-µs")
+			b.ReportMetric(float64(leader.ask("heap").Heap)/(1<<20), name+"-heap-MiB")
+			b.ReportMetric(float64(folderSize(b, leader.dir))/(1<<20), name+"-disk-MiB")
+		}
+	}
+	workers.succeed(5 * fifth)
+}
+
+func folderSize(t testing.TB, dir string) (size int64) {
+	check(t, filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil { // An old snapshot may be going.
+			if info, err := entry.Info(); err == nil {
+				size += info.Size()
+			}
+		}
+		return nil
+	}))
+	return size
+}
