@@ -1,0 +1,136 @@
+package vertex
+
+import (
+	"slices"
+
+	"github.com/lockstep-bsp/lockstep/bsp/graph"
+)
+
+// cacheLine is the number of bytes that keeps what one core writes away from another's.
+const cacheLine = 128
+
+// A piece records what a run of the active vertices did in a superstep. The cuts depend only on the
+// number of active vertices, and pieces are read in order, so no result depends on the cores.
+type piece[V, M any] struct {
+	awake    int               // they have been moved to the front of the run
+	senders  [2][]graph.Vertex // of the values that wait in each carrier
+	arcs     [2]int64          // of the senders
+	posts    []post[M]
+	requests []request
+	births   []birth[V]
+	mentions []mention
+	keys     []Key // of the mentions, once they are resolved
+}
+
+// emptied returns a piece with nothing in it and the memory of p.
+func (p *piece[V, M]) emptied() piece[V, M] {
+	return piece[V, M]{
+		senders: [2][]graph.Vertex{p.senders[0][:0], p.senders[1][:0]},
+		posts:   p.posts[:0], requests: p.requests[:0], births: p.births[:0], mentions: p.mentions[:0],
+	}
+}
+
+// workload says which exchanges a superstep needs, so that all tasks skip the same ones.
+type workload struct {
+	IDs, Posts, Requests int
+	// Arcs counts the loaded edges that a carrier has a value for, and Idle the others.
+	Arcs, Idle [2]int64
+}
+
+func (p *piece[V, M]) workload() workload {
+	return workload{IDs: len(p.mentions), Posts: len(p.posts), Requests: len(p.requests) + len(p.births), Arcs: p.arcs}
+}
+
+func (w workload) plus(x workload) workload {
+	w.IDs, w.Posts, w.Requests = w.IDs+x.IDs, w.Posts+x.Posts, w.Requests+x.Requests
+	for way := range w.Arcs {
+		w.Arcs[way], w.Idle[way] = w.Arcs[way]+x.Arcs[way], w.Idle[way]+x.Idle[way]
+	}
+	return w
+}
+
+// compute calls the program for each active vertex, and leaves those that did not halt in j.active.
+func (j *Job[V, M]) compute(step int, program func(*Vertex[V, M], []M)) {
+	g, active := j.roster.g, j.active
+	g.Peer().Activity(int64(len(active)), 0)
+	for core := len(j.cursors); core < g.Cores(); core++ {
+		j.cursors = append(j.cursors, &Vertex[V, M]{job: j, edges: j.edges, core: core})
+	}
+	size := min(max(len(active)/256, 64), 4096)
+	count := (len(active) + size - 1) / size
+	j.pieces = slices.Grow(j.pieces[:0], count)[:count]
+	for _, a := range j.aggregators {
+		a.open(count)
+	}
+	g.Parallel(count, func(core, i int) {
+		v := j.cursors[core]
+		v.step, v.piece, v.rows[outward].of, v.rows[inward].of = step, j.pieces[i].emptied(), 0, 0
+		j.visit(v, active[i*size:min(len(active), (i+1)*size)], program)
+		j.pieces[i] = v.piece
+		for _, a := range j.aggregators {
+			a.file(core, i)
+		}
+	})
+	for _, a := range j.aggregators {
+		a.close()
+	}
+	awake := 0
+	for i := range j.pieces {
+		if awake < i*size {
+			copy(active[awake:], active[i*size:][:j.pieces[i].awake])
+		}
+		awake += j.pieces[i].awake
+	}
+	j.active = active[:awake]
+	j.inbox.discardRead()
+}
+
+// visit is the loop that every vertex goes through. It empties the inbox as it goes, while that is in cache.
+func (j *Job[V, M]) visit(v *Vertex[V, M], run []graph.Vertex, program func(*Vertex[V, M], []M)) {
+	values, in, awake := j.values, &j.inbox, 0
+	for _, at := range run {
+		v.at, v.Value, v.halted = at, values[at], false
+		program(v, in.of(at))
+		values[at] = v.Value
+		in.empty(at)
+		if !v.halted {
+			run[awake] = at
+			awake++
+		}
+	}
+	v.awake = awake
+}
+
+// schedule adds the vertices that were woken to those that did not halt.
+func (j *Job[V, M]) schedule() {
+	in, r := &j.inbox, j.roster
+	switch owned := int(r.g.Owned()) + len(r.own); {
+	case len(j.active) == owned:
+	case in.flooded || len(j.active)+len(in.woken) > owned/16:
+		marked := slices.Clone(in.Got)
+		for _, at := range append(j.active, in.woken...) {
+			marked[at] = true
+		}
+		j.active = j.active[:0]
+		for at, active := range marked {
+			if active {
+				j.active = append(j.active, graph.Vertex(at))
+			}
+		}
+	default:
+		j.active = append(j.active, in.woken...)
+		slices.Sort(j.active)
+		j.active = slices.Compact(j.active)
+	}
+	in.woken, in.flooded = in.woken[:0], false
+	if r.Gone == 0 {
+		return
+	}
+	j.active = slices.DeleteFunc(j.active, func(at graph.Vertex) bool {
+		gone := !r.present(r.key(at))
+		if gone {
+			in.empty(at)
+		}
+		return gone
+	})
+}

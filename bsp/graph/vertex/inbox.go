@@ -1,0 +1,127 @@
+package vertex
+
+import (
+	"slices"
+
+	"github.com/lockstep-bsp/lockstep/bsp/graph"
+)
+
+// An inbox holds the messages for a task's vertices from the end of one superstep into the next.
+type inbox[M any] struct {
+	mail[M]
+	combine func(M, M) M // nil without a combiner
+	weigh   func(M, float64) M
+	none    M // what an empty place holds, which a channel can combine into
+
+	// woken lists the places that got mail in this superstep, or were added. If the inbox is flooded, the
+	// list is not complete, and Got must be read instead.
+	woken   []graph.Vertex
+	flooded bool
+}
+
+// mail is the part of an inbox that is checkpointed.
+type mail[M any] struct {
+	Got []bool // by place
+	// Messages is by place if there is a combiner. Otherwise Spans is, and says which are whose.
+	Messages []M
+	Spans    []span
+}
+
+type span struct{ From, To int }
+
+func (in *inbox[M]) open(g *graph.Graph) {
+	if in.Got = graph.Fill(g, false); in.combine != nil {
+		in.Messages = graph.Fill(g, in.none)
+	} else {
+		in.Spans = make([]span, g.Known())
+	}
+}
+
+// extend makes room for added vertices. No channel reaches those, so their places need not hold none.
+func (in *inbox[M]) extend(places int) {
+	if in.Got = extend(in.Got, places); in.combine != nil {
+		in.Messages = extend(in.Messages, places)
+	} else {
+		in.Spans = extend(in.Spans, places)
+	}
+}
+
+func (in *inbox[M]) of(at graph.Vertex) []M {
+	switch {
+	case !in.Got[at]:
+		return nil
+	case in.combine != nil:
+		return in.Messages[at : at+1 : at+1]
+	}
+	s := in.Spans[at]
+	return in.Messages[s.From:s.To:s.To]
+}
+
+func (in *inbox[M]) empty(at graph.Vertex) {
+	if in.Got[at] = false; in.combine != nil {
+		in.Messages[at] = in.none
+	}
+}
+
+// put combines a message into a place, and reports whether it is the first there.
+func (in *inbox[M]) put(at graph.Vertex, message M) (first bool) {
+	if first = !in.Got[at]; !first {
+		message = in.combine(in.Messages[at], message)
+	}
+	in.Got[at], in.Messages[at] = true, message
+	return first
+}
+
+// receive files letters by receiver, keeping their order. Each core reads all the letters and files those
+// of its own share of the places, so it needs no lock.
+func (in *inbox[M]) receive(r *roster, letters []letter[M]) {
+	lanes := min(r.g.Cores(), 1+len(letters)/leastShare)
+	places := make([]graph.Vertex, len(letters))
+	r.g.Parallel(lanes, func(_, lane int) {
+		for i := lane * len(letters) / lanes; i < (lane+1)*len(letters)/lanes; i++ {
+			places[i] = r.place(letters[i].To)
+		}
+	})
+	inLanes := func(file func(lane int, at graph.Vertex, l *letter[M])) {
+		r.g.Parallel(lanes, func(_, lane int) {
+			for i, at := range places {
+				if uint32(at/cacheLine)%uint32(lanes) == uint32(lane) {
+					file(lane, at, &letters[i])
+				}
+			}
+		})
+	}
+
+	woken := make([][]graph.Vertex, lanes)
+	inLanes(func(lane int, at graph.Vertex, l *letter[M]) {
+		switch {
+		case in.combine != nil:
+			if in.put(at, l.Message) {
+				woken[lane] = append(woken[lane], at)
+			}
+		case in.Got[at]:
+			in.Spans[at].To++
+		default:
+			in.Got[at], in.Spans[at].To, woken[lane] = true, 1, append(woken[lane], at)
+		}
+	})
+	if in.woken = append(in.woken, slices.Concat(woken...)...); in.combine != nil {
+		return
+	}
+	next := 0
+	for _, at := range in.woken {
+		in.Spans[at], next = span{next, next}, next+in.Spans[at].To
+	}
+	in.Messages = slices.Grow(in.Messages, next)[:next]
+	inLanes(func(_ int, at graph.Vertex, l *letter[M]) {
+		in.Messages[in.Spans[at].To] = l.Message
+		in.Spans[at].To++
+	})
+}
+
+// discardRead lets go of the messages that a superstep has read, so that no checkpoint holds them.
+func (in *inbox[M]) discardRead() {
+	if in.combine == nil {
+		in.Messages = in.Messages[:0]
+	}
+}

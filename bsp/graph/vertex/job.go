@@ -1,0 +1,172 @@
+package vertex
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/lockstep-bsp/lockstep/bsp"
+	"github.com/lockstep-bsp/lockstep/bsp/graph"
+)
+
+// A Job is one task's share of a vertex program, whose vertices hold a V and send an M. Both can be any
+// type that a [bsp.Queue] carries. Every task must set its job up in the same way, before [Job.Run].
+type Job[V, M any] struct {
+	// Master, if set, runs before each superstep, and once more when no vertex is active. It runs in every
+	// task and sees the same in all, so it may set variables that the compute function reads. Those that
+	// it does not set each time are state: pass them to [bsp.Peer.Keep].
+	Master func(*Master)
+	// CreateMissing says what becomes of a message or a new edge for a vertex that is not in the graph once
+	// the superstep's removals and additions are made. If it is set, the vertex is added with the zero value.
+	// Otherwise the message or edge is dropped if the vertex was removed, and fails the job if it never existed.
+	CreateMissing bool
+
+	roster      *roster
+	edges       *topology
+	values      []V            // by place
+	active      []graph.Vertex // ascending
+	inbox       inbox[M]
+	carriers    [2]*carrier[M] // by direction; nil if each edge carries a letter of its own
+	aggregators []aggregator
+
+	seeds   []seed[V]
+	ran     bool
+	cursors []*Vertex[V, M] // by core
+	pieces  []piece[V, M]
+	outbox  [][]letter[M]
+}
+
+type seed[V any] struct {
+	id    ID
+	value V
+}
+
+// New returns a job on a graph from [graph.Load] or [graph.Build]. It is collective.
+func New[V, M any](g *graph.Graph) *Job[V, M] {
+	r := newRoster(g)
+	return &Job[V, M]{roster: r, edges: newTopology(r), values: make([]V, g.Owned())}
+}
+
+// Set gives a vertex the value that it starts with, in place of the zero value. It is for a program's own
+// reader, so any task may set any vertex. If a vertex is set twice, the last call of the highest rank counts.
+func (j *Job[V, M]) Set(id ID, value V) { j.seeds = append(j.seeds, seed[V]{id, value}) }
+
+// Run calls compute for each active vertex in each superstep, until no vertex is active or the master
+// halts the job. All are active in superstep 0. It is collective, and can be called once.
+//
+// Compute runs on all of the task's cores, so it must change nothing but v. Both v and the slice of messages
+// are good until it returns. With a combiner there is at most one message. Without one they come in the order
+// of their senders' keys, and then in the order sent, whatever the number of tasks or cores.
+func (j *Job[V, M]) Run(compute func(v *Vertex[V, M], messages []M)) error {
+	if j.ran {
+		return errors.New("a vertex job can run only once: keep the phase in its master step, or make another job")
+	}
+	j.ran = true
+	if err := j.plant(); err != nil {
+		return err
+	}
+	r, p := j.roster, j.roster.g.Peer()
+	j.inbox.open(r.g)
+	j.active = r.everyone()
+	active := bsp.NewAggregator(p, "active vertices", 0, bsp.Sum)
+	for step := range p.Supersteps(&j.values, &j.active, &j.inbox.mail, &r.changes, &j.edges.edits) {
+		r.catchUp()
+		master := Master{step: step, vertices: r.vertices(), active: active.Value()}
+		if step == 0 {
+			master.active = master.vertices
+		}
+		if !j.begin(&master) {
+			break
+		}
+		j.compute(step, compute)
+		if err := j.finish(); err != nil {
+			return err
+		}
+		active.Add(len(j.active))
+	}
+	return p.Err()
+}
+
+// plant takes the values from [Job.Set] to their vertices.
+func (j *Job[V, M]) plant() error {
+	ids := make([]ID, len(j.seeds))
+	for i, s := range j.seeds {
+		ids[i] = s.id
+	}
+	values := make([]graph.Message[V], len(ids))
+	for i, key := range j.roster.find(ids) {
+		if key == NoKey {
+			return fmt.Errorf("a value was set for vertex %q, which the graph does not have", ids[i])
+		}
+		values[i] = graph.Message[V]{To: j.roster.graphKey(key), Value: j.seeds[i].value}
+	}
+	for at, value := range graph.Deliver(j.roster.g, values) {
+		j.values[at] = value
+	}
+	j.seeds = nil
+	return nil
+}
+
+// begin runs the master step, and reports whether a superstep follows.
+func (j *Job[V, M]) begin(m *Master) bool {
+	for _, a := range j.aggregators {
+		a.read()
+	}
+	if j.Master != nil {
+		j.Master(m)
+	}
+	if m.wake {
+		j.active, m.active = j.roster.everyone(), m.vertices
+	}
+	return !m.halt && m.active > 0
+}
+
+// finish carries out what the vertices asked for in a superstep, and lists those active in the next.
+// Messages leave first, so they follow the edges that their senders saw.
+func (j *Job[V, M]) finish() error {
+	p := j.roster.g.Peer()
+	var own workload
+	for i := range j.pieces {
+		own = own.plus(j.pieces[i].workload())
+	}
+	for way, c := range j.carriers {
+		if c != nil {
+			own.Idle[way] = c.arcs - own.Arcs[way]
+		}
+	}
+	all := bsp.AllReduce(p, own, workload.plus)
+	if all.IDs > 0 {
+		if err := j.resolve(); err != nil {
+			return err
+		}
+	}
+	j.carry(own, all)
+	if all.Posts > 0 {
+		j.inbox.receive(j.roster, j.exchangeLetters())
+	}
+	if all.Requests > 0 || j.CreateMissing && j.roster.Gone > 0 {
+		j.mutate()
+	}
+	j.schedule()
+	return nil
+}
+
+// Master is what the master step of a [Job] can see and do, besides reading aggregators.
+type Master struct {
+	step, vertices, active int
+	halt, wake             bool
+}
+
+// Superstep returns the number of the superstep that is about to run.
+func (m *Master) Superstep() int { return m.step }
+
+// Vertices returns the number of vertices in the whole graph.
+func (m *Master) Vertices() int { return m.vertices }
+
+// Active returns the number of vertices in the whole graph that have not halted or have a message.
+func (m *Master) Active() int { return m.active }
+
+// WakeAll makes every vertex active in this superstep, which keeps a job going for another phase.
+func (m *Master) WakeAll() { m.wake = true }
+
+// Halt ends the job without running this superstep.
+func (m *Master) Halt() { m.halt = true }

@@ -1,0 +1,85 @@
+package vertex
+
+import (
+	"fmt"
+
+	"github.com/lockstep-bsp/lockstep/bsp/graph"
+)
+
+// A ref is an address as a piece records it: a key, the edges in one direction, or one of the piece's mentions.
+type ref uint64
+
+const (
+	alongEdges   ref = 1 << 32 // plus the direction
+	firstMention ref = 1 << 33
+)
+
+// A mention is a use of an id, whose key is found when the superstep ends.
+type mention struct {
+	id   ID
+	by   graph.Vertex
+	want want
+}
+
+// want says what to do about an id that has no key.
+type want uint8
+
+const (
+	optional want = iota // nothing
+	needed               // as Job.CreateMissing says
+	created
+)
+
+func (p *piece[V, M]) key(r ref) Key {
+	if r >= firstMention {
+		return p.keys[r-firstMention]
+	}
+	return Key(r)
+}
+
+// resolve finds the keys of all the ids that were mentioned, and makes room for the new ones. It is collective.
+func (j *Job[V, M]) resolve() error {
+	r := j.roster
+	var mentions []mention
+	for i := range j.pieces {
+		mentions = append(mentions, j.pieces[i].mentions...)
+	}
+	ids := make([]ID, len(mentions))
+	for i, m := range mentions {
+		ids[i] = m.id
+	}
+	keys := r.find(ids)
+	var fresh []ID
+	for i, m := range mentions {
+		if keys[i] == NoKey && (m.want == created || m.want == needed && j.CreateMissing) {
+			if m.id == "" {
+				return fmt.Errorf("vertex %q would add a vertex with an empty id", r.id(m.by))
+			}
+			fresh = append(fresh, m.id)
+		}
+	}
+	had := len(r.own)
+	r.issue(fresh)
+	for i, m := range mentions {
+		if keys[i] != NoKey {
+			continue
+		}
+		if key, ok := r.byID[m.id]; ok {
+			keys[i] = key
+		} else if m.want == needed {
+			return fmt.Errorf("vertex %q has a message or an edge for %q, but the graph has no such vertex; "+
+				"add it, or set the job's CreateMissing", r.id(m.by), m.id)
+		}
+	}
+	for i := range j.pieces {
+		n := len(j.pieces[i].mentions)
+		j.pieces[i].keys, keys = keys[:n], keys[n:]
+	}
+	for _, key := range r.own[had:] {
+		j.values = extend(j.values, r.places())
+		j.inbox.extend(r.places())
+		j.edges.replace(r.place(key), outward, nil)
+		j.edges.replace(r.place(key), j.edges.back, nil)
+	}
+	return nil
+}

@@ -1,0 +1,261 @@
+package vertex
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/lockstep-bsp/lockstep/bsp"
+	"github.com/lockstep-bsp/lockstep/bsp/graph"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
+)
+
+// A roster knows which vertices there are, and relates their ids, keys, tasks and places.
+//
+// A place indexes a task's slices. A loaded vertex's place is its [graph.Vertex], and those of added
+// vertices follow the mirrors.
+type roster struct {
+	g *graph.Graph
+	// sorted is a graph whose keys are this package's. It is g, unless a partitioner has numbered g's
+	// vertices task by task. Then two tables translate.
+	sorted    *graph.Graph
+	keys      []Key       // by g's key
+	graphKeys []graph.Key // by key
+
+	changes
+	// The rest follows from changes.Added.
+	byID  map[ID]Key
+	homes []home // of each added vertex
+	own   []Key  // the added vertices of this task
+}
+
+// changes is the same in every task, so each can tell alone whether a vertex exists.
+type changes struct {
+	Added  []ID     // in key order
+	Absent []uint64 // a bit for each key; those past the end are present
+	Gone   int      // the number of bits set
+}
+
+type home struct {
+	task int32
+	at   graph.Vertex // set only in that task
+}
+
+func newRoster(g *graph.Graph) *roster {
+	r := &roster{g: g, sorted: g, byID: map[ID]Key{}}
+	if g.Options().Partition == nil {
+		return r
+	}
+	ids := make([]ID, g.Owned())
+	for at := range g.Owned() {
+		ids[at] = ID(g.ID(at))
+	}
+	sorted, keys, err := lineUp(g, ids)
+	if err != nil {
+		panic(err) // These ids have made a graph before.
+	}
+	r.sorted, r.keys, r.graphKeys = sorted, make([]Key, g.Vertices()), make([]graph.Key, g.Vertices())
+	pairs := make([][2]graph.Key, len(keys))
+	for at, key := range keys {
+		pairs[at] = [2]graph.Key{g.Key(graph.Vertex(at)), key}
+	}
+	for _, pair := range gather(g.Peer(), pairs) {
+		r.keys[pair[0]], r.graphKeys[pair[1]] = Key(pair[1]), pair[0]
+	}
+	return r
+}
+
+// lineUp makes a graph without edges, to put the ids of all tasks in order. It returns the graph, and the
+// key there of each id. It is collective.
+func lineUp(like *graph.Graph, ids []ID) (*graph.Graph, []graph.Key, error) {
+	batch, text := graphio.Batch{Vertices: make([]int64, len(ids))}, like.TextIDs()
+	for i := 0; i < len(ids) && !text; i++ {
+		n, ok := ids[i].Int()
+		batch.Vertices[i], text = n, !ok
+	}
+	for i := 0; i < len(ids) && text; i++ {
+		batch.Vertices[i], batch.Names = int64(i), append(batch.Names, []byte(ids[i]))
+	}
+	g, err := graph.Build(like.Peer(), graph.Options{}, func(add func(*graphio.Batch) error) error { return add(&batch) })
+	if err != nil {
+		return nil, nil, err
+	}
+	return g, g.Keys(convert[string](ids)), nil
+}
+
+func convert[To, From ~string](from []From) []To {
+	to := make([]To, len(from))
+	for i, s := range from {
+		to[i] = To(s)
+	}
+	return to
+}
+
+// gather joins the lists of all tasks. It is collective.
+func gather[T any](p *bsp.Peer, own []T) []T { return slices.Concat(bsp.AllGather(p, own)...) }
+
+// issued returns the number of keys, those of absent vertices included.
+func (r *roster) issued() Key { return Key(r.g.Vertices() + len(r.Added)) }
+
+func (r *roster) vertices() int { return int(r.issued()) - r.Gone }
+
+// places returns the length of a slice that is indexed by place.
+func (r *roster) places() int { return int(r.g.Known()) + len(r.own) }
+
+// added returns a key's index in r.Added, which is negative for a loaded vertex.
+func (r *roster) added(k Key) int { return int(k) - r.g.Vertices() }
+
+func (r *roster) graphKey(k Key) graph.Key {
+	if r.graphKeys != nil {
+		return r.graphKeys[k]
+	}
+	return graph.Key(k)
+}
+
+// key returns the key of the vertex or mirror at a place.
+func (r *roster) key(at graph.Vertex) Key {
+	switch known := r.g.Known(); {
+	case at >= known:
+		return r.own[at-known]
+	case r.keys != nil:
+		return r.keys[r.g.Key(at)]
+	}
+	return Key(r.g.Key(at))
+}
+
+func (r *roster) id(at graph.Vertex) ID {
+	if at < r.g.Owned() {
+		return ID(r.g.ID(at))
+	}
+	return r.Added[r.added(r.key(at))]
+}
+
+func (r *roster) owner(k Key) int {
+	if i := r.added(k); i >= 0 {
+		return int(r.homes[i].task)
+	}
+	return r.g.Owner(r.graphKey(k))
+}
+
+// place returns the place of a vertex that this task owns.
+func (r *roster) place(k Key) graph.Vertex {
+	if i := r.added(k); i >= 0 {
+		return r.homes[i].at
+	}
+	at, _ := r.g.Vertex(r.graphKey(k))
+	return at
+}
+
+func (r *roster) present(k Key) bool {
+	return int(k/64) >= len(r.Absent) || r.Absent[k/64]&(1<<(k%64)) == 0
+}
+
+// setPresent reports whether it changed anything.
+func (r *roster) setPresent(k Key, present bool) bool {
+	if r.present(k) == present {
+		return false
+	}
+	r.Absent = extend(r.Absent, int(k/64)+1)
+	if r.Absent[k/64] ^= 1 << (k % 64); present {
+		r.Gone--
+	} else {
+		r.Gone++
+	}
+	return true
+}
+
+// extend pads s with zero values to a length of at least n.
+func extend[T any](s []T, n int) []T { return append(s, make([]T, max(0, n-len(s)))...) }
+
+// everyone returns the places of this task's vertices, ascending.
+func (r *roster) everyone() []graph.Vertex {
+	all := make([]graph.Vertex, int(r.g.Owned())+len(r.own))
+	for i := range all {
+		if all[i] = graph.Vertex(i); all[i] >= r.g.Owned() {
+			all[i] += r.g.Known() - r.g.Owned()
+		}
+	}
+	return r.withoutAbsent(all)
+}
+
+func (r *roster) withoutAbsent(places []graph.Vertex) []graph.Vertex {
+	if r.Gone == 0 {
+		return places
+	}
+	return slices.DeleteFunc(places, func(at graph.Vertex) bool { return !r.present(r.key(at)) })
+}
+
+// find returns the key of each id, or NoKey. It is collective.
+func (r *roster) find(ids []ID) []Key {
+	keys := make([]Key, len(ids))
+	for i, key := range r.sorted.Keys(convert[string](ids)) {
+		keys[i] = Key(key)
+		if added, ok := r.byID[ids[i]]; ok {
+			keys[i] = added
+		}
+	}
+	return keys
+}
+
+// ids returns the id of each key, or "" if there is no such key. It is collective.
+func (r *roster) ids(keys []Key) []ID {
+	loaded := make([]graph.Key, len(keys))
+	for i, key := range keys {
+		if loaded[i] = graph.Key(key); r.added(key) >= 0 {
+			loaded[i] = graph.NoKey
+		}
+	}
+	ids := convert[ID](r.sorted.IDs(loaded))
+	for i, key := range keys {
+		if r.added(key) >= 0 && key < r.issued() {
+			ids[i] = r.Added[r.added(key)]
+		}
+	}
+	return ids
+}
+
+// issue gives keys to the new ids of all tasks. Their vertices are absent as yet. It is collective.
+func (r *roster) issue(own []ID) {
+	slices.Sort(own)
+	ids := gather(r.g.Peer(), slices.Compact(own))
+	slices.SortFunc(ids, r.compare)
+	for _, id := range slices.Compact(ids) {
+		r.setPresent(r.issued(), false)
+		r.Added = append(r.Added, id)
+	}
+	r.catchUp()
+}
+
+// compare orders ids as the loaded ones are. Text that is added among integers comes after them.
+func (r *roster) compare(a, b ID) int {
+	if !r.g.TextIDs() {
+		m, aIsInt := a.Int()
+		n, bIsInt := b.Int()
+		switch {
+		case aIsInt && bIsInt:
+			return cmp.Compare(m, n)
+		case aIsInt:
+			return -1
+		case bIsInt:
+			return 1
+		}
+	}
+	return cmp.Compare(a, b)
+}
+
+// catchUp finds homes for the vertices that have been added, or restored from a checkpoint.
+func (r *roster) catchUp() {
+	p, partition := r.g.Peer(), r.g.Options().Partition
+	for i := len(r.homes); i < len(r.Added); i++ {
+		key, task := Key(r.g.Vertices()+i), i%p.Size()
+		if partition != nil {
+			if task = partition(string(r.Added[i]), p.Size()); task < 0 || task >= p.Size() {
+				panic(fmt.Sprintf("the partitioner gave vertex %q to task %d of %d", r.Added[i], task, p.Size()))
+			}
+		}
+		r.byID[r.Added[i]], r.homes = key, append(r.homes, home{int32(task), graph.Vertex(r.places())})
+		if task == p.Rank() {
+			r.own = append(r.own, key)
+		}
+	}
+}

@@ -1,0 +1,91 @@
+package vertex
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/lockstep-bsp/lockstep/bsp/graph"
+)
+
+// direction tells a vertex's out-edges from its in-edges.
+type direction uint8
+
+const (
+	outward direction = iota
+	inward
+)
+
+// An edge is seen from one of its ends, and Other is the other.
+type edge struct {
+	Other  Key
+	Weight float64
+}
+
+// topology is the loaded rows, under those that the program has changed. Only the latter are checkpointed.
+type topology struct {
+	roster *roster
+	loaded [2]*graph.Rows
+	back   direction // of in-edges: outward if the graph is undirected
+	edits  [2]edits
+}
+
+// edits holds rows that replace loaded ones, each in key order.
+type edits struct {
+	Index []uint32 // by place: one more than an index into Rows, or 0, as it is past the end
+	Rows  [][]edge
+}
+
+func newTopology(r *roster) *topology {
+	t := &topology{roster: r, loaded: [2]*graph.Rows{r.g.Out, r.g.In}}
+	if r.g.Directed() {
+		t.back = inward
+	}
+	return t
+}
+
+// edited returns a row that is not a loaded one. Every added vertex has one in each direction.
+func (t *topology) edited(at graph.Vertex, way direction) ([]edge, bool) {
+	if e := &t.edits[way]; int(at) < len(e.Index) && e.Index[at] > 0 {
+		return e.Rows[e.Index[at]-1], true
+	}
+	return nil, false
+}
+
+func (t *topology) replace(at graph.Vertex, way direction, row []edge) {
+	e := &t.edits[way]
+	if e.Index = extend(e.Index, int(at)+1); e.Index[at] == 0 {
+		e.Rows = append(e.Rows, nil)
+		e.Index[at] = uint32(len(e.Rows))
+	}
+	e.Rows[e.Index[at]-1] = row
+}
+
+func (t *topology) degree(at graph.Vertex, way direction) int {
+	if row, ok := t.edited(at, way); ok {
+		return len(row)
+	}
+	return t.loaded[way].Degree(at)
+}
+
+// appendRow appends a vertex's edges to row, in an order that depends on the layout.
+func (t *topology) appendRow(row []edge, at graph.Vertex, way direction) []edge {
+	if edited, ok := t.edited(at, way); ok {
+		return append(row, edited...)
+	}
+	weights := t.loaded[way].Weights(at)
+	for i, other := range t.loaded[way].Of(at) {
+		e := edge{t.roster.key(other), 1}
+		if weights != nil {
+			e.Weight = weights[i]
+		}
+		row = append(row, e)
+	}
+	return row
+}
+
+// sortedRow returns a vertex's edges in key order, in the space of scratch.
+func (t *topology) sortedRow(scratch []edge, at graph.Vertex, way direction) []edge {
+	row := t.appendRow(scratch[:0], at, way)
+	slices.SortFunc(row, func(a, b edge) int { return cmp.Compare(a.Other, b.Other) })
+	return row
+}
