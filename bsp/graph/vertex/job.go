@@ -68,7 +68,7 @@ func (j *Job[V, M]) Run(compute func(v *Vertex[V, M], messages []M)) error {
 	j.inbox.open(r.g)
 	j.active = r.everyone()
 	active := bsp.NewAggregator(p, "active vertices", 0, bsp.Sum)
-	for step := range p.Supersteps(&j.values, &j.active, &j.inbox.mail, &r.changes, &j.edges.edits) {
+	for step := range p.Supersteps(j.state()...) {
 		r.catchUp()
 		master := Master{step: step, vertices: r.vertices(), active: active.Value()}
 		if step == 0 {
@@ -84,6 +84,11 @@ func (j *Job[V, M]) Run(compute func(v *Vertex[V, M], messages []M)) error {
 		active.Add(len(j.active))
 	}
 	return p.Err()
+}
+
+// state points to all that a checkpoint holds.
+func (j *Job[V, M]) state() []any {
+	return []any{&j.values, &j.active, &j.inbox.mail, &j.roster.changes, &j.edges.edits}
 }
 
 // plant takes the values from [Job.Set] to their vertices.

@@ -1,0 +1,4 @@
+package vertex
+
+// State returns what the job hands to checkpoints.
+func (j *Job[V, M]) State() []any { return j.state() }
