@@ -5,6 +5,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -14,7 +15,11 @@ import (
 	"github.com/lockstep-bsp/lockstep/cmd/internal/bspctltest"
 )
 
-func computing(job wire.JobStatus) bool { return job.State == wire.Running && job.Superstep > 0 }
+// computing reports whether a job is past its first barrier, and every worker has been heard from.
+func computing(job wire.JobStatus) bool {
+	unheard := slices.ContainsFunc(job.Tasks, func(task wire.TaskStatus) bool { return task.PID == 0 })
+	return job.State == wire.Running && job.Superstep > 0 && !unheard
+}
 
 func succeeded(job wire.JobStatus) bool { return job.State == wire.Succeeded }
 

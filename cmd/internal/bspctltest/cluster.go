@@ -22,16 +22,16 @@ type Cluster struct {
 	Client          *client.Client
 }
 
-// StartCluster runs cluster up. The cluster stops when the test ends, even if that is by a crash or a timeout.
-// If the test fails, the ends of the daemons' logs are shown.
-func StartCluster(t testing.TB, masters, grooms, slots int) *Cluster {
+// StartCluster runs cluster up, with any more flags. The cluster stops when the test ends, even by a crash
+// or a timeout. If the test fails, the ends of the daemons' logs are shown.
+func StartCluster(t testing.TB, masters, grooms, slots int, flags ...string) *Cluster {
 	t.Helper()
 	c := &Cluster{Shell: NewShell(t), Folder: t.TempDir()}
 	c.Profile = filepath.Join(c.Folder, "client.toml")
 	c.Env = append(c.Env, "BSP_CLUSTER="+c.Profile)
 	t.Cleanup(Guard(t, c.Folder))
-	c.Run("cluster", "up", "--dir", c.Folder,
-		"--masters", strconv.Itoa(masters), "--grooms", strconv.Itoa(grooms), "--slots", strconv.Itoa(slots))
+	c.Run(append([]string{"cluster", "up", "--dir", c.Folder,
+		"--masters", strconv.Itoa(masters), "--grooms", strconv.Itoa(grooms), "--slots", strconv.Itoa(slots)}, flags...)...)
 	var err error
 	if c.Client, err = client.Open(c.Profile); err != nil {
 		t.Fatal(err)
