@@ -2,6 +2,7 @@ package graph
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
@@ -75,12 +76,34 @@ func (c *Channel[T]) SendAll(sent, into []T) {
 // again. A program that resets into must reset its mirrors too.
 func (c *Channel[T]) Send(from []Vertex, sent, into []T) []Vertex {
 	c.check(sent, into)
-	edges := c.cut(from)
-	if bsp.AllReduce(c.g.peer, edges+int64(len(from)), bsp.Sum) > c.pushLimit() {
-		return c.pull(from, sent, into)
+	p, limit := c.g.peer, c.pushLimit()
+	work := c.cut(from) + int64(len(from))
+
+	// The choice between push and pull needs every task's count, and a search of a road network cannot
+	// afford an exchange for that. So a task with few edges pushes at once, and the flush says who has not.
+	waits := work > limit/int64(p.Size())
+	if !waits {
+		c.push(from, sent, into)
+		from, work = nil, 0
 	}
-	c.push(from, sent, into)
-	return c.Flush(into)
+	early, anyWaits := c.exchange(into, waits)
+	if anyWaits {
+		// The result is about to be reused, and cannot be applied before sent has been read.
+		for task := range early {
+			early[task] = slices.Clone(early[task])
+		}
+		if bsp.AllReduce(p, work, bsp.Sum) > limit {
+			c.pull(from, sent, into)
+		} else {
+			if waits {
+				c.push(from, sent, into)
+			}
+			late, _ := c.exchange(into, false)
+			c.apply(late, into)
+		}
+	}
+	c.apply(early, into)
+	return c.takeChanged()
 }
 
 // pushLimit returns the number of edges above which pulling is cheaper.
@@ -104,9 +127,18 @@ func (c *Channel[T]) Push(from []Vertex, sent, into []T) []Vertex {
 // Flush sends the values that wait in mirrors to their owners, and returns the owned vertices that this
 // changed. It is collective.
 func (c *Channel[T]) Flush(into []T) []Vertex {
+	in, _ := c.exchange(into, false)
+	c.apply(in, into)
+	return c.takeChanged()
+}
+
+// exchange sends the changed mirrors to their owners. It returns what each task sent here, and whether any
+// raised its flag, which travels as a last update for no vertex.
+func (c *Channel[T]) exchange(into []T, flag bool) (in [][]update[T], anyFlag bool) {
+	const flagged = math.MaxUint32
 	g, m := c.g, c.g.mirrors
 	if g.peer.Size() == 1 {
-		return c.takeChanged()
+		return nil, flag
 	}
 	out := outbox[update[T]](g)
 	for _, v := range c.unsent {
@@ -114,13 +146,26 @@ func (c *Channel[T]) Flush(into []T) []Vertex {
 		out[task] = append(out[task], update[T]{v - m.held[task].from, into[v]})
 		c.marked.remove(uint32(v))
 	}
-	c.unsent = c.unsent[:0]
-	for task, list := range bsp.AllToAll(g.peer, out) {
-		for _, u := range list {
-			c.receive(m.shared[task][u.At], u.Value, into)
+	if c.unsent = c.unsent[:0]; flag {
+		for task := range out {
+			out[task] = append(out[task], update[T]{At: flagged})
 		}
 	}
-	return c.takeChanged()
+	in = bsp.AllToAll(g.peer, out)
+	for task, list := range in {
+		if last := len(list) - 1; last >= 0 && list[last].At == flagged {
+			in[task], anyFlag = list[:last], true
+		}
+	}
+	return in, anyFlag
+}
+
+func (c *Channel[T]) apply(in [][]update[T], into []T) {
+	for task, list := range in {
+		for _, u := range list {
+			c.receive(c.g.mirrors.shared[task][u.At], u.Value, into)
+		}
+	}
 }
 
 // receive combines a value into a known vertex, and notes the change.

@@ -65,9 +65,13 @@ func TestChannelsCombineAsDocumented(t *testing.T) {
 func checkChannel(g *graph.Graph, direction graph.Direction, combiner graph.Combiner, senders []sample.Neighbours) error {
 	c, plain := graph.NewChannel[float64](g, direction, combiner), combiners[combiner]
 	value := func(key int) float64 { return float64(1 + key*7919%101) }
+	// A negative number also picks that fraction of the least keys, so that one task has most senders.
+	sends := func(key, every int) bool {
+		return every > 0 && key%every == 0 || every < 0 && (key < len(senders)/-every || key%47 == 0)
+	}
 	expect := func(v graph.Vertex, held float64, every int) float64 {
 		for u, weight := range senders[g.Key(v)] {
-			if u%every == 0 {
+			if sends(u, every) {
 				held = plain.combine(held, value(u), weight)
 			}
 		}
@@ -83,9 +87,9 @@ func checkChannel(g *graph.Graph, direction graph.Direction, combiner graph.Comb
 	}
 
 	into = graph.Fill(g, plain.none)
-	for _, every := range []int{61, 29, 2, 31, 1} {
+	for _, every := range []int{61, 29, -8, -3, 2, 31, 1} {
 		before := slices.Clone(into)
-		from := g.Select(func(v graph.Vertex) bool { return int(g.Key(v))%every == 0 })
+		from := g.Select(func(v graph.Vertex) bool { return sends(int(g.Key(v)), every) })
 		changed := c.Send(from, sent, into)
 		slices.Sort(changed)
 		for v := range g.Owned() {

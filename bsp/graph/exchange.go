@@ -1,11 +1,27 @@
 package graph
 
 import (
+	"reflect"
 	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 )
+
+// outbox returns an empty list for each task, to be passed to [bsp.AllToAll]. Two sets take turns, since
+// a receiver in the same process reads the sender's lists until its next collective.
+func outbox[T any](g *Graph) [][]T {
+	sets, ok := g.buffers[reflect.TypeFor[T]()].(*[2][][]T)
+	if !ok {
+		sets = &[2][][]T{make([][]T, g.peer.Size()), make([][]T, g.peer.Size())}
+		g.buffers[reflect.TypeFor[T]()] = sets
+	}
+	sets[0], sets[1] = sets[1], sets[0]
+	for task := range sets[0] {
+		sets[0][task] = sets[0][task][:0]
+	}
+	return sets[0]
+}
 
 // Mirror copies the value of every owned vertex to its mirrors. It is collective.
 func Mirror[T any](g *Graph, values []T) {

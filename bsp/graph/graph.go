@@ -2,6 +2,7 @@ package graph
 
 import (
 	"math"
+	"reflect"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
@@ -32,6 +33,8 @@ type Graph struct {
 	chunks  []Vertex // cuts of the owned vertices into equal amounts of work
 	edges   int64
 	arcs    int64 // entries of Out, over all tasks
+
+	buffers map[reflect.Type]any // see outbox
 }
 
 // Peer returns the peer of the task that holds g.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
 	"strconv"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
@@ -97,13 +98,13 @@ func (c census) plus(d census) census {
 // assemble turns the edges that each task has read into each task's share of the graph. The ends of the
 // edges are renumbered in place at every stage: from codes to slots, and from slots to vertices.
 func assemble(p *bsp.Peer, in *intake, options Options) (*Graph, census, error) {
-	g := &Graph{peer: p, options: options}
+	g := &Graph{peer: p, options: options, buffers: map[reflect.Type]any{}}
 	slots, err := g.partition(in)
 	if err != nil {
 		return nil, census{}, err
 	}
 	var met census
-	edges := in.edgeBlocks()
+	edges := in.takeEdges()
 	for _, b := range edges {
 		met.Read += int64(len(b.ends) / 2)
 	}

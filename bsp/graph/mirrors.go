@@ -2,7 +2,6 @@ package graph
 
 import (
 	"math/bits"
-	"reflect"
 	"sync/atomic"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
@@ -22,8 +21,6 @@ type mirrors struct {
 	base, total uint32
 	present     bitmap   // of the known vertices, by turned slot
 	before      []uint32 // the number of bits set before each word of present
-
-	buffers map[reflect.Type]any // *[2][][]T
 }
 
 type span struct{ from, to Vertex }
@@ -53,12 +50,11 @@ func (m *mirrors) slot(v Vertex) uint32 {
 func (g *Graph) findMirrors(edges []*block) {
 	p := g.peer
 	m := &mirrors{
-		held:    make([]span, p.Size()),
-		shared:  make([][]Vertex, p.Size()),
-		owned:   int(g.Owned()),
-		base:    uint32(g.names.base),
-		total:   uint32(g.Vertices()),
-		buffers: map[reflect.Type]any{},
+		held:   make([]span, p.Size()),
+		shared: make([][]Vertex, p.Size()),
+		owned:  int(g.Owned()),
+		base:   uint32(g.names.base),
+		total:  uint32(g.Vertices()),
 	}
 	if g.mirrors = m; p.Size() == 1 {
 		return
@@ -97,19 +93,4 @@ func (g *Graph) findMirrors(edges []*block) {
 			b.ends[i] = uint32(m.vertex(m.turn(slot)))
 		}
 	})
-}
-
-// outbox returns an empty list for each task, to be passed to [bsp.AllToAll]. Two sets take turns, since
-// a receiver in the same process reads the sender's lists until its next collective.
-func outbox[T any](g *Graph) [][]T {
-	sets, ok := g.mirrors.buffers[reflect.TypeFor[T]()].(*[2][][]T)
-	if !ok {
-		sets = &[2][][]T{make([][]T, g.peer.Size()), make([][]T, g.peer.Size())}
-		g.mirrors.buffers[reflect.TypeFor[T]()] = sets
-	}
-	sets[0], sets[1] = sets[1], sets[0]
-	for task := range sets[0] {
-		sets[0][task] = sets[0][task][:0]
-	}
-	return sets[0]
 }

@@ -18,7 +18,7 @@ import (
 // counts each task's vertices in the order of their Vertex numbers.
 func (g *Graph) partition(in *intake) (slots []uint32, err error) {
 	p := g.peer
-	g.names = &directory{text: slices.Contains(bsp.AllGather(p, in.uses(internedText)), true)}
+	g.names = &directory{text: slices.Contains(bsp.AllGather(p, len(in.blocks(internedText)) > 0), true)}
 	if g.names.text {
 		return assign(g, in.listTexts(p.Cores()), &g.names.texts)
 	}

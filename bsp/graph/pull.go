@@ -1,14 +1,10 @@
 package graph
 
-import (
-	"slices"
-
-	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
-)
+import "github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 
 // pull is a send in which every owned vertex looks at its neighbours. Those that do not send offer the
 // combiner's identity, so the loops are the ones that [Channel.SendAll] uses.
-func (c *Channel[T]) pull(from []Vertex, sent, into []T) []Vertex {
+func (c *Channel[T]) pull(from []Vertex, sent, into []T) {
 	g := c.g
 	if c.offered == nil {
 		c.offered, c.totals = allocate[T](int(g.Known())), allocate[T](int(g.Owned()))
@@ -20,7 +16,7 @@ func (c *Channel[T]) pull(from []Vertex, sent, into []T) []Vertex {
 		}
 	})
 	Mirror(g, c.offered)
-	return slices.Concat(perChunk(g, func(_ int, from, to Vertex) (changed []Vertex) {
+	parts := perChunk(g, func(_ int, from, to Vertex) (changed []Vertex) {
 		if c.combiner == Any {
 			return c.pullAny(from, to, into)
 		}
@@ -31,7 +27,15 @@ func (c *Channel[T]) pull(from []Vertex, sent, into []T) []Vertex {
 			}
 		}
 		return changed
-	})...)
+	})
+	for _, changed := range parts {
+		for _, v := range changed {
+			if !c.marked.has(uint32(v)) {
+				c.marked.add(uint32(v))
+				c.changed = append(c.changed, v)
+			}
+		}
+	}
 }
 
 // pullAny skips the vertices that have a value. The others mostly find one at their first neighbour, since

@@ -1,36 +1,56 @@
 package graph
 
 import (
+	"slices"
+
 	"github.com/lockstep-bsp/lockstep/bsp"
 )
 
 // shuffle sends each edge to the owners of its two ends, and returns the edges that this task is sent.
-// It goes a block at a time and discards each, so that the edges are never in memory twice.
+// It goes in small rounds, and fills the blocks that it has emptied, so the edges are never in memory twice.
 func (g *Graph) shuffle(edges []*block, weighted bool) []*block {
 	p := g.peer
 	if p.Size() == 1 {
 		return edges
 	}
-	var received []*block
-	for round := range bsp.AllReduce(p, len(edges), bsp.Max) {
-		ends, weights := make([][]uint32, p.Size()), make([][]float64, p.Size())
-		if round < len(edges) {
-			g.route(edges[round], ends, weights)
-			edges[round].discard()
+	parts, perRound := pieces(edges), max(8, 2*g.Cores())
+	received, sent := blockList{weighted: weighted}, 0
+	for range bsp.AllReduce(p, (len(parts)+perRound-1)/perRound, bsp.Max) {
+		round := parts[:min(perRound, len(parts))]
+		parts = parts[len(round):]
+		ends, weights := outbox[uint32](g), outbox[float64](g)
+		g.route(round, ends, weights)
+		for _, part := range round {
+			if sent += len(part.ends); sent == len(edges[0].ends) {
+				received.spare, edges, sent = append(received.spare, edges[0]), edges[1:], 0
+			}
 		}
-		if ends = bsp.HandOver(p, ends); weighted {
-			weights = bsp.HandOver(p, weights)
+
+		var room []block
+		for _, list := range bsp.AllToAll(p, ends) {
+			for len(list) > 0 {
+				part := received.extend(len(list))
+				room, list = append(room, part), list[copy(part.ends, list):]
+			}
 		}
-		for task := range ends {
-			received = append(received, &block{ends: ends[task], weights: weights[task]})
+		if weighted {
+			for _, list := range bsp.AllToAll(p, weights) {
+				for ; len(list) > 0; room = room[1:] {
+					list = list[copy(room[0].weights, list):]
+				}
+			}
 		}
 	}
-	return received
+	for _, b := range received.spare {
+		b.discard()
+	}
+	clear(g.buffers)
+	return received.blocks
 }
 
-// route copies a block's edges into new lists, one for each task.
-func (g *Graph) route(b *block, ends [][]uint32, weights [][]float64) {
-	parts, names := pieces([]*block{b}), g.names
+// route copies edges into a list for each task.
+func (g *Graph) route(parts []block, ends [][]uint32, weights [][]float64) {
+	names := g.names
 	next := make([][]int, len(parts)) // where each piece's edges go in each list
 	g.Parallel(len(parts), func(_, i int) {
 		counts, part := make([]int, len(ends), len(ends)+cacheLine), parts[i].ends
@@ -46,8 +66,8 @@ func (g *Graph) route(b *block, ends [][]uint32, weights [][]float64) {
 		for _, counts := range next {
 			counts[task], size = size, size+counts[task]
 		}
-		if ends[task] = make([]uint32, 2*size); b.weights != nil {
-			weights[task] = make([]float64, size)
+		if ends[task] = slices.Grow(ends[task], 2*size)[:2*size]; size > 0 && parts[0].weights != nil {
+			weights[task] = slices.Grow(weights[task], size)[:size]
 		}
 	}
 	g.Parallel(len(parts), func(_, i int) {

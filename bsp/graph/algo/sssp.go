@@ -30,30 +30,34 @@ func shortestPaths(g *graph.Graph, sources []graph.Vertex, target graph.Key) []f
 		distance[v], waits[v] = 0, true
 	}
 	var queue *buckets
-	nearest, reach := 0.0, width
-	for range p.Supersteps(&distance, &waits, &nearest, &reach) {
+	agreed, reach := bsp.NewAggregator(p, "progress", progress{Nearest: math.Inf(1)}, progress.and), width
+	for step := range p.Supersteps(&distance, &waits, &reach) {
+		var last progress
+		if step > 0 {
+			last = agreed.Value()
+		}
+		if math.IsInf(last.Nearest, 1) || distanceTo(g, target, distance) < last.Nearest {
+			break
+		}
+		if last.Work < shortSuperstep && last.Beyond {
+			reach *= 2
+		} else if last.Work > 4*shortSuperstep {
+			reach = max(reach/2, width)
+		}
 		if queue == nil { // the first superstep, or the first after a recovery
 			queue = newBuckets(width, distance, waits)
 			queue.add(g.Select(func(v graph.Vertex) bool { return waits[v] }))
 		}
+
 		work := 0
-		for horizon := min(nearest+reach, math.MaxFloat64); queue.nearest() <= horizon; {
+		for horizon := min(last.Nearest+reach, math.MaxFloat64); queue.nearest() <= horizon; {
 			frontier, degrees := queue.take(g.Out)
 			work += degrees
 			queue.add(edges.Push(frontier, distance, distance))
 		}
 		beyond := !math.IsInf(queue.nearest(), 1)
 		queue.add(edges.Flush(distance))
-
-		all := bsp.AllReduce(p, progress{queue.nearest(), work, beyond}, progress.and)
-		if nearest = all.Nearest; all.Work < shortSuperstep && all.Beyond {
-			reach *= 2
-		} else if all.Work > 4*shortSuperstep {
-			reach = max(reach/2, width)
-		}
-		if math.IsInf(nearest, 1) || distanceTo(g, target, distance) < nearest {
-			p.VoteToHalt()
-		}
+		agreed.Add(progress{queue.nearest(), work, beyond})
 	}
 	return distance
 }
