@@ -2,6 +2,7 @@ package graph
 
 import (
 	"math/bits"
+	"runtime/debug"
 	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
@@ -63,9 +64,15 @@ func (g *Graph) scatter(edges []*block, sides ...int) *Rows {
 	for _, cursor := range cursors {
 		cursor[owned], size = size, size+cacheLine
 	}
-	if r.targets = resident[Vertex](g, size); g.options.Weights != graphio.IgnoreWeights {
-		r.weights, r.strengths = resident[float64](g, size), raw.Large[float64](int(owned))
+	if r.targets = raw.Large[Vertex](int(size)); g.options.Weights != graphio.IgnoreWeights {
+		r.weights, r.strengths = raw.Large[float64](int(size)), raw.Large[float64](int(owned))
 	}
+	if size > mostBlock {
+		// Filling the rows is the peak of a job's memory, so first return what numbering the vertices left.
+		debug.FreeOSMemory()
+	}
+	faultIn(g, r.targets)
+	faultIn(g, r.weights)
 	inLanes(r.place)
 	for _, cursor := range cursors {
 		raw.Discard(cursor)
@@ -102,17 +109,15 @@ func (r *Rows) place(cursor []int64, part block, side int) {
 // atMost is min without a branch, which the compiler would use where the result is an index.
 func atMost(n, limit uint32) uint32 { return limit + (n-limit)&-uint32(oneIf(n < limit)) }
 
-// resident returns an array whose pages are already in memory. Cores that write all over a fresh array fault
-// on the same pages at once, and the kernel then clears each page once for every core.
-func resident[T Vertex | float64](g *Graph, n int64) []T {
+// faultIn brings the pages of a fresh array into memory. Cores that write all over it instead fault on the
+// same pages at once, and the kernel then clears each page once for every core.
+func faultIn[T Vertex | float64](g *Graph, s []T) {
 	const piece, page = 1 << 21, 1 << 9 // in elements
-	s := raw.Large[T](int(n))
 	g.Parallel((len(s)+piece-1)/piece, func(_, i int) {
 		for at := i * piece; at < min(len(s), (i+1)*piece); at += page {
 			s[at] = 0
 		}
 	})
-	return s
 }
 
 // tidy sorts each row, merges its repeats, and returns the number of rows with a self loop. The rows
