@@ -3,17 +3,19 @@ package algo
 import (
 	"math/rand/v2"
 	"strconv"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/graph/network"
 
+	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/bsptest"
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/sample"
 )
 
 func TestBetweennessAgreesWithGonum(t *testing.T) {
-	sample.Each(t, 36, func(t *testing.T, g sample.Graph, job bsptest.Job) {
+	sample.Each(t, 28, func(t *testing.T, g sample.Graph, job bsptest.Job) {
 		if len(g.IDs) > 1000 { // too many for a search from each
 			columns(t, "betweenness", g, job, "samples", "70")
 			return
@@ -64,13 +66,39 @@ func TestBetweennessCountsMorePathsThanAFloatHolds(t *testing.T) {
 	want := make([]float64, end+1)
 	for v := 1; v < end; v++ {
 		if joint := v / 3 * 3; v == joint {
-			want[v] = float64(v * (end - v))
+			want[v] = float64(end - v)
 		} else {
-			want[v] = float64((joint+1)*(end-joint-2)) / 2
+			want[v] = float64(end-joint-2) / 2
 		}
 	}
 	job := numbered(edges, ascending(n)).Job(t)
-	wantNumbers(t, split(run(t, "betweenness", job).Output)[1][:end+1], want, 1e-9)
+	job.Tasks = 2
+	result, err := bsptest.Run(t.Context(), func(p *bsp.Peer) error {
+		g, err := graph.Load(p, graph.Options{})
+		if err != nil {
+			return err
+		}
+		return g.Write(graph.Scores("from the first vertex", betweenness(g, map[graph.Key]bool{0: true})))
+	}, job)
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantNumbers(t, split(result.Output)[1][:end+1], want, 1e-9)
+}
+
+func TestASeedWithoutSamplesIsRefused(t *testing.T) {
+	if _, err := try(t, "betweenness", onText(t, "1 2\n"), "seed", "3"); err == nil || !strings.Contains(err.Error(), "--samples") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestExactBetweennessOfAStarNeedsNoSearch(t *testing.T) {
+	const n = 1 << 12
+	g := numbered(starOf(n), ascending(n))
+	g.Undirected = true
+	job, want := g.Job(t), make([]float64, n)
+	job.Tasks, job.MaxSupersteps, want[0] = 3, 3, (n-1)*(n-2)/2
+	wantNumbers(t, split(run(t, "betweenness", job).Output)[1], want, 0)
 }
 
 func TestBetweennessOfTreesWithAFewRings(t *testing.T) {

@@ -77,9 +77,9 @@ distribution: "90% 12" means that 90% of the vertices have a degree of 12 or les
 
 // writeBoth writes two columns of equal interest: a person is shown the top vertices by each.
 func writeBoth(g *graph.Graph, a, b graph.Column) error {
+	const oneTable = 20 // has room for this many vertices
 	p := g.Peer()
-	// One table has room for all of a tiny graph.
-	if err := g.Write(a, b); err != nil || p.OutputFormat() != "" || g.Vertices() <= 20 {
+	if err := g.Write(a, b); err != nil || p.OutputFormat() != "" || g.Vertices() <= oneTable {
 		return err
 	}
 	if p.Rank() == 0 {

@@ -106,6 +106,9 @@ func (s *climb) sweep(l *level, salt uint64) (again bool) {
 	if modularity > s.Modularity+roundingGain {
 		s.Best, s.Modularity = append(s.Best[:0], s.Label...), modularity
 	}
+	if l.large() && s.Modularity > s.Floor { // the next level will make up for a few clashes
+		return s.Idle == 0
+	}
 	return s.Idle < idleSweeps
 }
 

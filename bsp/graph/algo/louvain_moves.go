@@ -87,20 +87,17 @@ func (l *level) modularity(label []graph.Key) float64 {
 	})
 }
 
-// batches returns the number of batches in a sweep. Each costs an exchange about every vertex. A small
-// graph can afford more, and needs them, since there one clash of two moves matters.
-func (l *level) batches() int {
-	if l.Vertices() > 1<<14 {
-		return 8
-	}
-	return 32
-}
+// large reports whether time matters more on this level than a single clash of two moves does.
+func (l *level) large() bool { return l.Vertices() > 1<<14 }
 
 // sweep lets every vertex move once, and reports whether any did. It is collective.
 func (l *level) sweep(label []graph.Key, salt uint64) (moved bool) {
 	const pieceSize = 64
 	g := l.Graph
-	batches := make([][]graph.Vertex, l.batches())
+	batches := make([][]graph.Vertex, 32)
+	if l.large() { // each batch costs an exchange about every vertex
+		batches = batches[:8]
+	}
 	for v := range g.Owned() {
 		lot := scramble(g.Key(v), salt) % uint64(len(batches))
 		batches[lot] = append(batches[lot], v)

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/lockstep-bsp/lockstep/bsp/bsptest"
@@ -96,5 +97,11 @@ func TestLouvainMatchesOtherLibraries(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestLouvainRefusesWeightsThatOverflow(t *testing.T) {
+	if _, err := try(t, "louvain", onText(t, "1 1 6e307\n2 2 6e307\n"), "weighted", "true"); err == nil || !strings.Contains(err.Error(), "scale them down") {
+		t.Errorf("got %v", err)
 	}
 }

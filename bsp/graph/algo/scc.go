@@ -3,8 +3,8 @@ package algo
 // Strong components by shrinking the graph until no edge is left. Each round applies one of three
 // reductions and builds a graph of the rest. The next is tried only when those before it achieve little.
 //
-//   - Bypass removes vertices whose in-neighbours can be joined straight to their out-neighbours without
-//     adding to the edges. That takes a third off any path, ring or chain, wherever its vertices lie.
+//   - Bypass removes vertices whose in-neighbours can be joined straight to their out-neighbours with few
+//     new edges. That takes a fixed share off any path, ring or thin chain, wherever its vertices lie.
 //   - Contract merges the ends of edges that go both ways, and the components that Tarjan's search finds
 //     among a task's own vertices. It comes first, and with one task it is all there is to do.
 //   - Split finds, for each vertex, the least of some random ranks among those that reach it and among
@@ -68,7 +68,7 @@ func strongComponents(g *graph.Graph) (label []graph.Key, err error) {
 		p.Activity(int64(r.Owned()), 0)
 		switch s.Next {
 		case bypassing:
-			r.bypass()
+			r.bypass(r.Edges() < g.Edges()+g.Edges()/2)
 		case contracting:
 			r.contract()
 		case splitting:
@@ -125,11 +125,13 @@ func (r *remainder) keep(ends func(v, u graph.Vertex) (from, to graph.Key)) {
 }
 
 // bypass removes all dead ends, and those cheap vertices that draw a higher lot than their cheap neighbours.
-func (r *remainder) bypass() {
+// A cheap one needs no more new edges than it has. If there is room it may need four times as many, since
+// in a chain of dense parts most of those exist already.
+func (r *remainder) bypass(room bool) {
 	name, lot := graph.Fill(r.Graph, graph.NoKey), graph.Fill(r.Graph, uint64(0))
 	r.Each(func(v graph.Vertex) {
 		if in, out := r.In.Degree(v), r.Out.Degree(v); in > 0 && out > 0 {
-			if name[v] = r.name[v]; in == 1 || out == 1 || in+out == 4 {
+			if name[v] = r.name[v]; in == 1 || out == 1 || in*out <= in+out || room && in*out <= 4*(in+out) {
 				lot[v] = scramble(name[v], r.salt)
 			}
 		}

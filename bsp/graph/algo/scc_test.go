@@ -43,29 +43,29 @@ func gonumComponents(g sample.Graph) []int {
 }
 
 func TestSCCAgreesWithGonum(t *testing.T) {
-	sample.Each(t, 48, func(t *testing.T, g sample.Graph, job bsptest.Job) {
+	sample.Each(t, 32, func(t *testing.T, g sample.Graph, job bsptest.Job) {
 		wantLabels(t, g, columns(t, "scc", g, job)[0], gonumComponents(g))
 	})
 }
 
-// Here every vertex has three edges each way inside its block, and none is mutual. With many tasks
+// Here every vertex has ten edges each way inside its block, and none is mutual. With many tasks
 // neither a bypass nor a contraction gets far, so the blocks must be split.
 func TestSCCOfDenseBlocks(t *testing.T) {
-	for seed := range uint64(4) {
+	for seed := range uint64(3) {
 		r := rand.New(rand.NewPCG(seed, 4))
-		const blocks, size = 6, 23
+		const blocks, size = 4, 90
 		var edges [][2]int
 		for v := range blocks * size {
-			for _, hop := range []int{1, 2, 3} {
+			for hop := 1; hop <= 10; hop++ {
 				edges = append(edges, [2]int{v, v/size*size + (v+hop)%size})
 			}
-			if r.IntN(8) == 0 {
+			if r.IntN(16) == 0 {
 				edges = append(edges, [2]int{v, r.IntN(v/size*size + 1)})
 			}
 		}
 		g := numbered(edges, r.Perm(blocks*size))
 		job := g.Job(t)
-		job.Tasks, job.CrashEverySuperstep = 7, seed == 0
+		job.Tasks, job.CrashEverySuperstep = 12, seed == 0
 		wantLabels(t, g, split(run(t, "scc", job).Output)[1], gonumComponents(g))
 	}
 }

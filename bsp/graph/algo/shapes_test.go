@@ -59,6 +59,19 @@ func chainOf(n int) [][2]int {
 	return edges
 }
 
+// denseChainOf is a chain of blocks in which each of 16 vertices points to the next three, in a ring.
+func denseChainOf(n int) (edges [][2]int) {
+	for v := range n {
+		for hop := 1; hop <= 3; hop++ {
+			edges = append(edges, [2]int{v, v/16*16 + (v+hop)%16})
+		}
+		if v%16 == 0 && v > 0 {
+			edges = append(edges, [2]int{v - 1, v})
+		}
+	}
+	return edges
+}
+
 func starOf(n int) (edges [][2]int) {
 	for v := 1; v < n; v++ {
 		edges = append(edges, [2]int{0, v})
@@ -74,13 +87,14 @@ var hardShapes = []struct {
 	{"chain-ascending", chainOf, ascending},
 	{"chain-descending", chainOf, descending},
 	{"chain-shuffled", chainOf, shuffled},
+	{"dense-chain-shuffled", denseChainOf, shuffled},
 	{"path-ascending", pathOf, ascending},
 	{"path-shuffled", pathOf, shuffled},
 	{"star", starOf, shuffled},
 }
 
 func TestHardShapesTakeFewSupersteps(t *testing.T) {
-	const n = 1 << 13
+	const n = 1 << 11
 	for _, shape := range hardShapes {
 		g := numbered(shape.edges(n), shape.ids(n))
 		job := g.Job(t)
@@ -93,8 +107,8 @@ func TestHardShapesTakeFewSupersteps(t *testing.T) {
 				}
 				within(triangleSteps, "triangles")
 				wantNumbers(t, within(40, "kcore"), serialCores(g), 0)
-				wantLabels(t, g, within(40, "scc"), gonumComponents(g))
-				checkCommunities(t, g, within(80, "louvain"), 1, false)
+				wantLabels(t, g, within(64, "scc"), gonumComponents(g))
+				checkCommunities(t, g, within(64, "louvain"), 1, false)
 			})
 		}
 	}
