@@ -16,7 +16,7 @@ func TestPeel(t *testing.T) {
 		t.Run("k="+k, func(t *testing.T) {
 			job := bsptest.Job{Inputs: []string{"testdata/friends.txt"}, Format: "csv", Args: []string{"--k", k}}
 			bsptest.Check(t, run, job, func(t *testing.T, result bsptest.Result) {
-				if result.Output != want {
+				if result.Output != "id,degree\n"+want {
 					t.Errorf("got\n%swant\n%s", result.Output, want)
 				}
 			})

@@ -59,6 +59,7 @@ func Example() {
 		return job.Write("distance")
 	})
 	// Output:
+	// id,distance
 	// ford,3.5
 	// inn,0
 	// keep,6.5
@@ -97,6 +98,7 @@ func ExampleCombineFunc() {
 		return job.Write("road")
 	})
 	// Output:
+	// id,From,Length
 	// ford,inn,4
 	// inn,tower,1
 	// keep,ford,3
@@ -141,6 +143,7 @@ func ExampleMaster() {
 		return job.Write("place")
 	})
 	// Output:
+	// id,Label,Members
 	// ford,ford,2
 	// inn,inn,2
 	// keep,ford,0
@@ -174,6 +177,7 @@ func ExampleVertex_AddVertex() {
 		return job.Write("next")
 	})
 	// Output:
+	// id,next
 	// ford,[ford-1]
 	// ford-1,[keep]
 	// inn,[mill inn-1]

@@ -100,7 +100,7 @@ func TestValuesAreWrittenByType(t *testing.T) {
 				[]struct{ Via, To vertex.Key }{{0, 1}}}
 		}
 	})
-	bsptest.Check(t, run, input(t, "10 20\n"), wants(
+	bsptest.Check(t, run, input(t, "10 20\n"), wants("id,Count,Huge,Done,Name,Took,Maybe,Peer,Shares,Hops\n"+
 		"10,7,18446744073709551615,true,\"x,y\",1s,4,20,map[10:2 20:0.5],[[10 20]]\n20,0,0,false,,0s,,10,map[],[]\n"))
 }
 
@@ -109,7 +109,7 @@ func TestAKeyIsWrittenAsItsIDAfterItsVertexHasGone(t *testing.T) {
 		v.AddVertex("15", 1)
 		v.RemoveVertex(vertex.Key(0))
 	})
-	bsptest.Check(t, run, input(t, "10 20\n"), wants("15,20\n20,10\n"))
+	bsptest.Check(t, run, input(t, "10 20\n"), wants("id,value\n15,20\n20,10\n"))
 }
 
 func TestEachReceiverOwnsItsMessage(t *testing.T) {
@@ -125,7 +125,7 @@ func TestEachReceiverOwnsItsMessage(t *testing.T) {
 			}
 		}
 	})
-	bsptest.Check(t, run, input(t, "0 1\n0 2\n"), wants("0,[10]\n1,[11]\n2,[12]\n"))
+	bsptest.Check(t, run, input(t, "0 1\n0 2\n"), wants("id,value\n0,[10]\n1,[11]\n2,[12]\n"))
 }
 
 func TestAnAggregatorLeavesItsTermsAlone(t *testing.T) {
@@ -141,7 +141,7 @@ func TestAnAggregatorLeavesItsTermsAlone(t *testing.T) {
 			}
 		}
 	})
-	bsptest.Check(t, run, input(t, "0 1\n0 2\n"), wants("0,[1 6 0]\n1,[2 6 0]\n2,[3 6 0]\n"))
+	bsptest.Check(t, run, input(t, "0 1\n0 2\n"), wants("id,value\n0,[1 6 0]\n1,[2 6 0]\n2,[3 6 0]\n"))
 }
 
 // Sums of floats round differently in another order, so equal bytes show an equal order.
