@@ -23,15 +23,17 @@ func newSubmit() *cobra.Command {
 	s := new(submission)
 	cmd := &cobra.Command{
 		Use:   "submit PROGRAM [flags] [-- ARGS]",
-		Short: "Run a built-in program or an executable",
-		Long: `Run a job. PROGRAM is a built-in one, or the path of an executable, whose own arguments follow --.
+		Short: "Run a built-in program, an executable or a script",
+		Long: `Run a job. PROGRAM is a built-in one, or the path of a Go executable, a .py file or a script with a #!
+line. Its own arguments follow --.
 
 The job runs inside this process, unless --cluster or BSP_CLUSTER names a cluster. Its result goes to
 --output, or else to standard output; progress and a summary go to standard error.`,
 		Example: `  bspctl submit pagerank --input edges.txt
   bspctl submit sssp --input roads.csv --source Lyon --output distances.csv
   bspctl submit wcc --input 's3://graphs/follows/*.gz' --output s3://graphs/components --cluster team.toml
-  bspctl submit ./ring --tasks 4 -- -laps 10`,
+  bspctl submit ./ring --tasks 4 -- -laps 10
+  bspctl submit kmeans.py --input points.csv -- --k 5`,
 		Args: cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if dash := cmd.ArgsLenAtDash(); dash >= 0 {
@@ -110,17 +112,22 @@ func (s *submission) runOnCluster(cmd *cobra.Command, c *client.Client, progress
 
 // submit stages the job's files and then queues it.
 func (s *submission) submit(ctx context.Context, c *client.Client) (id wire.JobID, err error) {
-	if s.executable != "" {
-		if s.spec.Program, err = c.StageProgram(ctx, s.executable); err != nil {
-			return "", err
-		}
-	}
 	for _, path := range s.sideFiles {
 		file, err := c.Stage(ctx, path)
 		if err != nil {
 			return "", err
 		}
 		s.spec.Files = append(s.spec.Files, file)
+	}
+	switch {
+	case s.executable == "":
+	case client.IsScript(s.executable):
+		err = c.StageScript(ctx, s.executable, &s.spec)
+	default:
+		s.spec.Program, err = c.StageProgram(ctx, s.executable)
+	}
+	if err != nil {
+		return "", err
 	}
 	return c.Submit(ctx, s.spec)
 }

@@ -9,7 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/algo"
+	"github.com/lockstep-bsp/lockstep/bsp/streaming"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/daemon"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/display"
 )
@@ -77,13 +80,16 @@ func newWorker() *cobra.Command {
 		Args:   takes("PROGRAM"),
 		RunE: func(_ *cobra.Command, args []string) error {
 			b, ok := algo.Find(args[0])
-			if !ok {
+			program := b.Program()
+			if args[0] == wire.StreamingProgram {
+				program = bsp.Program{Run: streaming.Submitted}
+			} else if !ok {
 				return fmt.Errorf("this groom's bspctl has no program %q; it has %s", args[0], builtinNames())
 			}
 			// From here on it is like any user's program.
 			signal.Reset()
-			os.Args = []string{b.Name}
-			b.Program().Main()
+			os.Args = args
+			program.Main()
 			return nil
 		},
 	}

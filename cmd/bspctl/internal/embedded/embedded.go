@@ -18,6 +18,7 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/graph/algo"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
+	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/daemon"
 	"github.com/lockstep-bsp/lockstep/groom"
 	"github.com/lockstep-bsp/lockstep/master"
 )
@@ -33,6 +34,7 @@ func Run(ctx context.Context, files storage.Schemes, logs io.Writer, use func(co
 	if dir, err = filepath.Abs(dir); err != nil {
 		return err
 	}
+	bspctl, _ := os.Executable() // Only a script needs it, and its launch would say what is wrong.
 	quiet := slog.New(slog.DiscardHandler)
 	m, err := master.NewEmbedded(master.Config{Store: filepath.Join(dir, "store"), Files: files, Log: quiet})
 	if err != nil {
@@ -44,7 +46,7 @@ func Run(ctx context.Context, files storage.Schemes, logs io.Writer, use func(co
 	return beside(ctx, m.Run, func(ctx context.Context) error {
 		g, err := groom.NewEmbedded(groom.Embedded{
 			Master: m.As(groom.EmbeddedIdentity), WorkDir: filepath.Join(dir, "groom"),
-			Files: files, Builtin: builtin, Logs: logs, Log: quiet,
+			Files: files, Builtin: builtin, Worker: []string{bspctl, daemon.WorkerCommand}, Logs: logs, Log: quiet,
 		})
 		if err != nil {
 			return err

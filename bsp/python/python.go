@@ -1,0 +1,9 @@
+// Package python embeds the Python client, so that a groom needs nothing installed but python3.
+package python
+
+import "embed"
+
+// Client holds the folder of the Python package lockstep.
+//
+//go:embed lockstep/*.py
+var Client embed.FS

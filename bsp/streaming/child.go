@@ -1,0 +1,151 @@
+package streaming
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/lockstep-bsp/lockstep/bsp"
+	"github.com/lockstep-bsp/lockstep/bsp/python"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+)
+
+// exitPatience is how long a child may take to exit once it has closed a pipe.
+const exitPatience = 5 * time.Second
+
+// child is one task's process. It stays in the worker's process group, which the groom measures and kills as one.
+type child struct {
+	p    *bsp.Peer
+	name string
+	// library is the temporary folder that holds the Python client.
+	library string
+
+	replies, requests, lifeline pipe
+	in                          *bufio.Reader
+	out                         *bufio.Writer
+	log                         log
+
+	terminate context.CancelFunc
+	// exited is closed once the process has ended, its output is logged and state is set.
+	exited chan struct{}
+	state  *os.ProcessState
+}
+
+type pipe struct{ read, write *os.File }
+
+func start(p *bsp.Peer, script string) (_ *child, err error) {
+	c := &child{p: p, name: filepath.Base(script), log: log{printf: p.Logf}, exited: make(chan struct{})}
+	ctx, terminate := context.WithCancel(p.Context())
+	c.terminate = terminate
+	defer func() {
+		if err != nil {
+			c.release()
+		}
+	}()
+	if c.library, err = os.MkdirTemp("", "lockstep-python-"); err != nil {
+		return nil, err
+	}
+	if err := os.CopyFS(c.library, python.Client); err != nil {
+		return nil, err
+	}
+	cmd, err := command(ctx, script, p.Args(), c.library)
+	if err != nil {
+		return nil, err
+	}
+	for _, pipe := range c.pipes() {
+		if pipe.read, pipe.write, err = os.Pipe(); err != nil {
+			return nil, err
+		}
+	}
+	c.in, c.out = bufio.NewReaderSize(c.requests.read, maxHeader), bufio.NewWriterSize(c.replies.write, 64<<10)
+	cmd.ExtraFiles = []*os.File{c.replies.read, c.requests.write, c.lifeline.read} // descriptors 3, 4 and 5
+	cmd.Stdout, cmd.Stderr = &c.log, &c.log
+	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, wire.StopGrace/2
+	if err := cmd.Start(); err != nil {
+		return nil, fmt.Errorf("task %s cannot start the interpreter of %s: %w", p.Name(p.Rank()), c.name, err)
+	}
+	for _, theirs := range cmd.ExtraFiles {
+		theirs.Close()
+	}
+	go func() {
+		_ = cmd.Wait() // The state says more than the error.
+		c.log.flush()
+		c.state = cmd.ProcessState
+		// The child's own children may hold the other ends, so that no read or write would end by itself.
+		c.requests.read.Close()
+		c.replies.write.Close()
+		close(c.exited)
+	}()
+	return c, nil
+}
+
+func (c *child) pipes() []*pipe { return []*pipe{&c.replies, &c.requests, &c.lifeline} }
+
+// stop ends the process, if it still runs.
+func (c *child) stop() {
+	c.terminate()
+	<-c.exited
+	c.release()
+}
+
+func (c *child) release() {
+	c.terminate()
+	for _, pipe := range c.pipes() {
+		pipe.read.Close()
+		pipe.write.Close()
+	}
+	os.RemoveAll(c.library)
+}
+
+// write adds a frame to those that go out before the next read.
+func (c *child) write(op string, f fields, body []byte) { writeFrame(c.out, op, f, body) }
+
+func (c *child) read() (r request, err error) {
+	if err = c.out.Flush(); err == nil {
+		r, err = readFrame(c.in)
+	}
+	if err == nil || errors.Is(err, errProtocol) {
+		return r, err
+	}
+	// A process that is on its way out keeps its own exit status. One that only closed a pipe is of no more use.
+	select {
+	case <-c.exited:
+	case <-time.After(exitPatience):
+		c.terminate()
+		<-c.exited
+	}
+	return r, c.failure("before its program had returned")
+}
+
+// finish lets the child exit, and says whether it did so well.
+func (c *child) finish() error {
+	_ = c.out.Flush() // If the child is gone, its exit status says why.
+	if <-c.exited; !c.state.Success() {
+		return c.failure("after its program had returned")
+	}
+	return nil
+}
+
+// failure explains the exit of the process.
+func (c *child) failure(when string) error {
+	if err := c.p.Err(); err != nil {
+		return err
+	}
+	// What a signal did, another attempt may be spared.
+	f := &wire.Failure{Kind: wire.Crash, Message: fmt.Sprintf("task %d: %s ended (%v) %s", c.p.Rank(), c.name, c.state, when)}
+	if c.state.Exited() {
+		f.Kind = wire.Fatal
+	}
+	if c.state.Success() {
+		f.Message += "; a Python program must end with lockstep.main(run)"
+	}
+	if ending := c.log.ending(); ending != "" {
+		f.Message += ". It last printed:\n" + ending
+	}
+	return f
+}

@@ -1,0 +1,172 @@
+package streaming
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/lockstep-bsp/lockstep/bsp"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+)
+
+// parcel is a child's bytes on their way to other children, under the name of their queue, aggregator or collective.
+type parcel struct {
+	Name string
+	From int
+	Body []byte
+}
+
+// session carries out a child's requests on its task's peer.
+type session struct {
+	p             *bsp.Peer
+	child         *child
+	messages      *bsp.Queue[parcel]
+	contributions *bsp.Aggregator[[]parcel]
+	input         input
+	looped        bool
+	// done is set once the child's program has returned.
+	done bool
+}
+
+func serve(p *bsp.Peer, c *child) error {
+	s := &session{
+		p: p, child: c, messages: bsp.NewQueue[parcel](p, "streaming"),
+		contributions: bsp.NewAggregator(p, "streaming", nil, func(a, b []parcel) []parcel { return append(a, b...) }),
+	}
+	defer s.input.close()
+	if err := s.greet(); err != nil {
+		return err
+	}
+	for !s.done {
+		r, err := s.child.read()
+		if err == nil {
+			err = s.handle(r)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	c.write("done", nil, nil)
+	return c.finish()
+}
+
+func (s *session) greet() error {
+	r, err := s.child.read()
+	switch {
+	case err != nil:
+		return err
+	case r.Op != "hello":
+		return violation("it began with %s, not with hello", record.Quote(r.Op))
+	case r.Version != version:
+		return fmt.Errorf("%s speaks version %d of the streaming protocol, and this Lockstep version %d", s.child.name, r.Version, version)
+	}
+	p, names, settings := s.p, []string{}, map[string]string{}
+	for rank := range p.Size() {
+		names = append(names, p.Name(rank))
+	}
+	for _, setting := range (*worker.Task)(p).Config().Assignment.Spec.Settings {
+		settings[setting.Name] = setting.Value
+	}
+	delete(settings, wire.ScriptSetting)
+	s.child.write("hello", fields{
+		"rank": p.Rank(), "names": names, "cores": p.Cores(), "settings": settings,
+		"output_format": p.OutputFormat(), "begins_file": p.BeginsFile(),
+	}, nil)
+	return nil
+}
+
+// handle carries out any request but those that only the loop expects.
+func (s *session) handle(r request) error {
+	p := s.p
+	switch r.Op {
+	case "send":
+		if r.To < 0 || r.To >= p.Size() {
+			return violation("no task has rank %d in a job of %d", r.To, p.Size())
+		}
+		s.messages.Send(r.To, parcel{r.Name, p.Rank(), r.body})
+		p.Activity(0, max(r.Count-1, 0)) // The queue counts the parcel as one.
+	case "contribute":
+		s.contributions.Add([]parcel{{r.Name, p.Rank(), r.body}})
+	case "gather":
+		return s.gather(r)
+	case "sync":
+		if err := p.Sync(); err != nil {
+			return err
+		}
+		s.deliver("sync", fields{}, nil)
+	case "loop":
+		return s.loop()
+	case "lines":
+		text := s.input.next(p, r.Restart)
+		s.child.write("lines", fields{"first": s.input.firsts()}, text)
+	case "blame":
+		if r.Line < 0 || r.Line >= len(s.input.batch) {
+			return violation("it blamed line %d of a batch of %d", r.Line, len(s.input.batch))
+		}
+		s.child.write("blame", nil, []byte(s.input.batch[r.Line].Errorf("%s", r.body).Error()))
+	case "side_file":
+		path, _ := p.SideFile(r.Name) // The path is empty if there is no such file.
+		s.child.write("side_file", nil, []byte(path))
+	case "write":
+		_, err := p.Output().Write(r.body)
+		return err
+	case "count":
+		p.Count(r.Name, r.Count)
+	case "summarize":
+		p.Summarize(r.Name, string(r.body))
+	case "phase":
+		if !slices.Contains([]bsp.Phase{bsp.Load, bsp.Compute, bsp.Write}, bsp.Phase(r.Name)) {
+			return violation("%s is not a phase", record.Quote(r.Name))
+		}
+		p.Phase(bsp.Phase(r.Name))
+		s.child.write("phase", nil, nil) // so that no client leaves the request in a buffer
+	case "fail":
+		return s.failure(r)
+	case "done":
+		s.done = true
+	default:
+		return violation("%s is unknown or out of place", record.Quote(r.Op))
+	}
+	return p.Err()
+}
+
+func (s *session) gather(r request) error {
+	parcels := bsp.AllGather(s.p, parcel{r.Name, s.p.Rank(), r.body})
+	for _, other := range parcels {
+		if other.Name != parcels[0].Name {
+			return fmt.Errorf("in superstep %d, task 0 called %s but task %d called %s", s.p.Superstep(), parcels[0].Name, other.From, other.Name)
+		}
+	}
+	for _, parcel := range parcels {
+		s.child.write("gather", nil, parcel.Body)
+	}
+	return nil
+}
+
+// deliver passes on what the last barrier brought, and then the frame that lets the child go on.
+func (s *session) deliver(op string, f fields, body []byte) {
+	for _, parcel := range s.messages.All() {
+		s.child.write("message", fields{"name": parcel.Name, "from": parcel.From}, parcel.Body)
+	}
+	for _, parcel := range s.contributions.Value() {
+		s.child.write("contribution", fields{"name": parcel.Name, "from": parcel.From}, parcel.Body)
+	}
+	f["superstep"] = s.p.Superstep()
+	s.child.write(op, f, body)
+}
+
+// failure is the error that a request to fail describes. With a stack it is like a panic, and without like
+// an error that a program returns.
+func (s *session) failure(r request) error {
+	switch {
+	case s.p.Err() != nil:
+		return s.p.Err()
+	case r.Stack != "":
+		// The precisions, in characters, keep it within what a failure may hold.
+		message := fmt.Sprintf("task %d failed in superstep %d: %.1000s", s.p.Rank(), s.p.Superstep(), r.body)
+		return &wire.Failure{Kind: wire.Crash, Message: message, Stack: fmt.Sprintf("%.8000s", r.Stack)}
+	}
+	return errors.New(string(r.body))
+}

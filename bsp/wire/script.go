@@ -1,0 +1,9 @@
+package wire
+
+// A job runs a script as a built-in program, with the script among its side files.
+const (
+	// StreamingProgram is that [Program.Builtin].
+	StreamingProgram = "streaming"
+	// ScriptSetting is the setting that says which side file is the script.
+	ScriptSetting = "script"
+)
