@@ -65,7 +65,7 @@ func (g *Graph) scatter(edges []*block, sides ...int) *Rows {
 		cursor[owned], size = size, size+cacheLine
 	}
 	if r.targets = raw.Large[Vertex](int(size)); g.options.Weights != graphio.IgnoreWeights {
-		r.weights, r.strengths = raw.Large[float64](int(size)), raw.Large[float64](int(owned))
+		r.weights = raw.Large[float64](int(size))
 	}
 	if size > mostBlock {
 		// Filling the rows is the peak of a job's memory, so first return what numbering the vertices left.
@@ -133,6 +133,9 @@ func (g *Graph) tidy(r *Rows) (loops int64) {
 	for core := range sorters {
 		sorters[core] = &rowSorter{bits: bits.Len(uint(g.mirrors.known())), Options: g.options}
 	}
+	if r.heads = raw.Large[Vertex](int(g.Owned())); r.Weighted() {
+		r.strengths = raw.Large[float64](int(g.Owned()))
+	}
 	// First each chunk closes the gaps inside itself.
 	g.Parallel(len(results), func(core, i int) {
 		result := results[i]
@@ -145,6 +148,9 @@ func (g *Graph) tidy(r *Rows) (loops int64) {
 				weights = r.weights[from:to]
 			}
 			n, loop := sorters[core].tidy(v, row, weights)
+			if n > 0 {
+				r.heads[v] = row[0]
+			}
 			if r.Weighted() {
 				r.strengths[v] = total(weights[:n])
 			}

@@ -87,13 +87,14 @@ func (c *Channel[T]) Send(from []Vertex, sent, into []T) []Vertex {
 		from, work = nil, 0
 	}
 	early, anyWaits := c.exchange(into, waits)
+	var pulled []Vertex
 	if anyWaits {
 		// The result is about to be reused, and cannot be applied before sent has been read.
 		for task := range early {
 			early[task] = slices.Clone(early[task])
 		}
 		if bsp.AllReduce(p, work, bsp.Sum) > limit {
-			c.pull(from, sent, into)
+			pulled = c.pull(from, sent, into)
 		} else {
 			if waits {
 				c.push(from, sent, into)
@@ -102,8 +103,11 @@ func (c *Channel[T]) Send(from []Vertex, sent, into []T) []Vertex {
 			c.apply(late, into)
 		}
 	}
-	c.apply(early, into)
-	return c.takeChanged()
+	if c.apply(early, into); len(c.changed) == 0 {
+		return pulled
+	}
+	pulled = slices.DeleteFunc(pulled, func(v Vertex) bool { return c.marked.has(uint32(v)) })
+	return c.appendChanged(pulled)
 }
 
 // pushLimit returns the number of edges above which pulling is cheaper.
@@ -121,7 +125,7 @@ func (c *Channel[T]) Push(from []Vertex, sent, into []T) []Vertex {
 	c.check(sent, into)
 	c.cut(from)
 	c.push(from, sent, into)
-	return c.takeChanged()
+	return c.appendChanged(nil)
 }
 
 // Flush sends the values that wait in mirrors to their owners, and returns the owned vertices that this
@@ -129,7 +133,7 @@ func (c *Channel[T]) Push(from []Vertex, sent, into []T) []Vertex {
 func (c *Channel[T]) Flush(into []T) []Vertex {
 	in, _ := c.exchange(into, false)
 	c.apply(in, into)
-	return c.takeChanged()
+	return c.appendChanged(nil)
 }
 
 // exchange sends the changed mirrors to their owners. It returns what each task sent here, and whether any
@@ -184,13 +188,13 @@ func (c *Channel[T]) receive(v Vertex, value T, into []T) {
 	}
 }
 
-func (c *Channel[T]) takeChanged() []Vertex {
+// appendChanged moves the changed vertices to the end of a list.
+func (c *Channel[T]) appendChanged(list []Vertex) []Vertex {
 	for _, v := range c.changed {
 		c.marked.remove(uint32(v))
 	}
-	changed := slices.Clone(c.changed)
-	c.changed = c.changed[:0]
-	return changed
+	list, c.changed = append(list, c.changed...), c.changed[:0]
+	return list
 }
 
 // check makes sure that the edge loops, which do not check their indices, stay inside both slices.

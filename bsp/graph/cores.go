@@ -48,14 +48,28 @@ func (g *Graph) Sum(term func(v Vertex) float64) float64 {
 
 // Select calls keep as [Graph.Each] does, and returns the vertices that it accepts, in order.
 func (g *Graph) Select(keep func(v Vertex) bool) []Vertex {
-	return slices.Concat(perChunk(g, func(_ int, from, to Vertex) (kept []Vertex) {
+	return g.collect(func(kept []Vertex, from, to Vertex) []Vertex {
 		for v := from; v < to; v++ {
 			if keep(v) {
 				kept = append(kept, v)
 			}
 		}
 		return kept
-	})...)
+	})
+}
+
+// collect joins the vertices that choose appends for each chunk, which must be of that chunk.
+func (g *Graph) collect(choose func(chosen []Vertex, from, to Vertex) []Vertex) []Vertex {
+	all := allocate[Vertex](int(g.Owned()))
+	parts := perChunk(g, func(_ int, from, to Vertex) []Vertex { return choose(all[from:from:to], from, to) })
+	all = all[:0]
+	for _, part := range parts {
+		all = append(all, part...)
+	}
+	if len(all) < cap(all)/8 {
+		return slices.Clone(all) // a short list should not keep the long array alive
+	}
+	return all
 }
 
 // perChunk returns the results of work in chunk order, whichever cores made them.

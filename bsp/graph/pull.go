@@ -3,8 +3,8 @@ package graph
 import "github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 
 // pull is a send in which every owned vertex looks at its neighbours. Those that do not send offer the
-// combiner's identity, so the loops are the ones that [Channel.SendAll] uses.
-func (c *Channel[T]) pull(from []Vertex, sent, into []T) {
+// combiner's identity, so the loops are the ones that [Channel.SendAll] uses. It returns the changed vertices.
+func (c *Channel[T]) pull(from []Vertex, sent, into []T) []Vertex {
 	g := c.g
 	if c.offered == nil {
 		c.offered, c.totals = allocate[T](int(g.Known())), allocate[T](int(g.Owned()))
@@ -16,9 +16,9 @@ func (c *Channel[T]) pull(from []Vertex, sent, into []T) {
 		}
 	})
 	Mirror(g, c.offered)
-	parts := perChunk(g, func(_ int, from, to Vertex) (changed []Vertex) {
+	return g.collect(func(changed []Vertex, from, to Vertex) []Vertex {
 		if c.combiner == Any {
-			return c.pullAny(from, to, into)
+			return c.pullAny(changed, from, to, into)
 		}
 		c.gather(from, to, c.offered, c.totals)
 		for v := from; v < to; v++ {
@@ -28,25 +28,21 @@ func (c *Channel[T]) pull(from []Vertex, sent, into []T) {
 		}
 		return changed
 	})
-	for _, changed := range parts {
-		for _, v := range changed {
-			if !c.marked.has(uint32(v)) {
-				c.marked.add(uint32(v))
-				c.changed = append(c.changed, v)
-			}
-		}
-	}
 }
 
-// pullAny skips the vertices that have a value. The others mostly find one at their first neighbour, since
-// rows start with the vertices of highest degree.
-func (c *Channel[T]) pullAny(from, to Vertex, into []T) (changed []Vertex) {
+// pullAny skips the vertices that have a value. The others mostly find one at their first neighbour, which
+// has the highest degree, and then their rows need not be fetched from memory at all.
+func (c *Channel[T]) pullAny(changed []Vertex, from, to Vertex, into []T) []Vertex {
 	rows, offered, none := c.against, c.offered, c.none
 	for v := from; v < to; v++ {
-		if into[v] != none {
+		if into[v] != none || rows.Degree(v) == 0 {
 			continue
 		}
-		if value := firstOf(rows.Of(v), offered, none); value != none {
+		value := offered[rows.heads[v]]
+		if value == none && rows.Degree(v) > 1 {
+			value = firstOf(rows.Of(v), offered, none)
+		}
+		if value != none {
 			into[v], changed = value, append(changed, v)
 		}
 	}

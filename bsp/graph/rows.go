@@ -8,8 +8,10 @@ type Rows struct {
 	offsets []int64
 	targets []Vertex // all below Graph.Known, which the unchecked edge loops rely on
 	weights []float64
-	// strengths holds the sum of each row's weights.
-	strengths []float64
+
+	// Rows made by loading also have:
+	heads     []Vertex  // a copy of the first of each row
+	strengths []float64 // the sum of each row's weights
 }
 
 // Of returns the row of v. The rows of [Graph.Out] and [Graph.In] ascend, so mirrors come last.
