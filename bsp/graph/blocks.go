@@ -89,7 +89,8 @@ func countEnds(blocks []*block) (n int) {
 // lanes says how many goroutines should each fill a table of the given size from blocks: as many as
 // there are cores, unless the tables would be large beside the blocks themselves.
 func lanes(cores int, blocks []*block, size int) int {
-	return max(1, min(cores, countEnds(blocks)/(2*size+1)))
+	tables := countEnds(blocks) / (size + 1) // that many would be as large as the blocks
+	return max(1, min(cores, tables, max(2, tables/6)))
 }
 
 func greatestCode(cores int, blocks []*block) int {

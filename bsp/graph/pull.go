@@ -76,8 +76,7 @@ func (c *Channel[T]) gather(from, to Vertex, values, totals []T) {
 
 func weightedSumOf[T Number](row []Vertex, weights []float64, values []T) (sum T) {
 	for i, weight := range weights[:len(row)] {
-		// The conversion forbids a fused multiply-add, which would round differently on arm64.
-		sum += T(raw.At(values, row[i]) * T(weight))
+		sum += T(raw.At(values, row[i]) * T(weight)) //nolint:unconvert // arm64 would fuse the two, and round differently
 	}
 	return sum
 }

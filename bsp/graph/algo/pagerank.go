@@ -38,18 +38,27 @@ func pageRank(g *graph.Graph, landing []float64, damping, tolerance float64, ite
 			return rank[v]
 		})
 		links.SendAll(share, received)
-		jumping := 1 - damping + damping*stranded
+		jumping := 1 - damping + float64(damping*stranded) // a conversion makes arm64 round as amd64 does
 		change = g.Sum(func(v graph.Vertex) float64 {
 			old := rank[v]
-			rank[v] = jumping*landing[v] + damping*received[v]
+			rank[v] = float64(jumping*landing[v]) + float64(damping*received[v])
 			return math.Abs(rank[v] - old)
 		})
 	}
 	return rank, change
 }
 
-// mostIterations ends a PageRank that does not converge, as one with a damping of 1 may not.
+// mostIterations ends a power iteration that is not known to converge.
 const mostIterations = 1000
+
+// rankIterations returns a cap that only rounding, or a damping of 1, lets a run reach: each iteration
+// multiplies the change by at most the damping.
+func rankIterations(damping, tolerance float64) int {
+	if damping == 1 {
+		return mostIterations
+	}
+	return mostIterations + int(max(0, math.Log(max(tolerance, 1e-16))/math.Log(damping)))
+}
 
 var pageRankProgram = Builtin{
 	Name:    "pagerank",
@@ -58,7 +67,7 @@ var pageRankProgram = Builtin{
 The rank of a vertex without out-edges goes where jumps go. A repeated edge counts once, or with
 --weighted as the sum of its weights. Self loops count.
 
-It runs until the ranks change by no more than --tolerance in all, for at most 1000 iterations.
+It runs until the ranks change by no more than --tolerance in all, and says so if they never do.
 With --iterations it runs exactly that many, unless --tolerance is given too and is met first.`,
 	Example: "bspctl submit pagerank --input edges.txt --output ranks",
 	New: func(flags *flag.FlagSet) func(*bsp.Peer) error {
@@ -82,7 +91,7 @@ With --iterations it runs exactly that many, unless --tolerance is given too and
 			}
 			limit, enough := *iterations, *tolerance
 			if limit < 0 {
-				limit = mostIterations
+				limit = rankIterations(*damping, enough)
 			} else if !given(flags, "tolerance") {
 				enough = -1
 			}

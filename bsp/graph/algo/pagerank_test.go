@@ -66,6 +66,9 @@ func TestPageRankStops(t *testing.T) {
 	if note := converged.Summary["stopped"]; note != "" {
 		t.Errorf("a converged run was stopped %s", note)
 	}
+	if note := run(t, "pagerank", onText(t, "1 2\n2 1\n"), "damping", "0.99", "personalize", "1").Summary["stopped"]; note != "" {
+		t.Errorf("a run that converges slowly was stopped %s", note)
+	}
 	periodic := run(t, "pagerank", onText(t, "1 2\n2 1\n"), "damping", "1", "personalize", "1")
 	if note := periodic.Summary["stopped"]; !strings.Contains(note, "cap of 1000") {
 		t.Errorf("a run that cannot converge says %q", note)
