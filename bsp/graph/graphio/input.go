@@ -57,7 +57,7 @@ func (in *input) open(ctx context.Context) (err error) {
 	if isParquet(start, req) {
 		in.source, err = openParquet(in.file, in.File.Size, req)
 	} else {
-		in.source, err = openText(in, in.file, start, req)
+		in.source, err = openText(in, start, req)
 	}
 	if err != nil {
 		return err

@@ -91,7 +91,9 @@ func TestLineLimit(t *testing.T) {
 			wantError(t, err, line, "limit of 1 MiB")
 		}
 	}
-	hub := fileCase{name: "g.adj", text: "a" + strings.Repeat(" "+long[:999], 1100) + "\nb a\n"}
+	_, err := fileCase{name: "e.txt", text: strings.Repeat("1 ", layout.MaxColumns+1)}.read(t, nil)
+	wantError(t, err, "e.txt:1: ", "limit of 2000 fields")
+	hub := fileCase{name: "g.adj", text: "a" + strings.Repeat(" "+long[:3999], 1100) + "\nb a\n"}
 	if g, err := hub.read(t, []int64{9}); err != nil || len(g.edges) != 1101 {
 		t.Fatalf("a long list of neighbours gave %d edges, %v", len(g.edges), err)
 	}

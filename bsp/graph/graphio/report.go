@@ -93,10 +93,15 @@ func (f FileReport) check() error {
 		if t.Balance != 0 {
 			return fmt.Errorf("%s: METIS lists each edge alike at both its ends, and this file does not", f.URL)
 		}
-	case t.Edges < d.Edges:
-		return fmt.Errorf("%s: the file declares %d edges, but has %d; is it cut short? If not, correct the count at its top", f.URL, d.Edges, t.Edges)
-	case t.Edges > d.Edges && (!d.BothWays || t.Edges > 2*d.Edges):
-		return fmt.Errorf("%s: the file declares %d edges, but has %d; correct the count at its top", f.URL, d.Edges, t.Edges)
+	case t.Edges < d.Edges || t.Edges > d.Edges && (!d.BothWays || t.Edges > 2*d.Edges):
+		advice := "correct the count at its top"
+		if !d.Numbered {
+			advice += ", or pass --format edges to ignore it"
+		}
+		if t.Edges < d.Edges {
+			advice = "is it cut short? If not, " + advice
+		}
+		return fmt.Errorf("%s: the file declares %d edges, but has %d; %s", f.URL, d.Edges, t.Edges, advice)
 	}
 	return nil
 }

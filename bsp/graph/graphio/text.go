@@ -2,7 +2,6 @@ package graphio
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"math/bits"
@@ -12,24 +11,17 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
 )
 
-const (
-	// headSize is how much of a file is read to learn its layout. It grows to maxHead while that holds too few rows.
-	headSize = 64 << 10
-	maxHead  = 16 << 20
-)
-
 // textFile is a file in any of the text formats.
 type textFile struct {
 	*input
-	data      *record.File
 	req       layout.Request
 	layout    *layout.Layout
 	wrappings []string
 }
 
-func openText(in *input, data *record.File, start []byte, req layout.Request) (*textFile, error) {
+func openText(in *input, start []byte, req layout.Request) (*textFile, error) {
 	read := int64(len(start))
-	text, err := record.Decode(io.MultiReader(bytes.NewReader(start), io.NewSectionReader(data, read, in.File.Size-read)))
+	text, err := record.Decode(io.MultiReader(bytes.NewReader(start), io.NewSectionReader(in.file, read, in.File.Size-read)))
 	if err != nil {
 		return nil, err
 	}
@@ -42,41 +34,7 @@ func openText(in *input, data *record.File, start []byte, req layout.Request) (*
 	if d, most := l.Declared, 1<<24+256*in.File.Size; d != nil && max(d.Sources, d.Targets) > most {
 		return nil, fmt.Errorf("the file declares %d vertices, past the limit of %d for a file of its size", max(d.Sources, d.Targets), most)
 	}
-	return &textFile{in, data, req, l, text.Wrappings}, nil
-}
-
-// detect gives [layout.Detect] ever more of the text until it has enough.
-func detect(text io.Reader, req layout.Request) (*layout.Layout, error) {
-	var read bytes.Buffer
-	for size := headSize; ; size *= 4 {
-		_, err := io.CopyN(&read, text, int64(size-read.Len()))
-		head := layout.Head{Data: read.Bytes(), Whole: err == io.EOF, Last: size >= maxHead} //nolint:errorlint // CopyN does not wrap it
-		if err != nil && !head.Whole {
-			return nil, err
-		}
-		if err := record.Binary(head.Data); err != nil {
-			return nil, err
-		}
-		switch whole := record.WholeLines(head.Data); {
-		case head.Whole && whole < len(head.Data):
-			head.Data = append(head.Data, '\n')
-		case head.Last && whole < len(head.Data)-layout.MaxRow:
-			// The line's start will do to judge a list by. A row this long is refused when its turn comes.
-			head.Data = append(head.Data[:whole+bytes.LastIndexAny(head.Data[whole:], " \t")+1], '\n')
-			if len(head.Data) == whole+1 {
-				return nil, record.TooLong(int64(whole), layout.MaxRow)
-			}
-		default:
-			head.Data = head.Data[:whole]
-		}
-		l, err := layout.Detect(head, req)
-		if !errors.Is(err, layout.ErrShortHead) {
-			return l, err
-		}
-		if head.Last {
-			return nil, fmt.Errorf("no row comes within the first %d MiB, which is the limit for comments at the top", maxHead>>20)
-		}
-	}
+	return &textFile{in, req, l, text.Wrappings}, nil
 }
 
 func (f *textFile) describe() FileReport { return describe(f.layout, f.wrappings) }
@@ -96,7 +54,7 @@ func (f *textFile) stream(from, to int64) (stream, error) {
 		if from > 0 {
 			return s, nil
 		}
-		text, err := record.Decode(f.data.Section(0, size))
+		text, err := record.Decode(f.file.Section(0, size))
 		if err != nil {
 			return nil, err
 		}
@@ -108,13 +66,13 @@ func (f *textFile) stream(from, to int64) (stream, error) {
 		s.blocks, s.release = record.NewCutter(text, l.Start, l.Syntax, f.blockSize), text.Close
 		return s, nil
 	}
-	start, err := l.Boundary(f.data, l.Start, size, from)
+	start, err := l.Boundary(f.file, l.Start, size, from)
 	if err != nil {
 		return nil, err
 	}
-	end, err := l.Boundary(f.data, l.Start, size, to)
+	end, err := l.Boundary(f.file, l.Start, size, to)
 	if err == nil && start < end {
-		s.blocks = record.NewCutter(f.data.Section(start, end), start, l.Syntax, f.blockSize)
+		s.blocks = record.NewCutter(f.file.Section(start, end), start, l.Syntax, f.blockSize)
 	}
 	return s, err
 }

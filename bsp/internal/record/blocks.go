@@ -29,7 +29,8 @@ func NewCutter(text io.Reader, offset int64, syntax Syntax, size int) *Cutter {
 
 // Next reads a block into buffer, or into a larger one if a record needs it. After the last it gives io.EOF.
 func (c *Cutter) Next(buffer []byte) (Block, error) {
-	data := append(buffer[:0], c.rest...)
+	data := buffer[:0]
+	data = append(data, c.rest...)
 	most := c.syntax.Limit + len("\r\n")
 	end := 0
 	for want := max(c.size, 2*len(data)); end == 0; want *= 2 {

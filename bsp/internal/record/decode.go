@@ -59,7 +59,7 @@ func (t *Text) peek() ([]byte, error) {
 	buffered := bufio.NewReaderSize(t.Reader, 32<<10)
 	t.Reader = buffered
 	magic, err := buffered.Peek(4)
-	if err == io.EOF { //nolint:errorlint // a wrapped EOF is a broken connection
+	if err == io.EOF {
 		err = nil
 	}
 	return magic, err
@@ -73,7 +73,7 @@ type archive struct {
 
 func (a archive) Read(p []byte) (int, error) {
 	n, err := a.Reader.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && err != io.EOF { //nolint:errorlint // a wrapped EOF is a broken connection
 		err = archiveError(a.kind, err)
 	}
 	return n, err

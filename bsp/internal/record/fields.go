@@ -43,6 +43,7 @@ func Errorf(offset int64, format string, args ...any) error {
 var (
 	errUnclosed   = errors.New("a quote is never closed; if quotes are part of the ids, pass --literal-quotes")
 	errAfterQuote = errors.New("text follows a closing quote; if quotes are part of the ids, pass --literal-quotes")
+	errBackslash  = errors.New(`a quote is escaped by a backslash, but CSV doubles it; in Spark, write with option("escape", "\"")`)
 )
 
 // Splitter cuts records into fields.
@@ -116,6 +117,9 @@ func (s *Splitter) quoted(data []byte, at int) (field []byte, end int, err error
 		end = s.skipPadding(data, end)
 	}
 	if !s.stops[data[end]] {
+		if data[closed-1] == '\\' {
+			return nil, at, errBackslash
+		}
 		return nil, at, errAfterQuote
 	}
 	if field = data[at+1 : closed]; bytes.IndexByte(field, '"') < 0 && bytes.IndexByte(field, '\r') < 0 {

@@ -29,7 +29,7 @@ func Open(ctx context.Context, fs storage.FS, file storage.File) (*File, error) 
 // ReadAt implements [io.ReaderAt].
 func (f *File) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := f.Reader.ReadAt(p, offset)
-	if err == io.EOF && offset+int64(n) < f.size {
+	if err == io.EOF && offset+int64(n) < f.size { //nolint:errorlint // a wrapped EOF is a broken connection
 		err = fmt.Errorf("the file has shrunk: %w", storage.ErrChanged)
 	}
 	return n, err

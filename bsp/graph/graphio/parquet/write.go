@@ -17,14 +17,14 @@ import (
 const groupRows = 128 << 10
 
 // Snappy and first-version pages are what every reader knows.
-func newFileWriter(w io.Writer, schema *parquet.Schema) *parquet.Writer {
-	return parquet.NewWriter(w, schema, parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1))
+func newFileWriter(w io.Writer, schema *parquet.Schema) *parquet.GenericWriter[any] {
+	return parquet.NewGenericWriter[any](w, schema, parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1))
 }
 
 type writer struct {
 	to      io.Writer
 	workers int
-	file    *parquet.Writer // nil until the first Write shows the columns
+	file    *parquet.GenericWriter[any] // nil until the first Write shows the columns
 }
 
 func newWriter(w io.Writer, workers int) table.Writer { return &writer{to: w, workers: workers} }

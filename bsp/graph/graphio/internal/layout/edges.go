@@ -32,7 +32,7 @@ func (d *detector) edges() (*Layout, error) {
 	if l.Columns, err = Pick(h.names, h.kinds(), d.req); err != nil {
 		return nil, &record.Error{Offset: int64(s.rows[h.titles].start), Cause: err}
 	}
-	l.Ragged = d.req.Columns != nil && !l.Table
+	l.Ragged = d.req.Columns != nil && (!l.Table || l.Header == nil)
 	l.learnIDs(h.data)
 	l.learnWeights(h.data, d.req)
 	l.learnDirection(h.data)

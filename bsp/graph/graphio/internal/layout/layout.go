@@ -16,6 +16,9 @@ const (
 	MaxList = 256 << 20
 )
 
+// MaxColumns bounds the fields of a row that holds one edge or vertex.
+const MaxColumns = 2000
+
 // None stands for a column or a count that a file does not have.
 const None = -1
 

@@ -58,7 +58,8 @@ func (d *detector) sample(separator byte) sample {
 		case err != nil:
 			s.rows, gap = append(s.rows, row{nil, at, next, gap}), false
 		default:
-			if separator == record.Blanks {
+			// One field past the limit shows that a row is too wide, and a list needs no more to be judged by.
+			if fields = fields[:min(len(fields), MaxColumns+1)]; separator == record.Blanks {
 				fields = s.WithoutRemark(fields)
 			}
 			s.rows, gap = append(s.rows, row{slices.Clone(fields), at, next, gap}), false

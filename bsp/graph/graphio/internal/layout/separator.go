@@ -32,10 +32,21 @@ func (d *detector) separate() (sample, error) {
 	} else {
 		s, err = d.choose()
 	}
-	if err == nil && !d.enough(s.rows) {
-		err = ErrShortHead
+	if err != nil {
+		return s, err
 	}
-	return s, err
+	for _, r := range s.rows {
+		if r.end-r.start > MaxRow+len("\r\n") {
+			return s, record.TooLong(int64(r.start), MaxRow)
+		}
+		if len(r.fields) > MaxColumns {
+			return s, record.Errorf(int64(r.start), "the row is wider than the limit of %d fields; for lists of neighbours, pass --format adjacency", MaxColumns)
+		}
+	}
+	if !d.enough(s.rows) {
+		return s, ErrShortHead
+	}
+	return s, nil
 }
 
 func (d *detector) choose() (sample, error) {

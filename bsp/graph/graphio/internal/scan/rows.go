@@ -43,7 +43,7 @@ func (s *Scanner) edgeRow(fields [][]byte, line []byte) error {
 		return fmt.Errorf("the line %s is too short for an edge, which needs a source and a target%s",
 			record.Quote(bytes.TrimSpace(line)), s.separatedBy())
 	}
-	if err := s.checkWidth(fields); err != nil {
+	if err := s.checkWidth(fields, line); err != nil {
 		return err
 	}
 	from, to := fields[s.Source], fields[s.Target]
@@ -107,12 +107,15 @@ func isInt(text []byte) bool {
 
 // checkWidth refuses a row whose fields may have slipped: an id with a separator in it, a decimal comma
 // among commas, or a list of neighbours.
-func (s *Scanner) checkWidth(fields [][]byte) error {
-	n, blanks := len(fields), s.Separator == record.Blanks
-	switch {
-	case n == s.Width || s.Ragged || n < s.Width && !blanks:
+func (s *Scanner) checkWidth(fields [][]byte, line []byte) error {
+	switch n := len(fields); {
+	case n == s.Width || s.Ragged:
 		return nil
-	case s.Header == nil && s.Tag == 0 && n == 3 && s.Width == 2 && number.Is(fields[2]) && (s.Numeric || !isInt(fields[1])):
+	case s.Declared != nil && s.Declared.Numbered:
+		return fmt.Errorf("the row has %d fields, but the top of the file calls for %d", n, s.Width)
+	case n < s.Width && s.Separator != record.Blanks && (s.Table || s.Header != nil || bytes.Count(line, []byte("\t")) >= s.Width-1):
+		return nil // its last cells are empty
+	case s.Header == nil && n == 3 && s.Width == 2 && number.Is(fields[2]) && (s.Numeric || !isInt(fields[1])):
 		if s.weights && s.Weight == layout.None {
 			return errors.New("this edge has a weight, but those at the top of the file have none")
 		}
@@ -123,8 +126,8 @@ func (s *Scanner) checkWidth(fields [][]byte) error {
 		return fmt.Errorf("the row has %d fields, but the header has %d; quote any id or number that holds a %s",
 			n, s.Width, layout.SeparatorName(s.Separator))
 	}
-	return fmt.Errorf("the row has %d fields, but others have %d; quote any id that holds a %s, or pass --format adjacency for lists of neighbours",
-		n, s.Width, layout.SeparatorName(s.Separator))
+	return fmt.Errorf("the row has %d fields, but others have %d; quote any id that holds a %s, pass --columns to ignore the rest, "+
+		"or pass --format adjacency for lists of neighbours", len(fields), s.Width, layout.SeparatorName(s.Separator))
 }
 
 // checkEnd checks the id at one end of an edge: 0 for the source, 1 for the target.
