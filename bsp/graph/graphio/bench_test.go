@@ -8,15 +8,16 @@ import (
 	"path/filepath"
 	"runtime"
 	"testing"
+	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 )
 
-// BenchmarkRead reads the same edges in several spellings. It reports each one's time as a multiple of the
-// plain list's, which for unquoted CSV should stay under 1.5.
+// BenchmarkRead reads the same edges in several spellings. For a CSV file it reports x-list, its best time
+// as a multiple of that of the list before it. Without quotes that should stay under 1.5.
 func BenchmarkRead(b *testing.B) {
 	const edges = 2 << 20
-	var plain float64
+	var list time.Duration
 	for _, c := range []struct {
 		name, header, row string
 		weights           Weights
@@ -26,7 +27,8 @@ func BenchmarkRead(b *testing.B) {
 		{"crlf.csv", "source,target\r\n", "%d,%d\r\n", IgnoreWeights},
 		{"index.csv", ",source,target\n", "%[3]d,%[1]d,%[2]d\n", IgnoreWeights},
 		{"weights.txt", "", "%d %d %[4]d\n", RequireWeights},
-		{"weights.csv", "source,target,weight\n", "%d,%d,%[4]d.25\n", RequireWeights},
+		{"fractions.txt", "", "%d %d %[4]d.25\n", RequireWeights},
+		{"fractions.csv", "source,target,weight\n", "%d,%d,%[4]d.25\n", RequireWeights},
 		{"long.txt", "", "1000000%d 1000000%d\n", IgnoreWeights},
 		{"names.txt", "", "user%d user%d\n", IgnoreWeights},
 		{"names.csv", "source,target\n", "user%d,user%d\n", IgnoreWeights},
@@ -43,19 +45,21 @@ func BenchmarkRead(b *testing.B) {
 			}
 			b.SetBytes(file.Size)
 			b.ReportAllocs()
+			best := time.Hour
 			for b.Loop() {
+				start := time.Now()
 				report, err := Read(b.Context(), storage.Local{}, cut(file, "", nil)[0], Options{Weights: c.weights},
 					runtime.GOMAXPROCS(0), func(int, *Batch) error { return nil })
 				if err != nil || report.Files[0].Tally.Edges != edges {
 					b.Fatal(report, err)
 				}
+				best = min(best, time.Since(start))
 			}
-			each := b.Elapsed().Seconds() / float64(b.N)
-			if c.name == "plain.txt" {
-				plain = each
-			}
-			if plain > 0 {
-				b.ReportMetric(each/plain, "x-plain")
+			b.ReportMetric(edges/best.Seconds()/1e6, "best-Medges/s")
+			if filepath.Ext(c.name) == ".txt" {
+				list = best
+			} else if list > 0 {
+				b.ReportMetric(float64(best)/float64(list), "x-list")
 			}
 		})
 	}

@@ -1,2 +1,9 @@
-// Package graphio reads graph files and writes tables of results.
+// Package graphio reads graph files and writes tables of results. The formats and the rules that decide
+// among them are in docs/files.md.
+//
+// Each task of a job calls [Read] on its split, and [Merge] then joins and checks what the tasks report.
+// Most programs leave both to graph.Load. [Inspect] does the same in one process.
+//
+// Reading has three steps, each in an internal package: layout judges a file by its head, record cuts
+// the text into blocks of whole rows, and scan turns a block into a [Batch].
 package graphio

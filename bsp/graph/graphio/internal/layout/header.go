@@ -2,6 +2,7 @@ package layout
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -44,7 +45,9 @@ func (d *detector) heading(s sample) (heading, error) {
 		switch h := s.headed(i); {
 		case stated || byName(d.req.Columns):
 			return h, nil
-		case !h.recurs():
+		case h.startsASeries() || !s.rows[i].isText() && !s.Table:
+			// An edge such as "node1 node2" or "start end 5".
+		case !h.recurs() && (s.rows[i].isText() || h.data.figures(0)):
 			return h, h.checkSecondRow()
 		case i == 0:
 			return h, eitherHeader(s.rows[0])
@@ -126,6 +129,16 @@ func (h heading) recurs() bool {
 		return slices.ContainsFunc(h.names[:min(len(h.names), 2)], func(name string) bool {
 			return name != "" && (string(r.cell(0)) == name || string(r.cell(1)) == name)
 		})
+	}) > 0
+}
+
+var serial = regexp.MustCompile(`(?i)^((?:node|vertex|id)[ _-]?)[1a]$`)
+
+// startsASeries reports whether the first name is like node1, over ids such as node3.
+func (h heading) startsASeries() bool {
+	stem := serial.FindStringSubmatch(h.names[0])
+	return stem != nil && h.data.share(func(r row) bool {
+		return bytes.HasPrefix(r.cell(0), []byte(stem[1])) || bytes.HasPrefix(r.cell(1), []byte(stem[1]))
 	}) > 0
 }
 
