@@ -16,7 +16,8 @@ public class MiniHDFS {
     MiniDFSCluster cluster = new MiniDFSCluster.Builder(conf, new File(args[0]))
         .nameNodePort(Integer.parseInt(args[1]))
         .numDataNodes(2)
-        .hosts(new String[] {"datanode-1", "datanode-2"})
+        // Named as `cluster up` names its grooms, so that each datanode has one beside it.
+        .hosts(new String[] {"groom-1", "groom-2"})
         .build();
     cluster.waitActive();
 

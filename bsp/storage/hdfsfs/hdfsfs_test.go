@@ -39,7 +39,7 @@ func TestBlocksNameTheirDatanodes(t *testing.T) {
 	for i, block := range file.Blocks {
 		offset := int64(i * blockSize)
 		if block.Offset != offset || block.Length != min(blockSize, size-offset) ||
-			len(block.Hosts) != 2 || block.Hosts[0] != "127.0.0.1" || !strings.HasPrefix(block.Hosts[1], "datanode-") {
+			len(block.Hosts) != 2 || block.Hosts[0] != "127.0.0.1" || !strings.HasPrefix(block.Hosts[1], "groom-") {
 			t.Errorf("block %d is %v", i, block)
 		}
 	}

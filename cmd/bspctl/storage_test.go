@@ -1,0 +1,146 @@
+package main
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/lockstep-bsp/lockstep/bsp/storage"
+	"github.com/lockstep-bsp/lockstep/bsp/storage/hdfsfs"
+	"github.com/lockstep-bsp/lockstep/bsp/storage/s3fs"
+	"github.com/lockstep-bsp/lockstep/bsp/storage/storagetest"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/cmd/internal/bspctltest"
+)
+
+func localFolder(t *testing.T, dir string) storagetest.Folder {
+	return storagetest.Folder{T: t, FS: storage.Local{}, URL: dir}
+}
+
+func TestJobsOnRemoteStorageSurviveAKilledGroom(t *testing.T) {
+	t.Parallel()
+	for variable, files := range map[string]storage.FS{"LOCKSTEP_TEST_S3": s3fs.New(), "LOCKSTEP_TEST_HDFS": hdfsfs.New()} {
+		t.Run(variable, func(t *testing.T) {
+			f := storagetest.NewFolder(t, files, storagetest.Server(t, variable))
+			c := bspctltest.StartCluster(t, 1, 3, 4, "--store", f.At("store"))
+			want := surviveAKilledGroom(t, c, f.URL, f.Put)
+			f.URL = f.At("out")
+			f.Want(want)
+			if secret := os.Getenv("AWS_SECRET_ACCESS_KEY"); secret != "" {
+				wantInNoFile(t, c.Folder, secret)
+			}
+		})
+	}
+}
+
+func TestJobsOnTheGroomsOwnDisksSurviveAKilledGroom(t *testing.T) {
+	t.Parallel()
+	c := bspctltest.StartCluster(t, 1, 3, 4, "--store", "groom://store")
+	grooms := c.Status().Grooms
+	want := surviveAKilledGroom(t, c, "groom://", func(input storagetest.Tree) {
+		localFolder(t, grooms[0].DataDir).Put(input)
+		localFolder(t, grooms[1].DataDir).Put(input)
+	})
+	// Of the two grooms left, each has a copy of everything.
+	for _, groom := range grooms[1:] {
+		localFolder(t, filepath.Join(groom.DataDir, "out")).Want(want)
+	}
+}
+
+// surviveAKilledGroom runs a built-in program and an executable, with their input and output below root, and
+// kills the first groom once both have a checkpoint. It returns what undisturbed runs write to root/out.
+func surviveAKilledGroom(t *testing.T, c *bspctltest.Cluster, root string, put func(storagetest.Tree)) storagetest.Tree {
+	calm := bspctltest.NewShell(t)
+	calm.Run("generate", "kronecker", "--scale", "6", "--output", "edges.txt")
+	put(localFolder(t, calm.Dir).Tree())
+	hold := c.Write("hold", "")
+	ranks := func(root string) []string {
+		return []string{
+			"--tasks", "3", "--input", storage.Join(root, "edges.txt"), "--output", storage.Join(root, "out/ranks"),
+			"--iterations", "1000", "--checkpoint-every", "100",
+		}
+	}
+	ring := func(root string) []string {
+		return []string{"--tasks", "3", "--output", storage.Join(root, "out/ring.tsv"), "--checkpoint-every", "2", "--", "-hold", hold}
+	}
+
+	var ids []wire.JobID
+	start := func(program string, args []string) {
+		ids = append(ids, c.Submit(program, args...))
+		c.AwaitJob(ids[len(ids)-1], "a checkpoint", func(job wire.JobStatus) bool { return job.Checkpoint > 0 })
+	}
+	victim := c.Status().Grooms[0]
+	start(bspctltest.Probe(t), ring(root))
+	start("pagerank", ranks(root))
+	c.Signal(victim.PID, syscall.SIGKILL)
+	remove(t, hold)
+	for _, id := range ids {
+		if job := c.AwaitJob(id, "the job to succeed", succeeded); job.ResumedFrom == 0 {
+			t.Errorf("%s did not resume from a checkpoint: %+v", job.Name, job)
+		}
+	}
+
+	calm.Run(append([]string{"submit", "pagerank"}, ranks(calm.Dir)...)...)
+	calm.Run(append([]string{"submit", bspctltest.Probe(t)}, ring(calm.Dir)...)...)
+	return localFolder(t, filepath.Join(calm.Dir, "out")).Tree()
+}
+
+// wantInNoFile looks through the Raft log, the daemons' logs and settings, and whatever else is in dir.
+func wantInNoFile(t *testing.T, dir, secret string) {
+	localFolder(t, dir).Must(filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			if data, _ := os.ReadFile(path); strings.Contains(string(data), secret) {
+				t.Errorf("%s holds the secret key", path)
+			}
+		}
+		return nil // The cluster is running, so files come and go.
+	}))
+}
+
+func TestTasksRunBesideTheirHDFSBlocks(t *testing.T) {
+	t.Parallel()
+	const blocks, blockSize = 6, 1 << 20
+	f := storagetest.NewFolder(t, hdfsfs.New(), storagetest.Server(t, "LOCKSTEP_TEST_HDFS"))
+	c := bspctltest.StartCluster(t, 1, 2, blocks)
+
+	// The datanodes have the grooms' names. They have their address too, which would make every block local to both.
+	c.Run("cluster", "down", "--dir", c.Folder)
+	for _, name := range []string{"groom-1", "groom-2"} {
+		path := filepath.Join(c.Folder, name, "groom.toml")
+		settings, err := os.ReadFile(path)
+		f.Must(err)
+		f.Must(os.WriteFile(path, []byte(strings.Replace(string(settings), "127.0.0.1:0", "localhost:0", 1)), 0o644))
+	}
+	c.Up()
+
+	var edges strings.Builder
+	for i := 1_000_000; edges.Len() < blocks*blockSize; i++ {
+		fmt.Fprintf(&edges, "%d %d\n", i, 1_000_000) // 16 bytes, so that a task's split is exactly one block
+	}
+	var file storage.File
+	bspctltest.Await(t, "the blocks to fall unevenly, as spreading tasks would not", func() bool {
+		f.Put(storagetest.Tree{"edges.txt": edges.String()})
+		file = f.Stat("edges.txt")
+		held := map[string]int{}
+		for _, block := range file.Blocks {
+			held[fmt.Sprint(block.Hosts)]++
+		}
+		return len(held) == 2 && slices.Max(slices.Collect(maps.Values(held))) > blocks/2
+	})
+
+	job := bspctltest.JSON[wire.JobStatus](c.Shell, "submit", "wcc", "--input", file.URL, "--tasks", fmt.Sprint(blocks), "--output", "out")
+	for rank, block := range file.Blocks {
+		if task := job.Tasks[rank]; !task.Local || !slices.Contains(block.Hosts, task.Groom) {
+			t.Errorf("task %d is %+v, but its block is on %q", rank, task, block.Hosts)
+		}
+	}
+	if got, want := strings.Count(c.Output("out"), "\t1000000\n"), blocks*blockSize/16; got != want {
+		t.Errorf("the star has %d vertices, want %d", got, want)
+	}
+}
