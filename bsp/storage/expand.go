@@ -43,7 +43,7 @@ func expand(ctx context.Context, fs FS, url string) ([]File, error) {
 	matches, err := glob(ctx, fs, url)
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("input %s: %w", url, err)
+		return nil, fmt.Errorf("input: %w", err)
 	case len(matches) == 0 && hasWildcard(Path(url)):
 		return nil, missingError(fmt.Sprintf("input %s matches no file", url))
 	case len(matches) == 0:
@@ -51,7 +51,7 @@ func expand(ctx context.Context, fs FS, url string) ([]File, error) {
 	}
 	files, err := walk(ctx, fs, matches, 0)
 	if err != nil {
-		return nil, fmt.Errorf("input %s: %w", url, err)
+		return nil, fmt.Errorf("input: %w", err)
 	}
 	if len(files) == 0 {
 		return nil, fmt.Errorf("input %s holds no files (names that start with _ or . are skipped)", url)
@@ -95,7 +95,7 @@ func glob(ctx context.Context, fs FS, url string) ([]File, error) {
 			name := Base(child.URL)
 			matched, err := path.Match(pattern, name)
 			if err != nil {
-				return nil, err
+				return nil, fmt.Errorf("%s: %w", url, err)
 			}
 			if matched && (!hidden(name) || hidden(pattern)) {
 				matches = append(matches, child)

@@ -67,7 +67,7 @@ func (t Target) Check(ctx context.Context, fs storage.FS) error {
 	}
 	found, err := look(ctx, fs, t.URL)
 	if err != nil {
-		return fmt.Errorf("output %s: %w", t.URL, err)
+		return fmt.Errorf("output: %w", err)
 	}
 	return t.admit(found)
 }
