@@ -108,6 +108,9 @@ func TestUpRestartsWhatIsDownAndDownLeavesNothing(t *testing.T) {
 	remove(t, hold)
 	c.Up()
 	c.Run("job", "wait", string(id))
+	if attempts := bspctltest.JSON[wire.JobDetail](c.Shell, "job", "history", string(id)).Attempts; attempts[0].Charged {
+		t.Errorf("cluster down cost the job an attempt: %+v", attempts)
+	}
 }
 
 func TestInterruptedClientLeavesAClusterJobRunning(t *testing.T) {

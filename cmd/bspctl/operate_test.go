@@ -1,6 +1,7 @@
 package main
 
 import (
+	"crypto/tls"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp/client/config"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 	"github.com/lockstep-bsp/lockstep/cmd/internal/bspctltest"
 )
 
@@ -143,6 +145,21 @@ func TestTheWayBackFromALostQuorum(t *testing.T) {
 	remove(t, filepath.Join(c.Folder, survivor.ID, "state"))
 	c.Run("snapshot", "restore", "backup", "--config", settings)
 	alone(saved)
+}
+
+func TestACallerWithoutACertificateIsRefused(t *testing.T) {
+	t.Parallel()
+	status := bspctltest.StartCluster(t, 1, 1, 1).Status()
+	for _, address := range []string{status.Masters[0].Address, status.Grooms[0].Address} {
+		socket, err := tls.Dial("tcp", address, &tls.Config{InsecureSkipVerify: true, NextProtos: []string{rpc.Protocol}})
+		if err == nil { // In TLS 1.3 the client learns of it at its first read.
+			_, err = socket.Read(make([]byte, 1))
+			socket.Close()
+		}
+		if !strings.Contains(fmt.Sprint(err), "certificate required") {
+			t.Errorf("%s: got %v", address, err)
+		}
+	}
 }
 
 func TestMetricsAndHealth(t *testing.T) {

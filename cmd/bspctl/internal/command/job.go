@@ -13,7 +13,7 @@ import (
 )
 
 func newJob() *cobra.Command {
-	return newParent("job", "List, follow and kill a cluster's jobs",
+	cmd := newParent("job", "List, follow and kill a cluster's jobs",
 		newJobList(),
 		newJobStatus(),
 		newJobWait(),
@@ -22,6 +22,27 @@ func newJob() *cobra.Command {
 		newJobPriority(),
 		newJobHistory(),
 	)
+	for _, child := range cmd.Commands() {
+		if strings.Contains(child.Use, "ID") {
+			child.ValidArgsFunction = completeJob
+		}
+	}
+	return cmd
+}
+
+// completeJob offers the shell the IDs of recent jobs.
+func completeJob(cmd *cobra.Command, args []string, _ string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
+	if len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	_ = connect(cmd, func(c *client.Client) error { // Without a cluster there is nothing to offer.
+		jobs, err := c.Jobs(cmd.Context(), 20)
+		for _, job := range jobs {
+			ids = append(ids, cobra.CompletionWithDesc(string(job.ID), display.Line(job.Name+", "+string(job.State))))
+		}
+		return err
+	})
+	return ids, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
 }
 
 func newJobList() *cobra.Command {

@@ -44,7 +44,6 @@ process or on a cluster that survives the loss of any machine.`,
 		newSnapshot(),
 	)
 	root.AddCommand(newVersion(), newWorker())
-	root.SetVersionTemplate(thisBuild().String())
 	return root
 }
 

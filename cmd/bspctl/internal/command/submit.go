@@ -32,9 +32,11 @@ The job runs inside this process, unless --cluster or BSP_CLUSTER names a cluste
 		Example: `  bspctl submit pagerank --input edges.txt
   bspctl submit sssp --input roads.csv --source Lyon --output distances.csv
   bspctl submit wcc --input 's3://graphs/follows/*.gz' --output s3://graphs/components --cluster team.toml
-  bspctl submit ./ring --tasks 4 -- -laps 10
+  bspctl submit ./tokenring --tasks 4 -- --rounds 10
   bspctl submit kmeans.py --input points.csv -- --k 5`,
 		Args: cobra.ArbitraryArgs,
+		// The shell offers files, where no built-in fits.
+		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if dash := cmd.ArgsLenAtDash(); dash >= 0 {
 				args, s.spec.Args = args[:dash], args[dash:]

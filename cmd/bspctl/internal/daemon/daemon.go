@@ -81,6 +81,10 @@ func (p *Process) claim(role creds.Role) (*claimed, error) {
 	if credential.Role != role {
 		return nil, fmt.Errorf("%s is the credential of %v; make one with bspctl cert issue %s NAME", p.Credential, credential.Identity, role)
 	}
+	// Jobs run on the same machines, and must not be able to read a daemon's key.
+	if info, err := os.Stat(p.Credential); err == nil && info.Mode()&0o004 != 0 {
+		return nil, fmt.Errorf("%s holds a key, but every user can read it; restrict it with chmod 600", p.Credential)
+	}
 	lock, err := lockFolder(p.Dir)
 	if err != nil {
 		return nil, err

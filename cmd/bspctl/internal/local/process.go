@@ -14,8 +14,12 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 )
 
-// startTries allows for the moment in which a killed daemon has lost its lock but still has its port.
-const startTries = 3
+const (
+	// startTries allows for the moment in which a killed daemon has lost its lock but still has its port.
+	startTries = 3
+	// longLog is the size past which a daemon that starts gets a new log.
+	longLog = 16 << 20
+)
 
 // binary is the cluster's own link to bspctl. Grooms start their workers from it long after the one that
 // was run has been rebuilt, or deleted as go run's is.
@@ -87,6 +91,11 @@ type child struct {
 }
 
 func (c *Cluster) start(d Daemon) (*child, error) {
+	if info, err := os.Stat(c.log(d)); err == nil && info.Size() > longLog {
+		if err := os.Rename(c.log(d), c.log(d)+".old"); err != nil {
+			return nil, err
+		}
+	}
 	log, err := os.OpenFile(c.log(d), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
 	if err != nil {
 		return nil, err
