@@ -103,8 +103,10 @@ func (s *traffic) foldLeaves(g *graph.Graph, reach []int64) {
 		}
 	}
 	var remote []graph.Message[branch]
-	for i := 0; i < len(s.Leaves); i++ {
-		if v := s.Leaves[i]; s.Left[v] == 1 {
+	var folded int64
+	for ; len(s.Leaves) > 0; folded++ {
+		v := s.Leaves[0]
+		if s.Leaves = s.Leaves[1:]; s.Left[v] == 1 {
 			b := branch{g.Key(v), s.Weight[v]}
 			s.countBranch(v, float64(reach[v])-b.Size, reach[v])
 			s.Left[v], s.Weight[v] = 0, 0
@@ -115,8 +117,7 @@ func (s *traffic) foldLeaves(g *graph.Graph, reach []int64) {
 			}
 		}
 	}
-	g.Peer().Activity(int64(len(s.Leaves)), int64(len(remote)))
-	s.Leaves = s.Leaves[:0]
+	g.Peer().Activity(folded, int64(len(remote)))
 	for v, b := range graph.Deliver(g, remote) {
 		receive(v, b)
 	}
@@ -323,7 +324,7 @@ shortest paths that pass through it. A pair counts once in an undirected graph, 
 directed one. A path's length is its number of edges: weights, repeats and self loops are ignored.
 
 The exact result takes a search from every vertex, which is slow beyond some 100,000 of them. --samples
-estimates it without bias from that many random sources; a few hundred usually find the top vertices.`,
+estimates it without bias from that many random sources.`,
 	Example:       "bspctl submit betweenness --input edges.txt --samples 256 --output centrality",
 	BarrierWindow: traversalWindow,
 	New: func(flags *flag.FlagSet) func(*bsp.Peer) error {

@@ -74,10 +74,11 @@ func (s *peeling) nextLevel(p *bsp.Peer) bool {
 func (s *peeling) peel(g *graph.Graph) {
 	left, owned := s.Left, g.Owned()
 	var mirrors []graph.Vertex
-	edges := 0
-	for i := 0; i < len(s.Falling); i++ {
-		row := g.Out.Of(s.Falling[i])
-		edges += len(row)
+	var removed, edges int64
+	for ; len(s.Falling) > 0; removed++ {
+		last := len(s.Falling) - 1
+		row := g.Out.Of(s.Falling[last])
+		s.Falling, edges = s.Falling[:last], edges+int64(len(row))
 		for _, u := range row {
 			if u < owned {
 				s.lose(u, 1)
@@ -86,8 +87,7 @@ func (s *peeling) peel(g *graph.Graph) {
 			}
 		}
 	}
-	g.Peer().Activity(int64(len(s.Falling)), int64(edges))
-	s.Falling = s.Falling[:0]
+	g.Peer().Activity(removed, edges)
 
 	losses := make([]graph.Message[uint32], len(mirrors))
 	for i, u := range mirrors {
@@ -120,15 +120,15 @@ func (s *peeling) topple(g *graph.Graph) {
 	for _, v := range s.Falling {
 		kind[v] = domino
 	}
-	row := connectedParts(g, kind)
+	first := connectedParts(g, kind) // of each row of dominoes
 	pushes, pushed := make([]graph.Message[bool], len(s.Falling)), graph.Fill(g, false)
 	for i, v := range s.Falling {
-		pushes[i].To = row[v]
+		pushes[i].To = first[v]
 	}
-	for first := range graph.Deliver(g, pushes) {
-		pushed[first] = true
+	for v := range graph.Deliver(g, pushes) {
+		pushed[v] = true
 	}
-	for v, falls := range graph.Lookup(g, pushed, row[:g.Owned()]) {
+	for v, falls := range graph.Lookup(g, pushed, first[:g.Owned()]) {
 		if falls {
 			s.lose(graph.Vertex(v), 1)
 		}

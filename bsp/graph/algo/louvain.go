@@ -23,8 +23,8 @@ import (
 
 const (
 	louvainPasses = 2
-	// A level ends after idleSweeps that each raise modularity by less than worthwhileGain. One would not
-	// do, since neighbours that move at the same moment can undo each other's gain.
+	// A small level ends after idleSweeps that each raise modularity by less than worthwhileGain. One would
+	// not do, since neighbours that move at the same moment can undo each other's gain.
 	idleSweeps     = 3
 	worthwhileGain = 1e-4
 	// roundingGain is a gain that may be only an error of rounding.
@@ -48,7 +48,8 @@ func louvain(g *graph.Graph, resolution float64, seed uint64) (label []graph.Key
 	p, input := g.Peer(), newLevel(g, resolution)
 	if label = ownKeys(g); input.volume == 0 {
 		return label, 0, nil
-	} else if math.IsInf(input.volume, 0) {
+	}
+	if math.IsInf(input.volume, 0) {
 		return nil, 0, errors.New("the weights add up to more than a 64-bit float can hold; scale them down")
 	}
 	s := climb{Member: ownKeys(g)[:g.Owned()], Label: ownKeys(g)}
@@ -62,6 +63,7 @@ func louvain(g *graph.Graph, resolution float64, seed uint64) (label []graph.Key
 		if s.sweep(l, scramble(graph.Key(step), seed)) {
 			continue
 		}
+		// The first level of a later pass starts with communities, so it contracts even if nothing moved.
 		if (s.Level == 0 || s.Modularity > s.Floor) && s.contract(l) {
 			l = nil
 			continue

@@ -71,6 +71,19 @@ func TestLouvainFindsConnectedCommunitiesOfTheModularityItReports(t *testing.T) 
 	})
 }
 
+// A large level has fewer batches and less patience. A ring of n vertices allows a modularity of 1 - 2/√n.
+func TestLouvainOfALargeRing(t *testing.T) {
+	const n = 150 * 150
+	g := numbered(append(pathOf(n), [2]int{n - 1, 0}), shuffled(n))
+	job := g.Job(t)
+	got := split(run(t, "louvain", job).Output)[1]
+	if modularity := checkCommunities(t, g, got, 1, false); modularity < 0.998*(1-2.0/150) {
+		t.Errorf("modularity %.4f", modularity)
+	}
+	job.Tasks = 3
+	wantTexts(t, split(run(t, "louvain", job).Output)[1], got)
+}
+
 // The figures are the better of igraph 1.0's and NetworKit 11.2's, each the median of five seeds.
 func TestLouvainMatchesOtherLibraries(t *testing.T) {
 	for _, test := range []struct {
