@@ -55,7 +55,7 @@ func newAttempt(ctx context.Context, g *GroomServer, assignment wire.Assignment)
 
 func (a *attempt) run() {
 	a.log.Info("launching a worker", "tasks", len(a.Splits))
-	files := newAttemptFiles(a.working, a.g.config.Files, &a.Assignment, a.g.info.Name)
+	files := newAttemptFiles(a.working, a.g.config.Files, &a.Assignment)
 	log := a.g.work.logs.Create(a.Attempt.String(), a.g.echo())
 	mux := a.routes()
 	files.handle(mux)
@@ -159,11 +159,12 @@ func (a *attempt) update(change func(*wire.AttemptReport)) {
 	a.g.announce(r.State)
 }
 
-// fail ends the worker. Unless err is a [*wire.Failure], it counts as a crash.
+// fail ends the worker. Unless err is a [*wire.Failure], it counts as a crash, to which the
+// master adds the groom's name.
 func (a *attempt) fail(err error) {
 	failure, ok := errors.AsType[*wire.Failure](err)
 	if !ok {
-		failure = &wire.Failure{Kind: wire.Crash, Message: fmt.Sprintf("the worker on %s: %v", a.g.info.Name, err)}
+		failure = &wire.Failure{Kind: wire.Crash, Message: fmt.Sprint(err)}
 	}
 	a.update(func(r *wire.AttemptReport) { r.State, r.Failure = wire.Failed, failure })
 	a.stopWork()

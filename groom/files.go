@@ -25,7 +25,6 @@ type attemptFiles struct {
 	ctx        context.Context
 	fs         storage.FS
 	assignment *wire.Assignment
-	groom      string
 	inputs     map[string]storage.File
 	// using is held for reading by each call, and for writing to close what calls may be using.
 	using sync.RWMutex
@@ -40,9 +39,9 @@ type openFile struct {
 	storage.Writer
 }
 
-func newAttemptFiles(ctx context.Context, files storage.FS, a *wire.Assignment, groom string) *attemptFiles {
+func newAttemptFiles(ctx context.Context, files storage.FS, a *wire.Assignment) *attemptFiles {
 	f := &attemptFiles{
-		ctx: ctx, fs: files, assignment: a, groom: groom,
+		ctx: ctx, fs: files, assignment: a,
 		inputs: map[string]storage.File{}, readers: map[string]storage.Reader{}, writers: map[string]*openFile{},
 	}
 	for _, split := range a.Splits {
@@ -80,7 +79,7 @@ func (f *attemptFiles) read(_ context.Context, request wire.ReadRequest) (reply 
 		reply.Data = reply.Data[:n]
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
-		return wire.ReadReply{}, fmt.Errorf("on groom %s: %w", f.groom, err)
+		return wire.ReadReply{}, err
 	}
 	return reply, nil
 }
@@ -97,10 +96,10 @@ func (f *attemptFiles) write(_ context.Context, request wire.WriteRequest) (none
 		return &openFile{Writer: w}, err
 	})
 	if errors.Is(err, fs.ErrNotExist) {
-		return none, fmt.Errorf("groom %s cannot see the folder %s: the output and the cluster's store must be "+
-			"at the same URL for every master and groom", f.groom, storage.Dir(url))
+		return none, fmt.Errorf("cannot see the folder %s: the output and the cluster's store must be "+
+			"at the same URL for every master and groom", storage.Dir(url))
 	} else if err != nil {
-		return none, fmt.Errorf("on groom %s: %w", f.groom, err)
+		return none, err
 	}
 	w.Lock()
 	defer w.Unlock()
@@ -113,10 +112,7 @@ func (f *attemptFiles) write(_ context.Context, request wire.WriteRequest) (none
 		delete(f.writers, url)
 		f.mu.Unlock()
 	}
-	if err != nil {
-		return none, fmt.Errorf("on groom %s: %w", f.groom, err)
-	}
-	return none, nil
+	return none, err
 }
 
 // cached returns an open file, which it opens if need be. Once the attempt is stopped it refuses.

@@ -145,7 +145,7 @@ func TestADeadWorkerIsExplained(t *testing.T) {
 	hoarder.Spec.Memory = 64 << 20
 	wantFailure(t, r.launch(hoarder, ended), wire.Fatal, "over its limit of 64 MiB")
 
-	for signal, want := range map[syscall.Signal]string{syscall.SIGKILL: "the worker on the-groom was killed", syscall.SIGSTOP: "frozen"} {
+	for signal, want := range map[syscall.Signal]string{syscall.SIGKILL: "the worker was killed", syscall.SIGSTOP: "frozen"} {
 		a := r.assign("linger")
 		if signal == syscall.SIGSTOP {
 			a.LinkTimeout = 3 * time.Second
@@ -186,7 +186,7 @@ func TestAWorkerReachesOnlyItsOwnFilesAndOnlyWhileItRuns(t *testing.T) {
 	must(0, os.WriteFile(secret, []byte("theirs"), 0o600))
 	own.Splits[0].Ranges = []storage.Range{{File: storage.File{URL: secret}}}
 	a := newAttempt(t.Context(), r.groom, own)
-	files := newAttemptFiles(a.working, storage.Local{}, &own, "the-groom")
+	files := newAttemptFiles(a.working, storage.Local{}, &own)
 	write := func(url string) error {
 		_, err := files.write(t.Context(), wire.WriteRequest{URL: url, Bulk: rpc.Bulk{Data: []byte("mine")}})
 		return err

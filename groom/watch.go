@@ -31,9 +31,9 @@ func (a *attempt) watch(ctx context.Context, resident func() (int64, error)) {
 		}
 		switch state := a.status().State; {
 		case state == wire.Starting && silent > 4*patience:
-			a.fail(fmt.Errorf("it has not called bsp.Main after %v", 4*patience))
+			a.fail(fmt.Errorf("the program has not called bsp.Main after %v", 4*patience))
 		case state != wire.Starting && silent > patience:
-			a.fail(fmt.Errorf("it has been frozen for %v", patience))
+			a.fail(fmt.Errorf("the worker has been frozen for %v", patience))
 		}
 		if limit := a.memoryLimit(); limit > 0 {
 			// An error means that the process is gone, which is about to be reported.
@@ -60,7 +60,7 @@ func (a *attempt) explainExit(state *os.ProcessState, log *logs.Writer) error {
 	default:
 		how = fmt.Sprintf("exited with status %d before its tasks had returned", status.ExitStatus())
 	}
-	failure.Message = fmt.Sprintf("the worker on %s %s", a.g.info.Name, how)
+	failure.Message = "the worker " + how
 	if !status.Signaled() {
 		var headline string
 		if headline, failure.Stack = log.LastWords(); headline != "" {

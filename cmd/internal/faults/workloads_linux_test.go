@@ -1,0 +1,99 @@
+package faults
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/cmd/internal/bspctltest"
+)
+
+// tasks fills two grooms, so a job has a mesh, and can lose one of three.
+const tasks = "4"
+
+// workloads are the words after submit. A name with a slash is built first, and a name in braces is an
+// input. The first three take three seeds in five.
+var workloads = []string{
+	"pagerank --input {kronecker} --undirected --iterations 300",
+	"sssp --input {grid} --undirected --source 0",
+	"examples/tokenring -- --rounds 400",
+
+	"bfs --input {grid} --undirected --source 0 --parents",
+	"wcc --input {kronecker}",
+	"cdlp --input {kronecker} --undirected --iterations 30",
+	"lcc --input {kronecker}",
+	"pagerank --input {grid} --weighted --personalize 0,77 --iterations 200",
+	"triangles --input {kronecker}",
+	"kcore --input {kronecker}",
+	"scc --input {kronecker}",
+	"louvain --input {kronecker}",
+	"betweenness --input {grid} --undirected --samples 2",
+	"hits --input {kronecker}",
+	"degree --input {kronecker}",
+	"examples/pagerank --input {kronecker} --iterations 200",
+}
+
+func workloadOf(seed int) string {
+	if seed%5 < 3 {
+		return workloads[seed%5]
+	}
+	return workloads[3+(seed/5*2+seed%5-3)%(len(workloads)-3)]
+}
+
+// bench holds the inputs, and what each workload gives when nothing goes wrong.
+type bench struct {
+	shell *bspctltest.Shell
+	mu    sync.Mutex
+	calm  map[string]outcome
+}
+
+// outcome is all that a fault must not change.
+type outcome struct {
+	digest     string
+	supersteps int64
+	facts      string
+}
+
+func newBench(t *testing.T) *bench {
+	b := &bench{shell: bspctltest.NewShell(t), calm: map[string]outcome{}}
+	b.shell.Run("generate", "kronecker", "--scale", "12", "--output", "kronecker")
+	b.shell.Run("generate", "grid", "--side", "120", "--weights", "--output", "grid")
+	return b
+}
+
+func (b *bench) submit(t *testing.T, workload string, flags ...string) []string {
+	words := strings.Fields(strings.NewReplacer("{", b.shell.Dir+"/", "}", "").Replace(workload))
+	if strings.Contains(words[0], "/") {
+		words[0] = bspctltest.Build(t, words[0])
+	}
+	return append(append([]string{"submit", words[0], "--tasks", tasks, "--output", "out"}, flags...), words[1:]...)
+}
+
+// undisturbed runs a workload embedded, so a match also shows that placement changes no byte.
+func (b *bench) undisturbed(t *testing.T, workload string) outcome {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if _, known := b.calm[workload]; !known {
+		shell := bspctltest.NewShell(t)
+		b.calm[workload] = outcomeOf(shell, bspctltest.JSON[wire.JobStatus](shell, b.submit(t, workload)...))
+	}
+	return b.calm[workload]
+}
+
+func outcomeOf(shell *bspctltest.Shell, job wire.JobStatus) outcome {
+	return outcome{digestOf(filepath.Join(shell.Dir, "out")), job.Superstep, fmt.Sprint(job.Counters, job.Summary)}
+}
+
+// digestOf sums the names and bytes of the files in a folder.
+func digestOf(folder string) string {
+	sum := sha256.New()
+	for _, entry := range must(os.ReadDir(folder)) {
+		fmt.Fprintf(sum, "%s %x\n", entry.Name(), sha256.Sum256(must(os.ReadFile(filepath.Join(folder, entry.Name())))))
+	}
+	return fmt.Sprintf("%.8x", sum.Sum(nil))
+}
