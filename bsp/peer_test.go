@@ -304,3 +304,14 @@ func TestArgumentsOverrideSettings(t *testing.T) {
 		t.Errorf("got %q, %v", r.Output, err)
 	}
 }
+
+func TestAStrayArgumentIsRefusedWithTheFlagsThatExist(t *testing.T) {
+	_, err := bsptest.Run(t.Context(), func(p *bsp.Peer) error {
+		var flags flag.FlagSet
+		flags.Int("rounds", 1, "how many")
+		return p.ParseFlags(&flags)
+	}, bsptest.Job{Args: []string{"5"}})
+	if err == nil || !strings.Contains(err.Error(), `unexpected argument "5"`) || !strings.Contains(err.Error(), "-rounds int") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -3,8 +3,8 @@ package bsp
 import (
 	"flag"
 	"fmt"
-	"io"
 	"slices"
+	"strings"
 )
 
 // Args returns the words after "--" on the job's command line.
@@ -22,6 +22,7 @@ func (p *Peer) Setting(name string) (value string, ok bool) {
 }
 
 // ParseFlags fills a set of flags from the job's settings of the same names, then from [Peer.Args].
+// A word that is not a flag is an error.
 // Tasks can share a process, so each needs a set of its own rather than the global one.
 func (p *Peer) ParseFlags(flags *flag.FlagSet) error {
 	spec := &p.task().Config().Assignment.Spec
@@ -35,6 +36,16 @@ func (p *Peer) ParseFlags(flags *flag.FlagSet) error {
 	}
 	// The error is reported once, as the job's, rather than printed by every task.
 	flags.Init(flags.Name(), flag.ContinueOnError)
-	flags.SetOutput(io.Discard)
-	return flags.Parse(spec.Args)
+	var usage strings.Builder
+	flags.SetOutput(&usage)
+	err := flags.Parse(spec.Args)
+	if err == nil && flags.NArg() > 0 {
+		err = fmt.Errorf("unexpected argument %q", flags.Arg(0))
+	}
+	if err != nil {
+		usage.Reset()
+		flags.PrintDefaults()
+		return fmt.Errorf("%w; the program takes:\n%s", err, strings.TrimRight(usage.String(), "\n"))
+	}
+	return nil
 }

@@ -111,7 +111,7 @@ func (t *Task) save(turn int) error {
 func (t *Task) restore(from *group.Checkpoint) (turn int, err error) {
 	part := from.Parts[t.rank]
 	data := bytes.NewBuffer(make([]byte, 0, part.Size))
-	if err := t.w.readSaved(data, t.checkpointName(from.Epoch, from.Superstep)); err != nil {
+	if err := t.w.readSaved(data, t.checkpointName(from.Epoch, from.Superstep), part.Size); err != nil {
 		return 0, err
 	}
 	saved, err := checkpoint.Read(data.Bytes(), checkpoint.Digest{Size: part.Size, Checksum: part.Checksum}, t.loop.state)
@@ -150,12 +150,12 @@ func (t *Task) checkpointSize() (size int64) {
 	return size
 }
 
-// readSaved copies a file of the job's checkpoint folder to out.
-func (w *worker) readSaved(out io.Writer, name string) error {
+// readSaved copies a file of the job's checkpoint folder to out, up to the size that it should have.
+func (w *worker) readSaved(out io.Writer, name string, size int64) error {
 	r, err := w.Store.Open(w.ctx, storage.File{URL: storage.Join(w.Assignment.CheckpointFolder, name)})
 	if err == nil {
 		defer r.Close()
-		_, err = io.CopyBuffer(struct{ io.Writer }{out}, io.NewSectionReader(r, 0, 1<<62), make([]byte, 1<<20))
+		_, err = io.CopyBuffer(struct{ io.Writer }{out}, io.NewSectionReader(r, 0, size), make([]byte, min(size+1, 4<<20)))
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%w: %w", checkpoint.ErrCorrupt, err)

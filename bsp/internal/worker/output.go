@@ -78,7 +78,7 @@ func (o *output) restore(segments []checkpoint.Segment) error {
 	o.segments = segments
 	for _, s := range segments {
 		var got checkpoint.Digest
-		if err := o.task.w.readSaved(io.MultiWriter(o.part, &got), s.Name); err != nil {
+		if err := o.task.w.readSaved(io.MultiWriter(o.part, &got), s.Name, s.Size); err != nil {
 			return err
 		}
 		if got != s.Digest {

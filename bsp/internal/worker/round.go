@@ -1,12 +1,14 @@
 package worker
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/mesh"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/pack"
 )
 
 // Op is what a task ends a round with. All tasks must end it with the same.
@@ -111,7 +113,8 @@ func disagreement(marks []mesh.Mark) error {
 	for rank := range marks {
 		m := &marks[rank]
 		if m.Op == opFail {
-			return errors.New(string(m.Payload))
+			failure := new(wire.Failure)
+			return cmp.Or[error](pack.Unmarshal(m.Payload, failure), failure)
 		}
 		if odd < 0 && (m.Op != marks[0].Op || m.Shape != marks[0].Shape) {
 			odd = rank

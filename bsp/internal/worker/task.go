@@ -13,6 +13,7 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/internal/mesh"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/pack"
 )
 
 // verdictPatience is how long a task that met bad input waits for the lower ranks to say whether they
@@ -142,9 +143,10 @@ func (t *Task) announce(failure *wire.Failure) {
 	if failure.Kind == wire.Fatal && t.w.ctx.Err() == nil {
 		defer time.AfterFunc(verdictPatience, func() { t.w.fail(failure) }).Stop()
 		// This round cannot succeed: it ends the worker with the lowest rank's verdict, or with a broken link.
-		marks, _, err := t.w.mesh.Round(t.rank, mesh.Mark{MarkHeader: mesh.MarkHeader{Op: opFail}, Payload: []byte(failure.Message)}, nil)
-		if err == nil {
-			t.w.fail(disagreement(marks))
+		if packed, err := pack.Marshal(failure); err == nil {
+			if marks, _, err := t.w.mesh.Round(t.rank, mesh.Mark{MarkHeader: mesh.MarkHeader{Op: opFail}, Payload: packed}, nil); err == nil {
+				t.w.fail(disagreement(marks))
+			}
 		}
 	}
 	t.w.fail(failure)
