@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"net"
 	"os"
 	"path/filepath"
@@ -55,6 +56,13 @@ func newCluster(t testing.TB, configure ...func(*master.Config)) *cluster {
 		// No lease runs out by accident, however loaded the machine.
 		Timings: master.Timings{Election: 150 * time.Millisecond, Lease: patience, Backoff: time.Millisecond},
 	}
+	log := must(os.Create(filepath.Join(c.dir, "log")))(t)
+	c.config.Log = slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelDebug}))
+	t.Cleanup(func() {
+		if log.Close(); t.Failed() {
+			t.Logf("the masters logged:\n%s", must(os.ReadFile(log.Name()))(t))
+		}
+	})
 	for _, change := range configure {
 		change(&c.config)
 	}
@@ -84,6 +92,7 @@ func (c *cluster) found(masters int) *cluster {
 
 func (c *cluster) newNode(id string) *node {
 	n := &node{config: c.config, port: newPort(c), stop: func() {}}
+	n.config.Log = c.config.Log.With("on", id)
 	n.config.Dir, n.config.Credential = filepath.Join(c.dir, id), c.issue(creds.Master, id)
 	c.masters, c.addresses = append(c.masters, n), append(c.addresses, n.port.Addr().String())
 	return n
@@ -254,11 +263,11 @@ type portListener struct {
 
 func newPort(t testing.TB) *port {
 	p := &port{Listener: must(net.Listen("tcp", "127.0.0.1:0"))(t)}
-	t.Cleanup(func() { p.Listener.Close() })
+	t.Cleanup(func() { p.Close() })
 	p.open().Close()
 	go func() {
 		for {
-			conn, err := p.Listener.Accept()
+			conn, err := p.Accept()
 			if err != nil {
 				return
 			}

@@ -67,7 +67,7 @@ type Timings struct {
 	Election time.Duration
 	// Lease (3 s) is how long a groom may be silent.
 	Lease time.Duration
-	// LinkTimeout (8 s) is how long a worker or a link between two may be silent. It must exceed Lease.
+	// LinkTimeout (8 s, or in that proportion to Lease) is how long a worker or a link between two may be silent.
 	LinkTimeout time.Duration
 	// Launch (2 min) is the time from an attempt's placement to its start barrier.
 	Launch time.Duration
@@ -76,7 +76,7 @@ type Timings struct {
 	// Patience (30 s) is how long after its submission a job that does not fit lets others pass.
 	Patience time.Duration
 	// Shortfall (30 s) is how long a job waits that needs more than all live grooms have. One that did fit
-	// when it was initialised, or that finds no groom at all, waits ten times as long for them to return.
+	// when it was initialised, or that no groom takes at all, waits ten times as long for them to return.
 	Shortfall time.Duration
 	// Stall (15 s) is how long a write to the Raft log may take before the master exits.
 	Stall time.Duration
@@ -90,7 +90,7 @@ type Timings struct {
 
 // Limits are the bounds that an operator can change, each with its default. Those of one job are in package wire.
 type Limits struct {
-	// QueuedJobs (50,000) bounds the WAIT_QUEUE.
+	// QueuedJobs (25,000) bounds the WAIT_QUEUE.
 	QueuedJobs int
 	// Attempts (4) is the MaxAttempts of a job that sets none.
 	Attempts int
@@ -146,13 +146,17 @@ func (t *Timings) complete() error {
 	return err
 }
 
-// heartbeat returns how long the leader holds a heartbeat. That of a groom with workers brings their progress.
-func (t *Timings) heartbeat(busy bool) time.Duration {
+// heartbeat returns how long the leader holds the heartbeat of one of some grooms. A busy groom's brings
+// progress, so it comes sooner, as long as all of them together stay near a thousand a second.
+func (t *Timings) heartbeat(busy bool, grooms int) time.Duration {
 	if busy {
-		return min(t.Lease/12, 250*time.Millisecond)
+		return min(t.Lease/4, max(t.progress(), time.Duration(grooms)*time.Millisecond))
 	}
 	return t.Lease / 4
 }
+
+// progress returns the shortest interval at which workers are heard from.
+func (t *Timings) progress() time.Duration { return min(t.Lease/12, 250*time.Millisecond) }
 
 // backoff returns the pause after a number of failures in a row.
 func (t *Timings) backoff(failures int) time.Duration {
@@ -161,7 +165,7 @@ func (t *Timings) backoff(failures int) time.Duration {
 
 func (l *Limits) complete() error {
 	return errors.Join(
-		fill("limit QueuedJobs", &l.QueuedJobs, 50_000, 1),
+		fill("limit QueuedJobs", &l.QueuedJobs, 25_000, 1),
 		fill("limit Attempts", &l.Attempts, 4, 1),
 		fill("limit HistoryJobs", &l.HistoryJobs, 10_000, 1),
 		fill("limit HistoryBytes", &l.HistoryBytes, 16<<20, 1),

@@ -14,15 +14,19 @@ import (
 	"github.com/lockstep-bsp/lockstep/master/internal/state"
 )
 
-// publishTries lets a store stumble before a finished job is given up.
-const publishTries = 4
+const (
+	// publishTries lets a store stumble before a finished job is given up.
+	publishTries = 4
+	// storePool is the size of each of the drivers' pools. A thread is blocked for each call to a local file system.
+	storePool = 32
+)
 
 // drivers holds the driver of each job that has been placed or has ended. A job that only waits has none.
 type drivers struct {
 	mu    sync.Mutex
 	byJob map[wire.JobID]*driver
-	// cleaning bounds how many of them remove files at once.
-	cleaning chan struct{}
+	// Each step has a pool of its own, so that large outputs being joined do not hold up launches.
+	preparing, publishing, cleaning pool
 }
 
 // driver takes one job from its first placement to the history. Each step starts from the replicated state
@@ -94,7 +98,7 @@ func (d *driver) supervise(job *state.Job) {
 	d.log.Info("job running", "job", d.id, "epoch", epoch, "tasks", job.Tasks(), "grooms", len(job.Placement.Workers), "from", job.ResumedFrom())
 
 	// The store may be slow, so it is used beside this loop, which is then free to judge.
-	timings := attempt.Timings{LaunchBy: time.Now().Add(d.config.Timings.Launch), LinkGrace: d.config.Timings.heartbeat(true)}
+	timings := attempt.Timings{LaunchBy: time.Now().Add(d.config.Timings.Launch), LinkGrace: d.config.Timings.progress()}
 	saved := newBell()
 	d.chores.Go(func() {
 		d.prepare(ctx, job)
@@ -103,7 +107,7 @@ func (d *driver) supervise(job *state.Job) {
 	for ctx.Err() == nil {
 		job, changed := d.replica.Watch(d.id)
 		if job == nil || !job.Group.Open(epoch) {
-			d.noteRollBack(job)
+			d.noteRollBack(job, epoch)
 			return
 		}
 		verdict, again := attempt.Judge(job, d.reports(job), timings, time.Now())
@@ -121,17 +125,17 @@ func (d *driver) supervise(job *state.Job) {
 	}
 }
 
-func (d *driver) noteRollBack(job *state.Job) {
-	if job == nil || job.State.Ended() || job.Winner != nil {
+// noteRollBack logs the end of an epoch, if the job goes on without it.
+func (d *driver) noteRollBack(job *state.Job, epoch uint64) {
+	if job == nil || job.State != wire.Waiting && job.Group.Epoch == epoch {
 		return
 	}
-	i := slices.IndexFunc(job.Attempts, func(a wire.AttemptStatus) bool { return a.EndedAt == nil })
-	if i < 0 {
-		i = len(job.Attempts)
+	for _, a := range job.Attempts {
+		if a.Epoch == epoch {
+			d.metrics.rollBacks.Inc()
+			d.log.Warn("job rolled back", "job", d.id, "epoch", epoch, "superstep", a.Superstep, "charged", a.Charged, "cause", a.Cause)
+		}
 	}
-	last := job.Attempts[i-1]
-	d.metrics.rollBacks.Inc()
-	d.log.Warn("job rolled back", "job", d.id, "epoch", last.Epoch, "superstep", last.Superstep, "charged", last.Charged, "cause", last.Cause)
 }
 
 // prepare makes an attempt's folders, and then lets its grooms have their assignments.
@@ -141,7 +145,7 @@ func (d *driver) prepare(ctx context.Context, job *state.Job) {
 	}
 	splits, err := d.store.Splits(ctx, job)
 	if err == nil {
-		err = d.store.Prepare(ctx, job)
+		err = d.drivers.preparing.do(ctx, func() error { return d.store.Prepare(ctx, job) })
 		defer d.undoIfLate(job)
 	}
 	if err == nil {
@@ -213,7 +217,7 @@ func (d *driver) reports(job *state.Job) []attempt.Worker {
 func (d *driver) publish(job *state.Job) {
 	defer d.undoIfLate(job)
 	for try := 1; ; try++ {
-		err := d.store.Target(job).Publish(d.ctx, d.config.Files, job.Winner.Epoch, job.Winner.Parts)
+		err := d.drivers.publishing.do(d.ctx, func() error { return d.store.Publish(d.ctx, job) })
 		switch {
 		case err == nil:
 			d.decide(&state.Command{Job: job.ID, End: &state.End{State: wire.Succeeded, Epoch: job.Group.Epoch, Publishing: true}})

@@ -38,12 +38,14 @@ func (l *leader) heartbeat(ctx context.Context, r wire.GroomReport) (wire.Direct
 	l.hear(&r)
 
 	// The first reply tells the groom the term, so it does not wait.
-	if l.direct(&r, &d); first || len(d.Launch)+len(d.Stop) > 0 {
+	if l.direct(&r, &d); first || len(d.Launch)+len(d.Stop) > 0 || len(d.Revoked) > r.Revocations {
 		return d, nil
 	}
+	var grooms int
+	l.replica.Read(func(s *state.State) { grooms = len(s.Grooms()) })
 	select {
 	case <-news:
-	case <-time.After(l.config.Timings.heartbeat(len(r.Attempts) > 0)):
+	case <-time.After(l.config.Timings.heartbeat(len(r.Attempts) > 0, grooms)):
 	case <-ctx.Done():
 		return d, context.Cause(ctx)
 	}
@@ -78,8 +80,6 @@ func (l *leader) hear(r *wire.GroomReport) {
 		} else if job.Launched() {
 			// Another worker in its place would be a stranger to the others' mesh.
 			report.State, report.Failure = wire.Failed, &wire.Failure{Kind: wire.Crash, Message: "the groom no longer has the worker"}
-		} else {
-			continue
 		}
 		if d := l.drivers.find(job.ID); d != nil {
 			d.hear(job, report)

@@ -14,7 +14,6 @@ import (
 // are gone, and each new leader sweeps the store for those that belong to no job.
 
 const (
-	cleanPool = 16
 	// cleanTries spans about five minutes. A folder that cannot be removed must not keep its job for ever.
 	cleanTries   = 32
 	cleanTimeout = 10 * time.Minute
@@ -60,15 +59,9 @@ func (d *driver) retire(job *state.Job) {
 }
 
 func (d *driver) clean(job *state.Job) error {
-	select {
-	case d.drivers.cleaning <- struct{}{}:
-		defer func() { <-d.drivers.cleaning }()
-	case <-d.ctx.Done():
-		return context.Cause(d.ctx)
-	}
 	ctx, cancel := context.WithTimeout(d.ctx, cleanTimeout)
 	defer cancel()
-	return d.store.Clean(ctx, job)
+	return d.drivers.cleaning.do(ctx, func() error { return d.store.Clean(ctx, job) })
 }
 
 // undoIfLate follows a step that writes beside a job's output. If this leader was slow or frozen in it, the job

@@ -70,7 +70,8 @@ func (l *leader) run() {
 	defer l.store.Close()
 	l.sync = service.New(l.ctx, syncLog{l})
 	l.leases.byName = map[string]*lease{}
-	l.drivers.byJob, l.drivers.cleaning = map[wire.JobID]*driver{}, make(chan struct{}, cleanPool)
+	l.drivers.byJob = map[wire.JobID]*driver{}
+	l.drivers.preparing, l.drivers.publishing, l.drivers.cleaning = make(pool, storePool), make(pool, storePool), make(pool, storePool)
 	l.planner.wake = newBell()
 	l.initialiser.wake, l.initialiser.taken = newBell(), map[wire.JobID]string{}
 	defer l.replica.Listen(l)()
@@ -97,13 +98,22 @@ func (l *leader) run() {
 // catchUp waits until the state holds all that earlier leaders committed: winning an election does not mean
 // that it does. A command does that as a barrier would, and gives a new cluster its ID.
 func (l *leader) catchUp() (cluster string, ok bool) {
-	for l.commit(l.ctx, &state.Command{Found: "cluster-" + strings.ToLower(rand.Text()[:12])}) != nil {
+	found := &state.Command{Found: "cluster-" + strings.ToLower(rand.Text()[:12])}
+	for l.commit(l.ctx, found) != nil || l.followMove() != nil {
 		if !pause(l.ctx, retryPause) {
 			return "", false
 		}
 	}
 	l.replica.Read(func(s *state.State) { cluster = s.Cluster() })
 	return cluster, true
+}
+
+// followMove logs the new address of a lone master, which grooms and clients would otherwise be told is the old.
+func (l *leader) followMove() error {
+	if members := l.replica.Members(); len(members) > 1 || members[0] == l.self {
+		return nil
+	}
+	return l.replica.Add(l.ctx, l.self)
 }
 
 // commit logs a command, and returns its error once it has been applied.

@@ -208,7 +208,8 @@ func Recover(dir string, self Peer) error {
 }
 
 // Restore is [Recover] from a snapshot that [wire.SaveSnapshot] gave, into a new folder. Jobs that had not
-// ended when it was saved run again.
+// ended when it was saved run again. The cluster that it came from must have stopped for good, since both
+// would take the same folder in the store for their own.
 func Restore(dir string, self Peer, snapshot io.Reader) error {
 	if err := checkAddress(self.Address); err != nil {
 		return err

@@ -29,6 +29,10 @@ func (m *BSPMaster) describe() wire.MasterInfo {
 	return info
 }
 
+func (m *BSPMaster) isMember(id string) bool {
+	return slices.ContainsFunc(m.replica.Members(), func(member replica.Member) bool { return member.ID == id })
+}
+
 // ask describes the master at a member's address, and checks that it is that member.
 func (m *BSPMaster) ask(ctx context.Context, member replica.Member, patience time.Duration) (info wire.MasterInfo, err error) {
 	if member == m.self {
@@ -111,10 +115,10 @@ func (l *leader) addMaster(ctx context.Context, r wire.MasterAddress) (none rpc.
 func (l *leader) removeMaster(ctx context.Context, id string) (bool, error) {
 	l.changingMembers.Lock()
 	defer l.changingMembers.Unlock()
-	members, infos := l.survey(ctx, callPatience)
-	if !slices.ContainsFunc(members, func(m replica.Member) bool { return m.ID == id }) {
+	if !l.isMember(id) {
 		return false, l.replica.Barrier(ctx)
 	}
+	members, infos := l.survey(ctx, callPatience)
 	voters, up := 0, 0
 	for i, member := range members {
 		if member.ID != id && !member.Joining {

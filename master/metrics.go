@@ -16,8 +16,8 @@ func (m *BSPMaster) Health() error {
 		return err
 	}
 	switch known := m.replica.Leader(); {
-	case len(m.replica.Members()) == 0:
-		return fmt.Errorf("master %s has not been added to a cluster", m.self.ID)
+	case !m.isMember(m.self.ID):
+		return fmt.Errorf("master %s has not been added to a cluster, or has been removed", m.self.ID)
 	case known.ID == "":
 		return fmt.Errorf("master %s knows of no leader, which takes a majority of the masters", m.self.ID)
 	case known.ID == m.self.ID && m.leader.Load() == nil:

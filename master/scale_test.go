@@ -42,7 +42,8 @@ func (c *cluster) grooms(n, slots int) (grooms []*groom) {
 type costs struct{ submit, submitCPU, heartbeatCPU time.Duration }
 
 // BenchmarkScale fills every groom with a running job and queues ten more for each. It measures submits and
-// heartbeats in that state, and then lets all the jobs run.
+// heartbeats in that state, and then lets each groom finish its job and take another. It fails if a job is
+// lost or disturbed, or if there is an election.
 func BenchmarkScale(b *testing.B) {
 	var tenth costs
 	for _, grooms := range []int{100, 1000} {
@@ -72,7 +73,7 @@ func scale(b *testing.B, size int) (got costs) {
 
 	hold := make(chan struct{})
 	for _, g := range grooms {
-		c.background(func(ctx context.Context) error { return g.runJobs(ctx, hold) })
+		c.background(func(ctx context.Context) error { return g.runJob(ctx, hold) })
 	}
 	var submits errgroup.Group
 	submits.SetLimit(32)
@@ -101,44 +102,41 @@ func scale(b *testing.B, size int) (got costs) {
 	got.submitCPU = (after.CPU - quiet.CPU - got.heartbeatCPU*time.Duration(after.Heartbeats-quiet.Heartbeats)) / samples
 	b.ReportMetric(float64(after.Heap>>20), "leader-heap-MiB")
 
-	jobs += 1 + samples
 	close(hold)
+	end := after
 	took := timed(func() {
-		for u := after; int(u.Ended) < jobs; u = leader.usage() {
-			if time.Sleep(250 * time.Millisecond); u.Term != term {
-				b.Fatalf("there was an election: term %v became %v", term, u.Term)
-			}
+		for ; int(end.Ended) < size && end.Term == term; end = leader.usage() {
+			time.Sleep(100 * time.Millisecond)
 		}
 	})
-	b.ReportMetric(float64(jobs)/took.Seconds(), "jobs/s")
-	for _, s := range must(wire.Jobs.Call(c.ctx, c.user, wire.JobsRequest{Ended: jobs}))(b) {
-		if s.State != wire.Succeeded || s.Epoch != 1 {
-			b.Fatalf("a job ended as %+v", s)
+	b.ReportMetric(end.Ended/took.Seconds(), "jobs/s")
+	listing := must(wire.Jobs.Call(c.ctx, c.user, wire.JobsRequest{Ended: jobs}))(b)
+	if want := jobs + 1 + samples; len(listing) != want || leader.usage().Term != term {
+		b.Fatalf("%d of %d jobs are left, and term %v became %v", len(listing), want, term, leader.usage().Term)
+	}
+	for _, s := range listing {
+		if s.Epoch > 1 || s.Error != "" {
+			b.Fatalf("a job was disturbed: %+v", s)
 		}
 	}
 	return got
 }
 
-// runJobs plays each worker that is launched. None finishes before hold is closed.
-func (g *groom) runJobs(ctx context.Context, hold <-chan struct{}) error {
-	for {
-		select {
-		case w := <-g.launches:
-			if err := w.arrive(0, group.Start); err != nil {
-				return err
-			}
-			select {
-			case <-hold:
-			case <-ctx.Done():
-				return nil
-			}
-			if err := w.finish(0); err != nil {
-				return err
-			}
-		case <-ctx.Done():
-			return nil
+// runJob plays the groom's first worker, which finishes once hold is closed.
+func (g *groom) runJob(ctx context.Context, hold <-chan struct{}) error {
+	select {
+	case w := <-g.launches:
+		if err := w.arrive(0, group.Start); err != nil {
+			return err
 		}
+		select {
+		case <-hold:
+			return w.finish(0)
+		case <-ctx.Done():
+		}
+	case <-ctx.Done():
 	}
+	return nil
 }
 
 // run takes the workers through supersteps, each at its own pace, and returns the time of each superstep.

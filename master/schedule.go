@@ -39,7 +39,7 @@ func (l *leader) schedule() {
 			continue
 		}
 		deadlines = append(deadlines, plan.Expires)
-		deadlines = append(deadlines, l.failHopeless(view, plan)...)
+		deadlines = append(deadlines, l.failHopeless(plan, view.Now)...)
 		select {
 		case <-p.wake:
 		case <-alarm(deadlines...):
@@ -71,7 +71,7 @@ func (p *planner) rest(view *scheduler.View, t *Timings) (ends []time.Time) {
 }
 
 // failHopeless fails the jobs that have been too large for too long, and returns when the others will have been.
-func (l *leader) failHopeless(view scheduler.View, plan scheduler.Plan) (deadlines []time.Time) {
+func (l *leader) failHopeless(plan scheduler.Plan, now time.Time) (deadlines []time.Time) {
 	hopeless := map[wire.JobID]time.Time{}
 	for id, wait := range plan.Waits {
 		if !wait.Hopeless() {
@@ -79,15 +79,15 @@ func (l *leader) failHopeless(view scheduler.View, plan scheduler.Plan) (deadlin
 		}
 		since, known := l.planner.hopeless[id]
 		if !known {
-			since = view.Now
+			since = now
 		}
 		hopeless[id] = since
 		grace, job := l.config.Timings.Shortfall, wait.Job
-		if len(view.Grooms) == 0 || job.Placement != nil || job.Input != nil && job.Input.Fitted {
+		if wait.Slots == 0 || job.Placement != nil || job.Input != nil && job.Input.Fitted {
 			grace *= 10 // This is an outage rather than a mistake.
 		}
 		deadlines = append(deadlines, since.Add(grace))
-		if !view.Now.Before(since.Add(grace)) {
+		if !now.Before(since.Add(grace)) {
 			l.decide(attempt.Fail(job, "the job cannot be placed: "+wait.String()))
 		}
 	}

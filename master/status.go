@@ -137,7 +137,7 @@ func (l *leader) status(ctx context.Context, job *state.Job) wire.JobStatus {
 	if job.State == wire.JobFailed && l.checkOwner(ctx, job) == nil { // A stack is as private as a log.
 		s.Stack = job.Stack
 	}
-	if job.Placement != nil {
+	if job.Placement != nil && job.State != wire.Waiting {
 		for rank, member := range job.Placement.Tasks {
 			s.Tasks = append(s.Tasks, wire.TaskStatus{Groom: job.Placement.Workers[member], Local: job.Placement.Local[rank], Superstep: s.Superstep})
 		}

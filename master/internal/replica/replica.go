@@ -81,7 +81,7 @@ func (r *Replica) start(c Config) error {
 	if err != nil {
 		return fmt.Errorf("founding the cluster: %w", err)
 	}
-	config.HeartbeatTimeout++
+	config.HeartbeatTimeout++ // It is shortened below.
 	if r.raft, err = raft.NewRaft(config, (*fsm)(r.Machine), d.logs, d.stable, d.snapshots, r.transport); err != nil {
 		return err
 	}
@@ -101,7 +101,6 @@ func raftConfig(c Config) *raft.Config {
 	config.HeartbeatTimeout, config.LeaderLeaseTimeout, config.ElectionTimeout = c.Election, c.Election, c.Election+1
 	config.ShutdownOnRemove = false
 	config.NoLegacyTelemetry = true
-	config.MaxAppendEntries = 256
 	// With an entry per superstep the log grows by hundreds a second, so the default of minutes is too seldom.
 	config.SnapshotInterval = c.Election
 	config.SnapshotThreshold, config.TrailingLogs = c.SnapshotEvery, c.SnapshotEvery/2

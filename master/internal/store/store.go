@@ -68,6 +68,11 @@ func (s Store) Prepare(ctx context.Context, job *state.Job) error {
 	return s.Target(job).Prepare(ctx, s.Files, job.Group.Epoch)
 }
 
+// Publish makes the parts of a job's winner its output.
+func (s Store) Publish(ctx context.Context, job *state.Job) error {
+	return s.Target(job).Publish(ctx, s.Files, job.Winner.Epoch, job.Winner.Parts)
+}
+
 // Clean removes all files of an ended job but its output.
 func (s Store) Clean(ctx context.Context, job *state.Job) error {
 	if job.Placement == nil && len(job.Spec.Inputs) == 0 {

@@ -1,0 +1,99 @@
+package master_test
+
+import (
+	"archive/zip"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/master/internal/state"
+)
+
+var writeFixture = flag.Bool("write-fixture", false, "add a master folder of the current format to testdata")
+
+// Each format has a stored folder, which is never written again, so that later versions prove they open it.
+func TestStoredFoldersStillOpen(t *testing.T) {
+	t.Parallel()
+	for format := 1; format <= state.Format; format++ {
+		path := filepath.Join("testdata", fmt.Sprintf("folder-format-%d.zip", format))
+		if *writeFixture && format == state.Format {
+			makeFixture(t, path)
+		}
+		c := newCluster(t)
+		stored := must(zip.OpenReader(path))(t)
+		check(t, errors.Join(os.CopyFS(filepath.Join(c.dir, "m1"), stored), stored.Close()))
+		c.found(1)
+
+		ids := map[string]wire.JobID{}
+		var story []string
+		for _, s := range must(wire.Jobs.Call(c.ctx, c.user, wire.JobsRequest{Ended: 9}))(t) {
+			ids[s.Name] = s.ID
+			story = append(story, fmt.Sprint(s.Name, ": ", s.User, " ", s.Priority, " ", eventKinds(c.detail(s.ID))))
+		}
+		equal(t, "jobs", strings.Join(story, "\n"), strings.Join([]string{
+			"waiting: analyst high submitted@0 initialised@0 priority@0",
+			"failed: analyst normal submitted@0 initialised@0 started@0 failed@0",
+			"won: analyst normal submitted@0 initialised@0 started@0 finished@1 succeeded@1",
+			"running: analyst normal submitted@0 initialised@0 started@0 checkpoint@2 interrupted@2 recovered@2 checkpoint@4",
+			"old: analyst normal submitted@0 initialised@0 started@0 checkpoint@1 finished@3 succeeded@3",
+		}, "\n"))
+		old := c.detail(ids["old"])
+		equal(t, "counters", old.Status.Counters, map[string]int64{"lines": 1})
+		equal(t, "timeline", old.Timelines[0].Spans[3].Active, 1)
+		equal(t, "error", c.status(ids["failed"]).Error, "bad input")
+		cluster := c.describe()
+		equal(t, "the master's address, which has changed", cluster.Masters[0].Address, c.addresses[0])
+		equal(t, "cluster", fmt.Sprint(len(cluster.Grooms), cluster.Grooms[1].Draining, cluster.Absent, cluster.Revoked), "2 true [g3] [abc]")
+
+		g := c.newGroom("g1", 2)
+		g.info.Incarnation = 2
+		s := started(g.join()).succeed(5)
+		equal(t, "the running job", fmt.Sprint(s.Name, " ", s.ResumedFrom, " ", s.FirstCause), "running 4 on groom g1: killed")
+		equal(t, "the waiting job", started(g).succeed(0).Name, "waiting")
+	}
+}
+
+// makeFixture stores a folder with jobs in its snapshot and its history, and every kind of command in the log after them.
+func makeFixture(t *testing.T, path string) {
+	c := newCluster(t).found(1)
+	n, g := c.masters[0], c.groom("g1", 2)
+	c.submit(wire.JobSpec{Name: "old"})
+	started(g).checkpoint(1).succeed(3)
+	c.submit(wire.JobSpec{Name: "running"})
+	running := started(g).checkpoint(2)
+	c.until("the first job has retired", func() bool { return metric(n, "history_jobs") == 1 })
+	n.stop()
+	n.config.Limits.LogEntries = 2
+	c.run(n)
+	c.leader()
+	c.awaitSnapshot(n)
+	n.stop()
+	n.config.Limits.LogEntries = 0
+	c.run(n)
+
+	running[0].fail(crash("killed"))
+	started(g).checkpoint(4)
+	c.submit(wire.JobSpec{Name: "won"})
+	started(g).succeed(1)
+	failed := c.submit(wire.JobSpec{Name: "failed"})
+	started(g)[0].fail(wire.Failure{Kind: wire.Fatal, Message: "bad input"})
+	c.await(failed, wire.JobFailed)
+	c.groom("g2", 1)
+	must(wire.Drain.Call(c.ctx, c.admin, wire.DrainRequest{Groom: "g2"}))(t)
+	c.groom("g3", 1).leave()
+	must(wire.Revoke.Call(c.ctx, c.admin, "abc"))(t)
+	waiting := c.submit(wire.JobSpec{Name: "waiting", Tasks: 2})
+	c.awaitReason(waiting, "leave 1 free")
+	must(wire.SetPriority.Call(c.ctx, c.user, wire.PriorityRequest{ID: waiting, Priority: wire.High}))(t)
+	c.until("the ended jobs have retired", func() bool { return metric(n, "history_jobs") == 3 })
+	n.stop()
+
+	file := must(os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666))(t)
+	archive := zip.NewWriter(file)
+	check(t, errors.Join(archive.AddFS(os.DirFS(n.config.Dir)), archive.Close(), file.Close()))
+}
