@@ -54,7 +54,7 @@ func newCluster(t testing.TB, configure ...func(*master.Config)) *cluster {
 	c.config = master.Config{
 		Store: filepath.Join(c.dir, "store"), Files: storage.Schemes{"file": c.files},
 		// No lease runs out by accident, however loaded the machine.
-		Timings: master.Timings{Election: 150 * time.Millisecond, Lease: patience, Backoff: time.Millisecond},
+		Timings: master.Timings{Lease: patience, Backoff: time.Millisecond},
 	}
 	log := must(os.Create(filepath.Join(c.dir, "log")))(t)
 	c.config.Log = slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelDebug}))

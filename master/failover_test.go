@@ -2,8 +2,8 @@ package master_test
 
 import (
 	"context"
-	"errors"
 	"os"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -90,12 +90,14 @@ func TestLostQuorumPausesJobsAndGroomsGetAFreshLease(t *testing.T) {
 	c.until("the survivor steps down", func() bool { return !survivor.Leads() && survivor.Health() != nil })
 
 	// The outage lasts longer than a lease.
-	outage, cancel := context.WithTimeout(c.ctx, c.config.Timings.Lease*5/4)
-	defer cancel()
-	_, err := wire.Job.Call(outage, c.user, wire.JobRequest{ID: id})
-	if why, ok := errors.AsType[*rpc.NoLeaderError](err); !ok || !why.Answered {
-		t.Errorf("without a quorum a client was told: %v", err)
+	outage, cancel := context.WithCancel(c.ctx)
+	client, began := c.as(creds.User, "analyst"), time.Now()
+	client.Searching = func(why error) {
+		if strings.Contains(why.Error(), "takes a majority of its masters") && time.Since(began) > c.config.Timings.Lease {
+			cancel()
+		}
 	}
+	refused(t, errorOf(wire.Job.Call(outage, client, wire.JobRequest{ID: id})), "", "the cluster has no leader")
 
 	c.run(down[0])
 	c.until("the groom that stayed away is lost", func() bool { return len(c.describe().Absent) > 0 })

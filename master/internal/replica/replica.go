@@ -67,6 +67,7 @@ func Open(c Config) (*Replica, error) {
 	if c.Dir != "" {
 		r.chores.Go(func() { disk.guard.watch(life, c.Stall) })
 		r.chores.Go(func() { disk.flushHistory(life) })
+		r.chores.Go(func() { r.paceElections(life, c.Election) })
 	}
 	return r, nil
 }
@@ -105,6 +106,30 @@ func raftConfig(c Config) *raft.Config {
 	config.SnapshotInterval = c.Election
 	config.SnapshotThreshold, config.TrailingLogs = c.SnapshotEvery, c.SnapshotEvery/2
 	return config
+}
+
+// maxElectionDoublings bounds how far paceElections stretches an election.
+const maxElectionDoublings = 5
+
+// paceElections gives each election twice the time of the one before, until one is won. A vote takes six
+// writes in a row, so where the disks are slow no candidate would ever hear of one within a fixed timeout.
+// Pre-votes keep the term still while no majority is up, so an outage does not slow the election after it.
+func (r *Replica) paceElections(ctx context.Context, timeout time.Duration) {
+	ticker := time.NewTicker(timeout / 2)
+	defer ticker.Stop()
+	for settled := r.Term(); ; {
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			return
+		}
+		if r.Leader().ID != "" {
+			settled = r.Term()
+		}
+		config := r.raft.ReloadableConfig()
+		config.ElectionTimeout = config.HeartbeatTimeout << min(r.Term()-settled, maxElectionDoublings)
+		_ = r.raft.ReloadConfig(config) // It refuses only an election shorter than the heartbeat timeout.
+	}
 }
 
 // Close stops the replica. After a stall it leaves the files open, since closing them would hang too.

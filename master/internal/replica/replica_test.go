@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/hashicorp/raft"
 
+	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
 	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 	"github.com/lockstep-bsp/lockstep/master/internal/history"
 	"github.com/lockstep-bsp/lockstep/master/internal/state"
@@ -118,6 +120,45 @@ func TestFailedOrStalledLogIsFatalAndDoesNotHoldUpClose(t *testing.T) {
 			t.Errorf("the fault is %v, want %v", got, want)
 		}
 		check(t, r.Close())
+	}
+}
+
+// slowVotes is a disk that takes longer over a term or a vote than an election may at first last.
+type slowVotes struct{ store }
+
+func (s slowVotes) SetUint64(key []byte, value uint64) error {
+	time.Sleep(60 * time.Millisecond)
+	return s.store.SetUint64(key, value)
+}
+
+func TestLeaderIsElectedThoughVotesOutlastTheTimeout(t *testing.T) {
+	authority, err := creds.NewAuthority()
+	check(t, err)
+	var members []Member
+	var replicas []*Replica
+	for _, id := range []string{"m1", "m2"} {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		check(t, err)
+		c := lone(t)
+		c.Self, c.Founders, c.Election = Member{ID: id, Address: listener.Addr().String()}, nil, 40*time.Millisecond
+		c.Credential, err = authority.Issue(creds.Master, id, time.Hour)
+		check(t, err)
+		r, err := Open(c)
+		check(t, err)
+		defer r.Close()
+		r.disk.guard.store = slowVotes{r.disk.guard.store}
+		others := map[string]func(*creds.Conn){Protocol: func(conn *creds.Conn) { _ = r.Accept(conn) }}
+		go rpc.Server{Credential: c.Credential, Mux: rpc.NewMux(), Others: others, Log: c.Log}.Serve(t.Context(), listener)
+		members, replicas = append(members, c.Self), append(replicas, r)
+	}
+	for _, r := range replicas {
+		r.raft.BootstrapCluster(voters(members...))
+	}
+	select {
+	case <-replicas[0].Leadership():
+	case <-replicas[1].Leadership():
+	case <-time.After(time.Minute):
+		t.Errorf("there is no leader after %d terms", replicas[0].Term())
 	}
 }
 

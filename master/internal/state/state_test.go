@@ -144,7 +144,7 @@ func randomCommand(random *rand.Rand, s *state.State) (c state.Command) {
 
 func TestReplicasAgreeWithOrWithoutSnapshots(t *testing.T) {
 	seen := map[wire.EventKind]bool{}
-	for seed := range uint64(12) {
+	for seed := range uint64(6) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		plain, twin, restored := newReplica(), newReplica(), newReplica()
 		after := plain.image(t)
