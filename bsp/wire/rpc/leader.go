@@ -57,10 +57,12 @@ func (l *Leader) Call(ctx context.Context, method string, request Message) (Mess
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		reply, err := l.round(ctx, method, request)
 		missing, searching := errors.AsType[*NoLeaderError](err)
-		if !searching {
+		// A round that was cut short knows less than the one before it.
+		interrupted := err != nil && ctx.Err() != nil && CodeOf(err) == "" && last != nil
+		if !searching && !interrupted {
 			return reply, err
 		}
-		if ctx.Err() == nil || last == nil {
+		if !interrupted {
 			last = missing
 		}
 		if ctx.Err() == nil && l.Searching != nil {
@@ -97,7 +99,7 @@ func (l *Leader) round(ctx context.Context, method string, request Message) (Mes
 			l.prefer(address)
 			return reply, err
 		}
-		if ctx.Err() != nil && len(asked) == 1 {
+		if ctx.Err() != nil && len(asked) == 1 && !answered {
 			return Message{}, err // Nothing says that this master is not the leader.
 		}
 		if answered {

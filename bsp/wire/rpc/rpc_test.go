@@ -180,6 +180,20 @@ func TestLeaderSaysWhyItFoundNone(t *testing.T) {
 		t.Errorf("nobody there: got %v", err)
 	}
 
+	ctx, cancel = context.WithCancel(t.Context())
+	var asked atomic.Int64
+	l = NewLeader(user, []string{serve(t, func(ctx context.Context, p parcel) (parcel, error) {
+		if asked.Add(1) > 1 {
+			cancel()
+			<-ctx.Done()
+		}
+		return p, Errorf(NotLeader, "no leader")
+	})})
+	defer l.Close()
+	if _, err := echo.Call(ctx, l, parcel{}); err == nil || !strings.Contains(err.Error(), "majority") {
+		t.Errorf("given up during a call: got %v", err)
+	}
+
 	stranger := must(must(creds.NewAuthority()).Issue(creds.User, "analyst", time.Hour))
 	l = NewLeader(stranger, []string{serve(t, nil)})
 	defer l.Close()
