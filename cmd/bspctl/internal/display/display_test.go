@@ -137,6 +137,16 @@ func TestTheLiveLineMakesWayForLogs(t *testing.T) {
 	})
 }
 
+func TestHistoryShowsTheLastOfCheckpointsInARow(t *testing.T) {
+	text := History(wire.JobDetail{Events: []wire.Event{
+		{Kind: wire.EventCheckpoint, Superstep: 20}, {Kind: wire.EventCheckpoint, Superstep: 40},
+		{Kind: wire.EventRecovered, Superstep: 41}, {Kind: wire.EventCheckpoint, Superstep: 60},
+	}})
+	if strings.Contains(text, " 20\n") || !strings.Contains(text, " 40\n") || !strings.Contains(text, " 60\n") {
+		t.Error(text)
+	}
+}
+
 func TestShellWord(t *testing.T) {
 	for word, want := range map[string]string{"/tmp/a-b.toml": "/tmp/a-b.toml", "my cluster": "'my cluster'", "it's$x": `'it'\''s$x'`, "": "''"} {
 		if got := ShellWord(word); got != want {

@@ -29,7 +29,10 @@ func History(job wire.JobDetail) string {
 		sections = append(sections, t.String())
 	}
 	events := NewTable("AFTER", "EVENT", "EPOCH", "SUPERSTEP", "")
-	for _, e := range job.Events {
+	for i, e := range job.Events {
+		if i+1 < len(job.Events) && e.Kind == wire.EventCheckpoint && job.Events[i+1].Kind == e.Kind {
+			continue // Of checkpoints in a row, only the last matters.
+		}
 		events.Row(Duration(e.At.Sub(job.Status.SubmittedAt)), e.Kind, e.Epoch, e.Superstep, e.Message)
 	}
 	return strings.Join(append(sections, events.String()), "\n")

@@ -86,11 +86,11 @@ func addFindings(t *Table, job wire.JobStatus) {
 }
 
 func tasks(tasks []wire.TaskStatus) string {
-	t := NewTable("TASK", "GROOM", "SPLIT", "SUPERSTEP", "PID", "")
+	t := NewTable("TASK", "GROOM", "LOCAL", "SUPERSTEP", "PID", "")
 	for rank, task := range tasks {
-		split, pid, note := "remote", "-", ""
+		local, pid, note := "no", "-", ""
 		if task.Local {
-			split = "local"
+			local = "yes"
 		}
 		if task.PID != 0 {
 			pid = strconv.Itoa(task.PID)
@@ -98,7 +98,7 @@ func tasks(tasks []wire.TaskStatus) string {
 		if task.Awaited {
 			note = "awaited"
 		}
-		t.Row(rank, task.Groom, split, task.Superstep, pid, note)
+		t.Row(rank, task.Groom, local, task.Superstep, pid, note)
 	}
 	return t.String()
 }
