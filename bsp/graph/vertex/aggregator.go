@@ -36,6 +36,7 @@ type AnyVertex interface{ onCore() int }
 // NewAggregator adds an aggregator to a job. T can be any type that a [bsp.Queue] carries. Combine must be
 // associative and commutative, with identity as its neutral value. It may change and return its first argument.
 func NewAggregator[T, V, M any](j *Job[V, M], name string, identity T, combine func(T, T) T) *Aggregator[T] {
+	j.beforeRun("NewAggregator")
 	g := j.roster.g
 	a := &Aggregator[T]{
 		tasks: bsp.NewAggregator(g.Peer(), "vertex "+name, identity, combine), combine: combine,

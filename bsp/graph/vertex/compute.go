@@ -88,6 +88,9 @@ func (j *Job[V, M]) compute(step int, program func(*Vertex[V, M], []M)) {
 // visit is the loop that every vertex goes through. It empties the inbox as it goes, while that is in cache.
 func (j *Job[V, M]) visit(v *Vertex[V, M], run []graph.Vertex, program func(*Vertex[V, M], []M)) {
 	values, in, awake := j.values, &j.inbox, 0
+	if c := j.carriers[outward]; c != nil {
+		c.claim(run)
+	}
 	for _, at := range run {
 		v.at, v.Value, v.halted = at, values[at], false
 		program(v, in.of(at))

@@ -48,7 +48,17 @@ func New[V, M any](g *graph.Graph) *Job[V, M] {
 
 // Set gives a vertex the value that it starts with, in place of the zero value. It is for a program's own
 // reader, so any task may set any vertex. If a vertex is set twice, the last call of the highest rank counts.
-func (j *Job[V, M]) Set(id ID, value V) { j.seeds = append(j.seeds, seed[V]{id, value}) }
+func (j *Job[V, M]) Set(id ID, value V) {
+	j.beforeRun("Set")
+	j.seeds = append(j.seeds, seed[V]{id, value})
+}
+
+// beforeRun refuses a change to a job's setup that no checkpoint would hold.
+func (j *Job[V, M]) beforeRun(call string) {
+	if j.ran {
+		panic("vertex: " + call + " must be called before the job's Run")
+	}
+}
 
 // Run calls compute for each active vertex in each superstep, until no vertex is active or the master
 // halts the job. All are active in superstep 0. It is collective, and can be called once.

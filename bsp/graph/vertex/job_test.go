@@ -69,6 +69,10 @@ func TestMistakesAreNamed(t *testing.T) {
 			j.Set("9", 1)
 			return idle
 		}),
+		"Combine must be called before": program(func(j *vertex.Job[int, int]) func(*v, []int) {
+			j.Master = func(*vertex.Master) { vertex.Combine(j, graph.Sum) }
+			return idle
+		}),
 		"only once": program(func(j *vertex.Job[int, int]) func(*v, []int) {
 			_ = j.Run(idle)
 			return idle

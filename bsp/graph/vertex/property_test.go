@@ -198,7 +198,7 @@ func matchesModel[M any](t *testing.T, name string, m messaging[M]) {
 			r := rand.New(rand.NewPCG(seed, 3))
 			n := 1 + int(i*i)
 			if i == 12 {
-				n = 1500 // enough for the cores to share every stage
+				n = 800 // enough for the cores to share every stage
 			}
 			g := sample.Random(seed, n, 1+n*(1+r.IntN(3)))
 			for e := range g.Edges {

@@ -175,14 +175,10 @@ func (r *roster) everyone() []graph.Vertex {
 			all[i] += r.g.Known() - r.g.Owned()
 		}
 	}
-	return r.withoutAbsent(all)
-}
-
-func (r *roster) withoutAbsent(places []graph.Vertex) []graph.Vertex {
 	if r.Gone == 0 {
-		return places
+		return all
 	}
-	return slices.DeleteFunc(places, func(at graph.Vertex) bool { return !r.present(r.key(at)) })
+	return slices.DeleteFunc(all, func(at graph.Vertex) bool { return !r.present(r.key(at)) })
 }
 
 // find returns the key of each id, or NoKey. It is collective.
