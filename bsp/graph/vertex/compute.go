@@ -56,6 +56,15 @@ func (j *Job[V, M]) compute(step int, program func(*Vertex[V, M], []M)) {
 	for core := len(j.cursors); core < g.Cores(); core++ {
 		j.cursors = append(j.cursors, &Vertex[V, M]{job: j, edges: j.edges, core: core})
 	}
+	for _, v := range j.cursors {
+		v.step = step
+		for way, c := range j.carriers {
+			v.sides[way] = side[M]{loaded: *j.edges.loaded[way], edits: j.edges.edits[way], sorted: v.sides[way].sorted}
+			if c != nil {
+				v.sides[way].sent = c.sent
+			}
+		}
+	}
 	size := min(max(len(active)/256, 64), 4096)
 	count := (len(active) + size - 1) / size
 	j.pieces = slices.Grow(j.pieces[:0], count)[:count]
@@ -64,7 +73,7 @@ func (j *Job[V, M]) compute(step int, program func(*Vertex[V, M], []M)) {
 	}
 	g.Parallel(count, func(core, i int) {
 		v := j.cursors[core]
-		v.step, v.piece, v.rows[outward].of, v.rows[inward].of = step, j.pieces[i].emptied(), 0, 0
+		v.piece = j.pieces[i].emptied()
 		j.visit(v, active[i*size:min(len(active), (i+1)*size)], program)
 		j.pieces[i] = v.piece
 		for _, a := range j.aggregators {
@@ -90,6 +99,7 @@ func (j *Job[V, M]) visit(v *Vertex[V, M], run []graph.Vertex, program func(*Ver
 	values, in, awake := j.values, &j.inbox, 0
 	if c := j.carriers[outward]; c != nil {
 		c.claim(run)
+		v.senders[outward] = slices.Grow(v.senders[outward], len(run))
 	}
 	for _, at := range run {
 		v.at, v.Value, v.halted = at, values[at], false
@@ -102,6 +112,13 @@ func (j *Job[V, M]) visit(v *Vertex[V, M], run []graph.Vertex, program func(*Ver
 		}
 	}
 	v.awake = awake
+	for way, senders := range v.senders {
+		rows, arcs := j.edges.loaded[way], 0
+		for _, at := range senders {
+			arcs += rows.Degree(at)
+		}
+		v.arcs[way] = int64(arcs)
+	}
 }
 
 // schedule adds the vertices that were woken to those that did not halt.

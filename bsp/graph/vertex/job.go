@@ -42,8 +42,9 @@ type seed[V any] struct {
 
 // New returns a job on a graph from [graph.Load] or [graph.Build]. It is collective.
 func New[V, M any](g *graph.Graph) *Job[V, M] {
+	var zero V
 	r := newRoster(g)
-	return &Job[V, M]{roster: r, edges: newTopology(r), values: make([]V, g.Owned())}
+	return &Job[V, M]{roster: r, edges: newTopology(r), values: graph.Fill(g, zero)[:g.Owned()]}
 }
 
 // Set gives a vertex the value that it starts with, in place of the zero value. It is for a program's own

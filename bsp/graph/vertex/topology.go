@@ -29,11 +29,15 @@ type topology struct {
 	edits  [2]edits
 }
 
-// edits holds rows that replace loaded ones, each in key order.
+// edits holds rows that replace loaded ones, each in key order. Every added vertex has one.
 type edits struct {
 	Index []uint32 // by place: one more than an index into Rows, or 0, as it is past the end
 	Rows  [][]edge
 }
+
+func (e *edits) has(at graph.Vertex) bool { return int(at) < len(e.Index) && e.Index[at] > 0 }
+
+func (e *edits) row(at graph.Vertex) []edge { return e.Rows[e.Index[at]-1] }
 
 func newTopology(r *roster) *topology {
 	t := &topology{roster: r, loaded: [2]*graph.Rows{r.g.Out, r.g.In}}
@@ -41,14 +45,6 @@ func newTopology(r *roster) *topology {
 		t.back = inward
 	}
 	return t
-}
-
-// edited returns a row that is not a loaded one. Every added vertex has one in each direction.
-func (t *topology) edited(at graph.Vertex, way direction) ([]edge, bool) {
-	if e := &t.edits[way]; int(at) < len(e.Index) && e.Index[at] > 0 {
-		return e.Rows[e.Index[at]-1], true
-	}
-	return nil, false
 }
 
 func (t *topology) replace(at graph.Vertex, way direction, row []edge) {
@@ -60,17 +56,10 @@ func (t *topology) replace(at graph.Vertex, way direction, row []edge) {
 	e.Rows[e.Index[at]-1] = row
 }
 
-func (t *topology) degree(at graph.Vertex, way direction) int {
-	if row, ok := t.edited(at, way); ok {
-		return len(row)
-	}
-	return t.loaded[way].Degree(at)
-}
-
 // appendRow appends a vertex's edges to row, in an order that depends on the layout.
 func (t *topology) appendRow(row []edge, at graph.Vertex, way direction) []edge {
-	if edited, ok := t.edited(at, way); ok {
-		return append(row, edited...)
+	if e := &t.edits[way]; e.has(at) {
+		return append(row, e.row(at)...)
 	}
 	weights := t.loaded[way].Weights(at)
 	for i, other := range t.loaded[way].Of(at) {

@@ -27,11 +27,26 @@ type Vertex[V, M any] struct {
 	job        *Job[V, M]
 	edges      *topology
 	step, core int
-	rows       [2]struct {
-		of    graph.Vertex // one more than the place whose edges these are
-		edges []edge
+	sides      [2]side[M]
+	_          [cacheLine]byte
+}
+
+// A side is what a core needs of the edges in one direction. It holds copies, since the pointers to the
+// originals would be followed again for every vertex.
+type side[M any] struct {
+	loaded graph.Rows
+	edits  edits
+	sent   []M // the carrier's, if there is one
+
+	sortedAt graph.Vertex // one more than the place whose edges are in sorted
+	sorted   []edge
+}
+
+func (w *side[M]) degree(at graph.Vertex) int {
+	if w.edits.has(at) {
+		return len(w.edits.row(at))
 	}
-	_ [cacheLine]byte
+	return w.loaded.Degree(at)
 }
 
 // Superstep returns the number of the superstep, counting from 0.
@@ -50,10 +65,10 @@ func (v *Vertex[V, M]) Key() Key { return v.job.roster.key(v.at) }
 func (v *Vertex[V, M]) VoteToHalt() { v.halted = true }
 
 // OutDegree returns the number of edges from the vertex.
-func (v *Vertex[V, M]) OutDegree() int { return v.edges.degree(v.at, outward) }
+func (v *Vertex[V, M]) OutDegree() int { return v.sides[outward].degree(v.at) }
 
 // InDegree returns the number of edges to the vertex. In an undirected graph those are its out-edges.
-func (v *Vertex[V, M]) InDegree() int { return v.edges.degree(v.at, v.edges.back) }
+func (v *Vertex[V, M]) InDegree() int { return v.sides[v.edges.back].degree(v.at) }
 
 // Out yields the target and the weight of each edge from the vertex, in key order. An edge that was loaded
 // without a weight has 1.
@@ -64,11 +79,11 @@ func (v *Vertex[V, M]) In() iter.Seq2[Key, float64] { return v.neighbours(v.edge
 
 func (v *Vertex[V, M]) neighbours(way direction) iter.Seq2[Key, float64] {
 	return func(yield func(Key, float64) bool) {
-		row := &v.rows[way]
-		if row.of != v.at+1 {
-			row.of, row.edges = v.at+1, v.edges.sortedRow(row.edges, v.at, way)
+		w := &v.sides[way]
+		if w.sortedAt != v.at+1 {
+			w.sortedAt, w.sorted = v.at+1, v.edges.sortedRow(w.sorted, v.at, way)
 		}
-		for _, e := range row.edges {
+		for _, e := range w.sorted {
 			if !yield(e.Other, e.Weight) {
 				return
 			}
@@ -89,15 +104,14 @@ func (v *Vertex[V, M]) SendOut(message M) { v.spread(outward, message) }
 func (v *Vertex[V, M]) SendIn(message M) { v.spread(v.edges.back, message) }
 
 func (v *Vertex[V, M]) spread(way direction, message M) {
-	c, at := v.job.carriers[way], v.at
-	if _, edited := v.edges.edited(at, way); edited || c == nil {
+	w, at := &v.sides[way], v.at
+	if w.sent == nil || w.edits.has(at) {
 		v.posts = append(v.posts, post[M]{at, alongEdges + ref(way), message})
 	} else if senders := v.senders[way]; len(senders) > 0 && senders[len(senders)-1] == at {
-		c.sent[at] = v.job.inbox.combine(c.sent[at], message)
+		w.sent[at] = v.job.inbox.combine(w.sent[at], message)
 	} else {
-		c.sent[at] = message
+		w.sent[at] = message
 		v.senders[way] = append(v.senders[way], at)
-		v.arcs[way] += int64(c.along.Degree(at))
 	}
 }
 
