@@ -89,11 +89,12 @@ func (m *model[M]) number(n int) {
 func compareIDs(a, b vertex.ID, text bool) int {
 	x, aIsInt := a.Int()
 	y, bIsInt := b.Int()
-	if text || !aIsInt && !bIsInt {
+	switch {
+	case text || !aIsInt && !bIsInt:
 		return cmp.Compare(a, b)
-	} else if aIsInt && bIsInt {
+	case aIsInt && bIsInt:
 		return cmp.Compare(x, y)
-	} else if aIsInt {
+	case aIsInt:
 		return -1
 	}
 	return 1
