@@ -39,7 +39,10 @@ func (c *Channel[T]) push(from []Vertex, sent, into []T) {
 		c.updates[i] = updates
 	})
 	for _, updates := range c.updates[:pieces] {
-		for _, u := range updates {
+		for i, u := range updates {
+			if later := i + 16; later < len(updates) {
+				raw.Prefetch(into[updates[later].At:][:1])
+			}
 			c.receive(u.At, u.Value, into)
 		}
 	}

@@ -19,6 +19,7 @@ type buckets struct {
 	byNumber map[uint64]*bucket
 	recent   [1 << 10]*bucket // spares most look-ups in byNumber
 	spare    []*bucket
+	added    []float64
 	taken    []graph.Vertex
 }
 
@@ -36,15 +37,19 @@ func newBuckets(width float64, distance []float64, waits []bool) *buckets {
 }
 
 func (q *buckets) add(vertices []graph.Vertex) {
+	// In a loop of their own, the cache misses overlap.
+	q.added = q.added[:0]
 	for _, v := range vertices {
-		d := q.distance[v]
+		q.added, q.waits[v] = append(q.added, q.distance[v]), true
+	}
+	for i, d := range q.added {
 		number := q.number(d)
 		recent := &q.recent[number%uint64(len(q.recent))]
 		if *recent == nil || (*recent).number != number {
 			*recent = q.open(number)
 		}
 		b := *recent
-		if b.vertices, q.waits[v] = append(b.vertices, v), true; d < b.least {
+		if b.vertices = append(b.vertices, vertices[i]); d < b.least {
 			b.least = d
 		}
 	}
