@@ -2,7 +2,7 @@
 //
 //	bspctl submit ./messages --tasks 2 -- --messages 1000000 --supersteps 20 --empty 1000
 //
-// First every task sends 8-byte messages, one call each, to all tasks in turn, itself included, and reads
+// First every task sends 8-byte messages, one call each, shared among the other tasks, and reads
 // those it is sent. Then the tasks pass barriers with nothing to send. The output is two lines of
 // "name<TAB>rate", for the whole job. Either part is left out if its number of supersteps is 0.
 package main
@@ -41,12 +41,12 @@ func run(p *bsp.Peer) error {
 
 // exchange is one superstep. Its counters show that every message arrived and was read.
 func exchange(p *bsp.Peer, numbers *bsp.Queue[uint64], messages uint64) error {
-	to, size := p.Rank(), p.Size()
-	for n := range messages {
-		if to++; to == size {
-			to = 0
+	others := uint64(max(1, p.Size()-1)) // A task that is alone sends to itself.
+	for i := range others {
+		to := (p.Rank() + 1 + int(i)) % p.Size()
+		for n := i; n < messages; n += others {
+			numbers.Send(to, n)
 		}
-		numbers.Send(to, n)
 	}
 	if err := p.Sync(); err != nil {
 		return err
