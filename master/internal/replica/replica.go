@@ -1,5 +1,5 @@
-// Package replica is one master's copy of the state, kept in step with the others by Raft. No other package
-// imports Raft, so what must be known about that library is here.
+// Package replica is one master's copy of the state, kept in step with the others by Raft. No other package of
+// the product imports Raft, so what must be known about that library is here.
 package replica
 
 import (
