@@ -18,6 +18,7 @@ def read(path: str, directed: bool) -> Any:
 
 
 def choose(program: str, graph: Any) -> Any:
+    """Returns the counterpart of one of Lockstep's programs."""
     if program == "triangles":
         # This counts the triangles of each vertex sooner than TriangleEdgeScore can index the edges.
         return nk.centrality.LocalClusteringCoefficient(graph, turbo=True)
@@ -29,6 +30,7 @@ def choose(program: str, graph: Any) -> Any:
 
 
 def describe(program: str, graph: Any, algorithm: Any) -> dict[str, float]:
+    """Returns the facts that are compared with Lockstep's result."""
     if program == "louvain":
         quality = nk.community.Modularity().getQuality(algorithm.getPartition(), graph)
         return {"modularity": quality}
@@ -45,6 +47,7 @@ def describe(program: str, graph: Any, algorithm: Any) -> dict[str, float]:
 
 
 def main(program: str, path: str) -> None:
+    """Times the algorithm and the checking apart."""
     graph = read(path, directed=program == "scc")
     began = time.perf_counter()
     algorithm = choose(program, graph)
