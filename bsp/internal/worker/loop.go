@@ -95,15 +95,23 @@ func (t *Task) save(turn int) error {
 		return fmt.Errorf("saving a checkpoint: %w", err)
 	}
 
-	part := []group.Part{{Task: t.rank, Size: f.digest.Size, Checksum: f.digest.Checksum}}
-	_, _, err = t.round(mesh.Mark{MarkHeader: mesh.MarkHeader{Op: opSave}, Payload: raw.Bytes(part)}, func(local []mesh.Mark) error {
+	type receipt struct {
+		part    group.Part
+		writing time.Duration
+	}
+	own := []receipt{{group.Part{Task: t.rank, Size: f.digest.Size, Checksum: f.digest.Checksum}, time.Since(began)}}
+	marks, _, err := t.round(mesh.Mark{MarkHeader: mesh.MarkHeader{Op: opSave}, Payload: raw.Bytes(own)}, func(local []mesh.Mark) error {
 		var parts []group.Part
 		for _, mark := range local {
-			parts = append(parts, raw.Slice[group.Part](mark.Payload)...)
+			parts = append(parts, raw.Slice[receipt](mark.Payload)[0].part)
 		}
 		return t.w.member.Save(t.superstep, parts)
 	})
-	t.loop.pace.saved(began, time.Now(), t.superstep)
+	var writing time.Duration
+	for _, mark := range marks {
+		writing = max(writing, raw.Slice[receipt](mark.Payload)[0].writing)
+	}
+	t.loop.pace.saved(began, time.Now(), writing, t.superstep)
 	t.progress.endCheckpoint()
 	return err
 }

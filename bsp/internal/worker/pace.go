@@ -7,6 +7,9 @@ const (
 	spacing = 24
 	// leastInterval spares short jobs: redoing this much costs less than the recovery itself.
 	leastInterval = time.Second
+	// longestCommit is the most that a checkpoint's commit counts for. Beyond that it was waiting for an
+	// election or a quorum, which says nothing of what the next will cost.
+	longestCommit = 100 * time.Millisecond
 	// The cost of the first checkpoint is guessed as that of a modest disk.
 	guessedLatency   = 20 * time.Millisecond
 	guessedBandwidth = 200 << 20
@@ -36,6 +39,7 @@ func (p *pace) due(now time.Time, superstep int64, size func() int64) bool {
 	return elapsed >= spacing*p.cost
 }
 
-func (p *pace) saved(began, ended time.Time, superstep int64) {
-	p.since, p.superstep, p.cost = ended, superstep, ended.Sub(began)
+// saved notes a checkpoint, given how long the slowest task took to write its files.
+func (p *pace) saved(began, ended time.Time, writing time.Duration, superstep int64) {
+	p.since, p.superstep, p.cost = ended, superstep, min(ended.Sub(began), writing+longestCommit)
 }

@@ -1,8 +1,16 @@
 package worker
 
 import (
+	"context"
+	"io"
+	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
+
+	"github.com/lockstep-bsp/lockstep/bsp/storage"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/sync/group"
 )
 
 func TestCheckpointsCostUnderFivePercent(t *testing.T) {
@@ -19,7 +27,7 @@ func TestCheckpointsCostUnderFivePercent(t *testing.T) {
 		var spent time.Duration
 		for step := int64(1); step <= 10_000; step++ {
 			if now = now.Add(c.superstep); p.due(now, step, func() int64 { return c.size }) {
-				p.saved(now, now.Add(c.cost), step)
+				p.saved(now, now.Add(c.cost), c.cost, step)
 				now, spent = now.Add(c.cost), spent+c.cost
 			}
 			if elapsed := now.Sub(time.Unix(0, 0)); spent > elapsed/20 {
@@ -37,11 +45,57 @@ func TestCheckpointEveryNSurvivesTurnsOfSeveralSupersteps(t *testing.T) {
 	var got [5]int64
 	for step, n := int64(3), 0; n < len(got); step += 3 {
 		if p.due(time.Time{}, step, nil) {
-			p.saved(time.Time{}, time.Time{}, step)
+			p.saved(time.Time{}, time.Time{}, 0, step)
 			got[n], n = step, n+1
 		}
 	}
 	if want := [5]int64{6, 9, 12, 18, 21}; got != want {
 		t.Errorf("saved at %v, want %v", got, want)
 	}
+}
+
+// slowLog is a host whose first checkpoint waits a minute for a leader, and a store that keeps nothing.
+type slowLog struct {
+	storage.FS
+	saves int
+}
+
+func (*slowLog) Report(context.Context, wire.AttemptReport) error { return nil }
+
+func (l *slowLog) Arrive(_ context.Context, a group.Arrival) (group.Pass, error) {
+	if a.Barrier.Kind == group.Save {
+		if l.saves++; l.saves == 1 {
+			time.Sleep(time.Minute)
+		}
+	}
+	return group.Pass{Released: a.Barrier}, nil
+}
+
+func (*slowLog) Create(_ context.Context, url string) (storage.Writer, error) {
+	if strings.HasSuffix(url, "-t1") {
+		time.Sleep(time.Second)
+	}
+	return discarding{io.Discard}, nil
+}
+
+type discarding struct{ io.Writer }
+
+func (discarding) Commit() error { return nil }
+func (discarding) Abort()        {}
+
+func TestTheSlowestTaskSetsThePaceAndAnOutageDoesNot(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		log := new(slowLog)
+		a := wire.Assignment{Workers: []string{"g1"}, Placement: []int{0, 0}, Splits: make([]storage.Split, 2), CheckpointFolder: "/c"}
+		err := Run(t.Context(), Program{Run: func(t *Task) error {
+			t.Supersteps(nil, func(turn int) bool {
+				time.Sleep(time.Second)
+				return turn < 90
+			})
+			return nil
+		}}, Config{Welcome: wire.Welcome{Assignment: a}, Host: log, Store: log})
+		if err != nil || log.saves != 4 {
+			t.Errorf("got %d checkpoints of a second each in 90 seconds, want 4: %v", log.saves, err)
+		}
+	})
 }
