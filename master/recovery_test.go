@@ -83,6 +83,29 @@ func TestGroomThatRestartsWithinItsLeaseLosesItsTasks(t *testing.T) {
 	equal(t, "first cause", started(g).succeed(0).FirstCause, "groom g1 restarted")
 }
 
+// After a power cut the log still has every groom as live, so the job is placed on each dead one in turn.
+func TestGroomsThatFailedTogetherCostOneAttempt(t *testing.T) {
+	c := start(t, 1)
+	grooms := []*groom{c.groom("g1", 1), c.groom("g2", 1), c.groom("g3", 1)}
+	id := c.submit(wire.JobSpec{Tasks: 3, MaxAttempts: 2})
+	started(grooms...)
+	for _, g := range grooms {
+		g.silence()
+	}
+	for i, g := range grooms {
+		g.restart()
+		c.until("the job is placed again", func() bool {
+			s := c.status(id)
+			return s.Epoch == uint64(i+2) || s.State.Ended()
+		})
+	}
+	equal(t, "charges", charges(c.detail(id)), []bool{true, false, false, false})
+
+	// One that fails at every launch must not keep the job going for ever.
+	grooms[2].restart()
+	contains(t, c.await(id, wire.JobFailed).Error, "gave up after 2 attempts: groom g1 restarted")
+}
+
 func TestLeavingGroomCostsNoAttempt(t *testing.T) {
 	c := start(t, 1)
 	g1 := c.groom("g1", 1)

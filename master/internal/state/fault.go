@@ -15,7 +15,7 @@ type FaultKind uint8
 const (
 	// Charged counts towards the job's attempts.
 	Charged FaultKind = iota
-	// Planned is an operator's doing, and free.
+	// Planned is free: it is an operator's doing, or cost the job no work.
 	Planned
 	// BadCheckpoint is free too, and drops the checkpoint that the attempt resumed from.
 	BadCheckpoint
