@@ -77,8 +77,10 @@ func (p *initialiser) fill(queue *state.WaitQueue, start func(*state.Job)) {
 func (p *initialiser) park(id wire.JobID, reason string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.taken[id] = reason
-	p.wake.ring()
+	if _, taken := p.taken[id]; taken { // Its listing may have outlasted the job.
+		p.taken[id] = reason
+		p.wake.ring()
+	}
 }
 
 func (p *initialiser) release(id wire.JobID) {
@@ -94,24 +96,32 @@ func (p *initialiser) reason(id wire.JobID) string {
 	return p.taken[id]
 }
 
-// initJob logs the outcome of initTasks, unless the job is killed first.
+// initJob holds a place in the pool until the job is initialised, killed or out of time. It does not wait
+// for the listing itself, since a file system can hang whatever its context says.
 func (l *leader) initJob(job *state.Job) {
 	defer l.initialiser.release(job.ID)
-	ctx, cancel := context.WithTimeoutCause(l.ctx, initTimeout, fmt.Errorf("listing the input took over %v", initTimeout))
+	ctx, cancel := context.WithTimeout(l.ctx, initTimeout)
 	defer cancel()
 	l.chores.Go(func() {
 		defer cancel()
-		l.awaitJob(ctx, job.ID, func(j *state.Job) bool { return j.State.Ended() })
+		l.logTasks(ctx, job)
 	})
+	l.awaitJob(ctx, job.ID, func(j *state.Job) bool { return j.State.Ended() })
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		l.decide(attempt.Fail(job, fmt.Sprintf("listing the input took over %v", initTimeout)))
+	}
+}
 
+// logTasks logs the outcome of initTasks.
+func (l *leader) logTasks(ctx context.Context, job *state.Job) {
 	input, err := l.initTasks(ctx, job)
 	if err == nil {
 		err = l.commit(l.ctx, &state.Command{Job: job.ID, Init: input})
 	}
 	if rpc.CodeOf(err) == rpc.Unavailable {
 		pause(l.ctx, retryPause) // The job is still on the WAIT_QUEUE, so it comes round again.
-	} else if err != nil && !errors.Is(err, state.ErrStale) {
-		l.decide(attempt.Fail(job, cmp.Or(context.Cause(ctx), err).Error()))
+	} else if err != nil && ctx.Err() == nil && !errors.Is(err, state.ErrStale) {
+		l.decide(attempt.Fail(job, err.Error()))
 	}
 	// The job's driver may have cleaned up before the manifest was written.
 	if now := l.replica.Job(job.ID); input != nil && input.Manifest != "" && (now == nil || now.State.Ended()) {

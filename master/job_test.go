@@ -1,6 +1,7 @@
 package master_test
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -238,4 +239,25 @@ func TestEmbeddedMasterLeavesOnlyWhatWasPublished(t *testing.T) {
 	stop()
 	c.awaitFiles("whole.tsv")
 	refused(t, errorOf(wire.Kill.Call(c.ctx, c.user, id)), rpc.Unavailable, "has stopped")
+}
+
+func TestKilledJobsWhoseInputHangsHoldUpNoOthers(t *testing.T) {
+	c := start(t, 1)
+	g := c.groom("g1", 1)
+	reached, mounted := make(chan struct{}, 1), make(chan struct{})
+	defer close(mounted)
+	c.files.hook.Store(new(func(_ context.Context, _, url string) error {
+		if url == c.path("hung") {
+			reached <- struct{}{}
+			<-mounted // as on a dead network mount, whatever the context says
+		}
+		return nil
+	}))
+	for range 10 { // more than the pool holds
+		id := c.submit(wire.JobSpec{Inputs: inputs(c.path("hung"))})
+		receive(c, "initTasks", reached)
+		must(wire.Kill.Call(c.ctx, c.user, id))(t)
+	}
+	c.submit(wire.JobSpec{})
+	started(g).succeed(0)
 }

@@ -22,6 +22,8 @@ import (
 
 const (
 	maxJobName = 256
+	// maxURL is the longest path that Linux takes. The state indexes every folder above an output.
+	maxURL = 4096
 	// maxSpecBytes bounds the specs of all jobs together, which every master holds in memory.
 	maxSpecBytes = 256 << 20
 )
@@ -161,6 +163,9 @@ func (l *leader) checkURLs(spec *wire.JobSpec) error {
 		urls = append(urls, &spec.Output)
 	}
 	for _, url := range urls {
+		if len(*url) > maxURL {
+			return invalid("the name %.60s... is over the limit of %d bytes", *url, maxURL)
+		}
 		clean, err := storage.Abs(*url)
 		switch root := l.store.Root; {
 		case err != nil:

@@ -56,6 +56,7 @@ func TestSubmitRefuses(t *testing.T) {
 		"not the name of a file":               {Files: []wire.Artifact{artifact("../x", "")}},
 		"not a SHA-256":                        {Files: []wire.Artifact{{Name: "x", Digest: "../x"}}},
 		"two side files are named program":     {Files: []wire.Artifact{program, program}},
+		"over the limit of 4096 bytes":         {Output: strings.Repeat("/x", 2049)},
 		"not an absolute path":                 {Output: "out"},
 		"may not hold a user name or a secret": {Inputs: inputs("s3://key:secret@bucket/x")},
 		"inside the cluster's store":           {Output: folder + "/results/x"},
