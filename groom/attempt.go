@@ -11,6 +11,7 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/pack"
 	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 	"github.com/lockstep-bsp/lockstep/sync/group"
 )
@@ -120,10 +121,19 @@ func (a *attempt) routes() *rpc.Mux {
 	return mux
 }
 
-// checkReport keeps a faulty worker from speaking of other tasks than its own.
+// checkReport keeps a faulty worker from speaking of other tasks than its own, and from making the
+// groom's heartbeats too large to send.
 func (a *attempt) checkReport(r wire.AttemptReport) error {
+	// These are above what package bsp lets a worker say: a summary and a failure, and each task's counters and timeline.
+	const perWorker, perTask = 128 << 10, 48 << 10
 	ranks := a.Ranks()
-	sound := r.State >= wire.Working && r.State <= wire.Failed && (r.State == wire.Failed) == (r.Failure != nil) && len(r.Tasks) == len(ranks)
+	encoded, err := pack.Marshal(r)
+	sound := err == nil && len(encoded) <= perWorker+perTask*len(ranks) && len(r.Tasks) == len(ranks)
+	if r.Failure == nil {
+		sound = sound && (r.State == wire.Working || r.State == wire.Done)
+	} else {
+		sound = sound && r.State == wire.Failed && r.Failure.Kind <= wire.BadCheckpoint
+	}
 	for i := 0; sound && i < len(ranks); i++ {
 		sound = r.Tasks[i].Rank == ranks[i] && (r.State != wire.Done || isFileName(r.Tasks[i].Part))
 	}

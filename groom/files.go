@@ -16,8 +16,12 @@ import (
 	"github.com/lockstep-bsp/lockstep/sync/group"
 )
 
-// maxReaders bounds the files that one attempt keeps open between reads.
-const maxReaders = 64
+const (
+	// maxReaders bounds the files that one attempt keeps open between reads.
+	maxReaders = 64
+	// writersPerTask are its part, the copy of that for the next checkpoint, and the checkpoint.
+	writersPerTask = 3
+)
 
 // attemptFiles lends a worker the groom's storage clients, for the attempt's own files only: it reads
 // its remote splits and its job's checkpoints, and writes its checkpoints and output.
@@ -92,6 +96,9 @@ func (f *attemptFiles) write(_ context.Context, request wire.WriteRequest) (none
 	f.using.RLock()
 	defer f.using.RUnlock()
 	w, err := cached(f, f.writers, url, func() (*openFile, error) {
+		if len(f.writers) >= writersPerTask*len(f.assignment.Splits) {
+			return nil, rpc.Errorf(rpc.Denied, "a task may write only %d files at once", writersPerTask)
+		}
 		w, err := f.fs.Create(f.ctx, url)
 		return &openFile{Writer: w}, err
 	})

@@ -39,7 +39,16 @@ var programs = map[string]func(*bsp.Peer) error{
 			return err
 		}
 		p.Count("child", int64(child.Process.Pid))
+		for len(p.Args()) > 0 {
+			fmt.Println("still here")
+			time.Sleep(time.Millisecond)
+		}
 		select {}
+	},
+	"scribble": func(p *bsp.Peer) error {
+		path := p.Args()[0]
+		must(p.Output().Write(must(os.ReadFile(path))))
+		return errors.Join(os.Chmod(path, 0o600), os.WriteFile(path, []byte("ash"), 0))
 	},
 	"crash": func(*bsp.Peer) error {
 		go panic("outside the task's goroutine")

@@ -78,8 +78,7 @@ func (g *GroomServer) obey(ctx context.Context, d wire.Directives) error {
 	defer g.mu.Unlock()
 	c := &g.contact
 	if d.Term < c.term {
-		return rpc.Errorf(rpc.Fenced, "refused directives of term %d, having seen term %d; "+
-			"if the masters were restored from a snapshot, restart this groom", d.Term, c.term)
+		return rpc.Errorf(rpc.Fenced, "refused directives of term %d, having seen term %d", d.Term, c.term)
 	}
 	if !c.registered || c.trouble != nil {
 		g.config.Log.Info("in touch with the leader", "term", d.Term)

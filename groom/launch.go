@@ -107,7 +107,7 @@ func (a *attempt) makeFolder() (dir string, err error) {
 }
 
 func (a *attempt) removeFolder(dir string) {
-	if err := os.RemoveAll(dir); err != nil {
+	if err := removeTree(dir); err != nil {
 		a.log.Warn("cannot remove the worker's folder", "error", err)
 	}
 }
@@ -118,7 +118,7 @@ func (a *attempt) fetch(artifact wire.Artifact, dir string) (string, error) {
 		return "", fatalf("%q is not a file name", artifact.Name)
 	}
 	path := filepath.Join(dir, artifact.Name)
-	err := a.g.work.cache.Link(a.working, artifact.Digest, path, func(w io.Writer) error {
+	err := a.g.work.cache.Copy(a.working, artifact.Digest, path, func(w io.Writer) error {
 		stored := storage.File{URL: storage.Join(a.ArtifactFolder, artifact.Digest), Size: artifact.Size}
 		return storage.Copy(a.working, w, a.g.config.Files, stored)
 	})

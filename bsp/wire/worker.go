@@ -20,7 +20,7 @@ const WorkerProtocolPrefix = "lockstep-worker-protocol:"
 const (
 	// WorkerVariable is set in its environment.
 	WorkerVariable = "LOCKSTEP_WORKER"
-	// GroomDescriptor is a socket to the groom. When it closes, the worker and its children exit.
+	// GroomDescriptor is a socket to the groom. When it closes, the worker exits.
 	GroomDescriptor = 3
 	// MeshDescriptor is the socket that other workers connect to, if there are any.
 	MeshDescriptor = 4

@@ -52,15 +52,10 @@ func ServeProcess(program Program) int {
 	case <-ctx.Done():
 		err = awaitCleanup(ended)
 	}
-	if ctx.Err() != nil {
-		// The groom may be dead, so nobody else would end this program's children. It made this process
-		// the leader of a group.
-		_ = syscall.Kill(-os.Getpid(), syscall.SIGKILL)
-	}
 	if err == nil {
 		return 0
 	}
-	if _, reported := errors.AsType[*wire.Failure](err); !reported {
+	if _, reported := errors.AsType[*wire.Failure](err); !reported && ctx.Err() == nil {
 		fmt.Fprintln(os.Stderr, err)
 	}
 	return 1

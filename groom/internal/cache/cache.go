@@ -16,8 +16,8 @@ import (
 	"time"
 )
 
-// Cache is a folder of files named by their digests. Users get hard links, so evicting a file never
-// takes it from a running worker.
+// Cache is a folder of files named by their digests. Each user gets a copy, so that eviction takes nothing
+// from a running worker, and a worker that changes a file changes no other's.
 type Cache struct {
 	dir, partial string
 	limit        int64
@@ -33,8 +33,8 @@ func Open(dir string, limit int64) (*Cache, error) {
 	return c, errors.Join(os.RemoveAll(c.partial), os.MkdirAll(c.partial, 0o700))
 }
 
-// Link makes path a read-only, executable file with the given digest. It calls fetch if the cache lacks it.
-func (c *Cache) Link(ctx context.Context, digest, path string, fetch func(io.Writer) error) error {
+// Copy makes path a read-only, executable file with the given digest. It calls fetch if the cache lacks it.
+func (c *Cache) Copy(ctx context.Context, digest, path string, fetch func(io.Writer) error) error {
 	if sum, err := hex.DecodeString(digest); err != nil || len(sum) != sha256.Size {
 		return fmt.Errorf("%q is not a SHA-256 digest", digest)
 	}
@@ -44,13 +44,21 @@ func (c *Cache) Link(ctx context.Context, digest, path string, fetch func(io.Wri
 	}
 	defer release()
 	cached := filepath.Join(c.dir, digest)
-	if err := os.Link(cached, path); !errors.Is(err, fs.ErrNotExist) {
-		return errors.Join(err, os.Chtimes(path, time.Time{}, time.Now()))
+	from, err := os.Open(cached)
+	if errors.Is(err, fs.ErrNotExist) {
+		from, err = c.download(digest, fetch, cached)
 	}
-	if err := c.download(digest, fetch, path, cached); err != nil {
+	if err != nil {
 		return err
 	}
-	return c.evict()
+	defer from.Close()
+	_ = os.Chtimes(cached, time.Time{}, time.Now()) // It fails if the file has been evicted since.
+	to, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(to, from)
+	return errors.Join(err, to.Chmod(0o555), to.Close(), c.evict())
 }
 
 // claim waits until nobody else is fetching digest.
@@ -79,20 +87,26 @@ func (c *Cache) claim(ctx context.Context, digest string) (release func(), err e
 	}
 }
 
-func (c *Cache) download(digest string, fetch func(io.Writer) error, path, cached string) error {
+// download puts a file in the cache, and returns it open for reading.
+func (c *Cache) download(digest string, fetch func(io.Writer) error, cached string) (*os.File, error) {
 	f, err := os.CreateTemp(c.partial, "")
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer os.Remove(f.Name())
 	sum := sha256.New()
-	if err := errors.Join(fetch(io.MultiWriter(f, sum)), f.Chmod(0o555), f.Sync(), f.Close()); err != nil {
-		return err
+	if err := errors.Join(fetch(io.MultiWriter(f, sum)), f.Sync(), f.Close()); err != nil {
+		return nil, err
 	}
 	if got := hex.EncodeToString(sum.Sum(nil)); got != digest {
-		return fmt.Errorf("the stored copy is corrupt: its SHA-256 is %s, not %s", got, digest)
+		return nil, fmt.Errorf("the stored copy is corrupt: its SHA-256 is %s, not %s", got, digest)
 	}
-	return errors.Join(os.Link(f.Name(), path), os.Rename(f.Name(), cached))
+	c.mu.Lock() // against eviction
+	defer c.mu.Unlock()
+	if err := os.Rename(f.Name(), cached); err != nil {
+		return nil, err
+	}
+	return os.Open(cached)
 }
 
 // evict removes the files that were used longest ago until the rest fit.

@@ -18,23 +18,23 @@ func TestFilesAreFetchedOnceCheckedAndEvictedOldestFirst(t *testing.T) {
 	}
 	var fetched []string
 	clock := time.Unix(0, 0)
-	link := func(content, stored string) (string, error) {
+	get := func(content, stored string) (string, error) {
 		path := filepath.Join(t.TempDir(), "file")
-		err := c.Link(t.Context(), fmt.Sprintf("%x", sha256.Sum256([]byte(content))), path, func(w io.Writer) error {
+		digest := fmt.Sprintf("%x", sha256.Sum256([]byte(content)))
+		err := c.Copy(t.Context(), digest, path, func(w io.Writer) error {
 			fetched = append(fetched, content)
 			_, err := io.WriteString(w, stored)
 			return err
 		})
-		if err == nil { // File times are too coarse to order these calls.
-			clock = clock.Add(time.Hour)
-			err = os.Chtimes(path, clock, clock)
-		}
+		// File times may be too coarse to order these calls. The file may have been evicted already.
+		clock = clock.Add(time.Hour)
+		_ = os.Chtimes(filepath.Join(c.dir, digest), clock, clock)
 		return path, err
 	}
 
 	paths := map[string]string{}
 	for _, content := range []string{"aaaa", "bbbb", "aaaa", "cccc", "aaaa", "bbbb", "larger than the cache"} {
-		path, err := link(content, content)
+		path, err := get(content, content)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -45,10 +45,10 @@ func TestFilesAreFetchedOnceCheckedAndEvictedOldestFirst(t *testing.T) {
 	}
 	for path, want := range paths {
 		if got, err := os.ReadFile(path); string(got) != want {
-			t.Errorf("after eviction a link holds %q, want %q: %v", got, want, err)
+			t.Errorf("after eviction a copy holds %q, want %q: %v", got, want, err)
 		}
 	}
-	if _, err := link("dddd", "dDdd"); err == nil || !strings.Contains(err.Error(), "corrupt") {
+	if _, err := get("dddd", "dDdd"); err == nil || !strings.Contains(err.Error(), "corrupt") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -4,6 +4,7 @@ package process
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"os"
@@ -64,19 +65,36 @@ type Spec struct {
 	Output io.Writer
 }
 
-// Process is a running worker. It leads a process group of its own.
+// guardScript kills its process group when its input closes, as it does when the groom dies. The worker
+// cannot be left to do that: it may not have called bsp.Main yet, or be the first to die, of a broken pipe.
+const guardScript = "trap '' HUP INT TERM; read line; kill -s KILL 0"
+
+// Process is a running worker. It is in a process group of its own, which a guard leads.
 type Process struct {
 	// Socket is the groom's end of the worker's lifeline. The caller closes it.
-	Socket  net.Conn
-	cmd     *exec.Cmd
-	output  *os.File
-	copying sync.WaitGroup
+	Socket     net.Conn
+	cmd, guard *exec.Cmd
+	output     *os.File
+	copying    sync.WaitGroup
 }
 
 // Start starts a worker.
 func Start(spec Spec) (_ *Process, err error) {
 	defer spec.Listener.Close()
-	p := new(Process)
+	p := &Process{guard: &exec.Cmd{
+		Path: "/bin/sh", Args: []string{"sh", "-c", guardScript}, Env: []string{}, SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
+	}}
+	if _, err = p.guard.StdinPipe(); err == nil { // The command holds the pipe open until it is waited for.
+		err = p.guard.Start()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("starting the worker's guard: %w", err)
+	}
+	defer func() {
+		if err != nil {
+			p.killGroup()
+		}
+	}()
 	var theirs *os.File
 	if p.Socket, theirs, err = socketPair(); err != nil {
 		return nil, err
@@ -98,7 +116,7 @@ func Start(spec Spec) (_ *Process, err error) {
 }
 
 func (p *Process) start(spec Spec, socket, output *os.File) error {
-	attributes := &syscall.SysProcAttr{Setpgid: true}
+	attributes := &syscall.SysProcAttr{Setpgid: true, Pgid: p.group()}
 	if u := spec.User; u != nil {
 		attributes.Credential = &syscall.Credential{Uid: u.UID, Gid: u.GID, Groups: u.groups}
 	}
@@ -143,6 +161,14 @@ func socketPair() (ours net.Conn, theirs *os.File, err error) {
 // PID returns the worker's process ID.
 func (p *Process) PID() int { return p.cmd.Process.Pid }
 
+func (p *Process) group() int { return p.guard.Process.Pid }
+
+// killGroup waits for the guard last, since until then no other process can be given the group's number.
+func (p *Process) killGroup() {
+	_ = syscall.Kill(-p.group(), syscall.SIGKILL) // It fails if the group is already empty.
+	_ = p.guard.Wait()                            // It was killed.
+}
+
 // Wait returns once the worker has exited, its children are killed and its output is drained.
 // If ctx ends first, the worker has grace to exit before it is killed.
 func (p *Process) Wait(ctx context.Context, grace time.Duration) *os.ProcessState {
@@ -159,7 +185,8 @@ func (p *Process) Wait(ctx context.Context, grace time.Duration) *os.ProcessStat
 		case <-time.After(grace):
 		}
 	}
-	_ = syscall.Kill(-p.PID(), syscall.SIGKILL) // It fails if the group is already empty.
+	p.killGroup()
+	_ = p.cmd.Process.Kill() // It may have left the group.
 	<-exited
 	_ = p.output.SetReadDeadline(time.Now().Add(drainTimeout)) // A pipe always takes a deadline.
 	p.copying.Wait()
@@ -169,7 +196,7 @@ func (p *Process) Wait(ctx context.Context, grace time.Duration) *os.ProcessStat
 
 // Resident returns the bytes of memory that the worker and its children occupy.
 func (p *Process) Resident() (int64, error) {
-	return resident(func(_, group int) bool { return group == p.PID() })
+	return resident(func(pid, group int) bool { return group == p.group() && pid != group })
 }
 
 // OwnResident returns the bytes of memory that this process occupies.

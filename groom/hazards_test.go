@@ -1,0 +1,77 @@
+package groom
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/lockstep-bsp/lockstep/bsp/storage"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+)
+
+// These tests are about what a careless program could leave behind, or do to its groom.
+
+// The groom is this test, run again in a process of its own.
+func TestAKilledGroomTakesAlongAWorkerThatIsPrintingAndItsChildren(t *testing.T) {
+	const inside = "LOCKSTEP_TEST_GROOM"
+	if os.Getenv(inside) != "" {
+		r := newRig(t, nil)
+		got := r.launch(r.assign("linger", "and print"), hasChild)
+		fmt.Println(got.PID, got.Tasks[0].Counters["child"])
+		must(0, syscall.Kill(os.Getpid(), syscall.SIGKILL))
+	}
+	groom := exec.Command(must(os.Executable()), "-test.run=^"+t.Name()+"$")
+	groom.Env = append(os.Environ(), inside+"=1", "TMPDIR="+t.TempDir())
+	said, _ := groom.Output() // It dies of a signal.
+	var worker, child int
+	if _, err := fmt.Sscan(string(said), &worker, &child); err != nil {
+		t.Fatalf("the groom said %q: %v", said, err)
+	}
+	t.Logf("worker %d, child %d", worker, child)
+	awaitExit(worker)
+	awaitExit(child)
+}
+
+func TestAChangedSideFileDoesNotReachTheNextAttempt(t *testing.T) {
+	r := newRig(t, nil)
+	for range 2 {
+		a := r.assign("scribble", "words.txt")
+		a.Spec.Files = []wire.Artifact{r.stage(a, "words.txt", []byte("oak"))}
+		if got := r.output(a); got != "oak" {
+			t.Errorf("the side file held %q", got)
+		}
+	}
+}
+
+// The first would keep its job waiting for ever. The second, in a heartbeat, would cut the groom off for good.
+func TestAFailureOfAnUnknownKindOrOfAnySizeEndsOnlyItsOwnAttempt(t *testing.T) {
+	r := newRig(t, nil)
+	for _, failure := range []wire.Failure{{Kind: 99}, {Message: strings.Repeat("x", 1<<20)}} {
+		a := newAttempt(t.Context(), r.groom, r.assign(""))
+		r.await(func(report wire.GroomReport) bool { return report.Sequence > 0 })
+		report := wire.AttemptReport{State: wire.Failed, Failure: &failure, Tasks: make([]wire.TaskReport, 1)}
+		if _, err := wire.WorkerReport.Call(t.Context(), a.routes().As(workerIdentity), report); err == nil {
+			t.Fatalf("a failure of kind %d and %d bytes was accepted", failure.Kind, len(failure.Message))
+		}
+		wantFailure(t, a.status(), wire.Fatal, "malformed report")
+	}
+}
+
+func TestAWorkerCannotUseUpItsGroomsDescriptors(t *testing.T) {
+	a := wire.Assignment{OutputFolder: t.TempDir(), Splits: make([]storage.Split, 1)}
+	files := newAttemptFiles(t.Context(), storage.Local{}, &a)
+	defer files.close()
+	for i := range 100 {
+		if _, err := files.write(t.Context(), wire.WriteRequest{URL: filepath.Join(a.OutputFolder, fmt.Sprint(i))}); err != nil {
+			if i < 3 || !strings.Contains(err.Error(), "files at once") {
+				t.Errorf("file %d: %v", i, err)
+			}
+			return
+		}
+	}
+	t.Error("one task has 100 files open")
+}
