@@ -1,7 +1,6 @@
 package client
 
 import (
-	"bytes"
 	"context"
 	"debug/buildinfo"
 	"fmt"
@@ -33,21 +32,41 @@ func examine(path string) (platform string, err error) {
 	if err != nil {
 		return "", fmt.Errorf("%s is not a Go executable; build the program with go build, and submit the file that makes", path)
 	}
-	content, err := io.ReadAll(f)
-	if err != nil {
+	switch protocol, err := findProtocol(f); {
+	case err != nil:
 		return "", err
-	}
-	if !bytes.Contains(content, []byte(wire.WorkerProtocol)) {
-		anyVersion := regexp.MustCompile(regexp.QuoteMeta(wire.WorkerProtocolPrefix) + `\d{4};`)
-		if other := anyVersion.Find(content); other != nil {
-			return "", fmt.Errorf("%s was built with another version of Lockstep (it has %q, not %q); rebuild it with this one",
-				path, other, wire.WorkerProtocol)
-		}
+	case protocol == "":
 		return "", fmt.Errorf("%s is not a Lockstep program: its main function must call bsp.Main", path)
+	case protocol != wire.WorkerProtocol:
+		return "", fmt.Errorf("%s was built with another version of Lockstep (it has %q, not %q); rebuild it with this one",
+			path, protocol, wire.WorkerProtocol)
 	}
 	settings := map[string]string{}
 	for _, s := range info.Settings {
 		settings[s.Key] = s.Value
 	}
 	return settings["GOOS"] + "/" + settings["GOARCH"], nil
+}
+
+// searchWindow is small because fresh memory for a whole executable costs more than a short job does.
+const searchWindow = 256 << 10
+
+var anyProtocol = regexp.MustCompile(regexp.QuoteMeta(wire.WorkerProtocolPrefix) + `\d{4};`)
+
+// findProtocol returns [wire.WorkerProtocol] if a file holds it, or else any other version of it, or nothing.
+func findProtocol(file io.ReaderAt) (found string, err error) {
+	window := make([]byte, searchWindow+len(wire.WorkerProtocol)) // Windows overlap, so no cut hides it.
+	for offset := int64(0); err == nil; offset += searchWindow {
+		var n int
+		n, err = file.ReadAt(window, offset)
+		for _, protocol := range anyProtocol.FindAll(window[:n], -1) {
+			if found = string(protocol); found == wire.WorkerProtocol {
+				return found, nil
+			}
+		}
+	}
+	if err != io.EOF {
+		return "", err
+	}
+	return found, nil
 }
