@@ -5,6 +5,7 @@ package barrier
 import (
 	"context"
 	"sync"
+	"time"
 
 	"github.com/lockstep-bsp/lockstep/sync/group"
 )
@@ -14,12 +15,18 @@ type Service interface {
 	Arrive(ctx context.Context, a group.Arrival) (group.Pass, error)
 }
 
+// linger is how long a member with a window may keep a barrier to itself.
+const linger = 10 * time.Millisecond
+
 // Member is one worker's part in one epoch. One goroutine at a time may use it.
 type Member struct {
 	ctx     context.Context
 	service Service
 	id      group.Arrival
 	window  int64
+	// A barrier that is a multiple of stride is told at once. Step signals it on due.
+	stride int64
+	due    chan struct{}
 
 	mu      sync.Mutex
 	changed sync.Cond
@@ -32,6 +39,7 @@ type Member struct {
 // NewMember returns a member that may run window supersteps ahead of the log. Its waits end with ctx.
 func NewMember(ctx context.Context, s Service, job string, epoch uint64, member, window int) *Member {
 	m := &Member{ctx: ctx, service: s, window: int64(window), id: group.Arrival{Job: job, Epoch: epoch, Member: member}}
+	m.stride, m.due = max(1, m.window/2), make(chan struct{}, 1)
 	m.changed.L = &m.mu
 	return m
 }
@@ -57,6 +65,11 @@ func (m *Member) Step(superstep int64) error {
 	if !m.telling && m.err == nil {
 		m.telling = true
 		go m.tell()
+	} else if superstep%m.stride == 0 {
+		select {
+		case m.due <- struct{}{}:
+		default:
+		}
 	}
 	for m.err == nil && superstep > m.released+m.window {
 		m.changed.Wait()
@@ -78,13 +91,12 @@ func (m *Member) Finish(superstep int64) error {
 	return err
 }
 
-// tell keeps one arrival in flight until the log has caught up, so that the barriers passed during one
-// commit share the next.
+// tell makes one arrival after another until the log has caught up.
 func (m *Member) tell() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for m.err == nil && m.released < m.reached {
-		a := m.at(m.reached, group.Step)
+		a := m.at(m.nextToTell(), group.Step)
 		m.mu.Unlock()
 		pass, err := m.service.Arrive(m.ctx, a)
 		m.mu.Lock()
@@ -92,6 +104,28 @@ func (m *Member) tell() {
 		m.changed.Broadcast()
 	}
 	m.telling = false
+}
+
+// nextToTell returns a barrier that is reached and not released. It gives up the lock while it waits for one
+// that is worth a commit: back to back, commits take more processor time than short supersteps do. Members
+// that keep to multiples of the stride also name the same barrier, so that one commit releases them all.
+func (m *Member) nextToTell() int64 {
+	late := time.After(linger)
+	for {
+		if round := m.reached - m.reached%m.stride; round > m.released {
+			return round
+		}
+		m.mu.Unlock()
+		select {
+		case <-m.due:
+			m.mu.Lock()
+			continue
+		case <-late:
+		case <-m.ctx.Done():
+		}
+		m.mu.Lock()
+		return m.reached
+	}
 }
 
 func (m *Member) at(superstep int64, kind group.Kind) group.Arrival {

@@ -141,3 +141,29 @@ func TestAWindowSharesCommitsAndBoundsTheLead(t *testing.T) {
 		})
 	}
 }
+
+func TestQuickSuperstepsTakeTwoCommitsAWindowAndTheLogSoonCatchesUp(t *testing.T) {
+	const members, window, supersteps = 2, 64, 1000
+	synctest.Test(t, func(t *testing.T) {
+		log := newLog(members)
+		s := service.New(t.Context(), log)
+		var running sync.WaitGroup
+		for i := range members {
+			running.Go(func() {
+				m := barrier.NewMember(t.Context(), s, "j", 1, i, window)
+				for step := int64(1); step <= supersteps; step++ {
+					time.Sleep(100 * time.Microsecond)
+					began := time.Now()
+					if err := m.Step(step); err != nil || time.Since(began) > 0 {
+						t.Errorf("barrier %d took %v: %v", step, time.Since(began), err)
+					}
+				}
+			})
+		}
+		running.Wait()
+		time.Sleep(20 * time.Millisecond)
+		if released := log.Group("j").Released.Superstep; released != supersteps || log.entries != 2*supersteps/window+1 {
+			t.Errorf("%d entries released %d barriers", log.entries, released)
+		}
+	})
+}
