@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -100,7 +101,7 @@ func newHosts(t testing.TB, n int) []host {
 }
 
 func ip(enter []string, commands ...string) error {
-	args := append(enter[:len(enter):len(enter)], "ip", "-batch", "-")
+	args := slices.Concat(enter, []string{"ip", "-batch", "-"})
 	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Stdin = strings.NewReader(strings.Join(commands, "\n") + "\n")
 	if out, err := cmd.CombinedOutput(); err != nil {
