@@ -98,9 +98,13 @@ func (r *trial) check(result bspctltest.Result) {
 	if got := outcomeOf(r.c.Shell, job); got != r.want {
 		r.t.Errorf("got  %+v\nwant %+v", got, r.want)
 	}
-	if jobs := bspctltest.JSON[[]wire.JobStatus](r.c.Shell, "job", "list"); len(jobs) != 1 {
-		r.t.Errorf("one submission made %d jobs", len(jobs))
-	}
+	bspctltest.Await(r.t, "the masters to recover", func() bool {
+		jobs, err := r.c.client.Jobs(r.t.Context(), 2)
+		if err == nil && len(jobs) != 1 {
+			r.t.Errorf("one submission made %d jobs", len(jobs))
+		}
+		return err == nil
+	})
 	r.c.awaitClean()
 	r.totals.add("runs")
 	for range job.Epoch - 1 {
