@@ -128,5 +128,13 @@ func (c *Client) Detail(ctx context.Context, id wire.JobID) (wire.JobDetail, err
 
 // Cluster describes the masters, the live grooms and the queues.
 func (c *Client) Cluster(ctx context.Context) (wire.ClusterStatus, error) {
-	return wire.Cluster.Call(ctx, c, rpc.None{})
+	status, err := wire.Cluster.Call(ctx, c, rpc.None{})
+	if c.leader != nil { // so that a client that goes on asking outlives the masters in its profile
+		var addresses []string
+		for _, m := range status.Masters {
+			addresses = append(addresses, m.Address)
+		}
+		c.leader.Learn(addresses)
+	}
+	return status, err
 }
