@@ -132,6 +132,9 @@ func (p *Process) Signal(signal syscall.Signal) {
 	}
 }
 
+// Stdout returns what the process has printed on standard output so far.
+func (p *Process) Stdout() string { return p.stdout.String() }
+
 // AwaitStderr waits until the process has printed text on standard error, and returns all that it has.
 func (p *Process) AwaitStderr(text string) string {
 	p.t.Helper()

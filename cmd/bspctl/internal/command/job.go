@@ -21,6 +21,7 @@ func newJob() *cobra.Command {
 		newJobKill(),
 		newJobPriority(),
 		newJobHistory(),
+		newJobReport(),
 	)
 	for _, child := range cmd.Commands() {
 		if strings.Contains(child.Use, "ID") {

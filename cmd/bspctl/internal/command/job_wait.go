@@ -26,19 +26,26 @@ named no --output. The exit status is 0 only if the job succeeded.`,
 		Args: takes("ID"),
 	}
 	declareJSON(cmd.Flags())
+	var page report
+	page.declare(cmd.Flags(), "report")
 	return onCluster(cmd, func(c *client.Client, args []string) error {
 		id := wire.JobID(args[0])
-		// A cluster without a leader is worth waiting for. One that does not answer at all may be the wrong one.
-		_, err := c.Status(cmd.Context(), id)
-		if outage, ok := errors.AsType[*rpc.NoLeaderError](err); err != nil && (!ok || !outage.Answered) {
+		if _, err := c.Status(cmd.Context(), id); err != nil && !leaderless(err) {
 			return err
 		}
-		return follow(cmd, c, id, display.NewProgress(cmd.ErrOrStderr()))
+		return follow(cmd, c, id, display.NewProgress(cmd.ErrOrStderr()), &page)
 	})
 }
 
+// leaderless reports whether err comes from masters that are up but have no leader. Such a cluster is worth
+// waiting for. One that does not answer at all may be the wrong one.
+func leaderless(err error) bool {
+	outage, ok := errors.AsType[*rpc.NoLeaderError](err)
+	return ok && outage.Answered
+}
+
 // follow waits for a job on a cluster, which goes on if the user leaves.
-func follow(cmd *cobra.Command, c *client.Client, id wire.JobID, progress *display.Progress) error {
+func follow(cmd *cobra.Command, c *client.Client, id wire.JobID, progress *display.Progress, page *report) error {
 	job, err := c.Wait(cmd.Context(), id, progress.Update)
 	progress.Clear()
 	switch {
@@ -48,7 +55,7 @@ func follow(cmd *cobra.Command, c *client.Client, id wire.JobID, progress *displ
 	case err != nil:
 		return err
 	}
-	return conclude(cmd.Context(), cmd, c, job)
+	return errors.Join(page.save(cmd.Context(), c, id), conclude(cmd.Context(), cmd, c, job))
 }
 
 // conclude prints what came of a job that has ended. It returns an error unless the job succeeded.

@@ -29,6 +29,7 @@ process or on a cluster that survives the loss of any machine.`,
 	addSection(root, "Jobs:",
 		newSubmit(),
 		newJob(),
+		newUI(),
 	)
 	addSection(root, "Data and programs:",
 		newPrograms(),

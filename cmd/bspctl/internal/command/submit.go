@@ -69,6 +69,7 @@ type submission struct {
 	executable string
 	sideFiles  []string
 	detach     bool
+	report     report
 }
 
 func (s *submission) run(cmd *cobra.Command) error {
@@ -84,7 +85,7 @@ func (s *submission) run(cmd *cobra.Command) error {
 		// The tasks share the master's process, so nothing that ends them leaves anyone to resume them.
 		s.spec.CheckpointEvery = wire.NoCheckpoints
 	}
-	return embedded.Run(cmd.Context(), daemon.Files(), progress, func(ctx context.Context, c *client.Client) error {
+	return embedded.Run(cmd.Context(), daemon.Files(), s.report.tee(progress), func(ctx context.Context, c *client.Client) error {
 		id, err := s.submit(ctx, c)
 		if err != nil {
 			return err
@@ -93,7 +94,7 @@ func (s *submission) run(cmd *cobra.Command) error {
 		if progress.Clear(); err != nil {
 			return err
 		}
-		return conclude(ctx, cmd, c, job)
+		return errors.Join(s.report.save(ctx, c, id), conclude(ctx, cmd, c, job))
 	})
 }
 
@@ -104,7 +105,7 @@ func (s *submission) runOnCluster(cmd *cobra.Command, c *client.Client, progress
 		return err
 	case !s.detach:
 		tell(cmd, "job %s", id)
-		return follow(cmd, c, id, progress)
+		return follow(cmd, c, id, progress, &s.report)
 	case wantsJSON(cmd):
 		return showStatus(cmd, c, id)
 	}

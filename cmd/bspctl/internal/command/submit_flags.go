@@ -66,6 +66,7 @@ func (s *submission) outputFlags() *pflag.FlagSet {
 	})
 	flags.BoolVar(&s.spec.Overwrite, "overwrite", false, "replace an earlier job's output, once this one has succeeded")
 	flags.Bool("json", false, "print the job's final status as JSON")
+	s.report.declare(flags, "report")
 	return flags
 }
 
@@ -138,6 +139,9 @@ func (s *submission) check(cmd *cobra.Command) error {
 	}
 	if s.detach && profileOf(cmd) == "" {
 		return fmt.Errorf("--detach needs a cluster, since an embedded job ends with this command; name one with --cluster or %s", clusterVariable)
+	}
+	if s.detach && s.report.path != "" {
+		return errors.New("--detach returns before there is anything to --report; use bspctl job wait ID --report later")
 	}
 	if spec.SuperstepTimeout < 0 {
 		return errors.New("--superstep-timeout cannot be negative")

@@ -29,20 +29,28 @@ func Cluster(status wire.ClusterStatus) string {
 func Masters(masters []wire.MasterStatus) string {
 	t := NewTable("MASTER", "ADDRESS", "STATE", "PID")
 	for _, m := range masters {
-		switch {
-		case m.Leader:
-			t.Row(m.ID, m.Address, "leader", m.PID)
-		case m.Up && m.Joining:
-			t.Row(m.ID, m.Address, "joining", m.PID)
-		case m.Up:
-			t.Row(m.ID, m.Address, "follower", m.PID)
-		case m.PID != 0:
-			t.Row(m.ID, m.Address, "out of touch", m.PID)
-		default:
-			t.Row(m.ID, m.Address, "down", "-")
+		pid := "-"
+		if m.Up || m.PID != 0 {
+			pid = fmt.Sprint(m.PID)
 		}
+		t.Row(m.ID, m.Address, MasterState(m), pid)
 	}
 	return t.String()
+}
+
+// MasterState names the part that a master plays.
+func MasterState(m wire.MasterStatus) string {
+	switch {
+	case m.Leader:
+		return "leader"
+	case m.Up && m.Joining:
+		return "joining"
+	case m.Up:
+		return "follower"
+	case m.PID != 0:
+		return "out of touch"
+	}
+	return "down"
 }
 
 // Grooms lists the live grooms, and then those that are gone without having been drained.
@@ -52,17 +60,22 @@ func Grooms(status wire.ClusterStatus) string {
 	}
 	t := NewTable("GROOM", "ADDRESS", "STATE", "PID", "SLOTS USED", "MEMORY", "PLATFORM", "DATA")
 	for _, g := range status.Grooms {
-		state := "ready"
-		if g.Draining && g.UsedSlots > 0 {
-			state = "draining"
-		} else if g.Draining {
-			state = "drained"
-		}
-		t.Row(g.ID, g.Address, state, g.PID, fmt.Sprintf("%d of %d", g.UsedSlots, g.Slots),
+		t.Row(g.ID, g.Address, GroomState(g), g.PID, fmt.Sprintf("%d of %d", g.UsedSlots, g.Slots),
 			humanize.IBytes(uint64(g.Memory)), g.Platform, g.DataDir)
 	}
 	for _, name := range status.Absent {
 		t.Row(name, "-", "down", "-", "-", "-", "-", "-")
 	}
 	return t.String()
+}
+
+// GroomState says whether a live groom takes tasks.
+func GroomState(g wire.GroomStatus) string {
+	switch {
+	case !g.Draining:
+		return "ready"
+	case g.UsedSlots > 0:
+		return "draining"
+	}
+	return "drained"
 }

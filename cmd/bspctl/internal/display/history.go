@@ -23,7 +23,7 @@ func History(job wire.JobDetail) string {
 			if cause != "" && !a.Charged {
 				cause += " (not counted as an attempt)"
 			}
-			t.Row(a.Epoch, Moment(a.StartedAt), Duration(elapsed(&a.StartedAt, a.EndedAt)),
+			t.Row(a.Epoch, Moment(a.StartedAt), Duration(Elapsed(&a.StartedAt, a.EndedAt)),
 				fmt.Sprintf("%d to %d", a.ResumedFrom, a.Superstep), strings.Join(a.Grooms, ","), cause)
 		}
 		sections = append(sections, t.String())

@@ -130,9 +130,10 @@ func resumption(job wire.JobStatus) string {
 }
 
 // runTime is the time from a job's first placement to its end, or to now.
-func runTime(job wire.JobStatus) time.Duration { return elapsed(job.StartedAt, job.EndedAt) }
+func runTime(job wire.JobStatus) time.Duration { return Elapsed(job.StartedAt, job.EndedAt) }
 
-func elapsed(start, end *time.Time) time.Duration {
+// Elapsed is the time from start to end, or to now if there is no end. Without a start it is 0.
+func Elapsed(start, end *time.Time) time.Duration {
 	switch {
 	case start == nil:
 		return 0

@@ -1,0 +1,120 @@
+package dashboard
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/lockstep-bsp/lockstep/bsp/client"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
+)
+
+// browser is a tab of headless Chromium.
+type browser struct{ ctx context.Context }
+
+func startBrowser(t *testing.T) browser {
+	path, err := exec.LookPath("chromium")
+	if err != nil && os.Getenv("CI") == "" {
+		t.Skip("this test needs chromium on the PATH")
+	} else if err != nil {
+		t.Fatal(err)
+	}
+	const patience = 3 * time.Minute
+	options := slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
+		chromedp.ExecPath(path), chromedp.StartTimeout(patience), chromedp.DisableGPU, chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+	})
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	t.Cleanup(cancel)
+	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)
+	t.Cleanup(cancel)
+	ctx, cancel = chromedp.NewContext(ctx)
+	t.Cleanup(cancel)
+	return browser{ctx}
+}
+
+func (b browser) do(t *testing.T, steps ...chromedp.Action[chromedp.Void]) {
+	t.Helper()
+	if err := chromedp.Do(b.ctx, steps...); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// await waits until a JavaScript expression is true. In it, $ finds an element and says looks for visible text.
+func (b browser) await(t *testing.T, condition string) {
+	t.Helper()
+	expression := `(($, says) => Boolean(` + condition + `))(s => document.querySelector(s), s => document.body.innerText.includes(s))`
+	var text string
+	for ; b.ctx.Err() == nil; time.Sleep(100 * time.Millisecond) {
+		// An error means that the page is being replaced, or that the element is not there yet.
+		if done, _ := chromedp.Run(b.ctx, chromedp.Evaluate[bool](expression)); done {
+			return
+		}
+		if latest, err := chromedp.Run(b.ctx, chromedp.Evaluate[string]("document.body.innerText")); err == nil {
+			text = latest
+		}
+	}
+	t.Fatalf("gave up waiting for %s in:\n%s", condition, text)
+}
+
+func TestInChromium(t *testing.T) {
+	b := startBrowser(t)
+
+	t.Run("a page follows its job through an outage to its end", func(t *testing.T) {
+		l := newLeader(newJob(4, 8, even))
+		s, _ := serve(t, l)
+		b.do(t, chromedp.Navigate(s.Ticket()), chromedp.Click(chromedp.CSS("a.id")))
+		b.await(t, `says("Timeline") && says("Live") && !says("Straggler") && (window.heading = $("h1"))`)
+
+		l.with(func() { l.outage = &rpc.NoLeaderError{} })
+		b.await(t, `says("The cluster is unreachable") && says("Timeline") && !says("Live")`)
+
+		l.with(func() {
+			l.outage, l.job, l.log = nil, newJob(4, 16, slow(2)), markup+"\n"
+			l.job.Status.State = wire.Succeeded
+		})
+		b.await(t, `says("succeeded") && !says("unreachable") && !says("Live") && says("<img id=made") && !$("#made") && heading === $("h1")`)
+		b.await(t, `$(".straggler").innerText.includes("task 2") &&
+			getComputedStyle($(".straggler .use0")).stroke !== getComputedStyle($(".lane:not(.straggler) .use0")).stroke`)
+	})
+
+	t.Run("a page opened in an outage recovers, and notices that its server has gone", func(t *testing.T) {
+		l := newLeader(newJob(1, 1, even))
+		l.outage = &rpc.NoLeaderError{Answered: true}
+		s, stop := serve(t, l)
+		b.do(t, chromedp.Navigate(s.Link()))
+		b.await(t, `says("has no leader")`)
+		l.with(func() { l.outage = nil })
+		b.await(t, `says("2 of 3 masters up") && !says("has no leader")`)
+		stop()
+		b.await(t, `says("bspctl ui has stopped")`)
+	})
+
+	t.Run("text stays text, and pages fit a phone", func(t *testing.T) {
+		l := markupLeader()
+		s, _ := serve(t, l)
+		html, err := Report(t.Context(), client.New(l), "job-1", new(Log))
+		if err != nil {
+			t.Fatal(err)
+		}
+		saved := filepath.Join(t.TempDir(), "report.html")
+		if err := os.WriteFile(saved, html, 0o644); err != nil {
+			t.Fatal(err)
+		}
+		b.do(t, chromedp.EmulateViewport(360, 700))
+		for _, link := range []string{s.Link(), s.Link() + "jobs/job-1", "file://" + saved} {
+			b.do(t, chromedp.Navigate(link))
+			b.await(t, `says("<img id=made src=x>\\x1b\\u202e") && !$("#made") && !/[\x1b\u202e]/.test(document.documentElement.outerHTML)`)
+			// A style that the policy refused would leave the default margin.
+			b.await(t, `getComputedStyle(document.body).margin === "0px" && document.documentElement.scrollWidth <= innerWidth`)
+		}
+		b.await(t, `$(".timeline") && !$("script, a, [src]") && performance.getEntriesByType("resource").length === 0`)
+	})
+}

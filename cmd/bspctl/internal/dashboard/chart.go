@@ -1,0 +1,84 @@
+package dashboard
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+)
+
+// chart shows one figure per superstep, with a bar for each span.
+type chart struct {
+	Title string
+	// Bars is empty if the figure is 0 throughout.
+	Bars []bar
+	// Top is the value at the top of the axis, and Last the superstep at its end.
+	Top, Peak, Last string
+}
+
+type bar struct {
+	// Y is the percentage of the height that is above the bar.
+	Y   float64
+	Tip string
+}
+
+func (t *timeline) charts(job wire.JobDetail, spans int) []chart {
+	active, messages := make([]float64, spans), make([]float64, spans)
+	for rank, line := range job.Timelines {
+		for i, span := range line.Spans[:min(spans, len(line.Spans))] {
+			first, n := t.bounds(i)
+			if rank < len(job.Status.Tasks) { // The task's own last span may be shorter than the job's.
+				n = max(min(n, job.Status.Tasks[rank].Superstep-first), 1)
+			}
+			active[i] += float64(span.Active) / float64(n)
+			messages[i] += float64(span.Messages) / float64(n)
+		}
+	}
+	return []chart{t.chart("Active vertices", active), t.chart("Messages", messages)}
+}
+
+func (t *timeline) chart(title string, values []float64) chart {
+	c := chart{Title: title}
+	if !slices.ContainsFunc(values, func(v float64) bool { return v > 0 }) {
+		return c
+	}
+	peak := slices.Max(values)
+	top := roundUp(peak)
+	first, n := t.bounds(len(values) - 1)
+	c.Top, c.Peak, c.Last = strings.TrimSpace(humanize.SIWithDigits(top, 0, "")), amount(peak), humanize.Comma(first+n-1)
+	for i, v := range values {
+		tip := fmt.Sprintf("%s: %s", t.name(i), amount(v))
+		if t.Stride > 1 {
+			tip += " on average"
+		}
+		height := 100 * v / top
+		if v > 0 {
+			height = max(height, 1) // A few must not look like none.
+		}
+		c.Bars = append(c.Bars, bar{100 - height, tip})
+	}
+	return c
+}
+
+// roundUp returns the least of 1, 2, 5, 10, 20, 50 and so on that is not below v.
+func roundUp(v float64) float64 {
+	for scale := 1.0; ; scale *= 10 {
+		for _, round := range []float64{scale, 2 * scale, 5 * scale} {
+			if round >= v {
+				return round
+			}
+		}
+	}
+}
+
+// amount writes a mean of counts.
+func amount(v float64) string {
+	if v < 10 {
+		return humanize.FtoaWithDigits(v, 2)
+	}
+	return humanize.Comma(int64(math.Round(v)))
+}

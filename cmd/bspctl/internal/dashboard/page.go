@@ -1,0 +1,91 @@
+package dashboard
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"embed"
+	"encoding/base64"
+	"fmt"
+	"html/template"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/display"
+)
+
+var (
+	//go:embed assets/*.html
+	assets embed.FS
+	//go:embed assets/style.css
+	style string
+	//go:embed assets/live.js
+	script string
+
+	// A page may use its own style, a served one its own script and server too, and nothing else.
+	savedPolicy  = "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; style-src " + digest(style)
+	servedPolicy = savedPolicy + "; script-src " + digest(script) + "; connect-src 'self'; frame-ancestors 'none'"
+)
+
+func digest(source string) string {
+	sum := sha256.Sum256([]byte(source))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}
+
+// templates are parsed on first use, so that other commands do not pay for them.
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"style":       func() template.CSS { return template.CSS(style) },
+		"script":      func() template.JS { return template.JS(script) },
+		"savedPolicy": func() string { return savedPolicy },
+		// The templates escape markup. These spell out what would be invisible, or would reorder the text around it.
+		"line": display.Line,
+		"text": display.Text,
+
+		"bytes":       func(n int64) string { return humanize.IBytes(uint64(n)) },
+		"comma":       humanize.Comma,
+		"count":       display.Count,
+		"join":        strings.Join,
+		"percent":     func(x float64) string { return fmt.Sprintf("%.2f%%", x) },
+		"seconds":     seconds,
+		"duration":    display.Duration,
+		"elapsed":     display.Elapsed,
+		"moment":      display.Moment,
+		"ago":         humanize.Time,
+		"now":         func() string { return time.Now().Format(time.DateTime + " MST") },
+		"masterState": display.MasterState,
+		"groomState":  display.GroomState,
+	}).ParseFS(assets, "assets/*.html"))
+})
+
+// page is what the layout shows: a cluster, a job or a problem.
+type page struct {
+	Title string
+	// Home is the path of the cluster's page. It is empty in a saved page, which has no links and no script.
+	Home string
+	// Live is true if the page may yet change.
+	Live bool
+
+	Cluster *clusterView
+	Job     *jobView
+	Problem string
+}
+
+func (p page) render() ([]byte, error) {
+	var html bytes.Buffer
+	err := templates().ExecuteTemplate(&html, "layout.html", p)
+	return html.Bytes(), err
+}
+
+// seconds is [display.Duration] for times that may be as short as one barrier.
+func seconds(s float64) string {
+	switch {
+	case s > 0 && s < 0.001:
+		return fmt.Sprintf("%.0f µs", s*1e6)
+	case s > 0 && s < 0.01:
+		return fmt.Sprintf("%.1f ms", s*1e3)
+	}
+	return display.Duration(time.Duration(s * float64(time.Second)))
+}
