@@ -4,12 +4,15 @@ import (
 	"fmt"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 )
 
 // openMPI keeps Open MPI to shared memory and loopback, which also spares it a search for other fabrics.
 var openMPI = []string{
 	"OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self,vader", "OMPI_MCA_oob_tcp_if_include=lo", "OMPI_MCA_ess_singleton_isolated=1",
+	// Otherwise its receiving threads spin, and take the cores from those that compute.
+	"OMPI_MCA_mpi_yield_when_idle=1",
 	"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
 }
 
@@ -27,8 +30,12 @@ func (b *bench) grapeEngine(processes int) engine {
 	}
 	return engine{name, func(t task, folder string) (outcome, error) {
 		threads := max(1, runtime.NumCPU()/processes)
-		argv := append(launcher, b.grape, "--opt", "--efile", t.path, "--out_prefix", folder,
-			fmt.Sprint("--load_concurrency=", threads), fmt.Sprint("--app_concurrency=", threads))
+		argv := slices.Concat(launcher, []string{b.grape, "--opt", "--efile", t.path, "--out_prefix", folder,
+			fmt.Sprint("--load_concurrency=", threads), fmt.Sprint("--app_concurrency=", threads)})
+		if t.vertices != "" {
+			// "default" is not the default: it lets --opt choose, and it chooses ranges of ids over hashing.
+			argv = append(argv, "--vfile", t.vertices, "--partitioner_type=default", "--idxer_type=default")
+		}
 		e, err := execute(b.ctx, openMPI, append(argv, t.words(t.grape)...)...)
 		if err != nil {
 			return outcome{}, err

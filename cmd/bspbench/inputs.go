@@ -20,6 +20,8 @@ type input struct {
 	edges float64
 	// source is the first vertex in the file: a corner of the grid, or an end of a random edge.
 	source string
+	// vertices is a file of the ids in order, if libgrape-lite does better with one.
+	vertices string
 	// known checks an answer that follows from the graph's shape.
 	known func(*answer) error
 }
@@ -34,7 +36,20 @@ func (b *bench) scaled(n float64) int { return int(math.Ldexp(n, b.scale-20)) }
 func (b *bench) gridSide() int { return int(math.Sqrt(float64(b.scaled(1e6)))) }
 
 func (b *bench) grid(weights bool) (input, error) {
-	return b.generated("grid", "--side", b.gridSide(), weights)
+	side := b.gridSide()
+	ids, err := b.input(fmt.Sprint("grid", side, ".v"), func(path string) error {
+		var text []byte
+		for id := range side * side {
+			text = fmt.Appendln(text, id)
+		}
+		return os.WriteFile(path, text, 0o644)
+	})
+	if err != nil {
+		return input{}, err
+	}
+	in, err := b.generated("grid", "--side", side, weights)
+	in.vertices = ids.path
+	return in, err
 }
 
 func (b *bench) generated(kind, flag string, size int, weights bool) (input, error) {

@@ -78,7 +78,7 @@ func TestAnEngineThatDisagreesFailsTheRunAndGetsNoFigure(t *testing.T) {
 
 func TestWrongUsage(t *testing.T) {
 	for args, want := range map[string]string{
-		"-suites embeded": `"embeded" is none of embedded,`,
+		"-suites nothing": `"nothing" is none of embedded,`,
 		"-scale 40":       "-scale must be",
 		"-repeats 0":      "-repeats must be",
 		"embedded":        `"embedded" is not a flag`,
