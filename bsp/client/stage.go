@@ -12,7 +12,7 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
-// stagePiece is small enough that a slow link shows life well within a connection's patience.
+// stagePiece bounds what the leader holds of an upload, and how long other calls wait behind one.
 const stagePiece = 1 << 20
 
 // Stage copies a local file to the cluster's store, for [wire.JobSpec.Files]. Files are stored under

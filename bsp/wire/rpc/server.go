@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"io"
 	"log/slog"
 	"maps"
 	"net"
@@ -78,7 +79,13 @@ func (m *Mux) ServeConn(ctx context.Context, socket net.Conn, caller creds.Ident
 	defer s.end()
 	context.AfterFunc(ctx, func() { socket.Close() })
 
-	for in := bufio.NewReader(socket); ; {
+	arriving := &reassuring{Reader: socket, session: s}
+	for in := bufio.NewReader(arriving); ; {
+		arriving.since = time.Time{}
+		if _, err := in.Peek(1); err != nil {
+			return
+		}
+		arriving.since = time.Now()
 		f, err := readFrame(in)
 		if err != nil {
 			if CodeOf(err) == Invalid {
@@ -97,6 +104,22 @@ func (m *Mux) ServeConn(ctx context.Context, socket net.Conn, caller creds.Ident
 			return
 		}
 	}
+}
+
+// reassuring sends pongs while a frame is slow to arrive, since the caller's pings are stuck behind it.
+type reassuring struct {
+	io.Reader
+	session *session
+	// since is the start of the frame or the last pong, and zero between frames.
+	since time.Time
+}
+
+func (r *reassuring) Read(p []byte) (int, error) {
+	if !r.since.IsZero() && time.Since(r.since) > leaderPatience/8 {
+		r.session.send(frame{kind: framePong})
+		r.since = time.Now()
+	}
+	return r.Reader.Read(p)
 }
 
 // session is the serving end of one connection.
