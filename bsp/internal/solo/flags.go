@@ -1,6 +1,7 @@
 package solo
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -66,7 +67,10 @@ func (j *Job) parseFlags(args []string, stderr io.Writer) error {
 	for _, name := range []string{"undirected", "header", "literal-quotes"} {
 		flags.BoolFunc(name, passedOn, setting(name))
 	}
-	flags.BoolFunc("no-header", passedOn, func(string) error { return setting("header")("false") })
+	flags.BoolFunc("no-header", passedOn, func(text string) error {
+		none, err := strconv.ParseBool(text)
+		return errors.Join(err, setting("header")(strconv.FormatBool(!none)))
+	})
 
 	err := flags.Parse(args[1:])
 	spec.Args = flags.Args()

@@ -14,14 +14,23 @@ import (
 	"slices"
 	"syscall"
 
+	"golang.org/x/term"
+
 	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/storage/output"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/terminal"
 )
 
 // Main runs a program that was started by itself, and returns its exit status.
 func Main(program worker.Program, args []string, stdout, stderr io.Writer) int {
+	stderr, flush := escaped(stderr)
+	defer flush()
+	if f, ok := stdout.(*os.File); ok && term.IsTerminal(int(f.Fd())) { // A file or a pipe gets the exact bytes.
+		stdout, flush = escaped(stdout)
+		defer flush()
+	}
 	job := &Job{Store: storage.Local{}, Log: stderr, SideFiles: map[string]string{}}
 	switch err := job.parseFlags(args, stderr); {
 	case errors.Is(err, flag.ErrHelp):
@@ -48,6 +57,11 @@ func Main(program worker.Program, args []string, stdout, stderr io.Writer) int {
 		fmt.Fprintf(stderr, "%s: %d\n", name, counters[name])
 	}
 	return 0
+}
+
+func escaped(w io.Writer) (_ io.Writer, flush func()) {
+	safe := terminal.NewWriter(w)
+	return safe, func() { _ = safe.Flush() } // There is nowhere left to report a failure.
 }
 
 // Counters sums the tasks' counters.

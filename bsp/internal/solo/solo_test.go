@@ -174,6 +174,7 @@ func TestAProgramRunsByItself(t *testing.T) {
 		{[]string{"--output", out}, 0, "", "total: 15"},
 		{[]string{"--output", out}, 1, "", "--overwrite"},
 		{[]string{"--input", "nowhere.txt"}, 1, "", "nowhere.txt"},
+		{[]string{"--input", "\x1b[2J"}, 1, "", `\x1b[2J`},
 		{[]string{"--tasks", "0"}, 2, "", "want a number from 1"},
 	} {
 		var stdout, stderr bytes.Buffer
