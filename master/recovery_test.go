@@ -87,23 +87,34 @@ func TestGroomThatRestartsWithinItsLeaseLosesItsTasks(t *testing.T) {
 func TestGroomsThatFailedTogetherCostOneAttempt(t *testing.T) {
 	c := start(t, 1)
 	grooms := []*groom{c.groom("g1", 1), c.groom("g2", 1), c.groom("g3", 1)}
-	id := c.submit(wire.JobSpec{Tasks: 3, MaxAttempts: 2})
-	started(grooms...)
-	for _, g := range grooms {
-		g.silence()
+	id := c.submit(wire.JobSpec{Tasks: 3, MaxAttempts: 3})
+	for outage := range 2 {
+		var workers crew
+		for _, g := range grooms {
+			w := g.launched()
+			for w.Attempt.Epoch != uint64(3*outage+1) {
+				w = g.launched()
+			}
+			workers = append(workers, w)
+			g.silence()
+		}
+		workers.each(func(w *worker) error { return w.arrive(0, group.Start) })
+		for i, g := range grooms {
+			g.restart()
+			c.until("the job is placed again", func() bool {
+				s := c.status(id)
+				if s.State.Ended() {
+					t.Fatal(s.Error)
+				}
+				return s.Epoch == uint64(3*outage+i+2)
+			})
+		}
 	}
-	for i, g := range grooms {
-		g.restart()
-		c.until("the job is placed again", func() bool {
-			s := c.status(id)
-			return s.Epoch == uint64(i+2) || s.State.Ended()
-		})
-	}
-	equal(t, "charges", charges(c.detail(id)), []bool{true, false, false, false})
+	equal(t, "charges", charges(c.detail(id)), []bool{true, false, false, true, false, false, false})
 
 	// One that fails at every launch must not keep the job going for ever.
 	grooms[2].restart()
-	contains(t, c.await(id, wire.JobFailed).Error, "gave up after 2 attempts: groom g1 restarted")
+	contains(t, c.await(id, wire.JobFailed).Error, "gave up after 3 attempts: groom g1 restarted")
 }
 
 func TestLeavingGroomCostsNoAttempt(t *testing.T) {

@@ -3,6 +3,7 @@ package state
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
@@ -70,6 +71,16 @@ func (j *Job) strike(at time.Time, f *Fault) {
 		message += "; the last attempt: " + f.Cause
 	}
 	j.finish(at, wire.JobFailed, message, j.Stack)
+}
+
+// excused reports whether a cause has ended an attempt since the last that was charged.
+func (j *Job) excused(cause string) bool {
+	for _, a := range slices.Backward(j.Attempts) {
+		if a.Charged || a.Cause == cause {
+			return !a.Charged
+		}
+	}
+	return false
 }
 
 // epochGap is more epochs than a job can have gone through in entries that were then lost.

@@ -141,13 +141,13 @@ func (s *State) drain(at time.Time, c wire.DrainRequest) error {
 // vacate rolls back the jobs on a groom.
 //
 // Grooms that fail together are found out one by one, and meanwhile a job is placed on those that still
-// seem live. So an attempt that never started is free, unless that groom has let the job down before.
+// seem live. So an attempt that never started is free, once for each groom.
 func (s *State) vacate(at time.Time, groom string, kind FaultKind, happened string) {
 	for _, job := range s.JobsOn(groom) {
 		f := Fault{Kind: kind, Cause: fmt.Sprintf("groom %s %s", groom, happened)}
 		if kind == Charged {
 			f.Suspects = []string{groom}
-			if !job.Launched() && !slices.ContainsFunc(job.Suspects, func(s Suspect) bool { return s.Groom == groom }) {
+			if !job.Launched() && !job.excused(f.Cause) {
 				f.Kind = Planned
 			}
 		}
