@@ -270,6 +270,23 @@ func TestMistakesFailTheJobWithTheirCause(t *testing.T) {
 	}
 }
 
+func TestATaskThatLeftItsLoopAloneIsNamedAtTheCheckpoint(t *testing.T) {
+	_, err := bsptest.Run(t.Context(), func(p *bsp.Peer) error {
+		for range p.Supersteps() {
+			if p.Rank() == 1 {
+				break
+			}
+		}
+		for range p.Supersteps() {
+			p.VoteToHalt()
+		}
+		return p.Err()
+	}, bsptest.Job{Tasks: 2, CrashEverySuperstep: true})
+	if err == nil || !strings.Contains(err.Error(), "task 1 is at the barrier while task 0 is at a checkpoint") {
+		t.Errorf("got %.200v", err)
+	}
+}
+
 func TestAKillEndsTheContextAndRunsDeferredCalls(t *testing.T) {
 	onEveryTransport(t, func(t *testing.T, job bsptest.Job) {
 		ctx, kill := context.WithCancel(t.Context())

@@ -241,6 +241,14 @@ func TestEmbeddedMasterLeavesOnlyWhatWasPublished(t *testing.T) {
 	refused(t, errorOf(wire.Kill.Call(c.ctx, c.user, id)), rpc.Unavailable, "has stopped")
 }
 
+func TestTheProgramOfAScriptIsTheScript(t *testing.T) {
+	c := start(t, 1)
+	id := c.submit(wire.JobSpec{
+		Program: wire.Program{Builtin: wire.StreamingProgram}, Settings: []wire.Setting{{Name: wire.ScriptSetting, Value: "kmeans.py"}},
+	})
+	equal(t, "program", c.detail(id).Program, "kmeans.py")
+}
+
 func TestKilledJobsWhoseInputHangsHoldUpNoOthers(t *testing.T) {
 	c := start(t, 1)
 	g := c.groom("g1", 1)

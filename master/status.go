@@ -104,6 +104,11 @@ func (l *leader) detail(ctx context.Context, id wire.JobID) (wire.JobDetail, err
 	if executable := job.Spec.Program.Executable; executable != nil {
 		d.Program = executable.Name
 	}
+	for _, s := range job.Spec.Settings {
+		if job.Spec.Program.Builtin == wire.StreamingProgram && s.Name == wire.ScriptSetting {
+			d.Program = s.Value
+		}
+	}
 	if job.Placed() {
 		d.Attempts[len(d.Attempts)-1].Superstep = job.Superstep()
 	}

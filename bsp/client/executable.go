@@ -30,7 +30,7 @@ func examine(path string) (platform string, err error) {
 	defer f.Close()
 	info, err := buildinfo.Read(f)
 	if err != nil {
-		return "", fmt.Errorf("%s is not a Go executable; build the program with go build, and submit the file that makes", path)
+		return "", fmt.Errorf("%s is not a Go executable; run go build and submit the executable. A script needs a #! line or a .py name", path)
 	}
 	switch protocol, err := findProtocol(f); {
 	case err != nil:

@@ -9,7 +9,7 @@ import (
 // JobDetail is the story of one job, live or ended. Its size is bounded however long the job runs.
 type JobDetail struct {
 	Status JobStatus `json:"status"`
-	// Program is a built-in's name or an executable's.
+	// Program is the name of a built-in, an executable or a script.
 	Program string          `json:"program"`
 	Inputs  []storage.Input `json:"inputs"`
 	// Events are in order. In a long job, older checkpoints are thinned out.

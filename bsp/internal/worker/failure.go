@@ -36,7 +36,7 @@ func fromHost(err error) error {
 // program's verdict on its input, and would only come again.
 func classify(err error) *wire.Failure {
 	if f, ok := errors.AsType[*wire.Failure](err); ok {
-		return f
+		return &wire.Failure{Kind: f.Kind, Message: clip(f.Message, maxMessage), Stack: clip(f.Stack, maxStack), Peer: f.Peer}
 	}
 	f := &wire.Failure{Kind: wire.Fatal, Message: clip(err.Error(), maxMessage)}
 	if link, ok := errors.AsType[*mesh.LinkError](err); ok {

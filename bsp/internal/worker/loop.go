@@ -53,7 +53,7 @@ func (t *Task) Supersteps(state []any, turn func(int) bool) {
 		if err != nil || outcome.halt {
 			return
 		}
-		if outcome.save {
+		if outcome.save && saving { // A task in a later loop is out of step, which the next round reports.
 			t.Fail(t.save(next))
 		}
 	}

@@ -160,7 +160,11 @@ func (w *worker) checkTimeout() {
 	limit := w.Assignment.Spec.SuperstepTimeout
 	for _, t := range w.tasks {
 		if superstep, busy := t.progress.busy(); limit > 0 && busy > limit {
-			w.fail(timeoutFailure(t.rank, superstep, limit))
+			failure := timeoutFailure(t.rank, superstep, limit)
+			if w.Assignment.Spec.Program.Builtin == wire.StreamingProgram {
+				failure.Stack = "" // The script is another process, so these say nothing of it.
+			}
+			w.fail(failure)
 			return
 		}
 	}
