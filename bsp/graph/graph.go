@@ -13,7 +13,8 @@ import (
 type Vertex uint32
 
 // Key names a vertex on every task: it is the place of the vertex's id among all ids, counting from 0.
-// So keys compare as ids do, whether those are numbers or text, and do not depend on the task count.
+// So keys compare as ids do, whether those are numbers or text, and do not depend on the task count,
+// unless [Options.Partition] is set.
 type Key uint32
 
 // NoKey is the key of no vertex. It is greater than every other.

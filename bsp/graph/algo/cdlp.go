@@ -24,7 +24,7 @@ func propagateLabels(g *graph.Graph, iterations int) (label []graph.Key, settled
 		if step == iterations || settled {
 			break
 		}
-		p.Activity(int64(g.Owned()), 0)
+		p.Activity(int64(g.Owned()), int64(g.Known()-g.Owned()))
 		graph.Mirror(g, label)
 		g.Chunks(func(core int, from, to graph.Vertex) {
 			t := tallies[core]

@@ -51,6 +51,7 @@ func neighbourLinks(g *graph.Graph) (degree []uint32, links []int64) {
 
 	links = graph.Fill(g, int64(0))
 	for step := range p.Supersteps(&links) {
+		p.Activity(int64(g.Owned()+triangleSteps-1)/triangleSteps, 0)
 		g.Chunks(func(core int, from, to graph.Vertex) {
 			for v := from + graph.Vertex(step); v < to; v += triangleSteps {
 				counters[core].count(v)

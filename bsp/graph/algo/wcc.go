@@ -52,6 +52,7 @@ func hookSets(g *graph.Graph, set []uint32, label []graph.Key) (settled bool) {
 		}
 		settled = false
 	}
+	g.Peer().Activity(int64(g.Owned()), int64(len(hooks)))
 	if !anyTask(g.Peer(), !settled) {
 		return true
 	}
