@@ -129,8 +129,9 @@ func (r *remainder) keep(ends func(v, u graph.Vertex) (from, to graph.Key)) {
 // in a chain of dense parts most of those exist already.
 func (r *remainder) bypass(room bool) {
 	name, lot := graph.Fill(r.Graph, graph.NoKey), graph.Fill(r.Graph, uint64(0))
+	ins, outs := peelDeadEnds(r.Graph)
 	r.Each(func(v graph.Vertex) {
-		if in, out := r.In.Degree(v), r.Out.Degree(v); in > 0 && out > 0 {
+		if in, out := ins[v], outs[v]; in > 0 && out > 0 {
 			if name[v] = r.name[v]; in == 1 || out == 1 || in*out <= in+out || room && in*out <= 4*(in+out) {
 				lot[v] = scramble(name[v], r.salt)
 			}
@@ -161,6 +162,29 @@ func (r *remainder) bypass(room bool) {
 			}
 		}
 	}
+}
+
+// peelDeadEnds takes away owned vertices with no edge in or none out, for as long as that makes more of them,
+// and returns the degrees that are left. Where ids follow the edges, as in a grid or a history of citations,
+// the first and the last task lose all their acyclic parts at once.
+func peelDeadEnds(g *graph.Graph) (in, out []int) {
+	in, out = make([]int, g.Owned()), make([]int, g.Owned())
+	g.Each(func(v graph.Vertex) { in[v], out[v] = g.In.Degree(v), g.Out.Degree(v) })
+	dead := g.Select(func(v graph.Vertex) bool { return in[v] == 0 || out[v] == 0 })
+	lower := func(degree []int, neighbours []graph.Vertex) {
+		for _, u := range neighbours {
+			if u < g.Owned() && in[u] > 0 && out[u] > 0 {
+				if degree[u]--; degree[u] == 0 {
+					dead = append(dead, u)
+				}
+			}
+		}
+	}
+	for i := 0; i < len(dead); i++ {
+		lower(in, g.Out.Of(dead[i]))
+		lower(out, g.In.Of(dead[i]))
+	}
+	return in, out
 }
 
 // contract merges vertices that one task can see to be on a cycle.

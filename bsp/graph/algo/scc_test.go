@@ -69,3 +69,18 @@ func TestSCCOfDenseBlocks(t *testing.T) {
 		wantLabels(t, g, split(run(t, "scc", job).Output)[1], gonumComponents(g))
 	}
 }
+
+// A grid has no cycle, but bypassing alone takes it apart only a few vertices a round.
+func TestSCCPeelsAGrid(t *testing.T) {
+	const side = 60
+	var edges [][2]int
+	for v := side; v < side*side; v++ {
+		if edges = append(edges, [2]int{v - side, v}); v%side > 0 {
+			edges = append(edges, [2]int{v - 1, v})
+		}
+	}
+	g := numbered(edges, ascending(side*side))
+	job := g.Job(t)
+	job.Tasks, job.MaxSupersteps = 4, 12
+	wantLabels(t, g, split(run(t, "scc", job).Output)[1], ascending(side*side))
+}
