@@ -6,6 +6,7 @@ import (
 	"fmt"
 	iofs "io/fs"
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -17,6 +18,9 @@ type InputFile struct {
 
 // maxDepth bounds how deep folders may nest in an input, which also ends a cycle of symbolic links.
 const maxDepth = 16
+
+// neverEmpty has the endings of files that have some bytes even when they hold nothing.
+var neverEmpty = []string{".gz", ".zst", ".parquet"}
 
 // Expand lists the files that inputs name, in the order of inputs and then of URLs. A folder stands for
 // the files in it and in its subfolders. Folders and wildcards skip names that start with _ or a dot.
@@ -30,6 +34,10 @@ func Expand(ctx context.Context, fs FS, inputs []Input) ([]InputFile, error) {
 			return nil, err
 		}
 		for _, file := range found {
+			// No reader would notice, since an empty file is in no split.
+			if file.Size == 0 && slices.Contains(neverEmpty, strings.ToLower(path.Ext(file.URL))) {
+				return nil, fmt.Errorf("input %s has no bytes, so it was cut short; fetch it again, or remove it", file.URL)
+			}
 			if key := (Input{file.URL, input.Role}); !seen[key] {
 				seen[key] = true
 				files = append(files, InputFile{file, input.Role})

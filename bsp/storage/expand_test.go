@@ -29,7 +29,7 @@ func TestExpandListsEachFileOncePerRole(t *testing.T) {
 }
 
 func TestExpandNamesWhatIsWrong(t *testing.T) {
-	f := localFolder(t, storagetest.Tree{"hidden/_SUCCESS": "", "pipes/a": "1", "links/a": "1", "cycle/a": "1"})
+	f := localFolder(t, storagetest.Tree{"hidden/_SUCCESS": "", "pipes/a": "1", "links/a": "1", "cycle/a": "1", "parts/a.gz": ""})
 	f.Must(syscall.Mkfifo(f.At("pipes/pipe"), 0o666))
 	f.Must(os.Symlink("nowhere", f.At("links/broken")))
 	f.Must(os.Symlink(".", f.At("cycle/again")))
@@ -42,6 +42,7 @@ func TestExpandNamesWhatIsWrong(t *testing.T) {
 		"pipes/pipe": "pipe is a pipe or a device",
 		"pipes":      "pipes/pipe is a pipe or a device",
 		"links":      "links/broken: no such file",
+		"parts":      "parts/a.gz has no bytes",
 		"cycle":      "nest more than 16 deep",
 	} {
 		_, err := storage.Expand(t.Context(), f.FS, []storage.Input{{URL: f.At(name)}})
