@@ -47,6 +47,7 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		{"sssp source 1", "1 2\n2 3\n", "weight"},
 		{"sssp source 1", "1 2 1e308\n2 3 1e308\n", "add up to more"},
 		{"pagerank weighted true", "1 2 1e-320\n", "too small"},
+		{"wcc", "# nothing yet\n", "no edge"},
 		{"bfs", "1 2\n", "--source"},
 		{"bfs source 1,4711", "1 2\n", `no vertex "4711"`},
 		{"bfs source 01", "1 2\n", `no vertex "01"`},
@@ -79,18 +80,6 @@ func TestSmallGraphs(t *testing.T) {
 			if got != test.want+"," {
 				t.Errorf("%s, %d tasks: got %s want %s", test.name, tasks, got, test.want)
 			}
-		}
-	}
-}
-
-func TestAnEmptyGraphHasAnEmptyResult(t *testing.T) {
-	for _, b := range All() {
-		if len(b.Required) > 0 {
-			continue
-		}
-		result := run(t, b.Name, onText(t, "# nothing yet\n"))
-		if vertices := result.Summary["vertices"]; len(result.Output) > 0 || vertices != "0" {
-			t.Errorf("%s finds %s vertices and writes %q", b.Name, vertices, result.Output)
 		}
 	}
 }

@@ -28,6 +28,8 @@ type Options struct {
 	Decimal byte
 	// LiteralQuotes makes a quote a letter like any other.
 	LiteralQuotes bool
+	// BackslashQuotes reads \" and \\ between quotes as a quote and a backslash.
+	BackslashQuotes bool
 }
 
 var (
@@ -48,6 +50,7 @@ func DeclareFlags(flags *flag.FlagSet) {
 	flags.String("separator", "", "the `mark` between fields, if the rows do not show it: comma, semicolon, tab, pipe or space")
 	flags.String("decimal", "", "the decimal `mark` of weights, if the rows do not show it: point or comma")
 	flags.Bool("literal-quotes", false, "quotes are part of the ids, not CSV quoting")
+	flags.Bool("backslash-quotes", false, "a backslash escapes a quote between quotes, as in Spark's CSV")
 }
 
 // OptionsFrom reads the settings that [DeclareFlags] names. It leaves Weights to the caller.
@@ -60,6 +63,7 @@ func OptionsFrom(setting func(name string) (string, bool)) (Options, error) {
 	}{
 		{"undirected", "true or false", setBool(&o.Undirected)},
 		{"literal-quotes", "true or false", setBool(&o.LiteralQuotes)},
+		{"backslash-quotes", "true or false", setBool(&o.BackslashQuotes)},
 		{"header", "true or false", func(v string) bool { o.Header = &header; return setBool(&header)(v) }},
 		{"format", "one of " + strings.Join(formats, ", "), func(v string) bool {
 			o.Format = strings.ToLower(v)
@@ -98,7 +102,10 @@ func setMark(to *byte, marks map[string]byte) func(string) bool {
 
 // request says what the options mean for one file. Those that describe edges leave a list of vertices alone.
 func (o Options) request(name string, vertices bool) layout.Request {
-	req := layout.Request{Name: name, Vertices: vertices, Header: o.Header, LiteralQuotes: o.LiteralQuotes, AsWritten: o.Format == "edges"}
+	req := layout.Request{
+		Name: name, Vertices: vertices, Header: o.Header, AsWritten: o.Format == "edges",
+		LiteralQuotes: o.LiteralQuotes, BackslashQuotes: o.BackslashQuotes,
+	}
 	if !vertices {
 		req.Format, req.Columns, req.Separator, req.Decimal = o.Format, o.Columns, o.Separator, o.Decimal
 		req.Undirected, req.WantWeights, req.NeedWeights = o.Undirected, o.Weights != IgnoreWeights, o.Weights == RequireWeights

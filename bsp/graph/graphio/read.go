@@ -43,6 +43,7 @@ type reading struct {
 	emit   func(int, *Batch) error
 	pieces []*piece
 	next   atomic.Int64 // the first piece that nobody has started
+	found  atomic.Bool
 
 	// Work before the earliest failure goes on, since it may hold a still earlier one.
 	failedAt atomic.Int64
@@ -100,7 +101,7 @@ func read(ctx context.Context, fs storage.FS, split storage.Split, opts Options,
 	}
 	group.Wait()
 
-	report := Report{Undirected: opts.Undirected}
+	report := Report{Undirected: opts.Undirected, Found: r.found.Load()}
 	for _, in := range inputs {
 		in.close()
 		if in.report.Format != "" {
@@ -136,6 +137,7 @@ func (r *reading) drain(w *worker, index int64) {
 		p.input.count(tally)
 		if b := (*Batch)(&w.batch.Batch); err == nil && len(b.Src)+len(b.Vertices) > 0 {
 			b.Order = order
+			r.found.Store(true)
 			if err = r.emit(w.number, b); err != nil {
 				err = callerError{err}
 			}

@@ -54,7 +54,7 @@ func TestWrappedFiles(t *testing.T) {
 	} {
 		for _, c := range []fileCase{
 			{"e.txt", "From\tTo\r\nLa Paz\tMalmö\r\nMalmö\t大阪\r\n", "", "La Paz>Malmö Malmö>大阪"},
-			readable["METIS"], readable["symmetric matrix"], readable["line breaks in quotes"], readable["only a header"],
+			readable["METIS"], readable["symmetric matrix"], readable["line breaks in quotes"],
 		} {
 			c.name, c.text = c.name+suffix, wrap(c.text)
 			for _, cuts := range someCuts(len(c.text)) {
@@ -65,6 +65,8 @@ func TestWrappedFiles(t *testing.T) {
 		}
 		_, err := fileCase{name: "e" + suffix, text: wrap("1 2\n3 4\n5\n")}.read(t, []int64{5})
 		wantError(t, err, "e"+suffix+":3: ")
+		_, err = fileCase{name: "e" + suffix, text: wrap("source,target")}.read(t, nil)
+		wantError(t, err, "no edge")
 	}
 }
 
@@ -136,6 +138,8 @@ func TestFilesThatDisagree(t *testing.T) {
 	}
 	_, err = inspect(t, Options{}, "xaa", "id,src,dst\n1,5,6\n", "xab", "2,6,7\n")
 	wantError(t, err, "xab has no header")
+	_, err = inspect(t, Options{}, "edges.csv", "src,dst\n5,6\n", "nodes.csv", "id,age\n5,40\n")
+	wantError(t, err, "nodes.csv have different headers")
 }
 
 // failing is a file system whose one file cannot be read past a point.

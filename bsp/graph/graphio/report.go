@@ -14,7 +14,9 @@ import (
 type Report struct {
 	// Undirected repeats [Options.Undirected].
 	Undirected bool
-	Files      []FileReport
+	// Found is set if the split held an edge or a vertex.
+	Found bool
+	Files []FileReport
 }
 
 // FileReport is what was learned from one range of a file.
@@ -24,15 +26,17 @@ type FileReport struct {
 	Vertices, Empty bool
 	// Format and Columns are in words for the summary.
 	Format, Columns string
-	// Ends are the positions of the source and the target, and Named is set if a header gave them.
-	Ends       [2]int
-	Named      bool
-	Titles     int
-	Undirected bool
-	Weighted   bool
-	Metis      bool
-	Declared   *layout.Declared
-	Tally      scan.Tally
+	// Ends are the positions of the source and the target, and Named is set if a header gave them. Guessed is
+	// set if neither their names nor the user said that they are the ends.
+	Ends           [2]int
+	Named, Guessed bool
+	Titles         int
+	Undirected     bool
+	Weighted       bool
+	Metis          bool
+	MayCount       int64
+	Declared       *layout.Declared
+	Tally          scan.Tally
 }
 
 var formatNames = map[string]string{
@@ -53,8 +57,8 @@ func describe(l *layout.Layout, wrappings []string) FileReport {
 		format += " (" + strings.Join(notes, ", ") + ")"
 	}
 	return FileReport{
-		Format: format, Columns: describeColumns(l), Empty: l.Empty, Titles: l.Titles,
-		Ends: [2]int{l.Source, l.Target}, Named: l.Header != nil,
+		Format: format, Columns: describeColumns(l), Empty: l.Empty, Titles: l.Titles, MayCount: l.MayCount,
+		Ends: [2]int{l.Source, l.Target}, Named: l.Header != nil, Guessed: l.Guessed,
 		Undirected: l.Undirected, Weighted: l.Weight != layout.None, Metis: l.Grammar == layout.Metis, Declared: l.Declared,
 	}
 }
@@ -81,6 +85,9 @@ func describeColumns(l *layout.Layout) string {
 func (f FileReport) check() error {
 	d, t := f.Declared, f.Tally
 	switch {
+	case f.MayCount > 0 && f.MayCount == t.Edges-1:
+		return fmt.Errorf("%s: the first row may count vertices and edges, since %d rows follow it; "+
+			"remove it, or pass --no-header to read it as an edge", f.URL, f.MayCount)
 	case d == nil || d.Edges == layout.None:
 	case f.Metis:
 		// If the last vertex is isolated, its empty line may have lost its line end.
@@ -93,9 +100,12 @@ func (f FileReport) check() error {
 		if t.Balance != 0 {
 			return fmt.Errorf("%s: METIS lists each edge alike at both its ends, and this file does not", f.URL)
 		}
+	case d.BothWays && f.Undirected && 2*t.Edges == d.Edges: // counted both ways, and listed once
 	case t.Edges < d.Edges || t.Edges > d.Edges && (!d.BothWays || t.Edges > 2*d.Edges):
 		advice := "correct the count at its top"
-		if !d.Numbered {
+		if !d.Numbered && f.Undirected {
+			advice += ", or pass --format edges --undirected to ignore it"
+		} else if !d.Numbered {
 			advice += ", or pass --format edges to ignore it"
 		}
 		if t.Edges < d.Edges {

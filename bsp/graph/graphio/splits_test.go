@@ -35,7 +35,7 @@ func randomFile(r *rand.Rand) fileCase {
 		c.settings += " weights"
 	}
 	var want []string
-	for range r.IntN(12) {
+	for range 1 + r.IntN(12) {
 		weight := []float64{float64(r.IntN(1000)), float64(r.IntN(100000)) / 100, r.Float64(), r.ExpFloat64() * 1e-9}[r.IntN(4)]
 		row := []string{id(), id(), fmt.Sprint(weight)}
 		edge := row[0] + ">" + row[1]

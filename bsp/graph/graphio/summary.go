@@ -1,6 +1,7 @@
 package graphio
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -25,8 +26,8 @@ type Fact struct {
 // Facts gives the lines to show to the user, in order: format, columns, direction, and any rows passed over.
 func (s Summary) Facts() []Fact { return s.facts }
 
-// Merge joins the reports of all tasks. It fails if a file contradicts its own counts, or files contradict
-// each other.
+// Merge joins the reports of all tasks. It fails if a file contradicts its own counts, files contradict
+// each other, or there is no graph in them at all.
 func Merge(reports []Report) (Summary, error) {
 	forced := slices.ContainsFunc(reports, func(r Report) bool { return r.Undirected })
 	var edgeFiles []FileReport
@@ -38,6 +39,9 @@ func Merge(reports []Report) (Summary, error) {
 		if passed += f.Tally.Skipped + int64(f.Titles); !f.Vertices {
 			edgeFiles = append(edgeFiles, f)
 		}
+	}
+	if !slices.ContainsFunc(reports, func(r Report) bool { return r.Found }) {
+		return Summary{}, errors.New("the input has no edge and no vertex: its files are empty, or hold only comments or a header")
 	}
 	if filled := slices.DeleteFunc(slices.Clone(edgeFiles), func(f FileReport) bool { return f.Empty }); len(filled) > 0 {
 		edgeFiles = filled
@@ -98,6 +102,15 @@ func agree(files []FileReport, forcedUndirected bool) error {
 	one := slices.IndexFunc(files, func(f FileReport) bool { return !f.Undirected })
 	if both >= 0 && one >= 0 && !forcedUndirected {
 		return fmt.Errorf("%s says that the graph is undirected, but %s does not; pass --undirected to read both that way", files[both].URL, files[one].URL)
+	}
+	// A table of edges often shares its folder with one of vertices.
+	if guessed := slices.IndexFunc(files, func(f FileReport) bool { return f.Guessed }); guessed >= 0 {
+		for _, f := range files {
+			if f.Named && f.Columns != files[guessed].Columns {
+				return fmt.Errorf("%s and %s have different headers, and the second may not list edges; "+
+					"choose the edges' files in --input, or pass --columns by number", f.URL, files[guessed].URL)
+			}
+		}
 	}
 	// When a table is cut into parts, only the first keeps the header.
 	if bare := slices.IndexFunc(files, func(f FileReport) bool { return !f.Named && f.Columns != "" }); bare >= 0 {

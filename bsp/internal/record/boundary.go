@@ -105,7 +105,7 @@ func (s Syntax) walk(data []byte, inside bool) quoting {
 				record = outside + n + 1
 			}
 		}
-		closed := closingQuote(data, at)
+		closed := s.closingQuote(data, at)
 		if closed < 0 {
 			found.open = record
 			found.malformed = found.malformed || len(data)-record > s.Limit

@@ -9,6 +9,7 @@ import (
 	"encoding/csv"
 	"errors"
 	"fmt"
+	"strings"
 )
 
 // Blanks is the separator that stands for any run of spaces and tabs.
@@ -19,6 +20,8 @@ type Syntax struct {
 	Separator byte
 	// Quotes makes a quote at the start of a field open a quoted field. Anywhere else it is a letter.
 	Quotes bool
+	// Backslash escapes a quote or itself in a quoted field, as in Spark's CSV. Otherwise a quote is doubled.
+	Backslash bool
 	// Limit is the length of the longest record, in bytes.
 	Limit int
 }
@@ -43,7 +46,7 @@ func Errorf(offset int64, format string, args ...any) error {
 var (
 	errUnclosed   = errors.New("a quote is never closed; if quotes are part of the ids, pass --literal-quotes")
 	errAfterQuote = errors.New("text follows a closing quote; if quotes are part of the ids, pass --literal-quotes")
-	errBackslash  = errors.New(`a quote is escaped by a backslash, but CSV doubles it; in Spark, write with option("escape", "\"")`)
+	errBackslash  = errors.New("a quote seems to be escaped by a backslash, as Spark writes it; if so, pass --backslash-quotes")
 )
 
 // Splitter cuts records into fields.
@@ -109,24 +112,34 @@ func (s *Splitter) quoted(data []byte, at int) (field []byte, end int, err error
 	if s.Separator == Blanks {
 		data = data[:NextLine(data, at)]
 	}
-	closed := closingQuote(data, at+1)
+	closed := s.closingQuote(data, at+1)
 	if closed < 0 {
-		return nil, at, errUnclosed
+		return nil, at, s.blame(data[at:], errUnclosed)
 	}
 	if end = closed + 1; s.Separator != Blanks {
 		end = s.skipPadding(data, end)
 	}
 	if !s.stops[data[end]] {
-		if data[closed-1] == '\\' {
-			return nil, at, errBackslash
-		}
-		return nil, at, errAfterQuote
+		return nil, at, s.blame(data[at:], errAfterQuote)
 	}
-	if field = data[at+1 : closed]; bytes.IndexByte(field, '"') < 0 && bytes.IndexByte(field, '\r') < 0 {
+	if field = data[at+1 : closed]; s.Backslash && bytes.IndexByte(field, '\\') >= 0 {
+		return []byte(unescape.Replace(string(field))), end, nil
+	}
+	if bytes.IndexByte(field, '"') < 0 && bytes.IndexByte(field, '\r') < 0 {
 		return field, end, nil
 	}
 	field, err = s.unquote(data[at : closed+1])
 	return field, end, err
+}
+
+var unescape = strings.NewReplacer(`\"`, `"`, `\\`, `\`, "\r\n", "\n")
+
+// blame gives the likely cause of bad quoting in the line that text starts with.
+func (s Syntax) blame(text []byte, fault error) error {
+	if !s.Backslash && bytes.Contains(text[:NextLine(text, 0)], []byte(`\"`)) {
+		return errBackslash
+	}
+	return fault
 }
 
 // unquote has encoding/csv decode one quoted field.
@@ -146,11 +159,15 @@ func (s *Splitter) unquote(field []byte) ([]byte, error) {
 }
 
 // closingQuote finds the quote that ends the field whose text starts at data[at:], or gives -1.
-func closingQuote(data []byte, at int) int {
+func (s Syntax) closingQuote(data []byte, at int) int {
 	for {
 		n := bytes.IndexByte(data[at:], '"')
 		if n < 0 {
 			return -1
+		}
+		if s.Backslash && (n-len(bytes.TrimRight(data[at:at+n], `\`)))%2 == 1 {
+			at += n + 1
+			continue
 		}
 		if at += n + 1; at == len(data) || data[at] != '"' {
 			return at - 1

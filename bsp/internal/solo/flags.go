@@ -64,7 +64,7 @@ func (j *Job) parseFlags(args []string, stderr io.Writer) error {
 	for _, name := range []string{"source", "iterations", "damping", "format", "columns", "separator", "decimal"} {
 		flags.Func(name, passedOn, setting(name))
 	}
-	for _, name := range []string{"undirected", "header", "literal-quotes"} {
+	for _, name := range []string{"undirected", "header", "literal-quotes", "backslash-quotes"} {
 		flags.BoolFunc(name, passedOn, setting(name))
 	}
 	flags.BoolFunc("no-header", passedOn, func(text string) error {

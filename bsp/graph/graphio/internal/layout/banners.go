@@ -66,7 +66,7 @@ func (d *detector) matrixMarket() (*Layout, error) {
 	}
 	kind := strings.Fields(strings.ToLower(string(banner[1])))
 	if len(kind) != 4 || kind[0] != "matrix" || kind[1] != "coordinate" ||
-		!slices.Contains([]string{"pattern", "integer", "real", "double", "complex"}, kind[2]) ||
+		!slices.Contains([]string{"pattern", "integer", "unsigned-integer", "real", "double", "complex"}, kind[2]) ||
 		!slices.Contains([]string{"general", "symmetric", "skew-symmetric", "hermitian"}, kind[3]) {
 		return nil, record.Errorf(0, "the banner says %s, but a graph is a matrix in coordinate form, as in %q",
 			record.Quote(strings.Join(kind, " ")), "matrix coordinate real general")
@@ -152,7 +152,7 @@ func (d *detector) konect() (*Layout, error) {
 	if banner[2] == "dynamic" {
 		return nil, record.Errorf(0, "a dynamic KONECT network also lists removals of edges; to read every row as an edge, pass --format edges")
 	}
-	d.req.Header = new(false)
+	d.req.Header, d.banner = new(false), true
 	l, err := d.edges()
 	if err != nil {
 		return nil, err

@@ -144,10 +144,13 @@ func (p *picker) byHeader() error {
 	if len(free) < 2 {
 		free = []int{0, 1} // the rows will say what they lack
 	}
-	p.Source, p.Target = free[0], free[1]
+	p.Source, p.Target, p.Guessed = free[0], free[1], true
 	// The first two are the ends, unless a name or their kinds speak against it.
 	if len(sources) > 0 && sources[0] != p.Source || len(targets) > 0 && targets[0] != p.Target {
 		return unclear
+	}
+	if vertexName.MatchString(p.name(p.Source)) && labelName.MatchString(p.name(p.Target)) {
+		return fmt.Errorf("the header %s is that of a list of vertices; give the file to --vertices, or %s", list(p.Header), chooseColumns)
 	}
 	if len(free) > 2 && (p.kinds[p.Source] != p.kinds[p.Target] || indexName.MatchString(p.name(p.Source)) ||
 		slices.ContainsFunc(free[:2], func(c int) bool {

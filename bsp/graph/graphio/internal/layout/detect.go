@@ -77,6 +77,8 @@ type detector struct {
 	at  int
 	// table is set if the name or the user says that the file is CSV or TSV.
 	table bool
+	// banner is set if the file itself says that its rows are edges.
+	banner bool
 }
 
 // format is what the user, else the banner, else the name says. It is "" for a plain list.
@@ -90,6 +92,8 @@ func (d *detector) format() (string, error) {
 	case foreignSuffix.MatchString(suffix(d.req.Name)) || foreignStart.Match(text):
 		return "", errors.New("the file is in a format that Lockstep does not read, such as JSON, XML, GML, DOT or Pajek; " +
 			"export its edges as CSV, or pass --format if it is something else")
+	case prose.MatchString(d.req.Name):
+		return "", errors.New("the file is named like a document, not a graph; choose the graph's files in --input, by name or with a glob")
 	case bytes.HasPrefix(text, []byte("version https://git-lfs.")):
 		return "", errors.New("the file is a Git LFS pointer; fetch the real one with git lfs pull")
 	case d.req.Vertices && named != "csv" && named != "tsv":
@@ -106,6 +110,7 @@ func (d *detector) format() (string, error) {
 }
 
 var (
+	prose         = regexp.MustCompile(`(?i)^(readme|licen[cs]e)(\.|$)|[-_.]readme(\.txt)?$|\.md$`)
 	foreignSuffix = regexp.MustCompile(`^\.(jsonl?|ndjson|xml|graphml|gexf|gml|dot|gv|html?|sif|gdf|nt|ttl)$`)
 	foreignStart  = regexp.MustCompile(`^\s*(?i:<\?xml|<!doctype|<html|<graphml|\{\s*"|\[\s*[\[{]|\*vertices\s|\*network\s|nodedef>` +
 		`|graph\s+\[|(strict\s+)?(di)?graph(\s+\S+)?\s*\{|(Weighted)?AdjacencyGraph\s*[\r\n])`)

@@ -24,9 +24,8 @@ func (d *detector) edges() (*Layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	if h.names != nil && len(h.data) > 0 && h.data.all(func(r row) bool { return len(r.fields) == len(h.names)+1 }) &&
-		h.data.counts(0) && d.Data[h.data[0].start] == '"' {
-		h.names = append([]string{""}, h.names...) // R leaves the column of row names out of the header
+	if d.lacksIndexName(h) {
+		h.names = append([]string{""}, h.names...)
 	}
 	l.Start, l.Titles, l.Empty = int64(h.start), h.titles, len(h.data) == 0
 	if l.Columns, err = Pick(h.names, h.kinds(), d.req); err != nil {
@@ -36,10 +35,7 @@ func (d *detector) edges() (*Layout, error) {
 	l.learnIDs(h.data)
 	l.learnWeights(h.data, d.req)
 	l.learnDirection(h.data)
-	if err := l.checkBrackets(h.data); err != nil {
-		return nil, err
-	}
-	return l, d.checkCountLine(h)
+	return l, d.doubt(l, h)
 }
 
 func (s sample) formatName() string {
@@ -52,7 +48,8 @@ func (s sample) formatName() string {
 	return "csv"
 }
 
-var arrow = regexp.MustCompile(`^(-+>|=>|→|)$`)
+// arrow is what people type between a source and its target, or nothing.
+var arrow = regexp.MustCompile(`^(-*|-+>|=>|→|–|—)$`)
 
 func (h heading) kinds() []Kind {
 	width := max(len(h.names), 2)
@@ -137,29 +134,4 @@ func (l *Layout) learnDirection(data rows) {
 			})
 		}
 	}
-}
-
-var openBracket = regexp.MustCompile(`^(\([^)]*|\[[^\]]*)$`)
-
-// checkBrackets refuses rows such as (1, 2), in which the separator cuts through brackets.
-func (l *Layout) checkBrackets(data rows) error {
-	if !l.AsWritten && data.all(func(r row) bool { return openBracket.Match(r.cell(l.Source)) }) {
-		return record.Errorf(int64(data[0].start), "the id %s opens a bracket and does not close it; remove the brackets, or quote the ids",
-			record.Quote(data[0].cell(l.Source)))
-	}
-	return nil
-}
-
-// checkCountLine refuses a first line that counts the vertices and edges, which would pass for an edge.
-func (d *detector) checkCountLine(h heading) error {
-	if h.names != nil || d.req.Header != nil || len(h.data) < 3 || len(h.data[0].fields) != 2 || !h.data[0].isIntPair() {
-		return nil
-	}
-	first, rest := h.data[0], h.data[1:]
-	edges, _ := number.Int(first.cell(1))
-	if rest.all(func(r row) bool { return len(r.fields) == 3 }) && (len(h.data) == sampleRows || edges == int64(len(rest))) {
-		return record.Errorf(int64(first.start), "the first row, %s, is shorter than the others and may count vertices and edges; "+
-			"remove it, or pass --no-header to read it as an edge", first.quote())
-	}
-	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
@@ -62,7 +63,7 @@ func (d *detector) heading(s sample) (heading, error) {
 	case len(first.cell(0)) == 0 && h.data.counts(0) && len(first.fields) > 2:
 		return h, nil // a data frame's index, whatever its columns are called
 	case first.isText() && h.overFigures() && !h.recurs():
-		if s.Separator == record.Blanks && len(first.fields) != h.data.width() {
+		if s.Separator == record.Blanks && len(first.fields) != h.data.width() && !d.lacksIndexName(h) {
 			return s.headless(i + 1), nil // words that do not line up with the columns
 		}
 		return h, h.checkSecondRow()
@@ -75,6 +76,13 @@ func (d *detector) heading(s sample) (heading, error) {
 	h = s.headless(i)
 	h.names = d.commentedHeader(s, h.data)
 	return h, nil
+}
+
+// lacksIndexName reports whether the header leaves out a first column of row numbers, as R's does, and pandas'
+// between blanks.
+func (d *detector) lacksIndexName(h heading) bool {
+	return h.names != nil && h.data.all(func(r row) bool { return len(r.fields) == len(h.names)+1 }) &&
+		(h.data.counts(0) && d.Data[h.data[0].start] == '"' || len(h.data) > 2 && len(h.names) > 1 && h.data.numbered())
 }
 
 // titlesAbove reports whether the rows above row i cannot well be edges.
@@ -172,6 +180,16 @@ func (r rows) counts(column int) bool {
 		seen[string(cell)] = true
 		return fresh
 	})
+}
+
+// numbered reports whether the first column counts the rows from 0.
+func (r rows) numbered() bool {
+	for i, one := range r {
+		if string(one.cell(0)) != strconv.Itoa(i) {
+			return false
+		}
+	}
+	return true
 }
 
 func (r row) quote() string { return record.Quote(bytes.Join(r.fields, []byte(", "))) }

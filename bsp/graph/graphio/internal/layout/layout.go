@@ -31,11 +31,11 @@ type Request struct {
 	Format   string
 	Columns  []string
 	// Header is nil to let the rows decide.
-	Header        *bool
-	Separator     byte
-	Decimal       byte
-	LiteralQuotes bool
-	Undirected    bool
+	Header                         *bool
+	Separator                      byte
+	Decimal                        byte
+	LiteralQuotes, BackslashQuotes bool
+	Undirected                     bool
 	// AsWritten takes even those ids as they are that look damaged.
 	AsWritten bool
 
@@ -80,6 +80,8 @@ type Layout struct {
 	Notation number.Notation
 	// Titles counts the rows that were passed over above the header.
 	Titles int
+	// MayCount is above 0 if the first row would count the vertices and the edges, were that many rows to follow it.
+	MayCount int64
 	// Empty is set if the file has neither a row nor a banner.
 	Empty bool
 
@@ -106,6 +108,8 @@ type Columns struct {
 	Direction int
 	// Header is nil if the file has none.
 	Header []string
+	// Guessed is set if there is a header, but its names do not say which columns are the ends.
+	Guessed bool
 	// Width is the number of fields in a row.
 	Width int
 	// Ragged lets rows have any number of further fields.
@@ -124,6 +128,6 @@ type Declared struct {
 	Sides [2]string
 	// Edges may be None.
 	Edges int64
-	// BothWays allows for a file that counts an edge once and may list it in both directions.
+	// BothWays allows for a file that lists an edge in both directions and counts it once, or the reverse.
 	BothWays bool
 }

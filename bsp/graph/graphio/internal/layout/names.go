@@ -23,7 +23,8 @@ var (
 	weakWeightName = regexp.MustCompile(`^(w|wt|cost|distance|dist|length|value)$`)
 	indexName      = regexp.MustCompile(`^(|index|idx|id|edge|edgeid|row|rowid|no|nr|key|unnamed\d+|indexlevel\d+)$`)
 	// A column with such a name holds numbers that are neither ids nor weights.
-	incidentalName = regexp.MustCompile(`time|date|^(ts|t|year|month|day|epoch|since|type|label|kind|layer)$|^(created|updated)`)
+	incidentalName = regexp.MustCompile(`time|date|^(ts|t|year|month|day|epoch|since|type|label|kind|layer|rel|relation|predicate)$|^(created|updated)`)
+	labelName      = regexp.MustCompile(`^(label|name|title)$`)
 	vertexName     = regexp.MustCompile(`^(node|vertex)?(ids?|names?|labels?|key)$|^(nodes?|vertex|vertices|vid)$`)
 )
 

@@ -9,8 +9,8 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
 )
 
-// sampleRows is how many rows decide a file's layout.
-const sampleRows = 200
+// sampleRows is how many rows decide a file's layout, and fewestRows how many will do if they are long.
+const sampleRows, fewestRows = 200, 20
 
 // row is a record of the head that is neither empty nor a comment.
 type row struct {
@@ -33,7 +33,7 @@ type sample struct {
 func (d *detector) sample(separator byte) sample {
 	table := d.table || separator != record.Blanks && separator != '\t'
 	s := sample{Layout: &Layout{
-		Syntax:  record.Syntax{Separator: separator, Quotes: !d.req.LiteralQuotes, Limit: MaxRow},
+		Syntax:  record.Syntax{Separator: separator, Quotes: !d.req.LiteralQuotes, Backslash: d.req.BackslashQuotes, Limit: MaxRow},
 		Columns: Columns{Target: None, Weight: None, Direction: None, Width: 2},
 		Table:   table, HashIDs: table && separator != record.Blanks, Comments: "#%", AsWritten: d.req.AsWritten,
 	}}
@@ -70,7 +70,9 @@ func (d *detector) sample(separator byte) sample {
 }
 
 // enough reports whether the head holds the rows to decide by, or can hold no more.
-func (d *detector) enough(r rows) bool { return d.Whole || len(r) >= 20 || d.Last && len(r) > 0 }
+func (d *detector) enough(r rows) bool {
+	return d.Whole || len(r) >= fewestRows || d.Last && len(r) > 0
+}
 
 func (r row) cell(column int) []byte {
 	if column < 0 || column >= len(r.fields) {

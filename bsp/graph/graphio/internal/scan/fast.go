@@ -160,7 +160,7 @@ func (s *Scanner) ids(c column, text []byte, ids []int64, names, end int) int {
 
 // unquoted gives what is between the quotes of a field that has no others, or nil.
 func (s *Scanner) unquoted(field []byte) []byte {
-	if n := len(field); s.Quotes && n > 1 && field[0] == '"' && bytes.IndexByte(field[1:], '"') == n-2 {
+	if n := len(field); s.Quotes && !s.Backslash && n > 1 && field[0] == '"' && bytes.IndexByte(field[1:], '"') == n-2 {
 		return field[1 : n-1]
 	}
 	return nil

@@ -1,0 +1,155 @@
+package layout
+
+import (
+	"bytes"
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/number"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
+)
+
+// Almost any text can be cut into pairs of ids. The rules in this file stop at a head that would pass for edges
+// but may well be something else. Each names the flag that overrules it.
+
+func (d *detector) doubt(l *Layout, h heading) error {
+	if len(h.data) == 0 {
+		return nil
+	}
+	var first, ends, ids error
+	if d.req.Header == nil && h.names == nil {
+		first = d.doubtFirstRow(l, h.data)
+	}
+	if d.req.Columns == nil && !d.banner {
+		ends = cmp.Or(doubtMatrix(h), l.doubtEnds(h.data))
+	}
+	if !l.AsWritten {
+		ids = l.doubtIDs(h.data)
+	}
+	return cmp.Or(first, ids, ends)
+}
+
+// doubtFirstRow stops at numbers on top that may be no edge.
+func (d *detector) doubtFirstRow(l *Layout, data rows) error {
+	first, rest := data[0], data[1:]
+	if len(rest) == 0 || !first.isIntPair() {
+		return nil
+	}
+	// Countless lists start with the edge from 0 to 1, but then go on with one of the two.
+	if d.table && first.isColumnNumbers() && (len(first.fields) > 2 || !(heading{names: first.names(), data: rest}).recurs()) {
+		return record.Errorf(int64(first.start), "the first row, %s, could be an edge or the numbers that pandas gives to columns "+
+			"without names; pass --header or --no-header", first.quote())
+	}
+	if len(first.fields) != 2 || len(rest) < 2 {
+		return nil
+	}
+	vertices, _ := number.Int(first.cell(0))
+	edges, _ := number.Int(first.cell(1))
+	if rest.all(func(r row) bool { return len(r.fields) == 3 }) && (len(data) == sampleRows || edges == int64(len(rest))) {
+		return record.Errorf(int64(first.start), "the first row, %s, is shorter than the others and may count vertices and edges; "+
+			"remove it, or pass --no-header to read it as an edge", first.quote())
+	}
+	inRange := func(cell []byte) bool { id, ok := number.Int(cell); return ok && id <= vertices }
+	if edges > vertices && rest.all(func(r row) bool { return inRange(r.cell(0)) && inRange(r.cell(1)) }) {
+		l.MayCount = edges
+	}
+	return nil
+}
+
+func (r row) isColumnNumbers() bool {
+	for column, cell := range r.fields {
+		if string(cell) != strconv.Itoa(column) {
+			return false
+		}
+	}
+	return true
+}
+
+// doubtMatrix stops at a square of numbers whose rows are named as its columns, or whose diagonal is 0.
+func doubtMatrix(h heading) error {
+	// The head of a large matrix has only its first rows.
+	isSquare := func(side int, onDiagonal func(r row, i int) bool) bool {
+		square := side >= 3 && min(side, fewestRows) <= len(h.data) && len(h.data) <= side
+		for i, r := range h.data {
+			square = square && onDiagonal(r, i)
+		}
+		return square
+	}
+	if !isSquare(len(h.names)-1, func(r row, i int) bool { return string(r.cell(0)) == h.names[i+1] }) &&
+		!isSquare(h.data.width(), func(r row, i int) bool { return zero.Match(r.cell(i)) }) {
+		return nil
+	}
+	return record.Errorf(int64(h.data[0].start), "the rows look like an adjacency matrix; save it with a row for each edge, "+
+		"or as Matrix Market. If each row is an edge, %s", chooseColumns)
+}
+
+// doubtEnds stops where no header names the columns, and the second and third may be the ends as well as the first two.
+func (l *Layout) doubtEnds(data rows) error {
+	if l.Header != nil || l.Target != 1 || l.Width < 3 || l.Attributes {
+		return nil
+	}
+	ids := map[string]bool{}
+	for _, r := range data {
+		ids[string(r.cell(0))], ids[string(r.cell(1))] = true, true
+	}
+	// An index looks just like the sources of a path, but for the targets beside them.
+	path := data.share(func(r row) bool {
+		from, _ := number.Int(r.cell(0))
+		return string(r.cell(1)) == strconv.FormatInt(from+1, 10)
+	}) > 0.5
+	if l.Table && len(data) > 3 && data.numbered() && !path && data.all(func(r row) bool { return isInt(r.cell(1)) == isInt(r.cell(2)) }) {
+		return record.Errorf(int64(data[0].start), "the first column could be sources or the numbers of the rows; "+
+			"pass --columns 1,2 or --columns 2,3, and then any column of weights")
+	}
+	for _, r := range data {
+		if third := r.cell(2); len(third) > 0 && !isFigure(third) && ids[string(third)] {
+			return record.Errorf(int64(r.start), "%s is an id elsewhere, but here it is in the third column; "+
+				"quote any id that holds a %s, or %s", record.Quote(third), SeparatorName(l.Separator), chooseColumns)
+		}
+	}
+	return nil
+}
+
+var (
+	zero = regexp.MustCompile(`^0([.,]0+)?(e\+00)?$`)
+	// Only an arrow that points forward, and is in the same column of every row, is understood.
+	strayMark = regexp.MustCompile(`^(<[-=]+>?|[-=]+>|[←↔→]|//)$`)
+	// What is left on the ids at one end, when rows such as "(1, 2)", "1: 2" or "1 2;" are cut, or one column
+	// of a data frame has turned to floats.
+	leftovers = []struct {
+		*regexp.Regexp
+		what string
+		// lopsided is set for what is a fair id if the other end has it too.
+		lopsided bool
+	}{
+		{regexp.MustCompile(`^(\([^)]*|\[[^\]]*)$`), "opens a bracket and does not close it", false},
+		{regexp.MustCompile(`.[,;:]$`), "ends in punctuation, unlike those at the other end", true},
+		{regexp.MustCompile(`^-?\d+\.0+$`), "looks like a reformatted number, unlike those at the other end", true},
+	}
+)
+
+// doubtIDs stops at ids that seem to hold a part of the row's syntax.
+func (l *Layout) doubtIDs(data rows) error {
+	const advice = "correct the rows, or pass --format edges to take ids as they are"
+	for _, end := range [][2]int{{l.Source, l.Target}, {l.Target, l.Source}} {
+		for _, leftover := range leftovers {
+			has := func(column int) func(row) bool { return func(r row) bool { return leftover.Match(r.cell(column)) } }
+			if data.share(has(end[0])) > 0.5 && (!leftover.lopsided || data.share(has(end[1])) == 0) {
+				r := data[slices.IndexFunc(data, has(end[0]))]
+				return record.Errorf(int64(r.start), "the id %s %s; %s", record.Quote(r.cell(end[0])), leftover.what, advice)
+			}
+		}
+	}
+	if l.Separator != record.Blanks {
+		return nil
+	}
+	for _, r := range data {
+		if i := slices.IndexFunc(r.fields, strayMark.Match); i == l.Source || i == l.Target {
+			return record.Errorf(int64(r.start), "%s would be read as an id in the row %s; %s",
+				record.Quote(r.fields[i]), record.Quote(bytes.Join(r.fields, []byte(" "))), advice)
+		}
+	}
+	return nil
+}
