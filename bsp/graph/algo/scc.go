@@ -180,9 +180,11 @@ func peelDeadEnds(g *graph.Graph) (in, out []int) {
 			}
 		}
 	}
-	for i := 0; i < len(dead); i++ {
-		lower(in, g.Out.Of(dead[i]))
-		lower(out, g.In.Of(dead[i]))
+	for len(dead) > 0 {
+		v := dead[len(dead)-1]
+		dead = dead[:len(dead)-1]
+		lower(in, g.Out.Of(v))
+		lower(out, g.In.Of(v))
 	}
 	return in, out
 }

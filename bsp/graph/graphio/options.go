@@ -44,11 +44,11 @@ var (
 // DeclareFlags adds the flags that [OptionsFrom] reads as settings, with their help.
 func DeclareFlags(flags *flag.FlagSet) {
 	flags.Bool("undirected", false, "read every edge as going both ways")
-	flags.String("format", "", "input `format`, if the name or banner does not show it: "+strings.Join(formats, ", "))
-	flags.String("columns", "", "the `source,target[,weight]` columns, by name or by number from 1")
+	flags.String("format", "", "input `FORMAT`, if the name or banner does not show it: "+strings.Join(formats, ", "))
+	flags.String("columns", "", "the `SOURCE,TARGET[,WEIGHT]` columns, by name or by number from 1")
 	flags.Bool("header", false, "the first row names the columns")
-	flags.String("separator", "", "the `mark` between fields, if the rows do not show it: comma, semicolon, tab, pipe or space")
-	flags.String("decimal", "", "the decimal `mark` of weights, if the rows do not show it: point or comma")
+	flags.String("separator", "", "the `MARK` between fields, if the rows do not show it: comma, semicolon, tab, pipe or space")
+	flags.String("decimal", "", "the decimal `MARK` of weights, if the rows do not show it: point or comma")
 	flags.Bool("literal-quotes", false, "quotes are part of the ids, not CSV quoting")
 	flags.Bool("backslash-quotes", false, "a backslash escapes a quote between quotes, as in Spark's CSV")
 }
