@@ -94,10 +94,10 @@ func newTimeline(job wire.JobDetail) *timeline {
 	}
 	t.findStragglers(lanes, common, total)
 	if t.Lanes = lanes; len(lanes) > maxLanes {
-		slices.SortStableFunc(lanes, busiestFirst)
-		rest := mean(lanes[busiestLanes:], len(took))
+		slices.SortStableFunc(t.Lanes, busiestFirst)
+		rest := mean(t.Lanes[busiestLanes:], len(took))
 		rest.draw(t.Columns, total)
-		t.Lanes = append(lanes[:busiestLanes], rest)
+		t.Lanes = append(t.Lanes[:busiestLanes], rest)
 	}
 	t.placeTicks()
 	t.placeEvents(job)
