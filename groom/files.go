@@ -26,8 +26,9 @@ const (
 // attemptFiles lends a worker the groom's storage clients, for the attempt's own files only: it reads
 // its remote splits and its job's checkpoints, and writes its checkpoints and output.
 type attemptFiles struct {
-	ctx        context.Context
-	fs         storage.FS
+	ctx context.Context
+	// output reaches the output folder, and fs all else.
+	fs, output storage.FS
 	assignment *wire.Assignment
 	inputs     map[string]storage.File
 	// using is held for reading by each call, and for writing to close what calls may be using.
@@ -45,8 +46,13 @@ type openFile struct {
 
 func newAttemptFiles(ctx context.Context, files storage.FS, a *wire.Assignment) *attemptFiles {
 	f := &attemptFiles{
-		ctx: ctx, fs: files, assignment: a,
+		ctx: ctx, fs: files, output: files, assignment: a,
 		inputs: map[string]storage.File{}, readers: map[string]storage.Reader{}, writers: map[string]*openFile{},
+	}
+	if storage.Scheme(a.OutputFolder) == "file" {
+		// The groom may be root, and a job may be able to swap its staging folder, which is two levels
+		// below the folder that its user chose, for a link to anywhere.
+		f.output = storage.Local{Within: storage.Path(storage.Dir(storage.Dir(a.OutputFolder)))}
 	}
 	for _, split := range a.Splits {
 		for _, r := range split.Ranges {
@@ -89,8 +95,10 @@ func (f *attemptFiles) read(_ context.Context, request wire.ReadRequest) (reply 
 }
 
 func (f *attemptFiles) write(_ context.Context, request wire.WriteRequest) (none rpc.None, err error) {
-	url := request.URL
-	if !isIn(f.assignment.OutputFolder, url) && !isIn(f.assignment.CheckpointFolder, url) {
+	url, files := request.URL, f.fs
+	if isIn(f.assignment.OutputFolder, url) {
+		files = f.output
+	} else if !isIn(f.assignment.CheckpointFolder, url) {
 		return none, rpc.Errorf(rpc.Denied, "a task may not write %s, which is not its job's", url)
 	}
 	f.using.RLock()
@@ -99,7 +107,7 @@ func (f *attemptFiles) write(_ context.Context, request wire.WriteRequest) (none
 		if len(f.writers) >= writersPerTask*len(f.assignment.Splits) {
 			return nil, rpc.Errorf(rpc.Denied, "a task may write only %d files at once", writersPerTask)
 		}
-		w, err := f.fs.Create(f.ctx, url)
+		w, err := files.Create(f.ctx, url)
 		return &openFile{Writer: w}, err
 	})
 	if errors.Is(err, fs.ErrNotExist) {
@@ -169,7 +177,7 @@ func (f *attemptFiles) close() {
 // discard removes what the attempt wrote. The leader does so too, but a worker that was cut off may have
 // written to an object store since.
 func (f *attemptFiles) discard(ctx context.Context) error {
-	return errors.Join(f.fs.Remove(ctx, f.assignment.OutputFolder), f.fs.Remove(ctx, f.assignment.CheckpointFolder))
+	return errors.Join(f.output.Remove(ctx, f.assignment.OutputFolder), f.fs.Remove(ctx, f.assignment.CheckpointFolder))
 }
 
 // isIn reports whether url names a file directly in folder.

@@ -216,6 +216,17 @@ func TestAWorkerReachesOnlyItsOwnFilesAndOnlyWhileItRuns(t *testing.T) {
 	}
 }
 
+func TestOutputFollowsNoLinkOutOfItsFolder(t *testing.T) {
+	chosen, elsewhere := t.TempDir(), t.TempDir()
+	must(0, errors.Join(os.Mkdir(filepath.Join(elsewhere, "1"), 0o700), os.Symlink(elsewhere, filepath.Join(chosen, "staging"))))
+	a := wire.Assignment{OutputFolder: filepath.Join(chosen, "staging", "1"), CheckpointFolder: t.TempDir(), Splits: make([]storage.Split, 1)}
+	files := newAttemptFiles(t.Context(), storage.Local{}, &a)
+	_, err := files.write(t.Context(), wire.WriteRequest{URL: a.OutputFolder + "/part-00000", Commit: true})
+	if err == nil || files.discard(t.Context()) == nil || len(must(os.ReadDir(filepath.Join(elsewhere, "1")))) > 0 {
+		t.Errorf("the groom followed the link: %v", err)
+	}
+}
+
 func TestMeshPorts(t *testing.T) {
 	for _, bad := range [][2]string{{"0.0.0.0:7000", ""}, {"host:7000", "7100"}, {"host:7000", "9-8"}, {"host:7000", "1-2x"}} {
 		if _, err := newMeshPorts("127.0.0.1:7000", bad[0], bad[1]); err == nil {

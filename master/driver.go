@@ -9,14 +9,15 @@ import (
 	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
+	"github.com/lockstep-bsp/lockstep/bsp/storage/output"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/master/internal/attempt"
 	"github.com/lockstep-bsp/lockstep/master/internal/state"
 )
 
 const (
-	// publishTries lets a store stumble before a finished job is given up.
-	publishTries = 4
+	// publishTries spans about a minute, so that a restart of the store does not cost a finished job.
+	publishTries = 10
 	// storePool is the size of each of the drivers' pools. A thread is blocked for each call to a local file system.
 	storePool = 32
 )
@@ -222,7 +223,7 @@ func (d *driver) publish(job *state.Job) {
 		case err == nil:
 			d.decide(&state.Command{Job: job.ID, End: &state.End{State: wire.Succeeded, Epoch: job.Group.Epoch, Publishing: true}})
 			return
-		case try == publishTries:
+		case try == publishTries || errors.Is(err, output.ErrTaken) || errors.Is(err, fs.ErrPermission):
 			d.decide(attempt.Fail(job, err.Error()))
 			return
 		}

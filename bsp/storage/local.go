@@ -13,7 +13,11 @@ import (
 )
 
 // Local is the [FS] of this machine's folders, shared ones included. It takes absolute paths and file:// URLs.
-type Local struct{}
+type Local struct {
+	// Within, if set, confines Create and Remove to that folder: they follow no symbolic link out of it.
+	// It is for writing with more rights than those who can change the folder.
+	Within string
+}
 
 func localPath(url string) (string, error) {
 	if Scheme(url) != "file" {
@@ -128,24 +132,45 @@ func (r *localReader) ReadAt(p []byte, offset int64) (int, error) {
 
 func (r *localReader) Close() error { return r.file.Close() }
 
+// parent opens the folder that holds path.
+func (l Local) parent(path string) (*os.Root, error) {
+	if l.Within == "" {
+		return os.OpenRoot(filepath.Dir(path))
+	}
+	top, err := os.OpenRoot(l.Within)
+	if err != nil {
+		return nil, err
+	}
+	defer top.Close()
+	below, err := filepath.Rel(l.Within, filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
+	return top.OpenRoot(below)
+}
+
 // Create implements [FS].
-func (Local) Create(ctx context.Context, url string) (Writer, error) {
+func (l Local) Create(ctx context.Context, url string) (Writer, error) {
 	path, err := localPath(url)
 	if err != nil {
 		return nil, err
 	}
-	temporary := filepath.Join(filepath.Dir(path), draft.Name())
-	f, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
+	w := &localWriter{ctx: ctx, draft: draft.Name(), path: path}
+	if w.folder, err = l.parent(path); err != nil {
 		return nil, renamed(err, path)
 	}
-	return &localWriter{ctx: ctx, file: f, path: path}, nil
+	if w.file, err = w.folder.OpenFile(w.draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err != nil {
+		w.folder.Close()
+		return nil, renamed(err, path)
+	}
+	return w, nil
 }
 
 type localWriter struct {
-	ctx  context.Context
-	file *os.File
-	path string
+	ctx         context.Context
+	folder      *os.Root
+	file        *os.File
+	draft, path string
 }
 
 func (w *localWriter) Write(p []byte) (int, error) {
@@ -167,12 +192,16 @@ func (w *localWriter) Commit() error {
 	if err := w.file.Close(); err != nil {
 		return renamed(err, w.path)
 	}
-	return rename(w.file.Name(), w.path)
+	if err := w.folder.Rename(w.draft, filepath.Base(w.path)); err != nil {
+		return &fs.PathError{Op: "move to", Path: w.path, Err: errors.Unwrap(err)}
+	}
+	return draft.SyncFolder(w.folder.Open, ".")
 }
 
 func (w *localWriter) Abort() {
 	w.file.Close()
-	os.Remove(w.file.Name())
+	_ = w.folder.Remove(w.draft) // It is gone if it was committed.
+	w.folder.Close()
 }
 
 // renamed makes an error about a temporary file name the file that the caller asked for.
@@ -243,15 +272,22 @@ func rename(from, to string) error {
 }
 
 // Remove implements [FS].
-func (Local) Remove(ctx context.Context, url string) error {
+func (l Local) Remove(ctx context.Context, url string) error {
 	path, err := localPath(url)
 	if err != nil {
 		return err
 	}
+	folder, err := l.parent(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return renamed(err, path)
+	}
+	defer folder.Close()
 	for {
 		// A late writer can slip a file in between the emptying of a folder and its removal.
-		if err := os.RemoveAll(path); !errors.Is(err, syscall.ENOTEMPTY) || ctx.Err() != nil {
-			return err
+		if err := folder.RemoveAll(filepath.Base(path)); !errors.Is(err, syscall.ENOTEMPTY) || ctx.Err() != nil {
+			return renamed(err, path)
 		}
 	}
 }

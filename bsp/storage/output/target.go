@@ -22,6 +22,9 @@ import (
 // Success names the empty file that marks an output folder as whole.
 const Success = "_SUCCESS"
 
+// ErrTaken marks an output that may not be replaced.
+var ErrTaken = errors.New("already exists")
+
 // Target is where a job's output goes.
 type Target struct {
 	// URL names the output, as [storage.Abs] spells it.
@@ -79,15 +82,15 @@ func (t Target) admit(found place) error {
 	case !found.exists:
 		return nil
 	case single && found.Folder:
-		return fmt.Errorf("output %s already exists as a folder, but its name asks for one file; choose another name", t.URL)
+		return fmt.Errorf("output %s %w as a folder, but its name asks for one file; choose another name", t.URL, ErrTaken)
 	case !single && !found.Folder:
-		return fmt.Errorf("output %s already exists as a file, but its name asks for a folder; choose another name", t.URL)
+		return fmt.Errorf("output %s %w as a file, but its name asks for a folder; choose another name", t.URL, ErrTaken)
 	case found.Folder && len(found.children) == 0:
 		return nil
 	}
 	if why := found.whyNotOutput(); why != "" {
-		return fmt.Errorf("output %s already exists and is not a job's output (%s), so it is never replaced; "+
-			"choose another name", t.URL, why)
+		return fmt.Errorf("output %s %w and is not a job's output (%s), so it is never replaced; "+
+			"choose another name", t.URL, ErrTaken, why)
 	}
 	if !t.Overwrite {
 		return t.taken()
@@ -96,7 +99,7 @@ func (t Target) admit(found place) error {
 }
 
 func (t Target) taken() error {
-	return fmt.Errorf("output %s already exists; choose another name, or replace it with --overwrite", t.URL)
+	return fmt.Errorf("output %s %w; choose another name, or replace it with --overwrite", t.URL, ErrTaken)
 }
 
 // staging is the hidden folder that holds all the job's attempts.
