@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"iter"
 	"math"
 	"slices"
 
@@ -79,6 +80,24 @@ func inPieces(cores int, blocks []*block, work func(core int, piece block)) {
 	parallel(cores, len(all), func(core, i int) { work(core, all[i]) })
 }
 
+// fetched cuts ends into batches. If table is too large for the caches, it starts to load the entries that a
+// batch indexes before it yields the batch.
+func fetched[T any](ends []uint32, table []T) iter.Seq2[int, []uint32] {
+	return func(yield func(first int, batch []uint32) bool) {
+		for first := 0; first < len(ends); first += fetchBatch {
+			batch := ends[first:min(first+fetchBatch, len(ends))]
+			if len(table) > 1<<20 {
+				raw.PrefetchAt(table, batch)
+			}
+			if !yield(first, batch) {
+				return
+			}
+		}
+	}
+}
+
+const fetchBatch = 512
+
 func countEnds(blocks []*block) (n int) {
 	for _, b := range blocks {
 		n += len(b.ends)
@@ -107,9 +126,11 @@ func countCodes(cores int, blocks []*block, size int) []uint32 {
 	}
 	inPieces(len(tables), blocks, func(lane int, b block) {
 		counts := tables[lane]
-		for _, code := range b.ends {
-			if counts[code] < math.MaxUint32 {
-				counts[code]++
+		for _, batch := range fetched(b.ends, counts) {
+			for _, code := range batch {
+				if counts[code] < math.MaxUint32 {
+					counts[code]++
+				}
 			}
 		}
 	})
@@ -127,8 +148,10 @@ func addCounts(a, b uint32) uint32 { return uint32(min(uint64(a)+uint64(b), math
 // renumber replaces each end by its entry in table.
 func renumber(cores int, blocks []*block, table []uint32) {
 	inPieces(cores, blocks, func(_ int, b block) {
-		for i, end := range b.ends {
-			b.ends[i] = table[end]
+		for _, batch := range fetched(b.ends, table) {
+			for i, end := range batch {
+				batch[i] = table[end]
+			}
 		}
 	})
 	raw.Discard(table)

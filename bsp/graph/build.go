@@ -35,11 +35,13 @@ func (g *Graph) buildRows(edges []*block) (loops int64) {
 func (g *Graph) scatter(edges []*block, sides ...int) *Rows {
 	owned, parts := uint32(g.Owned()), pieces(edges)
 	cursors := make([][]int64, lanes(g.Cores(), edges, int(owned)))
-	inLanes := func(work func(cursor []int64, part block, side int)) {
+	inLanes := func(work func(cursor []int64, batch block, side int)) {
 		g.Parallel(len(cursors), func(_, lane int) {
 			for i := lane; i < len(parts); i += len(cursors) {
-				for _, side := range sides {
-					work(cursors[lane], parts[i], side)
+				for first, ends := range fetched(parts[i].ends, cursors[lane]) {
+					for _, side := range sides {
+						work(cursors[lane], parts[i].view(first, first+len(ends)), side)
+					}
 				}
 			}
 		})
@@ -80,28 +82,24 @@ func (g *Graph) scatter(edges []*block, sides ...int) *Rows {
 	return r
 }
 
-// place writes edges at the cursors of one side's ends. Nearly every write misses the cache, so it finds the
-// places for a batch first and fetches them together.
-func (r *Rows) place(cursor []int64, part block, side int) {
-	var batch [256]int64
-	owned := uint32(len(cursor) - 1)
-	for first := 0; first < len(part.ends)/2; first += len(batch) {
-		ends := part.ends[2*first:]
-		places := batch[:min(len(batch), len(ends)/2)]
-		for i := range places {
-			v := atMost(ends[2*i+side], owned)
-			places[i] = cursor[v]
-			cursor[v] += int64(oneIf(v < owned))
-		}
-		raw.PrefetchAt(r.targets, places)
+// place writes a batch of edges at the cursors of one side's ends. Nearly every write misses the cache, so it
+// finds the places first and fetches them together.
+func (r *Rows) place(cursor []int64, batch block, side int) {
+	var space [fetchBatch / 2]int64
+	places, owned := space[:len(batch.ends)/2], uint32(len(cursor)-1)
+	for i := range places {
+		v := atMost(batch.ends[2*i+side], owned)
+		places[i] = cursor[v]
+		cursor[v] += int64(oneIf(v < owned))
+	}
+	raw.PrefetchAt(r.targets, places)
+	for i, at := range places {
+		r.targets[at] = Vertex(batch.ends[2*i+1-side])
+	}
+	if r.Weighted() {
+		raw.PrefetchAt(r.weights, places)
 		for i, at := range places {
-			r.targets[at] = Vertex(ends[2*i+1-side])
-		}
-		if r.Weighted() {
-			raw.PrefetchAt(r.weights, places)
-			for i, at := range places {
-				r.weights[at] = part.weights[first+i]
-			}
+			r.weights[at] = batch.weights[i]
 		}
 	}
 }

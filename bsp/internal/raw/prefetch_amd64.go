@@ -28,13 +28,21 @@ func Prefetch[T any](s []T) {
 func PrefetchText(s string) { prefetch(unsafe.Pointer(unsafe.StringData(s)), uintptr(len(s))) }
 
 // PrefetchAt starts to load s[i] into the cache, for each i in indices.
-func PrefetchAt[T any](s []T, indices []int64) {
+func PrefetchAt[T any, I int64 | uint32](s []T, indices []I) {
 	var element T
-	prefetchAt(unsafe.Pointer(unsafe.SliceData(s)), unsafe.Sizeof(element), indices)
+	switch indices := any(indices).(type) {
+	case []int64:
+		prefetchAt64(unsafe.Pointer(unsafe.SliceData(s)), unsafe.Sizeof(element), indices)
+	case []uint32:
+		prefetchAt32(unsafe.Pointer(unsafe.SliceData(s)), unsafe.Sizeof(element), indices)
+	}
 }
 
 //go:noescape
-func prefetchAt(start unsafe.Pointer, size uintptr, indices []int64)
+func prefetchAt64(start unsafe.Pointer, size uintptr, indices []int64)
+
+//go:noescape
+func prefetchAt32(start unsafe.Pointer, size uintptr, indices []uint32)
 
 //go:noescape
 func prefetch(start unsafe.Pointer, bytes uintptr)

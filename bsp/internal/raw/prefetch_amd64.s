@@ -77,8 +77,8 @@ line:
 done:
 	RET
 
-// func prefetchAt(start unsafe.Pointer, size uintptr, indices []int64)
-TEXT ·prefetchAt(SB), NOSPLIT, $0-40
+// func prefetchAt64(start unsafe.Pointer, size uintptr, indices []int64)
+TEXT ·prefetchAt64(SB), NOSPLIT, $0-40
 	MOVQ start+0(FP), DI
 	MOVQ size+8(FP), DX
 	MOVQ indices_base+16(FP), SI
@@ -91,6 +91,25 @@ next:
 	IMULQ      DX, AX
 	PREFETCHT0 (DI)(AX*1)
 	ADDQ       $8, SI
+	JMP        next
+
+done:
+	RET
+
+// func prefetchAt32(start unsafe.Pointer, size uintptr, indices []uint32)
+TEXT ·prefetchAt32(SB), NOSPLIT, $0-40
+	MOVQ start+0(FP), DI
+	MOVQ size+8(FP), DX
+	MOVQ indices_base+16(FP), SI
+	MOVQ indices_len+24(FP), CX
+
+next:
+	SUBQ       $1, CX
+	JLT        done
+	MOVL       (SI), AX
+	IMULQ      DX, AX
+	PREFETCHT0 (DI)(AX*1)
+	ADDQ       $4, SI
 	JMP        next
 
 done:

@@ -8,7 +8,7 @@ func sumRowsAhead[I ~uint32](_, _ []float64, _ []int64, _ []I) int { return 0 }
 func Prefetch[T any]([]T) {}
 
 // PrefetchAt starts to load s[i] into the cache for each i in indices on amd64, and does nothing here.
-func PrefetchAt[T any]([]T, []int64) {}
+func PrefetchAt[T any, I int64 | uint32]([]T, []I) {}
 
 // PrefetchText is [Prefetch] for a string.
 func PrefetchText(string) {}
