@@ -1,6 +1,7 @@
 package vertex
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
@@ -9,7 +10,8 @@ import (
 
 // An Aggregator reduces what vertices add in one superstep to a value that all see in the next.
 type Aggregator[T any] struct {
-	tasks   *bsp.Aggregator[T]
+	name    string
+	tasks   *bsp.Aggregator[T] // set when the job runs
 	combine func(T, T) T
 	flat    bool
 	total   T
@@ -22,8 +24,9 @@ type terms[T any] struct {
 	_    [cacheLine]byte
 }
 
-// aggregator is what a job does with an [Aggregator] in each superstep, in this order.
+// aggregator is what a job does with an [Aggregator]: join once, and the rest in each superstep, in this order.
 type aggregator interface {
+	join(p *bsp.Peer, index int)
 	read()
 	open(pieces int)
 	file(core, piece int)
@@ -37,16 +40,15 @@ type AnyVertex interface{ onCore() int }
 // associative and commutative, with identity as its neutral value. It may change and return its first argument.
 func NewAggregator[T, V, M any](j *Job[V, M], name string, identity T, combine func(T, T) T) *Aggregator[T] {
 	j.beforeRun("NewAggregator")
-	g := j.roster.g
 	a := &Aggregator[T]{
-		tasks: bsp.NewAggregator(g.Peer(), "vertex "+name, identity, combine), combine: combine,
-		flat: raw.Flat[T](), total: identity, cores: make([]terms[T], g.Cores()),
+		name: name, combine: combine, flat: raw.Flat[T](), total: identity, cores: make([]terms[T], j.roster.g.Cores()),
 	}
 	j.aggregators = append(j.aggregators, a)
 	return a
 }
 
 // Add combines a term into this superstep's total. V is the vertex that is being computed.
+// As with a message, do not change what the term points to afterwards.
 func (a *Aggregator[T]) Add(v AnyVertex, term T) {
 	terms := &a.cores[v.onCore()]
 	if a.flat && len(terms.list) > 0 {
@@ -60,6 +62,13 @@ func (a *Aggregator[T]) Add(v AnyVertex, term T) {
 // Value returns the total of the previous superstep, or the identity if nothing was added in it. After
 // [Job.Run] it is the total of the last. Vertices share it, and must not change what it points to.
 func (a *Aggregator[T]) Value() T { return a.total }
+
+// join picks a name of its own. The peer has one aggregator for each name, so a second use of the program's
+// would get the first one's combine function and its last total.
+func (a *Aggregator[T]) join(p *bsp.Peer, index int) {
+	name := fmt.Sprintf("%s, number %d of the job begun in superstep %d", a.name, index, p.Superstep())
+	a.tasks = bsp.NewAggregator(p, name, a.total, a.combine)
+}
 
 func (a *Aggregator[T]) read() { a.total = a.tasks.Value() }
 

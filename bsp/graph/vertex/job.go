@@ -78,6 +78,9 @@ func (j *Job[V, M]) Run(compute func(v *Vertex[V, M], messages []M)) error {
 	r, p := j.roster, j.roster.g.Peer()
 	j.inbox.open(r.g)
 	j.active = r.everyone()
+	for i, a := range j.aggregators {
+		a.join(p, i)
+	}
 	active := bsp.NewAggregator(p, "active vertices", 0, bsp.Sum)
 	for step := range p.Supersteps(j.state()...) {
 		r.catchUp()

@@ -58,6 +58,7 @@ func wants(want string) func(*testing.T, bsptest.Result) {
 func TestMistakesAreNamed(t *testing.T) {
 	type v = vertex.Vertex[int, int]
 	type secret struct{ text string }
+	type hop struct{ via, to vertex.Key }
 	idle := func(v *v, _ []int) { v.VoteToHalt() }
 	for want, run := range map[string]func(*bsp.Peer) error{
 		`vertex "1" has a message or an edge for "01"`: once(func(v *v) { v.Send(vertex.ID("01"), 0) }),
@@ -65,6 +66,8 @@ func TestMistakesAreNamed(t *testing.T) {
 		"NoKey or made up":                             once(func(v *v) { v.Send(vertex.NoKey, 0) }),
 		"an empty id":                                  once(func(v *v) { v.AddVertex("", 0) }),
 		"text is unexported":                           once(func(v *vertex.Vertex[secret, int]) { v.Value.text = "lost" }),
+		"hop has no exported field":                    once(func(v *vertex.Vertex[hop, int]) { v.Value = hop{via: 0, to: 1} }),
+		"has no exported field to write":               once(func(*vertex.Vertex[struct{ Hops []hop }, int]) {}),
 		`set for vertex "9"`: program(func(j *vertex.Job[int, int]) func(*v, []int) {
 			j.Set("9", 1)
 			return idle
@@ -146,6 +149,32 @@ func TestAnAggregatorLeavesItsTermsAlone(t *testing.T) {
 		}
 	})
 	bsptest.Check(t, run, input(t, "0 1\n0 2\n"), wants("id,value\n0,[1 6 0]\n1,[2 6 0]\n2,[3 6 0]\n"))
+}
+
+func TestAggregatorsOfOneNameStayApart(t *testing.T) {
+	run := func(p *bsp.Peer) error {
+		g, err := graph.Load(p, graph.Options{})
+		if err != nil {
+			return err
+		}
+		for _, combine := range []func(a, b int) int{bsp.Sum[int], bsp.Max[int]} {
+			job := vertex.New[int, int](g)
+			total, twin := vertex.NewAggregator(job, "total", 0, combine), vertex.NewAggregator(job, "total", 0, combine)
+			err := job.Run(func(v *vertex.Vertex[int, int], _ []int) {
+				total.Add(v, total.Value()+int(v.Key()))
+				twin.Add(v, 10)
+				v.VoteToHalt()
+			})
+			if err != nil {
+				return err
+			}
+			if p.Rank() == 0 {
+				fmt.Fprintln(p.Output(), total.Value(), twin.Value())
+			}
+		}
+		return nil
+	}
+	bsptest.Check(t, run, input(t, "0 1\n0 2\n"), wants("3 30\n2 10\n"))
 }
 
 // Sums of floats round differently in another order, so equal bytes show an equal order.

@@ -116,7 +116,7 @@ func (v *Vertex[V, M]) spread(way direction, message M) {
 }
 
 // AddVertex adds a vertex without edges, which is active in the next superstep. If there is one with that
-// id already, it keeps its value.
+// id already, it keeps its value. The value is copied as a message is.
 func (v *Vertex[V, M]) AddVertex(id ID, value V) {
 	v.births = append(v.births, birth[V]{By: v.Key(), Ref: v.refer(id, created), Value: value})
 }
