@@ -66,13 +66,14 @@ func (s *session) greet() error {
 	for rank := range p.Size() {
 		names = append(names, p.Name(rank))
 	}
-	for _, setting := range (*worker.Task)(p).Config().Assignment.Spec.Settings {
+	spec := &(*worker.Task)(p).Config().Assignment.Spec
+	for _, setting := range spec.Settings {
 		settings[setting.Name] = setting.Value
 	}
 	delete(settings, wire.ScriptSetting)
 	s.child.write("hello", fields{
 		"rank": p.Rank(), "names": names, "cores": p.Cores(), "settings": settings,
-		"output_format": p.OutputFormat(), "begins_file": p.BeginsFile(),
+		"output_format": p.OutputFormat(), "begins_file": p.BeginsFile(), "superstep_timeout": spec.SuperstepTimeout.Seconds(),
 	}, nil)
 	return nil
 }

@@ -80,6 +80,46 @@ func TestKMeansGivesTheSameBytesInGoAndPythonWhenAGroomIsKilled(t *testing.T) {
 	}
 }
 
+// A program that runs by itself parses its flags with other code than submit's.
+func TestAProgramAloneGetsTheSameSettingsAsUnderSubmit(t *testing.T) {
+	t.Parallel()
+	shell, probe := bspctltest.NewShell(t), bspctltest.Probe(t)
+	_, help, _ := strings.Cut(shell.Run("submit", "--help"), "Flags for the program:")
+	help, _, _ = strings.Cut(help, "Output:")
+	flags := regexp.MustCompile(`(?m)^ +--(\S+)( \S)?`).FindAllStringSubmatch(help, -1)
+	if len(flags) < 10 {
+		t.Fatalf("found only the flags %q in the help", flags)
+	}
+	for _, flag := range flags {
+		name, given, setting := flag[1], "--"+flag[1], flag[1]+"=true"
+		switch {
+		case name == "input" || name == "vertices":
+			given, setting = given+"="+shell.Write("edges.txt", "1 2\n"), name+"="
+		case name == "no-header":
+			name, setting = "header", "header=false"
+		case flag[2] != "":
+			given, setting = given+"=1", name+"=1"
+		}
+		if out, err := exec.Command(probe, given, "--", "-setting", name).Output(); err != nil || string(out) != setting+"\n" {
+			t.Errorf("with %s the program alone printed %q (%v), want %s", given, out, err, setting)
+		}
+	}
+}
+
+func TestAStuckScriptShowsItsOwnStack(t *testing.T) {
+	t.Parallel()
+	pythontest.Require(t)
+	shell := bspctltest.NewShell(t)
+	// An interrupt stops the script as the timeout would, but cannot come before it has started.
+	shell.Write("program.py", "import lockstep, time\ndef ponder(peer):\n    print('pondering')\n    time.sleep(600)\nlockstep.main(ponder)\n")
+	bspctl := shell.Start("submit", "program.py", "--superstep-timeout", "10m")
+	bspctl.AwaitStderr("pondering")
+	bspctl.Signal(syscall.SIGINT)
+	if result := bspctl.Wait(); !strings.Contains(result.Stderr, " in ponder\n") {
+		t.Errorf("got %+v, want the script's stack", result)
+	}
+}
+
 func TestAnExceptionReachesTheSubmitter(t *testing.T) {
 	t.Parallel()
 	pythontest.Require(t)

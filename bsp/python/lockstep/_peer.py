@@ -1,8 +1,10 @@
 from __future__ import annotations
 
+import faulthandler
 import functools
 import operator
 import pickle
+import signal
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -54,6 +56,9 @@ class Peer:
         self.output_format, self.begins_file = job["output_format"], job["begins_file"]
         self.superstep = 0
         self.lines = Lines(pipes)
+        if job["superstep_timeout"]:
+            # The worker can report only its own stacks, which do not show where a script is stuck.
+            faulthandler.register(signal.SIGTERM, all_threads=False, chain=True)
 
         self._pipes = pipes
         self._queues: dict[str, Queue[Any]] = {}
@@ -128,9 +133,9 @@ class Peer:
         if len(self._output) >= _FULL_OUTPUT:
             self._flush_output()
 
-    def print(self, *values: object, sep: str = " ") -> None:
+    def print(self, *values: object, sep: str = " ", end: str = "\n") -> None:
         """Write a line of output, as the built-in print would."""
-        self.write(sep.join(map(str, values)) + "\n")
+        self.write(sep.join(map(str, values)) + end)
 
     def count(self, name: str, n: int = 1) -> None:
         """Add to a counter. The job's status shows each counter's sum over all tasks."""

@@ -70,7 +70,8 @@ def _flood(peer: lockstep.Peer) -> None:
     count = 300_000 if peer.rank == 0 else 30_000
     peer.print(list(numbers) == [(sender, n) for sender in range(peer.size) for n in range(count)])
     peer.sync()
-    peer.print(len(numbers))
+    peer.print(len(numbers), end="")
+    peer.print()
 
 
 def _lines(peer: lockstep.Peer) -> None:
