@@ -1,8 +1,8 @@
 package command
 
 import (
+	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 
@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/lockstep-bsp/lockstep/bsp/client"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/display"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/local"
 )
@@ -52,7 +53,13 @@ func connect(cmd *cobra.Command, use func(*client.Client) error) error {
 		return err
 	}
 	defer c.Close()
-	return use(c)
+	err = use(c)
+	if outage, ok := errors.AsType[*rpc.NoLeaderError](err); ok && !outage.Answered {
+		if _, notLocal := local.Open(filepath.Dir(profile)); notLocal == nil {
+			return fmt.Errorf("%w\nTo start it: bspctl cluster up --dir %s", err, display.ShellWord(filepath.Dir(profile)))
+		}
+	}
+	return err
 }
 
 // again returns a command line for the user to paste, which reaches the same cluster as cmd did.
@@ -62,24 +69,3 @@ func again(cmd *cobra.Command, words string) string {
 	}
 	return "bspctl " + words
 }
-
-func declareJSON(flags *pflag.FlagSet) { flags.Bool("json", false, "print JSON") }
-
-func wantsJSON(cmd *cobra.Command) bool { return cmd.Flag("json").Value.String() == "true" }
-
-// show prints value if --json was given, and otherwise text.
-func show(cmd *cobra.Command, value any, text string) error {
-	if wantsJSON(cmd) {
-		return display.JSON(cmd.OutOrStdout(), value)
-	}
-	_, err := io.WriteString(cmd.OutOrStdout(), text)
-	return err
-}
-
-// tell prints a line on standard error.
-func tell(cmd *cobra.Command, format string, args ...any) {
-	cmd.PrintErrln(display.Line(fmt.Sprintf(format, args...)))
-}
-
-// list makes an empty list [] in JSON, where a nil one is null.
-func list[T any](items []T) []T { return append([]T{}, items...) }

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/spf13/cobra"
-
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/display"
 )
 
@@ -21,11 +19,6 @@ const (
 	exitUsage   = 2
 )
 
-// usageError is a mistake in the command line itself.
-type usageError struct{ error }
-
-func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
-
 // Main runs a command line and returns its exit status.
 func Main(args []string) int {
 	ctx, stop := interruptible()
@@ -33,6 +26,10 @@ func Main(args []string) int {
 
 	root := newRoot()
 	root.SetArgs(args)
+	// Cobra would add these two only as it runs, too late for prepare.
+	root.InitDefaultCompletionCmd()
+	root.InitDefaultHelpCmd()
+	root.SetFlagErrorFunc(explainFlag)
 	started := false
 	prepare(root, &started)
 	cmd, err := root.ExecuteContextC(ctx)
@@ -65,40 +62,4 @@ func interruptible() (context.Context, context.CancelFunc) {
 	ctx, stop := signal.NotifyContext(context.Background(), signals...)
 	context.AfterFunc(ctx, stop)
 	return ctx, stop
-}
-
-// prepare makes every command set started when its own code begins, since whatever cobra refuses
-// before that is wrong usage. It also makes a parent without a known child an error; cobra would succeed.
-func prepare(cmd *cobra.Command, started *bool) {
-	for _, child := range cmd.Commands() {
-		prepare(child, started)
-	}
-	run := cmd.RunE
-	if run == nil {
-		cmd.Args, cmd.RunE = cobra.ArbitraryArgs, chooseChild
-		cmd.FParseErrWhitelist.UnknownFlags = true // They belong to the child that was misspelt.
-		return
-	}
-	cmd.PreRunE = checkRequired
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		*started = true
-		return run(cmd, args)
-	}
-}
-
-func chooseChild(cmd *cobra.Command, args []string) error {
-	if len(args) == 0 {
-		cmd.SetOut(cmd.ErrOrStderr())
-		return errors.Join(cmd.Help(), errors.New("name a command"))
-	}
-	return fmt.Errorf("unknown command %q%s", args[0], suggest(cmd, args[0]))
-}
-
-// suggest names the children of cmd that typed may have meant.
-func suggest(cmd *cobra.Command, typed string) string {
-	cmd.SuggestionsMinimumDistance = 2
-	if near := cmd.SuggestionsFor(typed); len(near) > 0 {
-		return fmt.Sprintf("; did you mean %s?", strings.Join(near, " or "))
-	}
-	return ""
 }

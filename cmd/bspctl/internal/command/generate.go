@@ -1,16 +1,15 @@
 package command
 
 import (
-	"context"
-	"fmt"
 	"io"
 	"iter"
-	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/generate"
 )
 
@@ -93,7 +92,13 @@ func (f *edgeFile) declare(cmd *cobra.Command) {
 	require(cmd, "output")
 }
 
+// otherFormats are extensions under which an edge list would be misread, by Lockstep or by other tools.
+var otherFormats = strings.Fields(".gz .gzip .zst .zstd .parquet .jsonl .mtx .mm .graph .metis .gr .dimacs .adj .adjlist")
+
 func (f *edgeFile) write(cmd *cobra.Command, edges iter.Seq[generate.Edge]) error {
+	if extension := filepath.Ext(f.output); slices.Contains(otherFormats, strings.ToLower(extension)) {
+		return usagef("generate writes a plain edge list, and %s names another format; use .txt, or --output - and a pipe", extension)
+	}
 	var count int64
 	write := func(w io.Writer) (err error) {
 		count, err = generate.Write(cmd.Context(), w, edges, f.weights, f.seed)
@@ -107,26 +112,4 @@ func (f *edgeFile) write(cmd *cobra.Command, edges iter.Seq[generate.Edge]) erro
 	}
 	tell(cmd, "Wrote %s edges to %s", humanize.Comma(count), f.output)
 	return nil
-}
-
-// writeWhole makes a local file that appears only once write has succeeded.
-func writeWhole(ctx context.Context, path string, overwrite bool, write func(io.Writer) error) error {
-	url, err := storage.Abs(path)
-	if err != nil {
-		return err
-	}
-	if info, err := os.Stat(url); err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is not a plain file; choose another name", path)
-	} else if err == nil && !overwrite {
-		return fmt.Errorf("%s already exists; choose another name, or replace it with --overwrite", path)
-	}
-	w, err := storage.Local{}.Create(ctx, url)
-	if err != nil {
-		return err
-	}
-	defer w.Abort()
-	if err := write(w); err != nil {
-		return err
-	}
-	return w.Commit()
 }

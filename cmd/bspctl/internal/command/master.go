@@ -64,7 +64,7 @@ already a member, this changes its address.`,
 		if _, err := wire.AddMaster.Call(cmd.Context(), c, wire.MasterAddress{ID: args[0], Address: args[1]}); err != nil {
 			return err
 		}
-		tell(cmd, "%s is a member. Add its address to the grooms' settings and the users' profiles.", args[0])
+		tell(cmd, "%s is a member. Add its address to the users' profiles; running grooms learn it by themselves.", args[0])
 		return nil
 	})
 }

@@ -26,8 +26,10 @@ func newBuiltin(b algo.Builtin) *cobra.Command {
 		Short:   b.Summary,
 		Long:    fmt.Sprintf("%s: %s.\n\n%s", b.Name, b.Summary, b.Help),
 		Example: "  " + strings.ReplaceAll(b.Example, "\n", "\n  "),
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) > 0 {
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 && cmd.ArgsLenAtDash() == 0 {
+				return fmt.Errorf("unexpected argument %q; a built-in program takes its flags without --", args[0])
+			} else if len(args) > 0 {
 				return fmt.Errorf("unexpected argument %q; each input follows an --input of its own, and a glob needs quotes", args[0])
 			}
 			return nil

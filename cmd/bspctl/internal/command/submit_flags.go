@@ -30,12 +30,13 @@ func (s *submission) declare(cmd *cobra.Command, own *flag.FlagSet) {
 	offer(cmd, "output-format", outputFormats...)
 	offer(cmd, "priority", priorityNames()...)
 	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		if _, unknown := errors.AsType[*pflag.NotExistError](err); !unknown {
-			return err
-		} else if s.spec.Program.Builtin != "" {
+		switch _, unknown := errors.AsType[*pflag.NotExistError](err); {
+		case unknown && s.spec.Program.Builtin == "":
+			return fmt.Errorf("%w; name a built-in program first, or put an executable's own flags after --%s", err, suggestFlag(cmd, err))
+		case unknown && suggestFlag(cmd, err) == "":
 			return fmt.Errorf("%w: %s does not use it", err, cmd.Name())
 		}
-		return fmt.Errorf("%w; name a built-in program first, or put an executable's own flags after --", err)
+		return explainFlag(cmd, err)
 	})
 }
 
@@ -43,6 +44,9 @@ func (s *submission) inputFlags() *pflag.FlagSet {
 	flags := newFlagSection("Input")
 	input := func(role string) func(string) error {
 		return func(path string) error {
+			if path == "-" {
+				return errors.New("a job cannot read standard input, since its tasks share the input and may read it again; save it to a file")
+			}
 			s.spec.Inputs = append(s.spec.Inputs, storage.Input{URL: path, Role: role})
 			return nonEmpty(path)
 		}

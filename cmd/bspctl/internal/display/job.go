@@ -9,6 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/lockstep-bsp/lockstep/bsp/storage/output"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
@@ -20,7 +21,12 @@ func Summary(job wire.JobStatus) string {
 	if job.FirstCause != "" {
 		t.Row("recovered", fmt.Sprintf("%s, after: %s", resumption(job), job.FirstCause))
 	}
-	t.Fact("output", job.Output)
+	if _, oneFile := output.Format(job.Output); job.Output != "" && !oneFile {
+		// The name may suggest otherwise, as ranks.txt does.
+		t.Row("output", fmt.Sprintf("%s (a folder of %s)", job.Output, Count(len(job.Tasks), "part")))
+	} else {
+		t.Fact("output", job.Output)
+	}
 	return fmt.Sprintf("%s succeeded in %s\n%s", Line(job.Name), Duration(runTime(job)), indent(t.String()))
 }
 
