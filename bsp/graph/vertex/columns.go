@@ -41,10 +41,10 @@ func (r *roster) column(g *graph.Graph, name string, t reflect.Type, cell func(i
 	anywhere := func(here bool) bool { return slices.Contains(bsp.AllGather(g.Peer(), here), true) }
 	switch zero := reflect.Zero(t); {
 	case t == reflect.TypeFor[Key]():
-		labels := cells(g, cell, func(v reflect.Value) graph.Key { return graph.Key(v.Uint()) })
-		// Otherwise g does not have this job's keys.
-		if len(r.Added) == 0 && r.Gone == 0 {
-			return graph.Labels(name, labels)
+		// Once vertices have come or gone, g does not have this job's keys. And a preview of labels shows the
+		// sizes of their groups, which says nothing about keys such as partners or parents.
+		if len(r.Added) == 0 && r.Gone == 0 && g.Peer().OutputFormat() != "" {
+			return graph.Labels(name, cells(g, cell, func(v reflect.Value) graph.Key { return graph.Key(v.Uint()) }))
 		}
 	case t.Implements(reflect.TypeFor[fmt.Stringer]()):
 	case zero.CanFloat():

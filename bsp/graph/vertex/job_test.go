@@ -119,6 +119,13 @@ func TestAKeyIsWrittenAsItsIDAfterItsVertexHasGone(t *testing.T) {
 	bsptest.Check(t, run, input(t, "10 20\n"), wants("id,value\n15,20\n20,10\n"))
 }
 
+func TestAPreviewOfKeysShowsRows(t *testing.T) {
+	job := input(t, "10 20\n")
+	job.Format = ""
+	run := once(func(v *vertex.Vertex[vertex.Key, int]) { v.Value = 1 - v.Key() })
+	bsptest.Check(t, run, job, wants("id  value\n10  20\n20  10\n"))
+}
+
 func TestEachReceiverOwnsItsMessage(t *testing.T) {
 	type v = vertex.Vertex[[]int, []int]
 	run := program(func(*vertex.Job[[]int, []int]) func(*v, [][]int) {
