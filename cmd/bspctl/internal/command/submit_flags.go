@@ -22,6 +22,9 @@ import (
 
 var outputFormats = []string{"tsv", "csv", "jsonl", "parquet"}
 
+// unwrittenFormats are extensions with which a user means one file, and would get a folder of TSV parts.
+var unwrittenFormats = []string{".json", ".ndjson", ".gz", ".zst", ".zip", ".xlsx"}
+
 // declare gives cmd the flags of a job, along with own, which are the program's.
 func (s *submission) declare(cmd *cobra.Command, own *flag.FlagSet) {
 	program := pflag.NewFlagSet("Flags for the program", pflag.ContinueOnError)
@@ -174,6 +177,9 @@ func (s *submission) checkOutput(cmd *cobra.Command) error {
 		return errors.New("--output-format needs --output; for standard output, that is --output -")
 	case single && spec.OutputFormat != "" && spec.OutputFormat != named:
 		return fmt.Errorf("--output %s is named as %s, but --output-format is %s", spec.Output, named, spec.OutputFormat)
+	case slices.Contains(unwrittenFormats, strings.ToLower(filepath.Ext(spec.Output))):
+		return fmt.Errorf("--output cannot write a %s file; name one that ends in .tsv, .csv, .jsonl or .parquet, or end the name with / for a folder of parts",
+			filepath.Ext(spec.Output))
 	case spec.Output != "-":
 		return nil
 	case wantsJSON(cmd):
