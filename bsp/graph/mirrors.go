@@ -72,19 +72,24 @@ func (g *Graph) findMirrors(edges []*block) {
 		}
 	})
 
-	wanted, next := make([][]Vertex, p.Size()), Vertex(0)
+	known := 0
 	m.before = make([]uint32, len(m.present))
 	for i, word := range m.present {
-		m.before[i] = uint32(next)
-		for ; word != 0; word, next = word&(word-1), next+1 {
-			if next < g.Owned() {
+		m.before[i], known = uint32(known), known+bits.OnesCount64(word)
+	}
+	m.slots = make([]uint32, 0, known-m.owned)
+	theirs := make([]Vertex, 0, known-m.owned) // each mirror's number at its owner
+	wanted := make([][]Vertex, p.Size())
+	for i, word := range m.present {
+		for v := Vertex(m.before[i]); word != 0; word, v = word&(word-1), v+1 {
+			if v < g.Owned() {
 				continue
 			}
 			slot := uint32((int(m.base) + i*64 + bits.TrailingZeros64(word)) % int(m.total))
 			task := g.names.owner(slot)
-			m.slots = append(m.slots, slot)
-			wanted[task] = append(wanted[task], Vertex(slot-g.names.first[task]))
-			m.held[task] = span{next + 1 - Vertex(len(wanted[task])), next + 1}
+			m.slots, theirs = append(m.slots, slot), append(theirs, Vertex(slot-g.names.first[task]))
+			n := len(wanted[task]) + 1
+			wanted[task], m.held[task] = theirs[len(theirs)-n:], span{v + 1 - Vertex(n), v + 1}
 		}
 	}
 	m.shared = bsp.HandOver(p, wanted)

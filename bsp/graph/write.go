@@ -2,7 +2,9 @@ package graph
 
 import (
 	"math"
+	"reflect"
 	"slices"
+	"strconv"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
@@ -22,7 +24,7 @@ func Scores[T Number](name string, values []T) Column {
 	return Column{
 		cells: func(_ *Graph, vertices []Vertex) graphio.Column {
 			if isFloat[T]() {
-				return graphio.Column{Name: name, Floats: pick(values, vertices, func(x T) float64 { return float64(x) })}
+				return graphio.Column{Name: name, Floats: pick(values, vertices, widen[T])}
 			}
 			return graphio.Column{Name: name, Ints: pick(values, vertices, func(x T) int64 { return int64(x) })}
 		},
@@ -39,7 +41,7 @@ func Distances[T Number](name string, values []T) Column {
 		if x == infinity {
 			return math.Inf(1)
 		}
-		return float64(x)
+		return widen(x)
 	}
 	return Column{
 		cells: func(_ *Graph, vertices []Vertex) graphio.Column {
@@ -52,6 +54,15 @@ func Distances[T Number](name string, values []T) Column {
 			return g.histogram(name, pick(values, g.byKey, asFloat))
 		},
 	}
+}
+
+// widen converts a number. A float32 keeps its shortest decimal form, so that 0.1 is still written as 0.1.
+func widen[T Number](x T) float64 {
+	if reflect.TypeFor[T]().Kind() != reflect.Float32 {
+		return float64(x)
+	}
+	wide, _ := strconv.ParseFloat(strconv.FormatFloat(float64(x), 'g', -1, 32), 64) // it parses what it wrote
+	return wide
 }
 
 // Labels is a column of vertices, written as their ids. The largest groups with one label are the most

@@ -70,3 +70,13 @@ func TestASingleFileHasOneHeader(t *testing.T) {
 		t.Error("the summary does not mention the guarded cell")
 	}
 }
+
+func TestNarrowFloatsKeepTheirDigits(t *testing.T) {
+	job := bsptest.Job{Inputs: []string{sample.File(t, "1 1\n")}, Format: "tsv"}
+	result := onGraph(t, job, graph.Options{}, func(g *graph.Graph) error {
+		return g.Write(graph.Scores("a", graph.Fill(g, float32(0.1))), graph.Distances("b", graph.Fill(g, float32(0.3))))
+	})
+	if want := "1\t0.1\t0.3\n"; result.Output != want {
+		t.Errorf("got %q, want %q", result.Output, want)
+	}
+}

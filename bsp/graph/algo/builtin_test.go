@@ -52,7 +52,7 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		{"bfs source 1,4711", "1 2\n", `no vertex "4711"`},
 		{"bfs source 01", "1 2\n", `no vertex "01"`},
 		{"bfs source 1 target x", "1 2\n", `--target: the graph has no vertex "x"`},
-		{"pagerank personalize 3", "1 2\n", `no vertex "3"`},
+		{"pagerank personalize 3", "1 2\n", `--personalize: the graph has no vertex "3"`},
 	} {
 		words := strings.Fields(test.run)
 		if _, err := try(t, words[0], onText(t, test.edges), words[1:]...); err == nil || !strings.Contains(err.Error(), test.cause) {

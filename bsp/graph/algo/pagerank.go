@@ -116,7 +116,7 @@ func landingOdds(g *graph.Graph, chosen *idList) ([]float64, error) {
 	}
 	owned, err := chosen.find(g)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("--personalize: %w", err)
 	}
 	odds, n := graph.Fill(g, 0.0), bsp.AllReduce(g.Peer(), len(owned), bsp.Sum)
 	for _, v := range owned {
