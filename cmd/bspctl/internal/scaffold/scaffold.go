@@ -26,6 +26,8 @@ var needed = []string{
 	"github.com/klauspost/compress",
 	"github.com/pelletier/go-toml/v2",
 	"golang.org/x/sync",
+	"golang.org/x/sys",
+	"golang.org/x/term",
 	"golang.org/x/text",
 }
 
