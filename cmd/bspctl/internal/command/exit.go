@@ -9,7 +9,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/display"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/terminal"
 )
 
 // The exit statuses, which scripts rely on.
@@ -42,9 +42,9 @@ func Main(args []string) int {
 	if ctx.Err() != nil && (errors.Is(err, context.Canceled) || errors.Is(err, context.Cause(ctx))) {
 		err = errors.New("interrupted")
 	}
-	fmt.Fprintln(os.Stderr, "bspctl:", display.Text(strings.TrimSpace(err.Error())))
+	fmt.Fprintln(os.Stderr, "bspctl:", terminal.Text(strings.TrimSpace(err.Error())))
 	if _, usage := errors.AsType[usageError](err); usage || !started {
-		fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", display.Line(cmd.CommandPath()))
+		fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", terminal.Line(cmd.CommandPath()))
 		return exitUsage
 	}
 	return exitFailure

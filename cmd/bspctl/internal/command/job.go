@@ -9,6 +9,7 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp/client"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/terminal"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/display"
 )
 
@@ -39,7 +40,7 @@ func completeJob(cmd *cobra.Command, args []string, _ string) (ids []cobra.Compl
 	_ = connect(cmd, func(c *client.Client) error { // Without a cluster there is nothing to offer.
 		jobs, err := c.Jobs(cmd.Context(), 20)
 		for _, job := range jobs {
-			ids = append(ids, cobra.CompletionWithDesc(string(job.ID), display.Line(job.Name+", "+string(job.State))))
+			ids = append(ids, cobra.CompletionWithDesc(string(job.ID), terminal.Line(job.Name+", "+string(job.State))))
 		}
 		return err
 	})

@@ -12,6 +12,7 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/client"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/terminal"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/display"
 )
 
@@ -76,9 +77,9 @@ func conclude(ctx context.Context, cmd *cobra.Command, c *client.Client, job wir
 	}
 	switch {
 	case job.State == wire.Killed:
-		return fmt.Errorf("%s was killed", display.Line(job.Name))
+		return fmt.Errorf("%s was killed", terminal.Line(job.Name))
 	case job.State != wire.Succeeded:
-		return fmt.Errorf("%s failed: %s\n\n%s", display.Line(job.Name), job.Error, job.Stack)
+		return fmt.Errorf("%s failed: %s\n\n%s", terminal.Line(job.Name), job.Error, job.Stack)
 	case err == nil:
 		cmd.PrintErr(display.Summary(job))
 	}
@@ -90,7 +91,7 @@ func printResult(ctx context.Context, to io.Writer, c *client.Client, job wire.J
 	if job.OutputFormat != "" && !display.IsTerminal(to) {
 		return c.Result(ctx, job.ID, to)
 	}
-	safe := display.NewWriter(to)
+	safe := terminal.NewWriter(to)
 	if err := c.Result(ctx, job.ID, safe); err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/terminal"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/display"
 )
 
@@ -28,7 +29,7 @@ func show(cmd *cobra.Command, value any, text string) error {
 
 // tell prints a line on standard error.
 func tell(cmd *cobra.Command, format string, args ...any) {
-	cmd.PrintErrln(display.Line(fmt.Sprintf(format, args...)))
+	cmd.PrintErrln(terminal.Line(fmt.Sprintf(format, args...)))
 }
 
 // list makes an empty list [] in JSON, where a nil one is null.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/lockstep-bsp/lockstep/bsp/wire/terminal"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/display"
 )
 
@@ -41,8 +42,8 @@ var templates = sync.OnceValue(func() *template.Template {
 		"script":      func() template.JS { return template.JS(script) },
 		"savedPolicy": func() string { return savedPolicy },
 		// The templates escape markup. These spell out what would be invisible, or would reorder the text around it.
-		"line": display.Line,
-		"text": display.Text,
+		"line": terminal.Line,
+		"text": terminal.Text,
 
 		"bytes":       func(n int64) string { return humanize.IBytes(uint64(n)) },
 		"comma":       humanize.Comma,

@@ -11,36 +11,11 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp/client"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/terminal"
 )
 
 // hostile has an escape, a carriage return, a one-character escape, its raw byte, and a reversal of direction.
 const hostile = "a\x1b[2J\r\u009b\x9b\u202e Zürich 東京\t\n"
-
-func TestTextSpellsOutWhatATerminalObeys(t *testing.T) {
-	const want = `a\x1b[2J\r\u009b\x9b\u202e Zürich 東京`
-	if got := Text(hostile); got != want+"\t\n" {
-		t.Errorf("Text gave %q", got)
-	}
-	if got := Line(hostile); got != want+`\t\n` {
-		t.Errorf("Line gave %q", got)
-	}
-}
-
-func TestWriterIsTextHoweverItIsCut(t *testing.T) {
-	text := hostile + "😀\xe6\x9d"
-	for size := 1; size <= len(text); size++ {
-		var got strings.Builder
-		w := NewWriter(&got)
-		for i := 0; i < len(text); i += size {
-			if _, err := w.Write([]byte(text[i:min(i+size, len(text))])); err != nil {
-				t.Fatal(err)
-			}
-		}
-		if err := w.Flush(); err != nil || got.String() != Text(text) {
-			t.Errorf("in pieces of %d: %q, %v", size, &got, err)
-		}
-	}
-}
 
 func TestJSONIsExactAndHarmless(t *testing.T) {
 	want, text := strings.ToValidUTF8(hostile, "")+"\x7f", new(strings.Builder)
@@ -48,7 +23,7 @@ func TestJSONIsExactAndHarmless(t *testing.T) {
 	if err := errors.Join(JSON(text, want), json.Unmarshal([]byte(text.String()), &got)); err != nil || got != want {
 		t.Errorf("got %q, %v", got, err)
 	}
-	if Text(text.String()) != text.String() {
+	if terminal.Text(text.String()) != text.String() {
 		t.Errorf("%q can act on a terminal", text)
 	}
 }
@@ -88,7 +63,7 @@ func TestNoViewLetsAnEscapeThrough(t *testing.T) {
 		"history": History(all.Job), "summary": Summary(all.Job.Status), "jobs": Jobs([]wire.JobStatus{all.Job.Status}),
 		"cluster": Cluster(all.Cluster), "log": Log(all.Log, false),
 	} {
-		if text != Text(text) || !strings.Contains(text, `a\x1b[2J`) {
+		if text != terminal.Text(text) || !strings.Contains(text, `a\x1b[2J`) {
 			t.Errorf("%s: %q", name, text)
 		}
 	}

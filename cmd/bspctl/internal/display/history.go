@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/terminal"
 )
 
 // History tells a job's story: its status, its attempts and its events.
@@ -47,7 +48,7 @@ func Log(piece wire.LogPiece, asJSON bool) string {
 			// Strings and numbers always encode, and a builder takes anything.
 			_ = writeJSON(&b, map[string]any{"groom": piece.Groom, "epoch": piece.Epoch, "text": line}, "")
 		} else {
-			fmt.Fprintf(&b, "%s/%d  %s\n", Line(piece.Groom), piece.Epoch, Text(line))
+			fmt.Fprintf(&b, "%s/%d  %s\n", terminal.Line(piece.Groom), piece.Epoch, terminal.Text(line))
 		}
 	}
 	return b.String()

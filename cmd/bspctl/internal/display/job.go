@@ -11,6 +11,7 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp/storage/output"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/terminal"
 )
 
 // Summary says what a job that succeeded found, and what that took.
@@ -27,7 +28,7 @@ func Summary(job wire.JobStatus) string {
 	} else {
 		t.Fact("output", job.Output)
 	}
-	return fmt.Sprintf("%s succeeded in %s\n%s", Line(job.Name), Duration(runTime(job)), indent(t.String()))
+	return fmt.Sprintf("%s succeeded in %s\n%s", terminal.Line(job.Name), Duration(runTime(job)), indent(t.String()))
 }
 
 // Status says all that is known of a job.
@@ -59,7 +60,7 @@ func Status(job wire.JobStatus) string {
 		text += "\n" + tasks(job.Tasks)
 	}
 	if job.Stack != "" {
-		text += "\n" + Text(job.Stack) + "\n"
+		text += "\n" + terminal.Text(job.Stack) + "\n"
 	}
 	return text
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp/client"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/terminal"
 )
 
 // IsTerminal reports whether w is a terminal.
@@ -71,7 +72,7 @@ func (p *Progress) Update(news client.Progress) {
 	}
 	p.hold(held, line)
 	if p.live {
-		fmt.Fprintf(p.to, "%s%s%5.1f s  %s%s", eraseLine, wrapOff, time.Since(p.start).Seconds(), Line(line), wrapOn)
+		fmt.Fprintf(p.to, "%s%s%5.1f s  %s%s", eraseLine, wrapOff, time.Since(p.start).Seconds(), terminal.Line(line), wrapOn)
 		p.shown = true
 	}
 }
@@ -107,7 +108,7 @@ func activity(job wire.JobStatus) string {
 
 func (p *Progress) note(line string) {
 	p.erase()
-	fmt.Fprintln(p.to, Line(line))
+	fmt.Fprintln(p.to, terminal.Line(line))
 }
 
 // Write prints whole lines that a worker printed, above the live line.
@@ -115,7 +116,7 @@ func (p *Progress) Write(lines []byte) (int, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.erase()
-	_, err := io.WriteString(p.to, Text(string(lines)))
+	_, err := io.WriteString(p.to, terminal.Text(string(lines)))
 	return len(lines), err
 }
 

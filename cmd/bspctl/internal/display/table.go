@@ -6,6 +6,8 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
+
+	"github.com/lockstep-bsp/lockstep/bsp/wire/terminal"
 )
 
 // Table lines up rows of cells.
@@ -20,11 +22,11 @@ func NewTable(headings ...any) *Table {
 	return t
 }
 
-// Row adds a row. Each cell is printed as by [fmt.Sprint], and then goes through [Line].
+// Row adds a row. Each cell is printed as by [fmt.Sprint], and then goes through [terminal.Line].
 func (t *Table) Row(cells ...any) {
 	texts := make([]string, len(cells))
 	for i, cell := range cells {
-		texts[i] = Line(fmt.Sprint(cell))
+		texts[i] = terminal.Line(fmt.Sprint(cell))
 	}
 	t.rows.WriteString(strings.Join(texts, "\t") + "\n")
 }

@@ -1,7 +1,3 @@
-// Package display writes for a person at a terminal: tables, a job's progress and its summary.
-//
-// Job names, vertex ids, errors and logs come from users and their files. Whatever is printed here goes
-// through [Text] or [Line], so that none of it can act as a terminal escape.
 package display
 
 import (
@@ -12,15 +8,6 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp/wire/terminal"
 )
-
-// Text is [terminal.Text].
-func Text(s string) string { return terminal.Text(s) }
-
-// Line is [terminal.Line].
-func Line(s string) string { return terminal.Line(s) }
-
-// NewWriter is [terminal.NewWriter].
-func NewWriter(to io.Writer) *terminal.Writer { return terminal.NewWriter(to) }
 
 // JSON writes v, indented. It also escapes the characters that JSON allows bare but a terminal obeys.
 func JSON(w io.Writer, v any) error { return writeJSON(w, v, "  ") }
