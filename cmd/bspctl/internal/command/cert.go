@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"math/big"
-	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -20,6 +19,7 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/authority"
+	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/daemon"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/display"
 )
 
@@ -109,15 +109,10 @@ func checkHolder(holder creds.Identity, masters []string) error {
 	if !holder.Is(creds.Master, creds.Groom, creds.User, creds.Admin) {
 		return fmt.Errorf("unknown role %q: choose master, groom, user or admin", holder.Role)
 	}
-	for _, address := range masters {
-		if !holder.Is(creds.User, creds.Admin) {
-			return fmt.Errorf("--masters makes a profile, which a %s has no use for", holder.Role)
-		}
-		if _, _, err := net.SplitHostPort(address); err != nil {
-			return fmt.Errorf("--masters: %w", err)
-		}
+	if len(masters) > 0 && !holder.Is(creds.User, creds.Admin) {
+		return fmt.Errorf("--masters makes a profile, which a %s has no use for", holder.Role)
 	}
-	return nil
+	return daemon.CleanAddresses("masters", masters...)
 }
 
 func tellIssued(cmd *cobra.Command, files string, issued authority.Issued) {

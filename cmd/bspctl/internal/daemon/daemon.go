@@ -160,10 +160,13 @@ func (c *claimed) serve(ctx context.Context, s server, address string, m *monito
 	return nil
 }
 
-func checkAddresses(key string, addresses ...string) error {
-	for _, address := range addresses {
-		if host, _, err := net.SplitHostPort(address); err != nil || host == "" {
-			return &SettingError{key, fmt.Sprintf("has %q, which is not HOST:PORT", address)}
+// CleanAddresses checks that each address of a setting is HOST:PORT. It trims them in place, since a space
+// after a comma would make one that can never be dialled, and that would show only when the others are down.
+func CleanAddresses(key string, addresses ...string) error {
+	for i := range addresses {
+		addresses[i] = strings.TrimSpace(addresses[i])
+		if host, _, err := net.SplitHostPort(addresses[i]); err != nil || host == "" {
+			return &SettingError{key, fmt.Sprintf("has %q, which is not HOST:PORT", addresses[i])}
 		}
 	}
 	return nil

@@ -63,7 +63,7 @@ func (g *Groom) Run(ctx context.Context) error {
 	if len(g.Masters) == 0 {
 		return missing("masters")
 	}
-	if err := checkAddresses("masters", g.Masters...); err != nil {
+	if err := CleanAddresses("masters", g.Masters...); err != nil {
 		return err
 	}
 	if g.Slots < 0 {

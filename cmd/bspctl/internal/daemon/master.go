@@ -98,7 +98,7 @@ func (m *Master) claim() (*claimed, []master.Peer, error) {
 	for _, peer := range m.Peers {
 		id, address, found := strings.Cut(peer, "=")
 		id, address = strings.TrimSpace(id), strings.TrimSpace(address)
-		if !found || id == "" || checkAddresses("peers", address) != nil {
+		if !found || id == "" || CleanAddresses("peers", address) != nil {
 			return nil, nil, &SettingError{"peers", fmt.Sprintf("has %q, which is not NAME=HOST:PORT", peer)}
 		}
 		peers = append(peers, master.Peer{ID: id, Address: address})
