@@ -138,13 +138,16 @@ func (b *bench) shapesSuite() error {
 	return nil
 }
 
+// fewRepeats is for the suites in which every run is long.
+func (b *bench) fewRepeats() int { return (b.repeats + 1) / 2 }
+
 func (b *bench) networkitSuite() error {
 	in, err := b.kronecker(b.scale, false)
 	if err != nil {
 		return err
 	}
 	for _, k := range analyses {
-		all := b.race(task{k, in}, b.repeats, b.lockstep(embedded), b.networkitEngine())
+		all := b.race(task{k, in}, b.fewRepeats(), b.lockstep(embedded), b.networkitEngine())
 		b.compare(k.name, total, all[0], all[1], 1)
 		b.compare(k.name, compute, all[0], all[1], 0)
 	}
@@ -161,7 +164,7 @@ func (b *bench) growthSuite() error {
 		return err
 	}
 	name, large := fmt.Sprintf("PageRank, scale %d", b.scale+3), task{pagerank, in}
-	all := b.race(large, b.repeats, b.lockstep(embedded), b.gapEngine(pagerank))
+	all := b.race(large, b.fewRepeats(), b.lockstep(embedded), b.gapEngine(pagerank))
 	for _, m := range []measure{total, compute, memory} {
 		// growth divides each large run's cost per edge by the median of the small runs'.
 		growth := func(before, after series) figure {
