@@ -3,8 +3,6 @@ package master_test
 import (
 	"context"
 	"fmt"
-	"io/fs"
-	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -169,36 +167,4 @@ func BenchmarkBarrier(b *testing.B) {
 			workers.succeed(supersteps)
 		})
 	}
-}
-
-// BenchmarkLongJob compares the end of a job of 100,000 supersteps with its first fifth.
-func BenchmarkLongJob(b *testing.B) {
-	const fifth = 20_000
-	c, leader := startProcesses(b)
-	grooms := c.grooms(2, 1)
-	c.submit(wire.JobSpec{Tasks: 2})
-	workers := started(grooms...)
-	b.ReportMetric(0, "ns/op")
-	for part := range int64(5) {
-		times := workers.run(part*fifth, (part+1)*fifth)
-		workers.checkpoint((part + 1) * fifth)
-		if name, reported := map[int64]string{0: "first", 4: "last"}[part]; reported {
-			b.ReportMetric(micro(median(times)), name+"-barrier-µs")
-			b.ReportMetric(float64(leader.ask("heap").Heap)/(1<<20), name+"-heap-MiB")
-			b.ReportMetric(float64(folderSize(b, leader.dir))/(1<<20), name+"-disk-MiB")
-		}
-	}
-	workers.succeed(5 * fifth)
-}
-
-func folderSize(t testing.TB, dir string) (size int64) {
-	check(t, filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
-		if err == nil { // An old snapshot may be going.
-			if info, err := entry.Info(); err == nil {
-				size += info.Size()
-			}
-		}
-		return nil
-	}))
-	return size
 }

@@ -25,7 +25,7 @@ func onSettings[S daemonSettings](cmd *cobra.Command, defaults func() S, run fun
 		settings := defaults()
 		if cmd.Flags().Changed("config") {
 			if err := settings.Read(*path); err != nil {
-				return err
+				return usageError{err} // By its status, a supervisor knows that a restart will not help.
 			}
 		}
 		bound := pflag.NewFlagSet("", pflag.ContinueOnError)
