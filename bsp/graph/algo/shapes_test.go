@@ -94,6 +94,9 @@ var hardShapes = []struct {
 }
 
 func TestHardShapesTakeFewSupersteps(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it counts supersteps, which the race detector does not change")
+	}
 	const n = 1 << 11
 	for _, shape := range hardShapes {
 		g := numbered(shape.edges(n), shape.ids(n))

@@ -194,6 +194,9 @@ func matchesModel[M any](t *testing.T, name string, m messaging[M]) {
 	t.Run(name, func(t *testing.T) {
 		t.Parallel()
 		for i := range uint64(13) {
+			if testing.Short() && i != 7 && i != 12 {
+				continue
+			}
 			seed := uint64(crc32.ChecksumIEEE([]byte(name))) + i
 			r := rand.New(rand.NewPCG(seed, 3))
 			n := 1 + int(i*i)

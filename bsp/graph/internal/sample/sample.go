@@ -152,10 +152,14 @@ func Least(a, b float64) float64 { return min(a, b) }
 func Sum(a, b float64) float64 { return a + b }
 
 // Each runs check as a subtest on graphs from one vertex up, with various task and core counts. The last
-// two are large enough for the cores to share.
+// two are large enough for the cores to share. With -short, as under the race detector, it runs only
+// one of those and one on two workers.
 func Each(t *testing.T, graphs int, check func(t *testing.T, g Graph, job bsptest.Job)) {
 	t.Helper()
 	for seed := range uint64(graphs) {
+		if testing.Short() && seed != 6 && int(seed) != graphs-2 {
+			continue
+		}
 		r := rand.New(rand.NewPCG(seed, 2))
 		n := 1 + r.IntN(1+int(seed*seed)/4)
 		m := 1 + r.IntN(n*(1+r.IntN(6)))
