@@ -45,12 +45,16 @@ type Replica struct {
 }
 
 // Open starts a replica. Close it.
-func Open(c Config) (*Replica, error) {
+func Open(c Config) (*Replica, error) { return open(c, func(*disk) {}) }
+
+// open lets a test damage the disk before Raft begins to use it.
+func open(c Config, damage func(*disk)) (*Replica, error) {
 	fault, fail := context.WithCancelCause(context.Background())
 	disk, err := openDisk(c.Dir, c.Self.ID, c.Log, fail)
 	if err != nil {
 		return nil, err
 	}
+	damage(disk)
 	r := &Replica{Machine: newMachine(disk.history, fail), disk: disk, fault: fault}
 	if c.Dir == "" {
 		c.Log = slog.New(slog.DiscardHandler) // Its one election is no news.

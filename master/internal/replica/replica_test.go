@@ -111,9 +111,8 @@ func TestFailedOrStalledLogIsFatalAndDoesNotHoldUpClose(t *testing.T) {
 		if errors.Is(want, errStalled) {
 			c.Stall = 50 * time.Millisecond
 		}
-		r, err := Open(c)
+		r, err := open(c, func(d *disk) { d.guard.store = faultyStore{d.guard.store, write} })
 		check(t, err)
-		r.disk.guard.store = faultyStore{r.disk.guard.store, write}
 		go r.raft.BootstrapCluster(voters(c.Self))
 		<-r.Fault().Done()
 		if got := context.Cause(r.Fault()); !errors.Is(got, want) {
@@ -143,10 +142,9 @@ func TestLeaderIsElectedThoughVotesOutlastTheTimeout(t *testing.T) {
 		c.Self, c.Founders, c.Election = Member{ID: id, Address: listener.Addr().String()}, nil, 40*time.Millisecond
 		c.Credential, err = authority.Issue(creds.Master, id, time.Hour)
 		check(t, err)
-		r, err := Open(c)
+		r, err := open(c, func(d *disk) { d.guard.store = slowVotes{d.guard.store} })
 		check(t, err)
 		defer r.Close()
-		r.disk.guard.store = slowVotes{r.disk.guard.store}
 		others := map[string]func(*creds.Conn){Protocol: func(conn *creds.Conn) { _ = r.Accept(conn) }}
 		go rpc.Server{Credential: c.Credential, Mux: rpc.NewMux(), Others: others, Log: c.Log}.Serve(t.Context(), listener)
 		members, replicas = append(members, c.Self), append(replicas, r)
