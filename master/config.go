@@ -63,7 +63,7 @@ type Queue struct {
 
 // Timings are the master's deadlines and intervals, each with its default.
 type Timings struct {
-	// Election (300 ms) is how long a leader may be silent. A failover takes one to three times as long.
+	// Election (500 ms) is how long a leader may be silent. A failover takes one to three times as long.
 	Election time.Duration
 	// Lease (3 s) is how long a groom may be silent.
 	Lease time.Duration
@@ -128,7 +128,7 @@ func (c *Config) complete() (err error) {
 
 func (t *Timings) complete() error {
 	err := errors.Join(
-		fill("timing Election", &t.Election, 300*time.Millisecond, 10*time.Millisecond),
+		fill("timing Election", &t.Election, 500*time.Millisecond, 10*time.Millisecond),
 		fill("timing Lease", &t.Lease, 3*time.Second, 10*time.Millisecond),
 		fill("timing Launch", &t.Launch, 2*time.Minute, time.Millisecond),
 		fill("timing Backoff", &t.Backoff, 100*time.Millisecond, time.Millisecond),
