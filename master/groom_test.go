@@ -32,10 +32,12 @@ type groom struct {
 	// silence ends its heartbeats, as a crash or a freeze would.
 	silence func()
 
-	mu        sync.Mutex
-	sequence  uint64
-	attempts  []wire.AttemptReport
-	revoked   []string
+	mu       sync.Mutex
+	sequence uint64
+	attempts []wire.AttemptReport
+	revoked  []string
+	// masters holds every address that it has been told.
+	masters   []string
 	interrupt context.CancelFunc
 	// deaf is how many launches it is yet to miss.
 	deaf int
@@ -120,6 +122,7 @@ func (g *groom) beat(ctx context.Context) error {
 	}
 	if leader, ok := g.master.(*rpc.Leader); ok {
 		leader.Learn(d.Masters)
+		g.masters = slices.Compact(slices.Sorted(slices.Values(append(g.masters, d.Masters...))))
 	}
 	for _, stop := range d.Stop {
 		g.attempts = slices.DeleteFunc(g.attempts, func(a wire.AttemptReport) bool { return a.Attempt == stop.Attempt })

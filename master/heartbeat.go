@@ -37,8 +37,9 @@ func (l *leader) heartbeat(ctx context.Context, r wire.GroomReport) (wire.Direct
 	}
 	l.hear(&r)
 
-	// The first reply tells the groom the term, so it does not wait.
-	if l.direct(&r, &d); first || len(d.Launch)+len(d.Stop) > 0 || len(d.Revoked) > r.Revocations {
+	// The first reply tells the groom the term, so it does not wait. Nor does news of the masters: a groom
+	// that missed it while they were all replaced would never find the cluster again.
+	if l.direct(&r, &d); l.leases.noteMasters(r.Groom.Name, d.Masters) || first || len(d.Launch)+len(d.Stop) > 0 || len(d.Revoked) > r.Revocations {
 		return d, nil
 	}
 	var grooms int
@@ -50,6 +51,7 @@ func (l *leader) heartbeat(ctx context.Context, r wire.GroomReport) (wire.Direct
 		return d, context.Cause(ctx)
 	}
 	l.direct(&r, &d)
+	d.Masters = l.masterAddresses()
 	return d, nil
 }
 

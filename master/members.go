@@ -99,6 +99,7 @@ func (l *leader) addMaster(ctx context.Context, r wire.MasterAddress) (none rpc.
 	if err := l.replica.Add(ctx, member); err != nil {
 		return none, err
 	}
+	l.leases.tellAll()
 	for info.Applied < own.Applied || info.Cluster == "" {
 		if !pause(ctx, catchUpPause) {
 			return none, context.Cause(ctx)

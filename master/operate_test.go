@@ -76,7 +76,12 @@ func TestEveryMasterIsReplacedWhileAJobRunsAndTheHistoryFollows(t *testing.T) {
 	}
 
 	for i, old := range slices.Clone(c.masters) {
-		c.addMaster(fmt.Sprint("new", i+1))
+		added := c.addMaster(fmt.Sprint("new", i+1))
+		c.until("the groom has heard of the new master", func() bool {
+			g.mu.Lock()
+			defer g.mu.Unlock()
+			return slices.Contains(g.masters, added.peer().Address)
+		})
 		must(wire.RemoveMaster.Call(c.ctx, c.admin, old.peer().ID))(t)
 		old.stop()
 		workers.step(int64(i + 1))
