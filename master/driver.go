@@ -27,7 +27,7 @@ type drivers struct {
 	mu    sync.Mutex
 	byJob map[wire.JobID]*driver
 	// Each step has a pool of its own, so that large outputs being joined do not hold up launches.
-	preparing, publishing, cleaning pool
+	preparing, publishing, cleaning *pool
 }
 
 // driver takes one job from its first placement to the history. Each step starts from the replicated state
@@ -144,11 +144,14 @@ func (d *driver) prepare(ctx context.Context, job *state.Job) {
 	if job.Launched() {
 		return
 	}
-	splits, err := d.store.Splits(ctx, job)
-	if err == nil {
-		err = d.drivers.preparing.do(ctx, func() error { return d.store.Prepare(ctx, job) })
-		defer d.undoIfLate(job)
-	}
+	var splits []storage.Split
+	err := d.drivers.preparing.do(ctx, func() (err error) {
+		if splits, err = d.store.Splits(ctx, job); err != nil {
+			return err
+		}
+		return d.store.Prepare(ctx, job)
+	})
+	defer d.undoIfLate(job)
 	if err == nil {
 		d.mu.Lock()
 		if d.enter(job) {

@@ -22,8 +22,8 @@ const (
 // prune removes old checkpoints, now and whenever there may be a new one.
 func (d *driver) prune(ctx context.Context, saved bell) {
 	for {
-		if job := d.replica.Job(d.id); job != nil && ctx.Err() == nil {
-			if err := d.store.Prune(ctx, job); ctx.Err() == nil {
+		if job := d.replica.Job(d.id); job != nil && job.Group.Latest() != nil {
+			if err := d.drivers.cleaning.do(ctx, func() error { return d.store.Prune(ctx, job) }); ctx.Err() == nil {
 				d.report(job, "remove old checkpoints", err)
 			}
 		}

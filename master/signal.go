@@ -42,19 +42,6 @@ func (b *beacon) fire() {
 	}
 }
 
-// pool bounds how many goroutines do something at once.
-type pool chan struct{}
-
-func (p pool) do(ctx context.Context, work func() error) error {
-	select {
-	case p <- struct{}{}:
-		defer func() { <-p }()
-		return work()
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
 // alarm receives a value at the earliest of the times that are not zero, or never.
 func alarm(times ...time.Time) <-chan time.Time {
 	var first time.Time
