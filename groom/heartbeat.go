@@ -56,7 +56,7 @@ func (g *GroomServer) report(interrupt context.CancelFunc) wire.GroomReport {
 	c := &g.contact
 	c.sequence++
 	c.interrupt = interrupt
-	r := wire.GroomReport{Groom: g.info, Sequence: c.sequence, Term: c.term, Revocations: len(c.revoked)}
+	r := wire.GroomReport{Groom: g.info, Sequence: c.sequence, Term: c.term, Masters: c.masters, Revocations: len(c.revoked)}
 	for _, a := range g.attempts {
 		r.Attempts = append(r.Attempts, a.status())
 	}
@@ -87,12 +87,9 @@ func (g *GroomServer) obey(ctx context.Context, d wire.Directives) error {
 	if len(d.Revoked) > len(c.revoked) {
 		c.revoked = d.Revoked
 	}
-	if g.leader != nil && len(d.Masters) > 0 && !slices.Equal(d.Masters, c.masters) {
+	if len(d.Masters) > 0 {
 		c.masters = d.Masters
-		g.leader.Learn(d.Masters)
-		if err := g.work.rememberMasters(d.Masters); err != nil {
-			g.config.Log.Warn("cannot record the masters' addresses", "error", err)
-		}
+		g.follow(d.Masters)
 	}
 
 	for _, stop := range d.Stop {
@@ -110,6 +107,17 @@ func (g *GroomServer) obey(ctx context.Context, d wire.Directives) error {
 		}
 	}
 	return nil
+}
+
+// follow makes the groom look for the leader among these masters, after a restart too.
+func (g *GroomServer) follow(masters []string) {
+	if g.leader == nil { // An embedded groom calls its master directly.
+		return
+	}
+	g.leader.Learn(masters)
+	if err := g.work.rememberMasters(masters); err != nil {
+		g.config.Log.Warn("cannot record the masters' addresses", "error", err)
+	}
 }
 
 func (g *GroomServer) leave(ctx context.Context) {

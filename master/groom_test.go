@@ -32,11 +32,10 @@ type groom struct {
 	// silence ends its heartbeats, as a crash or a freeze would.
 	silence func()
 
-	mu       sync.Mutex
-	sequence uint64
-	attempts []wire.AttemptReport
-	revoked  []string
-	// masters holds every address that it has been told.
+	mu        sync.Mutex
+	sequence  uint64
+	attempts  []wire.AttemptReport
+	revoked   []string
 	masters   []string
 	interrupt context.CancelFunc
 	// deaf is how many launches it is yet to miss.
@@ -108,7 +107,7 @@ func (g *groom) report(interrupt context.CancelFunc) wire.GroomReport {
 	defer g.mu.Unlock()
 	g.sequence++
 	g.interrupt = interrupt
-	return wire.GroomReport{Groom: g.info, Sequence: g.sequence, Attempts: slices.Clone(g.attempts), Revocations: len(g.revoked)}
+	return wire.GroomReport{Groom: g.info, Sequence: g.sequence, Attempts: slices.Clone(g.attempts), Masters: g.masters, Revocations: len(g.revoked)}
 }
 
 func (g *groom) beat(ctx context.Context) error {
@@ -120,9 +119,11 @@ func (g *groom) beat(ctx context.Context) error {
 	if d.Revoked != nil {
 		g.revoked = d.Revoked
 	}
+	if d.Masters != nil {
+		g.masters = d.Masters
+	}
 	if leader, ok := g.master.(*rpc.Leader); ok {
 		leader.Learn(d.Masters)
-		g.masters = slices.Compact(slices.Sorted(slices.Values(append(g.masters, d.Masters...))))
 	}
 	for _, stop := range d.Stop {
 		g.attempts = slices.DeleteFunc(g.attempts, func(a wire.AttemptReport) bool { return a.Attempt == stop.Attempt })

@@ -21,7 +21,7 @@ func (l *leader) heartbeat(ctx context.Context, r wire.GroomReport) (wire.Direct
 	if err != nil {
 		return wire.Directives{}, err
 	}
-	d := wire.Directives{Term: l.term, Masters: l.masterAddresses()}
+	d := wire.Directives{Term: l.term}
 	news, first := l.leases.renew(&r)
 	switch {
 	case news == nil:
@@ -39,7 +39,7 @@ func (l *leader) heartbeat(ctx context.Context, r wire.GroomReport) (wire.Direct
 
 	// The first reply tells the groom the term, so it does not wait. Nor does news of the masters: a groom
 	// that missed it while they were all replaced would never find the cluster again.
-	if l.direct(&r, &d); l.leases.noteMasters(r.Groom.Name, d.Masters) || first || len(d.Launch)+len(d.Stop) > 0 || len(d.Revoked) > r.Revocations {
+	if l.direct(&r, &d); first || len(d.Launch)+len(d.Stop)+len(d.Masters) > 0 || len(d.Revoked) > r.Revocations {
 		return d, nil
 	}
 	var grooms int
@@ -51,7 +51,6 @@ func (l *leader) heartbeat(ctx context.Context, r wire.GroomReport) (wire.Direct
 		return d, context.Cause(ctx)
 	}
 	l.direct(&r, &d)
-	d.Masters = l.masterAddresses()
 	return d, nil
 }
 
@@ -101,6 +100,9 @@ func (l *leader) jobsOn(info wire.GroomInfo) (jobs []*state.Job) {
 
 // direct sets d to the difference between what a groom reports and what the log says that it should run.
 func (l *leader) direct(r *wire.GroomReport, d *wire.Directives) {
+	if masters := l.masterAddresses(); !slices.Equal(r.Masters, masters) {
+		d.Masters = masters
+	}
 	l.replica.Read(func(s *state.State) {
 		for _, a := range r.Attempts {
 			switch job := s.Job(a.Attempt.Job); {

@@ -30,8 +30,6 @@ type lease struct {
 	silent int
 	// news wakes the heartbeat that is being held.
 	news bell
-	// masters are the addresses that were last sent without waiting.
-	masters []string
 }
 
 // renew records a report. It returns no bell for one that a later report has overtaken. First is true
@@ -44,7 +42,7 @@ func (ls *leases) renew(r *wire.GroomReport) (news bell, first bool) {
 	if !first && r.Sequence < l.sequence {
 		return nil, false
 	}
-	*l = lease{incarnation: r.Groom.Incarnation, sequence: r.Sequence, news: newBell(), masters: l.masters}
+	*l = lease{incarnation: r.Groom.Incarnation, sequence: r.Sequence, news: newBell()}
 	return l.news, first
 }
 
@@ -53,16 +51,6 @@ func (ls *leases) get(name string) *lease {
 		ls.byName[name] = new(lease)
 	}
 	return ls.byName[name]
-}
-
-// noteMasters reports whether the masters' addresses are news to a groom.
-func (ls *leases) noteMasters(groom string, masters []string) bool {
-	ls.mu.Lock()
-	defer ls.mu.Unlock()
-	l := ls.get(groom)
-	changed := !slices.Equal(l.masters, masters)
-	l.masters = masters
-	return changed
 }
 
 // tellAll wakes every held heartbeat.

@@ -50,6 +50,8 @@ type GroomReport struct {
 	Term uint64
 	// Attempts lists every attempt that the groom was told to launch and not yet to stop, ended or not.
 	Attempts []AttemptReport
+	// Masters is the last list of masters that the groom was given.
+	Masters []string
 	// Revocations counts the revoked certificates that the groom knows.
 	Revocations int
 	// Leaving says that the groom is shutting down, and has stopped its workers.
@@ -62,7 +64,7 @@ type Directives struct {
 	Term   uint64
 	Launch []Assignment
 	Stop   []Stop
-	// Masters holds the addresses of all masters.
+	// Masters holds the addresses of all masters, if the groom has another list.
 	Masters []string
 	// Revoked holds the serials of all revoked certificates, if the groom knows fewer.
 	Revoked []string
