@@ -83,7 +83,7 @@ func (l *leader) jobs(ctx context.Context, r wire.JobsRequest) ([]wire.JobStatus
 	for i, job := range jobs {
 		s := l.status(ctx, job)
 		s.Tasks, s.Counters, s.Summary, s.Stack = []wire.TaskStatus{}, nil, nil, ""
-		s.Error, s.FirstCause = attempt.Clip(s.Error, listedText), attempt.Clip(s.FirstCause, listedText)
+		s.Error, s.FirstCause = wire.Clip(s.Error, listedText), wire.Clip(s.FirstCause, listedText)
 		listing[i] = s
 	}
 	return listing, nil

@@ -1,5 +1,7 @@
 package wire
 
+import "strings"
+
 // AttemptState is how far one worker has come.
 type AttemptState uint8
 
@@ -43,12 +45,27 @@ const (
 type Failure struct {
 	Kind    FailureKind
 	Message string
-	// Stack holds goroutine stacks, for a panic or a superstep timeout. It is at most 32 KiB.
+	// Stack holds goroutine stacks, for a panic or a superstep timeout.
 	Stack string
 	Peer  string
 }
 
 func (f *Failure) Error() string { return f.Message }
+
+// These bound the bytes of a [Failure], so that it fits in the Raft log.
+const (
+	MaxFailureMessage = 4 << 10
+	MaxFailureStack   = 32 << 10
+)
+
+// Clip shortens a text to at most size bytes, at a whole character, and marks the cut.
+func Clip(text string, size int) string {
+	const mark = "…"
+	if len(text) <= size {
+		return text
+	}
+	return strings.ToValidUTF8(text[:size-len(mark)], "") + mark
+}
 
 // TaskReport is the progress of one task.
 type TaskReport struct {

@@ -14,12 +14,6 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
-// These keep a failure small enough for the Raft log.
-const (
-	maxMessage = 4 << 10
-	maxStack   = 32 << 10
-)
-
 // hostError marks a fault of the surroundings, such as a failed read, which another attempt may not meet.
 type hostError struct{ error }
 
@@ -35,17 +29,17 @@ func fromHost(err error) error {
 // classify tells the master what to make of an error. Any that the engine did not raise is the
 // program's verdict on its input, and would only come again.
 func classify(err error) *wire.Failure {
-	if f, ok := errors.AsType[*wire.Failure](err); ok {
-		return &wire.Failure{Kind: f.Kind, Message: clip(f.Message, maxMessage), Stack: clip(f.Stack, maxStack), Peer: f.Peer}
-	}
-	f := &wire.Failure{Kind: wire.Fatal, Message: clip(err.Error(), maxMessage)}
-	if link, ok := errors.AsType[*mesh.LinkError](err); ok {
+	f := &wire.Failure{Kind: wire.Fatal, Message: err.Error()}
+	if known, ok := errors.AsType[*wire.Failure](err); ok {
+		*f = *known
+	} else if link, ok := errors.AsType[*mesh.LinkError](err); ok {
 		f.Kind, f.Peer = wire.Link, link.Peer
 	} else if errors.Is(err, checkpoint.ErrCorrupt) {
 		f.Kind = wire.BadCheckpoint
 	} else if _, ok := errors.AsType[hostError](err); ok {
 		f.Kind = wire.Crash
 	}
+	f.Message, f.Stack = wire.Clip(f.Message, wire.MaxFailureMessage), wire.Clip(f.Stack, wire.MaxFailureStack)
 	return f
 }
 
@@ -57,7 +51,7 @@ func panicFailure(rank int, superstep int64, cause any) *wire.Failure {
 	if i := strings.Index(stack, "\npanic("); i >= 0 {
 		stack = stack[i+1:]
 	}
-	return &wire.Failure{Kind: wire.Crash, Message: clip(message, maxMessage), Stack: clip(stack, maxStack)}
+	return &wire.Failure{Kind: wire.Crash, Message: message, Stack: stack}
 }
 
 func timeoutFailure(rank int, superstep int64, limit time.Duration) *wire.Failure {
@@ -65,12 +59,5 @@ func timeoutFailure(rank int, superstep int64, limit time.Duration) *wire.Failur
 	var stacks bytes.Buffer
 	_ = pprof.Lookup("goroutine").WriteTo(&stacks, 1) // A buffer cannot fail.
 	message := fmt.Sprintf("task %d did not reach the end of superstep %d within the superstep timeout of %v", rank, superstep, limit)
-	return &wire.Failure{Kind: wire.Fatal, Message: message, Stack: clip(stacks.String(), maxStack)}
-}
-
-func clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit-3], "") + "..."
+	return &wire.Failure{Kind: wire.Fatal, Message: message, Stack: stacks.String()}
 }

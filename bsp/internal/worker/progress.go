@@ -58,7 +58,7 @@ func (p *Progress) Count(name string, n int64) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if _, known := p.r.Counters[name]; !known && (len(p.r.Counters) == maxCounters || len(name) > maxName) {
-		return fmt.Errorf("counter %q: a task may have %d counters, with names of up to %d bytes", clip(name, maxName), maxCounters, maxName)
+		return fmt.Errorf("counter %q: a task may have %d counters, with names of up to %d bytes", wire.Clip(name, maxName), maxCounters, maxName)
 	}
 	p.r.Counters[name] += n
 	return nil
@@ -68,7 +68,7 @@ func (p *Progress) Count(name string, n int64) error {
 func (p *Progress) Summarize(name, text string) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	fact := wire.Fact{Name: clip(name, maxName), Value: clip(text, maxFact)}
+	fact := wire.Fact{Name: wire.Clip(name, maxName), Value: wire.Clip(text, maxFact)}
 	switch i := slices.IndexFunc(p.r.Summary, func(f wire.Fact) bool { return f.Name == fact.Name }); {
 	case p.r.Rank != 0:
 	case i >= 0:

@@ -14,13 +14,6 @@ import (
 	"github.com/lockstep-bsp/lockstep/sync/group"
 )
 
-// These bound what a worker's words add to the log.
-const (
-	maxMessage = 4 << 10
-	maxStack   = 32 << 10
-	maxName    = 128
-)
-
 // Worker is what the leader has heard from one member of an attempt.
 type Worker struct {
 	wire.AttemptReport
@@ -151,7 +144,7 @@ func (j judge) win() *state.Command {
 			return j.rollBack(state.Charged, fmt.Sprintf("the worker of task %d ended without reporting it", rank), "")
 		}
 		if task.Part != "" {
-			winner.Parts = append(winner.Parts, output.Part{Name: Clip(task.Part, 32), Size: task.PartSize})
+			winner.Parts = append(winner.Parts, output.Part{Name: wire.Clip(task.Part, 32), Size: task.PartSize})
 		}
 	}
 	return &state.Command{Job: j.job.ID, Win: &state.Win{Winner: winner, Progress: Progress(j.job, j.workers)}}
@@ -159,36 +152,28 @@ func (j judge) win() *state.Command {
 
 func (j judge) fail(message, stack string) *state.Command {
 	c := Fail(j.job, message)
-	c.End.Stack, c.End.Progress = Clip(stack, maxStack), Progress(j.job, j.workers)
+	c.End.Stack, c.End.Progress = wire.Clip(stack, wire.MaxFailureStack), Progress(j.job, j.workers)
 	return c
 }
 
 func (j judge) rollBack(kind state.FaultKind, cause, stack string, suspects ...string) *state.Command {
 	c := RollBack(j.job, cause)
 	f := c.RollBack
-	f.Kind, f.Stack, f.Suspects, f.Progress = kind, Clip(stack, maxStack), suspects, Progress(j.job, j.workers)
+	f.Kind, f.Stack, f.Suspects, f.Progress = kind, wire.Clip(stack, wire.MaxFailureStack), suspects, Progress(j.job, j.workers)
 	return c
 }
 
 // Fail returns the command that fails a job as it stands now.
 func Fail(job *state.Job, message string) *state.Command {
-	end := &state.End{State: wire.JobFailed, Epoch: job.Group.Epoch, Publishing: job.Winner != nil, Message: Clip(message, maxMessage)}
+	end := &state.End{State: wire.JobFailed, Epoch: job.Group.Epoch, Publishing: job.Winner != nil, Message: wire.Clip(message, wire.MaxFailureMessage)}
 	return &state.Command{Job: job.ID, End: end}
 }
 
 // RollBack returns the command that ends a job's open attempt and charges for it.
 func RollBack(job *state.Job, cause string) *state.Command {
-	return &state.Command{Job: job.ID, RollBack: &state.Fault{Epoch: job.Group.Epoch, Cause: Clip(cause, maxMessage)}}
+	return &state.Command{Job: job.ID, RollBack: &state.Fault{Epoch: job.Group.Epoch, Cause: wire.Clip(cause, wire.MaxFailureMessage)}}
 }
 
 func onGroom(groom string, f *wire.Failure) string {
 	return fmt.Sprintf("on groom %s: %s", groom, f.Message)
-}
-
-// Clip shortens a text to about a number of bytes.
-func Clip(text string, size int) string {
-	if len(text) <= size {
-		return text
-	}
-	return strings.ToValidUTF8(text[:size], "") + "…"
 }

@@ -9,6 +9,9 @@ import (
 	"github.com/lockstep-bsp/lockstep/master/internal/state"
 )
 
+// maxName bounds what the name of a counter adds to the log.
+const maxName = 128
+
 // These keep a job's progress well within one entry of the log.
 const (
 	maxCounters    = 512
@@ -54,7 +57,7 @@ func Totals(tasks []*wire.TaskReport) *state.Progress {
 		p.Seconds.Compute = max(p.Seconds.Compute, task.Seconds.Compute)
 		p.Seconds.Write = max(p.Seconds.Write, task.Seconds.Write)
 		for name, n := range task.Counters {
-			p.Counters[Clip(name, maxName)] += n
+			p.Counters[wire.Clip(name, maxName)] += n
 		}
 	}
 	if p == nil {
