@@ -3,7 +3,8 @@ package algo
 // Weak components by union-find within each task, and hooking between tasks.
 //
 // A task first joins the vertices it knows into sets, along its own edges. Like Sutton's Afforest, it joins
-// each vertex to two neighbours, which mostly reveals a giant set, and then skips the edges inside that.
+// each vertex to two neighbours, which mostly reveals a giant set, and then skips the edges inside that. The
+// tasks tell each other their giant sets, so that the edges between those can be skipped too.
 //
 // The labels form a forest over all tasks, in which a vertex points to a lesser one of its component. In a
 // superstep each root that shares a set with a lesser label is hooked to it, and then pointers jump until
@@ -77,7 +78,8 @@ func anyTask(p *bsp.Peer, condition bool) bool {
 	return bsp.AllReduce(p, condition, func(a, b bool) bool { return a || b })
 }
 
-// localSets names, for each known vertex, the least vertex that this task's edges join it to.
+// localSets names, for each known vertex, the least one that this task knows it to be connected to. Each edge
+// has its ends in one set on some task. It is collective.
 func localSets(g *graph.Graph) []uint32 {
 	const sampled = 2
 	f, owned := newForest(g), g.Owned()
@@ -85,26 +87,51 @@ func localSets(g *graph.Graph) []uint32 {
 		row := g.Out.Of(v)
 		f.join(v, row[:min(len(row), sampled)])
 	})
-	g.Each(func(v graph.Vertex) { f.shorten(v) })
 	// Vertex 0 has the highest degree, so if there is a giant set it is very likely in it.
 	inGiant := graph.Fill(g, false)
-	g.Each(func(v graph.Vertex) { inGiant[v] = f[v] == 0 })
+	g.Each(func(v graph.Vertex) { inGiant[v] = f.root(uint32(v)) == 0 })
+	graph.Mirror(g, inGiant)
+	giants := f.joinGiants(g, inGiant)
+
 	directions := []*graph.Rows{g.Out}
 	if g.Directed() {
 		directions = append(directions, g.In)
 	}
 	for _, rows := range directions {
 		g.Each(func(v graph.Vertex) {
-			if !inGiant[v] {
+			if !inGiant[v] || v == 0 {
 				f.join(v, rows.Of(v))
-			} else if owned < g.Known() { // a mirror has no row here, so its edges cannot be left to it
-				mirrors, _ := slices.BinarySearch(rows.Of(v), owned)
-				f.join(v, rows.Of(v)[mirrors:])
 			}
 		})
 	}
+	// An edge from one task's giant to another's is left by both its ends, and matters only while they are apart.
+	if slices.ContainsFunc(giants, func(v graph.Vertex) bool { return f.root(uint32(v)) != 0 }) {
+		for _, rows := range directions {
+			g.Each(func(v graph.Vertex) {
+				if inGiant[v] {
+					mirrors, _ := slices.BinarySearch(rows.Of(v), owned)
+					f.join(v, rows.Of(v)[mirrors:])
+				}
+			})
+		}
+	}
 	f.flatten()
 	return f
+}
+
+// joinGiants joins the mirrors that are in the giant set of one task, and returns one of each such set.
+func (f forest) joinGiants(g *graph.Graph, inGiant []bool) (giants []graph.Vertex) {
+	owner := -1
+	for v := g.Owned(); v < g.Known(); v++ {
+		if !inGiant[v] {
+			continue
+		}
+		if task := g.Owner(g.Key(v)); task != owner {
+			owner, giants = task, append(giants, v)
+		}
+		f.join(v, giants[len(giants)-1:])
+	}
+	return giants
 }
 
 // forest is a union-find that cores can share. A parent is never greater than its child.
@@ -135,12 +162,6 @@ func (f forest) root(v uint32) uint32 {
 		}
 		atomic.StoreUint32(&f[v], grandparent)
 		v = grandparent
-	}
-}
-
-func (f forest) shorten(v graph.Vertex) {
-	if root := f.root(uint32(v)); root != atomic.LoadUint32(&f[v]) {
-		atomic.StoreUint32(&f[v], root)
 	}
 }
 

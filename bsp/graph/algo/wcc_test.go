@@ -48,3 +48,24 @@ func TestWCCOfALongPathTakesFewSupersteps(t *testing.T) {
 		t.Errorf("%d supersteps", result.Supersteps)
 	}
 }
+
+// Each task gets about one dense block. No vertex samples the edges between them, and none of those is at a hub.
+func TestWCCJoinsGiantsThatOnlyOneEdgeConnects(t *testing.T) {
+	const blocks, size = 4, 40
+	var edges strings.Builder
+	for first := 0; first < blocks*size; first += size {
+		for u := first; u < first+size/2; u++ { // The upper half has the lower degrees.
+			for v := u + 1; v < first+size; v++ {
+				fmt.Fprintf(&edges, "%d %d\n%[2]d %[1]d\n", u, v)
+			}
+		}
+		if first > 0 && first != 2*size {
+			fmt.Fprintln(&edges, first+size-5, first-5)
+		}
+	}
+	want := slices.Concat(slices.Repeat([]string{"0"}, 2*size), slices.Repeat([]string{fmt.Sprint(2 * size)}, 2*size))
+	job := onText(t, edges.String())
+	for job.Tasks = 1; job.Tasks <= blocks; job.Tasks++ {
+		wantTexts(t, split(run(t, "wcc", job).Output)[1], want)
+	}
+}
