@@ -86,7 +86,7 @@ func fetched[T any](ends []uint32, table []T) iter.Seq2[int, []uint32] {
 	return func(yield func(first int, batch []uint32) bool) {
 		for first := 0; first < len(ends); first += fetchBatch {
 			batch := ends[first:min(first+fetchBatch, len(ends))]
-			if len(table) > 1<<20 {
+			if len(table) > 1<<18 {
 				raw.PrefetchAt(table, batch)
 			}
 			if !yield(first, batch) {
