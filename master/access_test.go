@@ -44,6 +44,7 @@ func TestEachRoleKeepsToItsCalls(t *testing.T) {
 	refused(t, errorOf(wire.Kill.Call(c.ctx, worker, id)), rpc.Denied, "may not call")
 	refused(t, errorOf(wire.Arrive.Call(c.ctx, worker, arrival)), rpc.Denied, "may not call")
 	refused(t, errorOf(wire.Heartbeat.Call(c.ctx, c.admin, wire.GroomReport{Groom: g1.info})), rpc.Denied, "may not call")
+	refused(t, errorOf(wire.RemoveGroom.Call(c.ctx, c.user, "g1")), rpc.Denied, "may not call")
 	refused(t, errorOf(wire.Drain.Call(c.ctx, c.user, wire.DrainRequest{Groom: "g1"})), rpc.Denied, "may not call")
 	refused(t, errorOf(wire.Revoke.Call(c.ctx, c.user, "1")), rpc.Denied, "may not call")
 	refused(t, errorOf(wire.RemoveMaster.Call(c.ctx, c.user, "m1")), rpc.Denied, "may not call")

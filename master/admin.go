@@ -58,6 +58,17 @@ func (l *leader) drain(ctx context.Context, r wire.DrainRequest) (status wire.Gr
 	return status, nil
 }
 
+func (l *leader) removeGroom(ctx context.Context, name string) (none rpc.None, err error) {
+	if name == "" {
+		return none, invalid("the name of the groom is empty")
+	}
+	if err := l.commit(ctx, &state.Command{Remove: name}); err != nil {
+		return none, err
+	}
+	l.log.Info("groom removed", "groom", name, "by", rpc.From(ctx).Name)
+	return none, nil
+}
+
 // revoke refuses the two revocations that could leave nobody able to run the cluster.
 func (l *leader) revoke(ctx context.Context, typed string) (none rpc.None, err error) {
 	digits := strings.ReplaceAll(strings.TrimSpace(typed), ":", "") // OpenSSL prints capitals, colons and leading zeros.
@@ -79,9 +90,7 @@ func (l *leader) revoke(ctx context.Context, typed string) (none rpc.None, err e
 		return none, err
 	}
 	l.log.Info("certificate revoked", "serial", serial, "by", caller.Name)
-	for _, groom := range l.liveGrooms() {
-		l.leases.tell(groom.Name)
-	}
+	l.leases.tellAll()
 	return none, nil
 }
 

@@ -204,7 +204,7 @@ func (l *leader) listInput(ctx context.Context, job *state.Job) ([]storage.Input
 		if len(missing) == 0 {
 			return files, err
 		}
-		reason := fmt.Sprintf("some of its files may be on groom %s, which is down; start it, or drain it if it is gone for good",
+		reason := fmt.Sprintf("some of its files may be on groom %s, which is down; start it, or run bspctl groom remove if it is gone for good",
 			strings.Join(missing, ", "))
 		if deadline == nil {
 			deadline = time.After(l.config.Timings.Shortfall)

@@ -146,6 +146,8 @@ func TestFolderOnTheGroomsIsNeverReadInPart(t *testing.T) {
 	}
 	folder := wire.JobSpec{Inputs: inputs("groom://shards")}
 
+	// That is how a groom is restarted without disturbing its jobs.
+	must(wire.Drain.Call(c.ctx, c.admin, wire.DrainRequest{Groom: "g2"}))(t)
 	g2.leave()
 	equal(t, "absent grooms", c.describe().Absent, []string{"g2"})
 	c.awaitReason(c.submit(folder), "groom g2, which is down")
@@ -156,8 +158,9 @@ func TestFolderOnTheGroomsIsNeverReadInPart(t *testing.T) {
 	c.submit(wire.JobSpec{Inputs: inputs("groom://shards/a")})
 	equal(t, "files named one by one", files(), 1)
 	c.awaitReason(c.submit(folder), "groom g2, which is down")
-	must(wire.Drain.Call(c.ctx, c.admin, wire.DrainRequest{Groom: "g2"}))(t)
-	equal(t, "files once it is written off", files(), 1)
+	must(wire.RemoveGroom.Call(c.ctx, c.admin, "g2"))(t)
+	equal(t, "files once it is removed", files(), 1)
+	equal(t, "absent grooms then", len(c.describe().Absent), 0)
 }
 
 func TestStatusShowsWhoIsAwaited(t *testing.T) {

@@ -78,7 +78,7 @@ func newMetrics(master *BSPMaster) *metrics {
 	gauge("term", "The Raft term.", func(*state.State) int { return int(master.replica.Term()) })
 	gauge("applied_index", "The last entry of the log that was applied.", func(*state.State) int { return int(master.replica.Applied()) })
 	gauge("grooms", "Live grooms.", func(s *state.State) int { return len(s.Grooms()) })
-	gauge("grooms_absent", "Grooms that are gone without having been drained.", func(s *state.State) int { return len(s.Absent()) })
+	gauge("grooms_absent", "Grooms that are down and have not been removed.", func(s *state.State) int { return len(s.Absent()) })
 	gauge("history_jobs", "Jobs in the history.", func(s *state.State) int { return len(s.Retired()) })
 	gauge("slots", "Slots of the live grooms.", func(s *state.State) (slots int) {
 		for _, groom := range s.Grooms() {

@@ -127,7 +127,7 @@ func TestDrainedGroomTakesNoNewTasks(t *testing.T) {
 	equal(t, "resumed from", started(g2).succeed(3).ResumedFrom, 2)
 
 	g1.leave()
-	equal(t, "absent grooms", len(c.describe().Absent), 0)
+	equal(t, "absent grooms", len(c.describe().Absent), 1)
 	g1.restart()
 	c.awaitReason(c.submit(wire.JobSpec{Tasks: 2}), "the live grooms have 1 in all")
 	drain(wire.DrainRequest{Groom: "g1", Undo: true})

@@ -30,6 +30,7 @@ func (m *BSPMaster) route() {
 	lead(m, wire.AddMaster, (*leader).addMaster)
 	lead(m, wire.RemoveMaster, (*leader).removeMaster)
 	lead(m, wire.Drain, (*leader).drain)
+	lead(m, wire.RemoveGroom, (*leader).removeGroom)
 	lead(m, wire.Revoke, (*leader).revoke)
 	lead(m, wire.SaveSnapshot, (*leader).saveSnapshot)
 }

@@ -15,6 +15,8 @@ var (
 	RemoveMaster = rpc.NewMethod[string, bool]("master.remove-master", creds.Admin)
 	// Drain keeps new tasks off a groom, across its restarts too. It is empty once its UsedSlots is 0.
 	Drain = rpc.NewMethod[DrainRequest, GroomStatus]("master.drain", creds.Admin)
+	// RemoveGroom forgets the groom with a name, which must be down. Jobs then no longer wait for its files.
+	RemoveGroom = rpc.NewMethod[string, rpc.None]("master.remove-groom", creds.Admin)
 	// Revoke refuses, for good, the certificate with a serial; see [creds.Identity].
 	Revoke = rpc.NewMethod[string, rpc.None]("master.revoke", creds.Admin)
 	// SaveSnapshot reads a copy of the replicated state and the history, a piece at a time.

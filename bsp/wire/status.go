@@ -74,7 +74,7 @@ type ClusterStatus struct {
 	Masters []MasterStatus `json:"masters"`
 	Grooms  []GroomStatus  `json:"grooms"`
 	Queues  []QueueStatus  `json:"queues"`
-	// Absent names the grooms that are gone without having been drained.
+	// Absent names the grooms that are down and have not been removed.
 	Absent []string `json:"absent,omitempty"`
 	// Scheduler is "fifo" or "fair".
 	Scheduler string `json:"scheduler"`

@@ -60,6 +60,8 @@ type Command struct {
 	Register *wire.GroomInfo
 	Lose     []Loss
 	Drain    *wire.DrainRequest
+	// Remove is the name of a groom.
+	Remove string
 	// Revoke is the serial of a certificate.
 	Revoke string
 	// Found gives the cluster its ID.
@@ -109,6 +111,8 @@ func (s *State) Apply(c *Command) error {
 		}
 	case c.Drain != nil:
 		return s.drain(c.At, *c.Drain)
+	case c.Remove != "":
+		return s.remove(c.Remove)
 	case c.Revoke != "":
 		s.ledger.Revoked = setMember(s.ledger.Revoked, c.Revoke, true)
 	case c.Found != "":

@@ -54,10 +54,9 @@ func (s *State) Groom(name string) (Groom, bool) {
 	return Groom{}, false
 }
 
-// Absent names the grooms that are gone without having been drained, and so are expected back with their files.
-func (s *State) Absent() []string {
-	return slices.DeleteFunc(slices.Clone(s.Lost), func(name string) bool { return slices.Contains(s.Drained, name) })
-}
+// Absent names the grooms that are down. Until one is removed it is expected back with its files, drained or not:
+// draining also comes before a restart. The slice never changes.
+func (s *State) Absent() []string { return s.Lost }
 
 func (s *State) findGroom(name string) (int, bool) {
 	return slices.BinarySearchFunc(s.grooms, name, func(g Groom, name string) int { return cmp.Compare(g.Name, name) })
@@ -134,6 +133,16 @@ func (s *State) drain(at time.Time, c wire.DrainRequest) error {
 			s.vacate(at, c.Groom, Planned, "was drained")
 		}
 	}
+	s.groomsChanged()
+	return nil
+}
+
+// remove forgets a groom that is gone for good.
+func (s *State) remove(name string) error {
+	if _, live := s.findGroom(name); live {
+		return rpc.Errorf(rpc.Invalid, "groom %s is still running; drain it and stop it first", name)
+	}
+	s.Lost, s.Drained = setMember(s.Lost, name, false), setMember(s.Drained, name, false)
 	s.groomsChanged()
 	return nil
 }

@@ -51,7 +51,7 @@ type Listener interface {
 	// JobUpdated is not called for the release of a barrier, unless that commits a checkpoint.
 	JobUpdated(*Job)
 	JobRemoved(*Job)
-	// GroomsChanged is called when a groom joins, leaves, or starts or stops draining.
+	// GroomsChanged is called when a groom joins, leaves, is removed, or starts or stops draining.
 	GroomsChanged()
 }
 

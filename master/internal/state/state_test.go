@@ -111,7 +111,7 @@ func randomCommand(random *rand.Rand, s *state.State) (c state.Command) {
 	case n == 5:
 		return state.Command{Drain: &wire.DrainRequest{Groom: groom, Now: random.IntN(2) == 0, Undo: random.IntN(3) > 0}}
 	case n == 6:
-		return pick(random, state.Command{Revoke: groom}, state.Command{Found: groom})
+		return pick(random, state.Command{Revoke: groom}, state.Command{Found: groom}, state.Command{Remove: groom})
 	case job == nil || n == 7:
 		spec := &wire.JobSpec{Queue: pick(random, "a", "b"), Output: pick(random, "", "", "/x", "/x/y", "/z"), Memory: random.Int64N(3), MaxAttempts: 3}
 		return state.Command{Job: id, Submit: &state.Submit{User: pick(random, "analyst", "auditor"), Spec: spec, SpecSize: 1, MaxJobs: 4, MaxBytes: 5}}

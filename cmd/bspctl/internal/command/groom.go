@@ -2,6 +2,7 @@ package command
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -14,8 +15,8 @@ import (
 )
 
 func newGroom() *cobra.Command {
-	return newParent("groom", "Run, list and drain the grooms, which run the tasks",
-		newGroomRun(), newGroomList(), newGroomDrain())
+	return newParent("groom", "Run, list, drain and remove the grooms, which run the tasks",
+		newGroomRun(), newGroomList(), newGroomDrain(), newGroomRemove())
 }
 
 func newGroomRun() *cobra.Command {
@@ -81,6 +82,35 @@ at no cost in attempts.`,
 			}
 		}
 		tell(cmd, "%s is drained, and can be stopped.", request.Groom)
+		return nil
+	})
+}
+
+func newGroomRemove() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "remove NAME",
+		Short: "Forget a groom that is gone for good",
+		Long: `Forget a groom that is down and gone for good.
+
+Until then, a job that reads a folder or a pattern under groom:// waits for it. From then on, such a job runs
+without the files that only this groom had. If the groom starts again, it joins as a new one.`,
+		Example: "  bspctl groom remove g2",
+		Args:    takes("NAME"),
+	}
+	return onCluster(cmd, func(c *client.Client, args []string) error {
+		// The call can be repeated, so it does not refuse a wrong name.
+		status, err := c.Cluster(cmd.Context())
+		if err != nil {
+			return err
+		}
+		name := args[0]
+		if !slices.Contains(status.Absent, name) && !slices.ContainsFunc(status.Grooms, func(g wire.GroomStatus) bool { return g.ID == name }) {
+			return fmt.Errorf("the cluster has no groom %q; %s lists them", name, again(cmd, "groom list"))
+		}
+		if _, err := wire.RemoveGroom.Call(cmd.Context(), c, name); err != nil {
+			return err
+		}
+		tell(cmd, "%s is removed, and no job waits for its files.", name)
 		return nil
 	})
 }

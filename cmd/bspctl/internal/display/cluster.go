@@ -53,7 +53,7 @@ func MasterState(m wire.MasterStatus) string {
 	return "down"
 }
 
-// Grooms lists the live grooms, and then those that are gone without having been drained.
+// Grooms lists the live grooms, and then those that are down.
 func Grooms(status wire.ClusterStatus) string {
 	if len(status.Grooms)+len(status.Absent) == 0 {
 		return "No groom has joined.\n"
