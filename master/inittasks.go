@@ -26,6 +26,8 @@ const (
 	bytesPerTask = 4 << 20
 	// maxHosts is shared among a job's splits, so that their locations fit in an entry of the log.
 	maxHosts = 4096
+	// maxHolders does the same for the grooms that a job waits for.
+	maxHolders = 1024
 )
 
 // initialiser is the state of the pool that runs initTasks.
@@ -155,7 +157,7 @@ func (l *leader) initTasks(ctx context.Context, job *state.Job) (*state.Input, e
 		return input, nil
 	}
 	splits := storage.Cut(files, input.Tasks)
-	input.Hosts = takeHosts(splits)
+	input.Hosts, input.Holders = takeHosts(splits), holders(files)
 	return input, l.store.SaveSplits(ctx, job.ID, splits, input)
 }
 
@@ -183,6 +185,25 @@ func takeHosts(splits []storage.Split) [][]string {
 		kept[rank], splits[rank].Hosts = hosts, nil
 	}
 	return kept
+}
+
+// holders returns the distinct sets of grooms that hold a file. Past maxHolders it leaves out the largest, which
+// are the least likely to be down all at once.
+func holders(files []storage.InputFile) (sets [][]string) {
+	for _, file := range files {
+		if storage.Scheme(file.URL) == "groom" && len(file.Blocks) > 0 {
+			sets = append(sets, slices.Sorted(slices.Values(file.Blocks[0].Hosts)))
+		}
+	}
+	slices.SortFunc(sets, func(a, b []string) int { return cmp.Or(len(a)-len(b), slices.Compare(a, b)) })
+	sets = slices.CompactFunc(sets, slices.Equal)
+	names := 0
+	for i, set := range sets {
+		if names += len(set); names > maxHolders {
+			return sets[:i]
+		}
+	}
+	return sets
 }
 
 // listInput lists a job's files. A folder or a glob under groom:// spans the live grooms, so while one is

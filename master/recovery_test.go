@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -129,6 +130,20 @@ func TestLeavingGroomCostsNoAttempt(t *testing.T) {
 	equal(t, "grooms after an overtaken heartbeat", len(c.describe().Grooms), 0)
 	equal(t, "first cause", started(c.groom("g2", 1)).succeed(0).FirstCause, "")
 	equal(t, "charges", charges(c.detail(id)), []bool{false, false})
+}
+
+func TestJobWaitsForTheGroomThatHoldsItsInput(t *testing.T) {
+	c := start(t, 1)
+	g1, holder := c.newGroom("g1", 1).serve().join(), c.newGroom("g2", 1).serve().join()
+	c.write(filepath.Join(holder.info.DataDir, "edges"), "1 2\n")
+	id := c.submit(wire.JobSpec{Inputs: inputs("groom://edges"), MaxAttempts: 1})
+	started(holder)
+	holder.leave()
+	c.awaitReason(id, "some of its input is only on groom g2, which is down")
+	c.submit(wire.JobSpec{})
+	started(g1).succeed(0)
+	holder.restart()
+	equal(t, "epoch", started(holder).succeed(0).Epoch, 2)
 }
 
 func TestLostLaunchIsRepeated(t *testing.T) {

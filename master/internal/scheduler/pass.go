@@ -29,24 +29,18 @@ type pass struct {
 	closed map[string]wire.JobID
 	// kept gives, for each groom, the job that its free slots are kept for.
 	kept    []wire.JobID
-	keptFor map[demand]bool
+	keptFor map[demandKey]bool
 	// supplies remembers sums over all grooms, which most jobs have in common.
-	supplies map[demand]supply
+	supplies map[demandKey]supply
 }
-
-// demand is what decides which slots a job can use.
-type demand struct {
-	platform string
-	memory   int64
-}
-
-func demandOf(spec *wire.JobSpec) demand { return demand{spec.Program.Platform, spec.Memory} }
 
 // supply counts the slots that suit a demand.
 type supply struct {
 	// capacity includes those in use; free leaves them out; open also leaves out those kept for keeper.
 	capacity, free, open int
 	keeper               wire.JobID
+	// drained counts the grooms that offer nothing for that reason.
+	drained int
 }
 
 // plan offers slots to jobs in the given order, which may depend on the view's shares.
@@ -54,7 +48,7 @@ func (r Rules) plan(v View, order func(a, b *state.Job) int) Plan {
 	p := pass{
 		Rules: r, View: v, Plan: Plan{Waits: map[wire.JobID]Wait{}},
 		passed: map[string]int{}, closed: map[string]wire.JobID{},
-		kept: make([]wire.JobID, len(v.Grooms)), keptFor: map[demand]bool{}, supplies: map[demand]supply{},
+		kept: make([]wire.JobID, len(v.Grooms)), keptFor: map[demandKey]bool{}, supplies: map[demandKey]supply{},
 	}
 	byHead := func(a, b []*state.Job) int { return order(a[0], b[0]) }
 	lines := v.Lines
@@ -64,7 +58,7 @@ func (r Rules) plan(v View, order func(a, b *state.Job) int) Plan {
 		if lines = lines[1:]; p.passed[job.Spec.Queue] >= Depth {
 			continue
 		}
-		wait, waits := p.consider(job)
+		wait, waits := p.consider(p.demandOf(job))
 		if !waits {
 			slices.SortFunc(lines, byHead) // The shares have changed.
 		} else if p.Waits[job.ID] = wait; !wait.Hopeless() {
@@ -79,18 +73,20 @@ func (r Rules) plan(v View, order func(a, b *state.Job) int) Plan {
 }
 
 // consider starts a job, or says why it waits.
-func (p *pass) consider(job *state.Job) (Wait, bool) {
-	queue, need, have := job.Spec.Queue, job.Tasks(), p.supply(job.Spec)
+func (p *pass) consider(job demand) (Wait, bool) {
+	queue, need, have := job.Spec.Queue, job.Tasks(), p.supply(job)
 	limit := p.Limits[queue]
 	if limit == 0 {
 		limit = math.MaxInt
 	}
 	// A job that has waited its share keeps whatever comes free, so smaller ones cannot starve it.
 	insists := job.Recovering() || p.Now.Sub(job.SubmittedAt) >= p.Patience
-	wait := Wait{Job: job}
-	switch {
+	wait := Wait{Job: job.Job}
+	switch down := p.downHolders(job.Job); {
+	case down != nil:
+		wait.Why, wait.Grooms = InputDown, down
 	case need > have.capacity:
-		wait.Why, wait.Slots = Shortfall, have.capacity
+		wait.Why, wait.Slots, wait.Drained = Shortfall, have.capacity, have.drained
 	case need > limit:
 		wait.Why, wait.Slots = QueueTooSmall, limit
 	case job.Input == nil:
@@ -107,7 +103,7 @@ func (p *pass) consider(job *state.Job) (Wait, bool) {
 			p.closed[queue] = job.ID
 		}
 	case need > have.open:
-		wait.Why, wait.Slots = Busy, have.free
+		wait.Why, wait.Slots, wait.Grooms = Busy, have.free, job.shuns
 		if need <= have.free {
 			wait.Why, wait.Ahead = Behind, have.keeper
 		}
@@ -126,15 +122,22 @@ func (p *pass) consider(job *state.Job) (Wait, bool) {
 	return wait, true
 }
 
-func (p *pass) supply(spec *wire.JobSpec) supply {
-	key := demandOf(spec)
+func (p *pass) supply(job demand) supply {
+	key := job.key()
 	s, known := p.supplies[key]
 	if known {
 		return s
 	}
 	for i := range p.Grooms {
-		room := p.Grooms[i].Room(spec)
-		s.capacity += p.Grooms[i].Capacity(spec)
+		g := &p.Grooms[i]
+		if g.Draining {
+			s.drained++
+		}
+		if !job.suits(g) {
+			continue
+		}
+		room := g.Room(job.Spec)
+		s.capacity += g.Capacity(job.Spec)
 		s.free += room
 		if p.kept[i] == "" {
 			s.open += room
@@ -147,13 +150,13 @@ func (p *pass) supply(spec *wire.JobSpec) supply {
 }
 
 // keep closes the grooms that a job could use to the jobs behind it.
-func (p *pass) keep(job *state.Job) {
-	if p.keptFor[demandOf(job.Spec)] {
+func (p *pass) keep(job demand) {
+	if p.keptFor[job.key()] {
 		return
 	}
-	p.keptFor[demandOf(job.Spec)] = true
+	p.keptFor[job.key()] = true
 	for i := range p.Grooms {
-		if p.kept[i] == "" && p.Grooms[i].Capacity(job.Spec) > 0 {
+		if p.kept[i] == "" && job.suits(&p.Grooms[i]) {
 			p.kept[i] = job.ID
 		}
 	}
@@ -167,7 +170,7 @@ func (p *pass) expire(at time.Time) {
 }
 
 // allocate takes slots for a job that fits.
-func (p *pass) allocate(job *state.Job) *state.Placement {
+func (p *pass) allocate(job demand) *state.Placement {
 	tasks := make([]allocator.Task, job.Tasks())
 	for rank, hosts := range job.Input.Hosts {
 		tasks[rank].Hosts = hosts
@@ -193,11 +196,11 @@ func (p *pass) allocate(job *state.Job) *state.Placement {
 
 // candidates returns the grooms to choose from, with their indices in the view. It leaves out the job's
 // suspects, the worst first, but only as long as the job fits without them.
-func (p *pass) candidates(job *state.Job) (candidates []allocator.Groom, index []int) {
+func (p *pass) candidates(job demand) (candidates []allocator.Groom, index []int) {
 	spare := -job.Tasks()
 	for i := range p.Grooms {
 		g := &p.Grooms[i]
-		if room := g.Room(job.Spec); room > 0 && p.kept[i] == "" {
+		if room := g.Room(job.Spec); room > 0 && p.kept[i] == "" && job.suits(g) {
 			candidates = append(candidates, allocator.Groom{Name: g.Name, Address: g.Address, Room: room, Used: g.UsedSlots, Slots: g.Slots})
 			index = append(index, i)
 			spare += room

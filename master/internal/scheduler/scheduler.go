@@ -27,7 +27,8 @@ type Scheduler interface {
 type View struct {
 	Now time.Time
 	// Lines holds the heads of the WAIT_QUEUE's lines.
-	Lines  [][]*state.Job
+	Lines [][]*state.Job
+	// Grooms are in order of name.
 	Grooms []state.Groom
 	Shares state.Shares
 	// Resting holds the recovering jobs whose backoff is not over.

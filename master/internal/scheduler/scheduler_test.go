@@ -246,3 +246,47 @@ func TestSuspectsAreAvoidedOnlyWhileTheJobFitsWithoutThem(t *testing.T) {
 		w.runsOn("a", c.next)
 	}
 }
+
+func TestBrokenGroomOfABusyClusterUsesUpNoJobsAttempts(t *testing.T) {
+	w := newWorld(t, 1, 1)
+	w.submit("a1", wire.JobSpec{})
+	w.submit("a2", wire.JobSpec{})
+	w.expect(fifo, "a1", "a2")
+	w.rollBack("a2", "g2")
+	w.expect(fifo, "a2")
+	w.rollBack("a2", "g2")
+	w.submit("a3", wire.JobSpec{})
+	w.expect(fifo, "a3") // The fault may be the job's, so the groom is not left idle.
+	w.waits("a2", "it needs 1 slot away from groom g2, where it has failed, but other jobs leave 0 free")
+	w.submit("a4", wire.JobSpec{Priority: wire.VeryHigh})
+	w.end("a1")
+	w.expect(fifo, "a2")
+	w.runsOn("a2", "g1")
+}
+
+// Under the fair scheduler the other user goes first, but only until the large job's owner holds no more than they do.
+func TestLargeJobWaitsNoLongerThanItsOwnersOtherJobs(t *testing.T) {
+	w := newWorld(t, 8)
+	w.submit("a1", wire.JobSpec{Tasks: 2})
+	w.submit("b0", wire.JobSpec{})
+	w.expect(fair, "a1", "b0")
+	w.submit("a2", wire.JobSpec{Tasks: 8})
+	w.now = w.now.Add(patience)
+	for i := range 4 {
+		w.submit(wire.JobID(fmt.Sprint("b", i+1)), wire.JobSpec{})
+	}
+	w.expect(fair, "b1")
+	w.end("a1")
+	w.end("b0")
+	w.expect(fair)
+	w.end("b1")
+	w.expect(fair, "a2")
+}
+
+func TestShortfallMentionsDrainedGrooms(t *testing.T) {
+	w := newWorld(t, 1, 1)
+	w.apply(state.Command{Drain: &wire.DrainRequest{Groom: "g1"}})
+	w.submit("a", wire.JobSpec{Tasks: 2})
+	w.expect(fifo)
+	w.waits("a", "it needs 2 slots, but the live grooms have 1 in all, without 1 drained groom")
+}

@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
@@ -19,13 +20,15 @@ const (
 	Unseen Why = iota
 	// Initialising is a job that initTasks has not finished with.
 	Initialising
+	// InputDown is a job with a file that only Grooms hold, which are all down.
+	InputDown
 	// Shortfall is a job that needs more than the Slots of all live grooms.
 	Shortfall
 	// QueueTooSmall is a job that needs more than the Slots that its queue is limited to.
 	QueueTooSmall
 	// QueueFull is a job that needs more than the Slots left under its queue's limit.
 	QueueFull
-	// Busy is a job that needs more than the Slots that are free.
+	// Busy is a job that needs more than the Slots that are free, away from any Grooms that it shuns.
 	Busy
 	// Behind is a job that would fit, but for the slots kept for another.
 	Behind
@@ -35,21 +38,32 @@ const (
 
 // Wait says why a job does not start. It is put into words only when someone asks.
 type Wait struct {
-	Job   *state.Job
-	Why   Why
-	Slots int
-	Ahead wire.JobID
+	Job    *state.Job
+	Why    Why
+	Slots  int
+	Ahead  wire.JobID
+	Grooms []string
+	// Drained counts the grooms that a Shortfall leaves out for that reason.
+	Drained int
 }
 
 // Hopeless reports whether the job would not start even if all others ended. Such a job reserves nothing.
-func (w Wait) Hopeless() bool { return w.Why == Shortfall || w.Why == QueueTooSmall }
+func (w Wait) Hopeless() bool {
+	return w.Why == InputDown || w.Why == Shortfall || w.Why == QueueTooSmall
+}
 
 func (w Wait) String() string {
 	switch w.Why {
 	case Initialising:
 		return "its input is being listed and split"
+	case InputDown:
+		return fmt.Sprintf("some of its input is only on groom %s, which is down", strings.Join(w.Grooms, ", "))
 	case Shortfall:
-		return fmt.Sprintf("it needs %s, but the live grooms have %d in all", w.need(), w.Slots)
+		text := fmt.Sprintf("it needs %s, but the live grooms have %d in all", w.need(), w.Slots)
+		if w.Drained > 0 {
+			text += ", without " + english.Plural(w.Drained, "drained groom", "")
+		}
+		return text
 	case QueueTooSmall:
 		return fmt.Sprintf("it needs %s, but queue %s is limited to %d", w.need(), w.Job.Spec.Queue, w.Slots)
 	case QueueFull:
@@ -72,6 +86,9 @@ func (w Wait) need() string {
 	}
 	if platform := w.Job.Spec.Program.Platform; platform != "" {
 		need += " on " + platform
+	}
+	if len(w.Grooms) > 0 {
+		need += fmt.Sprintf(" away from groom %s, where it has failed", strings.Join(w.Grooms, ", "))
 	}
 	return need
 }

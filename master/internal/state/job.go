@@ -60,6 +60,8 @@ type Input struct {
 	Tasks int
 	// Hosts gives some of the hosts that hold each task's split. It is empty if there are none.
 	Hosts [][]string `codec:",omitempty"`
+	// Holders has the distinct sets of grooms that hold a file of the input. The job needs one of each to be live.
+	Holders [][]string `codec:",omitempty"`
 	// Splits is empty for a job without input, and for one whose splits are too many for the log.
 	// Those are in the store, in a manifest with this digest and size.
 	Splits       []storage.Split `codec:",omitempty"`
