@@ -80,6 +80,9 @@ type Timings struct {
 	Shortfall time.Duration
 	// Stall (15 s) is how long a write to the Raft log may take before the master exits.
 	Stall time.Duration
+	// FileTimeout (1 min) is how long making an attempt's folders may take. Steps that walk through files get ten
+	// times as long, and publishing a further sixtieth of it for each MiB.
+	FileTimeout time.Duration
 	// Sweep (1 min) is the interval at which the store is searched for files that nothing needs.
 	Sweep time.Duration
 	// ArtifactLife (10 min) is how long an executable or a side file stays in the store after its last use.
@@ -135,6 +138,7 @@ func (t *Timings) complete() error {
 		fill("timing Patience", &t.Patience, 30*time.Second, 1),
 		fill("timing Shortfall", &t.Shortfall, 30*time.Second, time.Millisecond),
 		fill("timing Stall", &t.Stall, 15*time.Second, 10*time.Millisecond),
+		fill("timing FileTimeout", &t.FileTimeout, time.Minute, time.Millisecond),
 		fill("timing Sweep", &t.Sweep, time.Minute, time.Millisecond),
 		fill("timing ArtifactLife", &t.ArtifactLife, 10*time.Minute, time.Millisecond),
 		fill("timing ResultLife", &t.ResultLife, 24*time.Hour, time.Millisecond),
@@ -157,6 +161,11 @@ func (t *Timings) heartbeat(busy bool, grooms int) time.Duration {
 
 // progress returns the shortest interval at which workers are heard from.
 func (t *Timings) progress() time.Duration { return min(t.Lease/12, 250*time.Millisecond) }
+
+// walk returns the time for a step that goes through files, and copies some bytes.
+func (t *Timings) walk(bytes int64) time.Duration {
+	return 10*t.FileTimeout + t.FileTimeout/60*time.Duration(bytes>>20)
+}
 
 // backoff returns the pause after a number of failures in a row.
 func (t *Timings) backoff(failures int) time.Duration {

@@ -3,6 +3,7 @@ package master
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"slices"
 	"sync"
@@ -145,13 +146,13 @@ func (d *driver) prepare(ctx context.Context, job *state.Job) {
 		return
 	}
 	var splits []storage.Split
-	err := d.drivers.preparing.do(ctx, func() (err error) {
+	err := d.drivers.preparing.do(ctx, d.config.Timings.FileTimeout, func(ctx context.Context) (err error) {
+		defer d.undoIfLate(job)
 		if splits, err = d.store.Splits(ctx, job); err != nil {
 			return err
 		}
 		return d.store.Prepare(ctx, job)
 	})
-	defer d.undoIfLate(job)
 	if err == nil {
 		d.mu.Lock()
 		if d.enter(job) {
@@ -160,6 +161,9 @@ func (d *driver) prepare(ctx context.Context, job *state.Job) {
 		d.mu.Unlock()
 		d.leases.tell(job.Placement.Workers...)
 		return
+	}
+	if errors.Is(err, errHung) {
+		err = fmt.Errorf("making the job's folders in %s and beside %s: %w", d.store.Root, d.store.Target(job).URL, err)
 	}
 	verdict := attempt.RollBack(job, err.Error())
 	if errors.Is(err, fs.ErrPermission) {
@@ -219,12 +223,17 @@ func (d *driver) reports(job *state.Job) []attempt.Worker {
 
 // publish makes the winner's parts the job's output, and ends the job.
 func (d *driver) publish(job *state.Job) {
-	defer d.undoIfLate(job)
 	for try := 1; ; try++ {
-		err := d.drivers.publishing.do(d.ctx, func() error { return d.store.Publish(d.ctx, job) })
+		err := d.drivers.publishing.do(d.ctx, d.config.Timings.walk(job.Winner.Size()), func(ctx context.Context) error {
+			defer d.undoIfLate(job)
+			return d.store.Publish(ctx, job)
+		})
 		switch {
 		case err == nil:
 			d.decide(&state.Command{Job: job.ID, End: &state.End{State: wire.Succeeded, Epoch: job.Group.Epoch, Publishing: true}})
+			return
+		case errors.Is(err, errHung):
+			d.decide(attempt.Fail(job, fmt.Sprintf("publish %s: %v", d.store.Target(job).URL, err)))
 			return
 		case try == publishTries || errors.Is(err, output.ErrTaken) || errors.Is(err, fs.ErrPermission):
 			d.decide(attempt.Fail(job, err.Error()))

@@ -20,8 +20,7 @@ import (
 
 const (
 	// initPool is how many jobs have their input listed at once.
-	initPool    = 8
-	initTimeout = 10 * time.Minute
+	initPool = 8
 	// bytesPerTask is the least input that is worth a task of its own, when the job leaves their number open.
 	bytesPerTask = 4 << 20
 	// maxHosts is shared among a job's splits, so that their locations fit in an entry of the log.
@@ -102,7 +101,8 @@ func (p *initialiser) reason(id wire.JobID) string {
 // for the listing itself, since a file system can hang whatever its context says.
 func (l *leader) initJob(job *state.Job) {
 	defer l.initialiser.release(job.ID)
-	ctx, cancel := context.WithTimeout(l.ctx, initTimeout)
+	limit := l.config.Timings.walk(0)
+	ctx, cancel := context.WithTimeout(l.ctx, limit)
 	defer cancel()
 	l.chores.Go(func() {
 		defer cancel()
@@ -110,7 +110,7 @@ func (l *leader) initJob(job *state.Job) {
 	})
 	l.awaitJob(ctx, job.ID, func(j *state.Job) bool { return j.State.Ended() })
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		l.decide(attempt.Fail(job, fmt.Sprintf("listing the input took over %v", initTimeout)))
+		l.decide(attempt.Fail(job, fmt.Sprintf("listing the input took over %v", limit)))
 	}
 }
 

@@ -2,6 +2,7 @@ package master
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -13,17 +14,14 @@ import (
 // No file is left behind, wherever a leader dies, because a job stays in the replicated state until its files
 // are gone, and each new leader sweeps the store for those that belong to no job.
 
-const (
-	// cleanTries spans about five minutes. A folder that cannot be removed must not keep its job for ever.
-	cleanTries   = 32
-	cleanTimeout = 10 * time.Minute
-)
+// cleanTries spans about five minutes. A folder that cannot be removed must not keep its job for ever.
+const cleanTries = 32
 
 // prune removes old checkpoints, now and whenever there may be a new one.
 func (d *driver) prune(ctx context.Context, saved bell) {
 	for {
 		if job := d.replica.Job(d.id); job != nil && job.Group.Latest() != nil {
-			if err := d.drivers.cleaning.do(ctx, func() error { return d.store.Prune(ctx, job) }); ctx.Err() == nil {
+			if err := d.clean(ctx, job, d.store.Prune); ctx.Err() == nil {
 				d.report(job, "remove old checkpoints", err)
 			}
 		}
@@ -41,11 +39,11 @@ func (d *driver) retire(job *state.Job) {
 		d.leases.tell(job.Placement.Workers...)
 	}
 	for try := 1; try <= cleanTries; try++ {
-		err := d.clean(job)
-		if err == nil {
+		err := d.clean(d.ctx, job, d.store.Clean)
+		if d.report(job, "remove the job's files", err); err == nil || errors.Is(err, errHung) {
 			break
 		}
-		if d.report(job, "remove the job's files", err); !pause(d.ctx, d.config.Timings.backoff(try)) {
+		if !pause(d.ctx, d.config.Timings.backoff(try)) {
 			return
 		}
 	}
@@ -58,10 +56,8 @@ func (d *driver) retire(job *state.Job) {
 	}
 }
 
-func (d *driver) clean(job *state.Job) error {
-	ctx, cancel := context.WithTimeout(d.ctx, cleanTimeout)
-	defer cancel()
-	return d.drivers.cleaning.do(ctx, func() error { return d.store.Clean(ctx, job) })
+func (d *driver) clean(ctx context.Context, job *state.Job, step func(context.Context, *state.Job) error) error {
+	return d.drivers.cleaning.do(ctx, d.config.Timings.walk(0), func(ctx context.Context) error { return step(ctx, job) })
 }
 
 // undoIfLate follows a step that writes beside a job's output. If this leader was slow or frozen in it, the job
@@ -87,7 +83,7 @@ func (d *driver) undoIfLate(job *state.Job) {
 func (l *leader) sweep() {
 	t := l.config.Timings
 	for {
-		ctx, cancel := context.WithTimeout(l.ctx, cleanTimeout)
+		ctx, cancel := context.WithTimeout(l.ctx, t.walk(0))
 		err := l.store.Sweep(ctx, t.ArtifactLife, func() (store.Needs, error) {
 			if err := l.replica.Barrier(ctx); err != nil {
 				return store.Needs{}, err

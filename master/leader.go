@@ -71,7 +71,8 @@ func (l *leader) run() {
 	l.sync = service.New(l.ctx, syncLog{l})
 	l.leases.byName = map[string]*lease{}
 	l.drivers.byJob = map[wire.JobID]*driver{}
-	l.drivers.preparing, l.drivers.publishing, l.drivers.cleaning = newPool(storePool), newPool(storePool), newPool(storePool)
+	l.drivers.preparing, l.drivers.publishing = newPool(storePool, &l.chores), newPool(storePool, &l.chores)
+	l.drivers.cleaning = newPool(storePool, &l.chores)
 	l.planner.wake = newBell()
 	l.initialiser.wake, l.initialiser.taken = newBell(), map[wire.JobID]string{}
 	defer l.replica.Listen(l)()

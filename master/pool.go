@@ -2,27 +2,49 @@ package master
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"runtime"
 	"sync"
+	"time"
 )
 
 // pool runs work that can wait. It bounds how much of it runs at once, and lets the rest of the process go first.
 type pool struct {
 	places    chan struct{}
 	turnstile sync.Mutex
+	// chores owns the goroutines that do the work.
+	chores *sync.WaitGroup
 }
 
-func newPool(size int) *pool { return &pool{places: make(chan struct{}, size)} }
+var errHung = errors.New("the file system has not answered")
 
-func (p *pool) do(ctx context.Context, work func() error) error {
+func newPool(size int, chores *sync.WaitGroup) *pool {
+	return &pool{places: make(chan struct{}, size), chores: chores}
+}
+
+// do waits for a place, and then for the work until limit has passed or ctx ends. A file system can hang whatever
+// its context says, so the work may go on after that, but no longer holds its place.
+func (p *pool) do(ctx context.Context, limit time.Duration, work func(context.Context) error) error {
 	select {
 	case p.places <- struct{}{}:
 		defer func() { <-p.places }()
-		p.giveWay()
-		return work()
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
+	p.giveWay()
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("%w for %v", errHung, limit))
+	defer cancel()
+	done := make(chan error, 1)
+	p.chores.Go(func() { done <- work(ctx) })
+	select {
+	case err := <-done:
+		if err == nil || ctx.Err() == nil {
+			return err
+		}
+	case <-ctx.Done():
+	}
+	return context.Cause(ctx)
 }
 
 // giveWay lets one piece of work start for each pass through the goroutines that are ready to run.

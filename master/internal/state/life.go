@@ -211,10 +211,7 @@ func (s *State) retire(job *Job, c *Retire) error {
 	delete(s.jobs, job.ID)
 	stub := Retired{ID: job.ID, EndedAt: job.EndedAt, Size: c.Size}
 	if job.State == wire.Succeeded && job.Spec.Output == "" {
-		stub.Kept = true
-		for _, part := range job.Winner.Parts {
-			stub.Result += part.Size
-		}
+		stub.Kept, stub.Result = true, job.Winner.Size()
 	}
 	s.remember(stub)
 	s.archive.Keep(job.Record())

@@ -22,6 +22,7 @@ type Timings struct {
 	Patience     Duration `toml:"patience"`
 	Shortfall    Duration `toml:"shortfall"`
 	Stall        Duration `toml:"stall"`
+	FileTimeout  Duration `toml:"file_timeout"`
 	Sweep        Duration `toml:"sweep"`
 	ArtifactLife Duration `toml:"artifact_life"`
 	ResultLife   Duration `toml:"result_life"`
@@ -31,7 +32,7 @@ func (t Timings) forMaster() master.Timings {
 	return master.Timings{
 		Election: t.Election.d, Lease: t.Lease.d, LinkTimeout: t.LinkTimeout.d,
 		Launch: t.Launch.d, Backoff: t.Backoff.d, Patience: t.Patience.d,
-		Shortfall: t.Shortfall.d, Stall: t.Stall.d, Sweep: t.Sweep.d,
+		Shortfall: t.Shortfall.d, Stall: t.Stall.d, FileTimeout: t.FileTimeout.d, Sweep: t.Sweep.d,
 		ArtifactLife: t.ArtifactLife.d, ResultLife: t.ResultLife.d,
 	}
 }
