@@ -107,12 +107,14 @@ func (d *driver) supervise(job *state.Job) {
 		d.prune(ctx, saved)
 	})
 	for ctx.Err() == nil {
+		// The reports come first: beside an older state, workers that are done would seem to have skipped their finish.
+		workers := d.reports(job)
 		job, changed := d.replica.Watch(d.id)
 		if job == nil || !job.Group.Open(epoch) {
 			d.noteRollBack(job, epoch)
 			return
 		}
-		verdict, again := attempt.Judge(job, d.reports(job), timings, time.Now())
+		verdict, again := attempt.Judge(job, workers, timings, time.Now())
 		if verdict != nil {
 			d.decide(verdict)
 			continue

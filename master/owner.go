@@ -154,8 +154,8 @@ func (l *leader) logs(ctx context.Context, r wire.LogsRequest) (wire.LogsReply, 
 	reply := wire.LogsReply{Ended: job.State.Ended(), Cursor: map[string]int64{}}
 	maps.Copy(reply.Cursor, r.Cursor)
 	for _, w := range logs {
-		switch starting := job.Placed() && w.attempt == job.Attempt(); {
-		case w.err != nil && (!starting || !errors.Is(w.err, fs.ErrNotExist)):
+		switch {
+		case w.err != nil:
 			reply.Missing = append(reply.Missing, fmt.Sprintf("groom %s, epoch %d: %v", w.groom, w.attempt.Epoch, w.err))
 		case len(w.chunk.Data) > 0:
 			reply.Pieces = append(reply.Pieces, wire.LogPiece{Groom: w.groom, Epoch: w.attempt.Epoch, Text: string(w.chunk.Data)})
