@@ -170,6 +170,20 @@ func TestSnapshotRestoresACluster(t *testing.T) {
 	equal(t, "the earlier result", string(must(wire.Result.Call(c.ctx, c.user, wire.ResultRequest{ID: ended}))(t).Data), "task 0\n")
 }
 
+func TestRestoredJobDoesNotOverwriteALaterResult(t *testing.T) {
+	c := start(t, 1)
+	id := c.submit(wire.JobSpec{Output: c.path("out.tsv"), Overwrite: true})
+	saved, n := c.saveSnapshot(), c.masters[0]
+	n.kill()
+	c.write(c.path("out.tsv"), "a later result")
+	n.config.Dir += "-restored"
+	check(t, master.Restore(n.config.Dir, n.peer(), bytes.NewReader(saved)))
+	c.run(n)
+	c.groom("g1", 1)
+	contains(t, c.await(id, wire.JobFailed).Error, "--overwrite")
+	equal(t, "the output", string(must(os.ReadFile(c.path("out.tsv")))(t)), "a later result")
+}
+
 func TestSurvivorOfALostQuorumBecomesANewCluster(t *testing.T) {
 	c := start(t, 3)
 	g := c.groom("g1", 1)

@@ -88,7 +88,8 @@ const epochGap = 1000
 
 // Rewind prepares a state that may lack committed entries, because it comes from a backup or from a
 // minority of the masters. Workers of epochs that it never saw may still run, so it ends every attempt
-// and skips those epochs.
+// and skips those epochs. A job that seems unfinished may have ended long ago, and its output been replaced
+// since, so it loses its right to overwrite.
 func (s *State) Rewind(at time.Time) {
 	for _, job := range s.sortedJobs() {
 		if job.State.Ended() || job.Winner != nil {
@@ -97,7 +98,11 @@ func (s *State) Rewind(at time.Time) {
 		if job.Placed() {
 			s.interrupt(at, job.ID, Fault{Kind: Planned, Cause: "the masters were restored"})
 		}
-		s.update(s.jobs[job.ID], func(j *Job) { j.Group.Epoch += epochGap })
+		s.update(s.jobs[job.ID], func(j *Job) {
+			j.Spec = new(*j.Spec)
+			j.Spec.Overwrite = false
+			j.Group.Epoch += epochGap
+		})
 	}
 }
 
