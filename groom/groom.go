@@ -81,8 +81,8 @@ func New(c Config) (_ *GroomServer, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("the data folder: %w", err)
 	}
-	g.leader = rpc.NewLeader(c.Credential, append(g.work.knownMasters(), c.Masters...))
-	g.leader.Searching = g.noteTrouble
+	g.leader = rpc.NewLeader(c.Credential, append(g.work.recall(mastersList), c.Masters...))
+	g.leader.Searching, g.leader.Revoked = g.noteTrouble, g.isRevoked
 	g.master = g.leader
 	peers := rpc.NewPool(c.Credential, creds.Groom, peerPatience)
 	g.closers = append(g.closers, data, g.leader, peers)
@@ -127,6 +127,7 @@ func newGroom(c Config, name string) (*GroomServer, error) {
 			Platform: runtime.GOOS + "/" + runtime.GOARCH, PID: os.Getpid(), DataDir: c.DataDir,
 		},
 	}
+	g.contact.revoked = work.recall(revokedList)
 	g.mux.Guard = g.refuseRevoked
 	wire.ReadLog.Handle(g.mux, func(ctx context.Context, r wire.LogRequest) (wire.LogChunk, error) {
 		data, next, err := g.work.logs.Read(ctx, r.Attempt.String(), r.Offset)

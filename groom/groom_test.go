@@ -1,8 +1,10 @@
 package groom
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -105,6 +107,36 @@ func TestARevokedMasterIsRefused(t *testing.T) {
 	r.order(wire.Directives{Revoked: []string{master.Serial}}, func(report wire.GroomReport) bool { return report.Revocations == 1 })
 	if _, err := wire.ReadLog.Call(t.Context(), r.groom.mux.As(master.Identity), wire.LogRequest{}); rpc.CodeOf(err) != rpc.Denied {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestARevokedLeaderIsNotFollowedEvenAfterARestart(t *testing.T) {
+	r := newRig(t, nil)
+	must(0, r.groom.obey(t.Context(), wire.Directives{Revoked: []string{r.master.Serial}}))
+	r.shutDown()
+
+	c := r.groom.config
+	c.Listener = must(net.Listen("tcp", "127.0.0.1:0"))
+	defer c.Listener.Close()
+	restarted := must(New(c))
+	defer restarted.close()
+	ctx, cancel := context.WithCancel(t.Context())
+	restarted.leader.Searching = func(error) { cancel() }
+	if _, err := wire.Heartbeat.Call(ctx, restarted.master, wire.GroomReport{}); err == nil || !strings.Contains(err.Error(), "has been revoked") {
+		t.Errorf("got %v", err)
+	}
+}
+
+// A restored master has forgotten some revocations, so its list may be as long as the groom's and yet differ.
+func TestRevocationsAreAskedOfEachNewLeaderAndNoneIsForgotten(t *testing.T) {
+	r := newRig(t, nil)
+	r.order(wire.Directives{Term: 1, Revoked: []string{"a", "b"}}, func(report wire.GroomReport) bool { return report.Revocations == 2 })
+	r.order(wire.Directives{Term: 2}, func(report wire.GroomReport) bool { return report.Term == 2 && report.Revocations == 0 })
+	r.order(wire.Directives{Term: 2, Revoked: []string{"a", "c"}}, func(report wire.GroomReport) bool { return report.Revocations == 2 })
+	for _, serial := range []string{"a", "b", "c"} {
+		if !r.groom.isRevoked(creds.Identity{Serial: serial}) {
+			t.Errorf("serial %s is not revoked", serial)
+		}
 	}
 }
 

@@ -47,6 +47,7 @@ func must[T any](v T, err error) T {
 type rig struct {
 	t         *testing.T
 	dir       string
+	master    *creds.Credential
 	authority *creds.Authority
 	groom     *GroomServer
 	shutDown  func()
@@ -68,8 +69,9 @@ func newRig(t *testing.T, configure func(*Config)) *rig {
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	var serving, running sync.WaitGroup
 	masterLife, stopMaster := context.WithCancel(context.WithoutCancel(t.Context()))
+	r.master = r.issue(creds.Master)
 	serving.Go(func() {
-		rpc.Server{Credential: r.issue(creds.Master), Mux: mux, Log: slog.New(slog.DiscardHandler)}.Serve(masterLife, listener)
+		rpc.Server{Credential: r.master, Mux: mux, Log: slog.New(slog.DiscardHandler)}.Serve(masterLife, listener)
 	})
 
 	c := Config{

@@ -21,7 +21,10 @@ const (
 type contact struct {
 	sequence, term uint64
 	masters        []string
-	revoked        []string
+	// revoked holds every serial that any leader has listed, and revocations counts the list of this term's.
+	// A leader that was restored from a backup has another list, which may be of the same length.
+	revoked     []string
+	revocations int
 	// interrupt abandons the heartbeat in flight.
 	interrupt context.CancelFunc
 	// registered is set once a leader has answered. Trouble is why the last call to one failed, if it did.
@@ -56,7 +59,7 @@ func (g *GroomServer) report(interrupt context.CancelFunc) wire.GroomReport {
 	c := &g.contact
 	c.sequence++
 	c.interrupt = interrupt
-	r := wire.GroomReport{Groom: g.info, Sequence: c.sequence, Term: c.term, Masters: c.masters, Revocations: len(c.revoked)}
+	r := wire.GroomReport{Groom: g.info, Sequence: c.sequence, Term: c.term, Masters: c.masters, Revocations: c.revocations}
 	for _, a := range g.attempts {
 		r.Attempts = append(r.Attempts, a.status())
 	}
@@ -83,9 +86,14 @@ func (g *GroomServer) obey(ctx context.Context, d wire.Directives) error {
 	if !c.registered || c.trouble != nil {
 		g.config.Log.Info("in touch with the leader", "term", d.Term)
 	}
+	if d.Term > c.term {
+		c.revocations = 0
+	}
 	c.term, c.registered, c.trouble = d.Term, true, nil
-	if len(d.Revoked) > len(c.revoked) {
-		c.revoked = d.Revoked
+	if len(d.Revoked) > 0 {
+		c.revocations = len(d.Revoked)
+		c.revoked = slices.Compact(slices.Sorted(slices.Values(append(d.Revoked, c.revoked...))))
+		g.remember(revokedList, c.revoked)
 	}
 	if len(d.Masters) > 0 {
 		c.masters = d.Masters
@@ -115,8 +123,12 @@ func (g *GroomServer) follow(masters []string) {
 		return
 	}
 	g.leader.Learn(masters)
-	if err := g.work.rememberMasters(masters); err != nil {
-		g.config.Log.Warn("cannot record the masters' addresses", "error", err)
+	g.remember(mastersList, masters)
+}
+
+func (g *GroomServer) remember(list string, entries []string) {
+	if err := g.work.remember(list, entries); err != nil {
+		g.config.Log.Warn("cannot record a list from the leader", "list", list, "error", err)
 	}
 }
 
@@ -140,10 +152,14 @@ func (g *GroomServer) noteTrouble(err error) {
 	g.contact.trouble = err
 }
 
-func (g *GroomServer) refuseRevoked(caller creds.Identity) error {
+func (g *GroomServer) isRevoked(holder creds.Identity) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if slices.Contains(g.contact.revoked, caller.Serial) {
+	return slices.Contains(g.contact.revoked, holder.Serial)
+}
+
+func (g *GroomServer) refuseRevoked(caller creds.Identity) error {
+	if g.isRevoked(caller) {
 		return rpc.Errorf(rpc.Denied, "the certificate of %v has been revoked", caller)
 	}
 	return nil

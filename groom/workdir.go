@@ -83,13 +83,18 @@ func removeTree(dir string) error {
 	return errors.Join(err, os.RemoveAll(dir))
 }
 
-// knownMasters returns the addresses that the leader last gave, so that a groom still finds its cluster
-// after every master in its configuration has been replaced.
-func (w *workDir) knownMasters() []string {
-	data, _ := os.ReadFile(filepath.Join(w.path, "masters")) // Without it, the configured ones serve.
+// The lists from the leader that a groom needs before it has found one again. It then finds its cluster although
+// every master in its configuration has been replaced, and never serves or obeys a certificate that it knew as revoked.
+const (
+	mastersList = "masters"
+	revokedList = "revoked"
+)
+
+func (w *workDir) recall(list string) []string {
+	data, _ := os.ReadFile(filepath.Join(w.path, list)) // A new groom has none.
 	return strings.Fields(string(data))
 }
 
-func (w *workDir) rememberMasters(addresses []string) error {
-	return os.WriteFile(filepath.Join(w.path, "masters"), []byte(strings.Join(addresses, "\n")+"\n"), 0o600)
+func (w *workDir) remember(list string, entries []string) error {
+	return os.WriteFile(filepath.Join(w.path, list), []byte(strings.Join(entries, "\n")+"\n"), 0o600)
 }

@@ -52,7 +52,7 @@ type GroomReport struct {
 	Attempts []AttemptReport
 	// Masters is the last list of masters that the groom was given.
 	Masters []string
-	// Revocations counts the revoked certificates that the groom knows.
+	// Revocations counts the revoked certificates that the leader of that term has listed.
 	Revocations int
 	// Leaving says that the groom is shutting down, and has stopped its workers.
 	Leaving bool

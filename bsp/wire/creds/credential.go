@@ -55,7 +55,7 @@ func Describe(data []byte) (Identity, error) {
 func newCredential(b bundle) (*Credential, error) {
 	top := len(b.chain) - 1
 	if top == 0 {
-		return nil, errors.New("this is the authority, which only signs: issue a credential with it")
+		return nil, errAuthority
 	}
 	c := &Credential{bundle: b, roots: x509.NewCertPool(), own: tls.Certificate{PrivateKey: b.key, Leaf: b.chain[0]}}
 	c.roots.AddCert(b.chain[top])

@@ -43,10 +43,14 @@ func (id Identity) Is(roles ...Role) bool { return slices.Contains(roles, id.Rol
 
 var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._@-]{0,63}$`)
 
+var errAuthority = errors.New("this is the authority, which only signs: use a credential issued with it")
+
 // identify reads a verified chain, which runs from the leaf to the authority.
 func identify(chain []*x509.Certificate) (Identity, error) {
 	leaf := chain[0]
 	switch {
+	case len(chain) == 1:
+		return Identity{}, errAuthority
 	case len(chain) == 2 && roleOf(leaf) != Worker:
 		return Identity{Role: roleOf(leaf), Name: leaf.Subject.CommonName, Serial: serialOf(leaf)}, nil
 	case len(chain) == 3 && roleOf(leaf) == Worker && roleOf(chain[1]) == Groom:

@@ -21,6 +21,8 @@ type Conn struct {
 	life  context.Context
 	end   context.CancelCauseFunc
 	heard atomic.Bool
+	// peer is set if there was a handshake.
+	peer creds.Identity
 
 	mu      sync.Mutex
 	last    uint32
@@ -37,6 +39,7 @@ func Dial(ctx context.Context, self *creds.Credential, address string, role cred
 		return nil, err
 	}
 	c := NewConn(socket)
+	c.peer = socket.Peer
 	go c.watch(patience)
 	return c, nil
 }

@@ -24,6 +24,8 @@ const (
 type Leader struct {
 	// Searching, if set, is told why after each round of the masters that found no leader.
 	Searching func(why error)
+	// Revoked, if set, says which masters' certificates are revoked. Those masters are passed over.
+	Revoked func(creds.Identity) bool
 
 	pool *Pool
 
@@ -124,9 +126,13 @@ func (l *Leader) round(ctx context.Context, method string, request Message) (Mes
 }
 
 func (l *Leader) ask(ctx context.Context, address, method string, request Message) (Message, error) {
-	conn, err := l.pool.Dial(ctx, address)
+	conn, err := l.pool.conn(ctx, address)
 	if err != nil {
 		return Message{}, err
+	}
+	if l.Revoked != nil && l.Revoked(conn.peer) {
+		conn.Close() // It may have a new certificate by the next round.
+		return Message{}, fmt.Errorf("the certificate of %v has been revoked", conn.peer)
 	}
 	return conn.Call(ctx, method, request)
 }

@@ -33,6 +33,14 @@ func NewPool(self *creds.Credential, role creds.Role, patience time.Duration) *P
 
 // Dial returns the connection to an address. The pool owns it.
 func (p *Pool) Dial(ctx context.Context, address string) (Caller, error) {
+	c, err := p.conn(ctx, address)
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func (p *Pool) conn(ctx context.Context, address string) (*Conn, error) {
 	if c := p.live(address); c != nil {
 		return c, nil
 	}
