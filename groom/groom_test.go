@@ -180,7 +180,11 @@ func TestADeadWorkerIsExplained(t *testing.T) {
 	if !strings.Contains(crashed.Failure.Stack, "groom_test.go") {
 		t.Errorf("the stack is %q", crashed.Failure.Stack)
 	}
-	wantFailure(t, r.launch(r.assign("exit"), ended), wire.Crash, "status 3 before its tasks had returned: giving up")
+	exited := r.launch(r.assign("exit"), ended)
+	wantFailure(t, exited, wire.Crash, "status 3 before its tasks had returned")
+	if f := exited.Failure; strings.Contains(f.Message, "giving up") || !strings.Contains(f.Stack, "giving up") {
+		t.Errorf("the end of the log belongs in the stack, which only the owner sees; got %+v", *f)
+	}
 
 	hoarder := r.assign("hoard")
 	hoarder.Spec.Memory = 64 << 20

@@ -116,17 +116,15 @@ func (w *Writer) remember(line []byte) {
 	w.last = w.last[max(0, len(w.last)-maxTail):]
 }
 
-// LastWords returns the line that best explains a sudden exit, and the text around it: the Go
-// runtime's crash report if there is one, and else the end of the log.
+// LastWords returns the text that best explains a sudden exit: the Go runtime's crash report if there is one, and
+// else the end of the log. Only a crash report has a headline, since every user sees that, and a log is its owner's.
 func (w *Writer) LastWords() (headline, text string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.endLine()
-	line := bytes.TrimSpace(w.last)
+	var line []byte
 	if w.crashed {
-		line, _, _ = bytes.Cut(line, []byte("\n"))
-	} else {
-		line = line[bytes.LastIndexByte(line, '\n')+1:]
+		line, _, _ = bytes.Cut(w.last, []byte("\n"))
 	}
 	return string(bytes.ToValidUTF8(line[:min(len(line), maxHeadline)], nil)), string(bytes.ToValidUTF8(w.last, nil))
 }
