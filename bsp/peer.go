@@ -50,8 +50,9 @@ func (p *Peer) Sync() error { return p.task().Sync() }
 // with the undelivered messages, aggregators, counters and output. A resumed task runs its code up to
 // the loop again, then has all these restored and goes on from the saved turn.
 //
-// State can be of any type that a [Queue] can carry. Only a program's first loop takes checkpoints,
-// so one with several phases should keep the phase in its state.
+// State can be of any type that a [Queue] can carry. Pointers, slices and maps in it that share memory
+// still do so once restored. Only a program's first loop takes checkpoints, so one with several phases
+// should keep the phase in its state.
 func (p *Peer) Supersteps(state ...any) iter.Seq[int] {
 	return func(yield func(int) bool) { p.task().Supersteps(state, yield) }
 }

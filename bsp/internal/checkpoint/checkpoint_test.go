@@ -98,11 +98,20 @@ func TestOtherTypesAndVersionsAreRefused(t *testing.T) {
 	}
 }
 
-// The fuzzer's bytes come with their own checksum, so that they reach the decoder.
+// The fuzzer's bytes come with their own checksum, so that they reach the parser. There are no variables,
+// whose bytes are trusted once the checksum holds.
 func FuzzRead(f *testing.F) {
-	f.Add(written(f))
+	var seed bytes.Buffer
+	state, err := value.NewState()
+	if err == nil {
+		err = Write(&seed, sampleTask, state)
+	}
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Add(seed.Bytes())
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if _, err := read(data, digestOf(data), new(variables)); err != nil && !errors.Is(err, ErrCorrupt) {
+		if _, err := Read(data, digestOf(data), state); err != nil && !errors.Is(err, ErrCorrupt) {
 			t.Errorf("got %v, want ErrCorrupt", err)
 		}
 	})

@@ -65,3 +65,16 @@ func Memory(v reflect.Value) []byte {
 	}
 	return unsafe.Slice((*byte)(v.Addr().UnsafePointer()), v.Type().Size())
 }
+
+// Tail views the memory of a pointer or a slice, from an offset in bytes to the end of its capacity, as a slice
+// of elem, which must not be empty. The caller may use only the elements that are laid out as an elem is.
+func Tail(v reflect.Value, offset int, elem reflect.Type) reflect.Value {
+	size := int(v.Type().Elem().Size())
+	if v.Kind() == reflect.Slice {
+		size *= v.Cap()
+	}
+	if offset >= size {
+		return reflect.Zero(reflect.SliceOf(elem))
+	}
+	return reflect.SliceAt(elem, unsafe.Add(v.UnsafePointer(), offset), (size-offset)/int(elem.Size()))
+}

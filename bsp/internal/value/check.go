@@ -1,8 +1,8 @@
 // Package value turns a program's messages and state into bytes and back, and refuses the types that
 // would not come back whole.
 //
-// Flat values and slices of them are copied as memory. Structs, slices and pointers are walked to find
-// those, because msgpack is slow on bulk data and cannot restore a slice in place. Maps are msgpack.
+// Flat values and slices of them are copied as memory. Everything else is walked to find those,
+// because msgpack is slow on bulk data, and can neither restore a slice in place nor keep what is shared.
 package value
 
 import (
@@ -12,12 +12,17 @@ import (
 	"reflect"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 )
 
-// maxDepth bounds nesting, so that a cycle of pointers is an error and not a stack overflow.
+// maxDepth bounds nesting, so that a cycle of pointers in a message is an error and not a stack overflow.
 const maxDepth = 1000
+
+func tooDeep(t reflect.Type) error {
+	return fmt.Errorf("a %v is nested more than %d deep, or points back to itself: use indices into a slice", t, maxDepth)
+}
 
 // method is how the values of a type are coded.
 type method uint8
@@ -25,6 +30,7 @@ type method uint8
 const (
 	byKind method = iota
 	asMemory
+	asMoment
 	byItself
 )
 
@@ -40,9 +46,12 @@ func methodOf(t reflect.Type) method {
 		return m.(method)
 	}
 	m := byKind
-	if raw.FlatType(t) {
+	switch {
+	case raw.FlatType(t):
 		m = asMemory
-	} else if marshalsItself(t) {
+	case t == reflect.TypeFor[time.Time]():
+		m = asMoment
+	case marshalsItself(t):
 		m = byItself
 	}
 	methods.Store(t, m)
@@ -75,12 +84,8 @@ func embeds(t reflect.Type, match func(reflect.Type) bool) bool {
 // Shape returns a hash of how values of t are laid out, or an error that names the part of t that
 // would be lost. Names of types do not count, so renaming one keeps its checkpoints.
 func Shape(t reflect.Type) (uint64, error) {
-	c := checker{open: map[reflect.Type]bool{}}
-	path := t.String()
-	if t.Kind() == reflect.Struct && t.Name() == "" {
-		path = "struct"
-	}
-	if err := c.check(t, path, false); err != nil {
+	var c checker
+	if err := c.add(t); err != nil {
 		return 0, err
 	}
 	return Hash(c.shape.String()), nil
@@ -96,13 +101,20 @@ func Hash(text string) uint64 {
 type checker struct {
 	shape strings.Builder
 	open  map[reflect.Type]bool
+	// references lists the types of pointers, slices and maps, in an order that follows from the shape.
+	references []reflect.Type
 }
 
-func (c *checker) check(t reflect.Type, path string, inMap bool) error {
+func (c *checker) add(t reflect.Type) error {
+	c.open = map[reflect.Type]bool{}
+	if t.Kind() == reflect.Struct && t.Name() == "" {
+		return c.check(t, "struct")
+	}
+	return c.check(t, t.String())
+}
+
+func (c *checker) check(t reflect.Type, path string) error {
 	if c.open[t] {
-		if inMap {
-			return fmt.Errorf("%s is a recursive type inside a map: use slices", path)
-		}
 		c.shape.WriteString("^")
 		return nil
 	}
@@ -118,37 +130,35 @@ func (c *checker) check(t reflect.Type, path string, inMap bool) error {
 		return fmt.Errorf("%s is of kind %v, which cannot be sent or saved: use a concrete data type", path, t.Kind())
 	case reflect.Array:
 		fmt.Fprint(&c.shape, t.Len())
-		return c.check(t.Elem(), path+"[]", inMap)
+		return c.check(t.Elem(), path+"[]")
 	case reflect.Slice:
-		return c.check(t.Elem(), path+"[]", inMap)
+		c.references = append(c.references, t)
+		return c.check(t.Elem(), path+"[]")
 	case reflect.Pointer:
-		return c.check(t.Elem(), path, inMap)
+		c.references = append(c.references, t)
+		return c.check(t.Elem(), path)
 	case reflect.Map:
-		if err := c.check(t.Key(), path+" key", true); err != nil {
+		c.references = append(c.references, t)
+		if err := c.check(t.Key(), path+" key"); err != nil {
 			return err
 		}
-		return c.check(t.Elem(), path+"[]", true)
+		return c.check(t.Elem(), path+"[]")
 	case reflect.Struct:
-		return c.checkFields(t, path, inMap)
+		return c.checkFields(t, path)
 	default:
 		return nil
 	}
 }
 
-func (c *checker) checkFields(t reflect.Type, path string, inMap bool) error {
-	whole := !inMap && raw.FlatType(t)
+func (c *checker) checkFields(t reflect.Type, path string) error {
+	whole := raw.FlatType(t)
 	for field := range t.Fields() {
 		name := path + "." + field.Name
-		switch {
-		case !field.IsExported() && !whole:
+		if !field.IsExported() && !whole {
 			return fmt.Errorf("%s is unexported and would be lost: start its name with a capital letter", name)
-		case inMap && field.Anonymous:
-			return fmt.Errorf("%s is embedded inside a map, where it could hide other fields: give it a name", name)
-		case inMap && field.Tag.Get("codec") != "":
-			return fmt.Errorf("%s has a codec tag inside a map, which could drop it: remove the tag", name)
 		}
 		c.shape.WriteString(field.Name + ":")
-		if err := c.check(field.Type, name, inMap); err != nil {
+		if err := c.check(field.Type, name); err != nil {
 			return err
 		}
 	}

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"math"
 	"reflect"
+	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/pack"
 )
 
 var errMalformed = errors.New("the bytes do not fit the type")
@@ -21,9 +21,12 @@ func Decode(data []byte, pointer any) ([]byte, error) {
 }
 
 type decoder struct {
-	data    []byte
-	origins []reflect.Value
-	err     error
+	data []byte
+	err  error
+
+	// The rest is for a [State]. Each block is a reference to all of its memory.
+	state  bool
+	blocks []reflect.Value
 }
 
 func (d *decoder) value(v reflect.Value, depth int) {
@@ -36,6 +39,10 @@ func (d *decoder) value(v reflect.Value, depth int) {
 	switch method := methodOf(v.Type()); {
 	case method == asMemory:
 		d.fill(raw.Memory(v))
+	case method == asMoment:
+		var m moment
+		d.value(reflect.ValueOf(&m).Elem(), 0)
+		*v.Addr().Interface().(*time.Time) = m.time()
 	case method == byItself:
 		d.fail(v.Addr().Interface().(binaryValue).UnmarshalBinary(d.take(d.number())))
 	case v.Kind() == reflect.String:
@@ -52,45 +59,101 @@ func (d *decoder) value(v reflect.Value, depth int) {
 }
 
 func (d *decoder) reference(v reflect.Value, depth int) {
-	v.SetZero()
 	mark := d.number()
-	if mark == 0 {
-		return
-	}
-	if i := mark - 2; i >= 0 && i < len(d.origins) && d.origins[i].Type() == v.Type() {
-		v.Set(d.origins[i])
-	}
-	switch v.Kind() {
-	case reflect.Pointer:
-		if v.IsNil() {
-			v.Set(reflect.New(v.Type().Elem()))
-		}
-		d.value(v.Elem(), depth+1)
-	case reflect.Map:
-		v.Clear() // msgpack merges into what is there.
-		d.fail(pack.Unmarshal(d.take(d.number()), v.Addr().Interface()))
+	switch mark {
+	case isNil:
+		v.SetZero()
+	case isAlone:
+		d.allocate(v)
+	case inBlock, isRepeat:
+		d.locate(v)
 	default:
-		d.slice(v, d.number(), depth)
+		d.fail(errMalformed)
+	}
+	switch {
+	case mark == isNil || mark == isRepeat || d.err != nil:
+	case v.Kind() == reflect.Pointer:
+		d.value(v.Elem(), depth+1)
+	case v.Kind() == reflect.Map:
+		d.entries(v, depth)
+	case methodOf(v.Type().Elem()) == asMemory:
+		d.fill(raw.Memory(v))
+	default:
+		d.elements(v, depth)
 	}
 }
 
-func (d *decoder) slice(v reflect.Value, n, depth int) {
-	flat, least := methodOf(v.Type().Elem()) == asMemory, 1
-	if flat {
-		least = int(v.Type().Elem().Size())
+// allocate gives a reference memory of its own.
+func (d *decoder) allocate(v reflect.Value) {
+	switch t := v.Type(); v.Kind() {
+	case reflect.Pointer:
+		v.Set(reflect.New(t.Elem()))
+	case reflect.Map:
+		v.Set(reflect.MakeMap(t))
+	default:
+		if length, spare := d.count(t.Elem()), d.spare(); d.err == nil {
+			v.Set(reflect.MakeSlice(t, length, length+spare))
+		}
 	}
-	if least > 0 && n > len(d.data)/least {
+}
+
+// locate points a reference into a block.
+func (d *decoder) locate(v reflect.Value) {
+	i, offset, length, spare := d.number(), d.number(), 1, 0
+	if v.Kind() == reflect.Slice {
+		length, spare = d.number(), d.spare()
+	}
+	if d.err != nil || i >= len(d.blocks) {
 		d.fail(errMalformed)
 		return
 	}
-	if v.IsNil() || v.Cap() < n {
-		v.Set(reflect.MakeSlice(v.Type(), n, n))
+	switch block := d.blocks[i]; {
+	case v.Kind() == reflect.Map && block.CanConvert(v.Type()):
+		v.Set(block.Convert(v.Type()))
+	case v.Kind() == reflect.Map || block.Kind() == reflect.Map:
+		d.fail(errMalformed)
+	default:
+		rest := raw.Tail(block, offset, v.Type().Elem())
+		if rest.Len() < length {
+			d.fail(errMalformed)
+		} else if v.Kind() == reflect.Pointer {
+			v.Set(rest.Index(0).Addr())
+		} else {
+			v.Set(rest.Slice3(0, length, min(length+spare, rest.Len())))
+		}
 	}
-	v.SetLen(n)
-	if flat {
-		d.fill(raw.Memory(v))
-	} else {
-		d.elements(v, depth)
+}
+
+// count reads how many values of a type follow, and refuses more than the data could hold.
+func (d *decoder) count(t reflect.Type) int {
+	n, least := d.number(), 1
+	if methodOf(t) == asMemory {
+		least = int(t.Size())
+	}
+	if least > 0 && n > len(d.data)/least {
+		d.fail(errMalformed)
+		return 0
+	}
+	return n
+}
+
+func (d *decoder) spare() int {
+	if !d.state {
+		return 0
+	}
+	return d.number()
+}
+
+func (d *decoder) entries(v reflect.Value, depth int) {
+	v.Clear()
+	key, value := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
+	for n := d.count(key.Type()); n > 0 && d.err == nil; n-- {
+		// An UnmarshalBinary may reuse the memory of the entry before.
+		key.SetZero()
+		value.SetZero()
+		d.value(key, depth+1)
+		d.value(value, depth+1)
+		v.SetMapIndex(key, value)
 	}
 }
 

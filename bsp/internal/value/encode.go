@@ -2,12 +2,11 @@ package value
 
 import (
 	"encoding/binary"
-	"fmt"
 	"io"
 	"reflect"
+	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/pack"
 )
 
 // Encode writes the value that pointer points to. Its type must have passed [Shape].
@@ -20,14 +19,19 @@ func Encode(w io.Writer, pointer any) error {
 
 type encoder struct {
 	w       io.Writer
-	origins map[origin]int
 	scratch [binary.MaxVarintLen64]byte
 	err     error
+
+	// The rest is for a [State], whose references keep their capacity and what they share.
+	state   bool
+	blocks  blocks
+	next    int
+	written map[view]bool
 }
 
 func (e *encoder) value(v reflect.Value, depth int) {
 	if depth > maxDepth && e.err == nil {
-		e.err = fmt.Errorf("a %v is nested more than %d deep, or points back to itself", v.Type(), maxDepth)
+		e.err = tooDeep(v.Type())
 	}
 	if e.err != nil {
 		return
@@ -35,6 +39,8 @@ func (e *encoder) value(v reflect.Value, depth int) {
 	switch method := methodOf(v.Type()); {
 	case method == asMemory:
 		e.write(raw.Memory(v))
+	case method == asMoment:
+		e.value(reflect.ValueOf(momentOf(*v.Addr().Interface().(*time.Time))).Elem(), 0)
 	case method == byItself:
 		e.counted(v.Addr().Interface().(binaryValue).MarshalBinary())
 	case v.Kind() == reflect.String:
@@ -50,25 +56,70 @@ func (e *encoder) value(v reflect.Value, depth int) {
 	}
 }
 
-// reference writes a pointer, a map or a slice. It begins with 0 for nil, or else one more than the
-// number of its origin, which is 0 if it has none.
+// A reference begins with one of these marks.
+const (
+	isNil = iota
+	// isAlone has memory of its own.
+	isAlone
+	// inBlock is followed by the index of a block and an offset into it.
+	inBlock
+	// isRepeat is like inBlock, but its content has been written before.
+	isRepeat
+)
+
+// reference writes a pointer, a map or a slice: its mark, a slice's length and capacity, and its content.
 func (e *encoder) reference(v reflect.Value, depth int) {
-	if v.IsNil() {
-		e.number(0)
-		return
+	mark := e.mark(v)
+	if mark != isNil && v.Kind() == reflect.Slice {
+		if e.number(v.Len()); e.state {
+			e.number(v.Cap() - v.Len())
+		}
 	}
-	e.number(1 + e.origins[origin{v.Pointer(), v.Type()}])
 	switch {
+	case mark == isNil || mark == isRepeat:
 	case v.Kind() == reflect.Pointer:
 		e.value(v.Elem(), depth+1)
 	case v.Kind() == reflect.Map:
-		e.counted(pack.Marshal(v.Interface()))
+		e.entries(v, depth)
 	case methodOf(v.Type().Elem()) == asMemory:
-		e.number(v.Len())
 		e.write(raw.Memory(v))
 	default:
-		e.number(v.Len())
 		e.elements(v, depth)
+	}
+}
+
+func (e *encoder) mark(v reflect.Value) int {
+	if v.IsNil() {
+		e.number(isNil)
+		return isNil
+	}
+	i, found := e.blocks.find(v, e.next)
+	if !found {
+		e.number(isAlone)
+		return isAlone
+	}
+	e.next = i + 1
+	mark := inBlock
+	if e.blocks[i].shared {
+		if e.written[viewOf(v)] {
+			mark = isRepeat
+		}
+		e.written[viewOf(v)] = true
+	}
+	e.number(mark)
+	e.number(i)
+	e.number(int(v.Pointer() - e.blocks[i].start))
+	return mark
+}
+
+func (e *encoder) entries(v reflect.Value, depth int) {
+	e.number(v.Len())
+	key, value := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
+	for entry := v.MapRange(); entry.Next(); {
+		key.SetIterKey(entry)
+		value.SetIterValue(entry)
+		e.value(key, depth+1)
+		e.value(value, depth+1)
 	}
 }
 

@@ -1,9 +1,11 @@
 package value
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"reflect"
+	"slices"
 )
 
 // State is the variables that a program declared for its checkpoints.
@@ -12,53 +14,104 @@ import (
 // State numbers the slices, maps and pointers that the variables hold at first. One that is still held
 // at a checkpoint is restored in place, so that other references see the saved content. One that was
 // replaced is left alone: it may be part of the input.
+//
+// References that share memory at a checkpoint, wholly or in part, share it in the same way once restored.
+// So the bytes begin with a table of such blocks of memory, and the variables follow.
 type State struct {
 	// Shape identifies the types of the variables.
 	Shape    uint64
 	pointers []any
-	origins  map[origin]int
-}
-
-// origin identifies memory without keeping it alive.
-type origin struct {
-	address uintptr
-	of      reflect.Type
+	origins  []origin
+	// references has each type of reference in the variables. The table names a block's type by its index here.
+	references []reflect.Type
 }
 
 // NewState returns the state that pointers point to, or says what part of it could not be saved.
 func NewState(pointers ...any) (*State, error) {
-	s := &State{pointers: pointers}
-	var shapes []uint64
+	var c checker
 	for _, pointer := range pointers {
 		v := reflect.ValueOf(pointer)
 		if v.Kind() != reflect.Pointer || v.IsNil() {
 			return nil, fmt.Errorf("got a %T, want a pointer to the variable, such as &state", pointer)
 		}
-		shape, err := Shape(v.Type().Elem())
-		if err != nil {
+		c.references = append(c.references, v.Type())
+		if err := c.add(v.Type().Elem()); err != nil {
 			return nil, err
 		}
-		shapes = append(shapes, shape)
 	}
-	s.Shape = Hash(fmt.Sprint(shapes))
-	s.number()
+	s := &State{Shape: Hash(c.shape.String()), pointers: pointers, references: c.references}
+	s.eachOrigin(func(v reflect.Value) { s.origins = append(s.origins, origin{spanOf(v), len(s.origins) + 1}) })
+	s.origins = sortOrigins(s.origins)
 	return s, nil
+}
+
+func (s *State) eachOrigin(found func(reflect.Value)) {
+	w := walker{found: found, repeatable: true}
+	_ = w.walk(s.pointers) // What is nested too deep matters only if a checkpoint meets it.
 }
 
 // Encode writes the variables. It makes many small writes, so w should be buffered.
 func (s *State) Encode(w io.Writer) error {
-	e := encoder{w: w, origins: s.origins}
+	blocks, err := s.blocks()
+	if err != nil {
+		return err
+	}
+	e := encoder{w: w, state: true, blocks: blocks, written: map[view]bool{}}
+	e.number(len(blocks))
+	for _, b := range blocks {
+		e.number(slices.IndexFunc(s.references, func(t reflect.Type) bool { return unitOf(t) == b.unit }))
+		e.number(int(b.size))
+		e.number(int(b.used))
+		e.number(b.origin)
+	}
 	for _, pointer := range s.pointers {
-		e.value(reflect.ValueOf(pointer).Elem(), 0)
+		e.value(reflect.ValueOf(pointer), 0)
 	}
 	return e.err
 }
 
-// Decode restores the variables, which must be as they were at [NewState], from the whole of data.
-func (s *State) Decode(data []byte) error {
-	d := decoder{data: data, origins: s.number()}
+func (s *State) blocks() (blocks, error) {
+	spans := make([]span, 0, len(s.origins))
+	w := walker{found: func(v reflect.Value) {
+		if at := spanOf(v); at.size > 0 {
+			spans = append(spans, at)
+		}
+	}}
+	if err := w.walk(s.pointers); err != nil {
+		return nil, err
+	}
+	blocks := join(spans, s.origins)
 	for _, pointer := range s.pointers {
-		d.value(reflect.ValueOf(pointer).Elem(), 0)
+		if i, found := blocks.find(reflect.ValueOf(pointer), 0); found && blocks[i].origin == 0 {
+			return nil, fmt.Errorf("the state refers to a value of which only a part was declared, as a %T: declare the whole", pointer)
+		}
+	}
+	return blocks, nil
+}
+
+// Decode restores the variables, which must be as they were at [NewState], from the whole of data.
+// The data must be what Encode wrote, since it decides how much is allocated and how that is viewed.
+func (s *State) Decode(data []byte) error {
+	origins := []reflect.Value{{}} // They count from 1.
+	s.eachOrigin(func(v reflect.Value) { origins = append(origins, reflect.ValueOf(v.Interface())) })
+	d := decoder{data: data, state: true}
+	for n := d.number(); n > 0; n-- {
+		kind, size, used, number := d.number(), d.number(), d.number(), d.number()
+		if d.err != nil || kind >= len(s.references) {
+			return errMalformed
+		}
+		var origin reflect.Value
+		if number < len(origins) {
+			origin = origins[number]
+		}
+		d.blocks = append(d.blocks, memoryFor(s.references[kind], size, used, origin))
+	}
+	for _, pointer := range s.pointers {
+		restored := reflect.New(reflect.TypeOf(pointer)).Elem()
+		d.value(restored, 0)
+		if d.err == nil && restored.Interface() != pointer && restored.Type().Elem().Size() > 0 {
+			d.fail(errors.New("the program set its state up in another way than when it was saved"))
+		}
 	}
 	if len(d.data) > 0 {
 		d.fail(errMalformed)
@@ -66,39 +119,16 @@ func (s *State) Decode(data []byte) error {
 	return d.err
 }
 
-// number numbers the references in the variables from 1, and returns them in that order.
-func (s *State) number() []reflect.Value {
-	s.origins = map[origin]int{}
-	var found []reflect.Value
-	var visit func(v reflect.Value)
-	visit = func(v reflect.Value) {
-		if methodOf(v.Type()) != byKind {
-			return
-		}
-		switch v.Kind() {
-		case reflect.Pointer, reflect.Slice, reflect.Map:
-			o := origin{v.Pointer(), v.Type()}
-			if v.IsNil() || s.origins[o] != 0 {
-				return
-			}
-			found = append(found, reflect.ValueOf(v.Interface()))
-			s.origins[o] = len(found)
-		}
-		switch v.Kind() {
-		case reflect.Pointer:
-			visit(v.Elem())
-		case reflect.Struct:
-			for i := range v.NumField() {
-				visit(v.Field(i))
-			}
-		case reflect.Slice, reflect.Array:
-			for i := 0; methodOf(v.Type().Elem()) == byKind && i < v.Len(); i++ {
-				visit(v.Index(i))
-			}
-		}
+// memoryFor returns the origin of a block if it fits, and else new memory. Spare capacity need not fit,
+// since it can depend on the number of cores.
+func memoryFor(reference reflect.Type, size, used int, origin reflect.Value) reflect.Value {
+	switch {
+	case origin.IsValid() && unitOf(origin.Type()) == unitOf(reference) && spanOf(origin).size >= uintptr(used):
+		return origin
+	case reference.Kind() == reflect.Map:
+		return reflect.MakeMap(reference)
 	}
-	for _, pointer := range s.pointers {
-		visit(reflect.ValueOf(pointer).Elem())
-	}
-	return found
+	unit := unitOf(reference).of
+	n := size / max(1, int(unit.Size()))
+	return reflect.MakeSlice(reflect.SliceOf(unit), n, n)
 }

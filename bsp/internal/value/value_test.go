@@ -43,6 +43,16 @@ func TestValuesComeBackEqual(t *testing.T) {
 	})
 }
 
+func TestStateComesBackEqual(t *testing.T) {
+	rapid.Check(t, func(draws *rapid.T) {
+		saved := rapid.Make[everything]().Draw(draws, "value")
+		setup := func(v *everything) { *v = everything{Numbers: []float64{9}, Index: map[string][]int32{"stale": {1}}} }
+		if got := recovered(t, setup, func(v *everything) { *v = saved }); !reflect.DeepEqual(*got, saved) {
+			draws.Fatalf("got %+v", *got)
+		}
+	})
+}
+
 func TestTypesThatWouldLoseSomethingAreRefused(t *testing.T) {
 	type point struct{ x, y float64 }
 	type labelled struct {
@@ -53,9 +63,6 @@ func TestTypesThatWouldLoseSomethingAreRefused(t *testing.T) {
 		time.Time
 		Count int
 	}
-	type tagged struct {
-		N int `codec:"-"`
-	}
 	for _, c := range []struct {
 		value any
 		want  string
@@ -65,10 +72,9 @@ func TestTypesThatWouldLoseSomethingAreRefused(t *testing.T) {
 		{struct{ At time.Time }{}, ""},
 		{stamped{}, ""},
 		{labelled{label: "lost"}, "value.labelled.label is unexported"},
-		{map[int]point{}, ".x is unexported"},
-		{map[int]tagged{}, "codec tag"},
-		{map[int]stamped{}, "embedded"},
-		{map[int]tree{}, "recursive"},
+		{map[int]labelled{}, ".label is unexported"},
+		{map[point]stamped{}, ""},
+		{map[int]tree{}, ""},
 		{struct{ V []any }{}, "struct.V[] is of kind interface"},
 		{struct{ F func() }{}, "func"},
 		{rand.New(rand.NewPCG(1, 2)), "unexported"},
@@ -95,15 +101,11 @@ func TestAnEmbeddedMarshalerDoesNotHideOtherFields(t *testing.T) {
 	}
 }
 
-func TestACycleIsAnError(t *testing.T) {
+func TestACycleInAMessageIsAnError(t *testing.T) {
 	type ring struct{ Next *ring }
 	r := new(ring)
 	r.Next = r
-	s, err := NewState(&r)
-	if err == nil {
-		err = s.Encode(new(bytes.Buffer))
-	}
-	if err == nil || !strings.Contains(err.Error(), "points back to itself") {
+	if err := Encode(new(bytes.Buffer), &r); err == nil || !strings.Contains(err.Error(), "points back to itself") {
 		t.Errorf("got %v", err)
 	}
 }
