@@ -82,9 +82,10 @@ type TaskReport struct {
 	// Summary is set by rank 0 only.
 	Summary  []Fact
 	Timeline Timeline
-	// Part and PartSize describe the task's file in the staging folder, once the worker is done.
-	Part     string
-	PartSize int64
+	// Part, PartSize and PartChecksum (a CRC-32C) describe the task's file in the staging folder, once the worker is done.
+	Part         string
+	PartSize     int64
+	PartChecksum uint32
 }
 
 // Seconds splits a duration by phase.

@@ -101,7 +101,7 @@ func (j *Job) run(ctx context.Context, program worker.Program, stdout io.Writer)
 	}
 	var parts []output.Part
 	for _, r := range reports {
-		parts = append(parts, output.Part{Name: r.Part, Size: r.PartSize})
+		parts = append(parts, output.Part{Name: r.Part, Size: r.PartSize, Checksum: r.PartChecksum})
 	}
 	if j.Spec.Output != "" {
 		return reports, target.Publish(ctx, j.Store, epoch, parts)

@@ -96,12 +96,12 @@ func (p *Progress) start() {
 	p.met = p.booked
 }
 
-func (p *Progress) finish(part string, size int64) {
+func (p *Progress) finish(part string, digest checkpoint.Digest) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.book()
 	p.booked = time.Time{}
-	p.r.Part, p.r.PartSize = part, size
+	p.r.Part, p.r.PartSize, p.r.PartChecksum = part, digest.Size, digest.Checksum
 	// What followed the last barrier is a superstep of its own only if something happened in it.
 	if p.r.Superstep == 0 || p.span.Wait > 0 || p.span.Active > 0 {
 		p.endSpan()

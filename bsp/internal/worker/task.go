@@ -134,7 +134,7 @@ func (t *Task) finish() error {
 	if err := t.output.commit(); err != nil {
 		return err
 	}
-	t.progress.finish(t.output.part.name, t.output.part.digest.Size)
+	t.progress.finish(t.output.part.name, t.output.part.digest)
 	_, _, err := t.round(mesh.Mark{MarkHeader: mesh.MarkHeader{Op: opFinish}}, nil)
 	return err
 }

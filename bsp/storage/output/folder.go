@@ -29,7 +29,7 @@ func (p publication) asFolder(ctx context.Context) error {
 	case target.has(p.claim()):
 		return p.fill(ctx)
 	case !staged.exists && target.has(Success) && p.isWhole(target):
-		return nil
+		return p.verifyMoved(ctx, p.parts...)
 	case !staged.exists:
 		return fmt.Errorf("the parts in %s are gone: %w", p.folder, iofs.ErrNotExist)
 	}
@@ -86,10 +86,12 @@ func (p publication) fill(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var pending []string
+	var pending []Part
 	for _, part := range p.parts {
 		if staged.has(part.Name) {
-			pending = append(pending, part.Name)
+			pending = append(pending, part)
+		} else if err := p.verifyMoved(ctx, part); err != nil {
+			return err
 		}
 	}
 	if len(pending) > 0 || len(p.parts) == 0 {
@@ -107,9 +109,12 @@ func (p publication) fill(ctx context.Context) error {
 			return err
 		}
 	}
-	for _, name := range pending {
-		err := p.fs.Move(ctx, storage.Join(p.folder, name), storage.Join(p.URL, name))
-		if err != nil && !errors.Is(err, iofs.ErrNotExist) { // a rival may have moved it
+	for _, part := range pending {
+		err := p.fs.Move(ctx, storage.Join(p.folder, part.Name), storage.Join(p.URL, part.Name))
+		if errors.Is(err, iofs.ErrNotExist) { // a rival may have moved it
+			err = p.verifyMoved(ctx, part)
+		}
+		if err != nil {
 			return err
 		}
 	}

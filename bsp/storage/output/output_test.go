@@ -116,6 +116,7 @@ func TestMergerJoinsItsFormat(t *testing.T) {
 		return err
 	})
 	f.Must(target.Publish(t.Context(), f.FS, storagetest.WinningEpoch, parts))
+	f.Must(target.Discard(t.Context(), f.FS))
 	f.Want(tree{"out.jsonl": "new b\nnew a\n"})
 }
 

@@ -13,9 +13,10 @@ import (
 // forward, so it can pull a file away no more often than publishing has stages.
 const overtakings = 6
 
-// Publish makes parts, which the attempt of the given epoch wrote, the job's output, and removes the staging.
+// Publish makes parts, which the attempt of the given epoch wrote, the job's output.
 // A single file is the parts joined in the order given. Publish may be repeated after a crash or a success,
 // and may run in two processes at once. An output that appeared since Check is refused as Check refuses it.
+// Call [Target.Discard] once there will be no repeat, for what is left of the staging.
 func (t Target) Publish(ctx context.Context, fs storage.FS, epoch uint64, parts []Part) error {
 	for _, part := range parts {
 		if !partName.MatchString(part.Name) {
@@ -35,7 +36,9 @@ func (t Target) Publish(ctx context.Context, fs storage.FS, epoch uint64, parts 
 		return fmt.Errorf("publish %s: %w", t.URL, err)
 	}
 	// The output is whole, so a failure to tidy up must not fail the job. Discard can try again.
-	if t.removeStaging(ctx, fs, p.folder) == nil {
+	if t.merged() {
+		_ = fs.Remove(ctx, p.folder) // Only the receipt can tell a repeat that the file is not an older one.
+	} else if t.removeStaging(ctx, fs, p.folder) == nil {
 		_ = t.removeClaim(ctx, fs)
 	}
 	return nil

@@ -31,7 +31,10 @@ func (p publication) asFile(ctx context.Context) error {
 	switch {
 	case err != nil:
 		return err
-	case !staged.exists && p.couldBeJoined(target):
+	case !staged.exists && target.exists && !p.merged():
+		if err := p.verify(ctx, p.URL, p.parts...); err != nil {
+			return fmt.Errorf("the parts in %s are gone: %w", p.folder, err)
+		}
 		return nil
 	case !staged.exists:
 		return fmt.Errorf("the parts in %s are gone: %w", p.folder, iofs.ErrNotExist)
@@ -64,20 +67,16 @@ func (p publication) asFile(ctx context.Context) error {
 	return storage.WriteFile(ctx, p.fs, receipt, nil)
 }
 
-// couldBeJoined reports whether target is a file of the size that joining gives, as far as that is known.
-func (p publication) couldBeJoined(target place) bool {
-	var size int64
-	for _, part := range p.parts {
-		size += part.Size
-	}
-	format, _ := Format(p.URL)
-	_, merged := mergers.Load(format)
-	return target.exists && !target.Folder && (merged || target.Size == size)
+// merged reports whether the output is one file that a [Merger] makes, whose bytes the parts' checksums say nothing of.
+func (t Target) merged() bool {
+	format, single := Format(t.URL)
+	_, found := mergers.Load(format)
+	return single && found
 }
 
 // hasDigest tells this job's own file, published before a crash, from another that took its name.
 func (p publication) hasDigest(ctx context.Context, target place, digest []byte) (bool, error) {
-	if !p.couldBeJoined(target) {
+	if target.Folder || !p.merged() && target.Size != sizeOf(p.parts) {
 		return false, nil
 	}
 	hash := sha256.New()

@@ -39,6 +39,8 @@ type Target struct {
 type Part struct {
 	Name string
 	Size int64
+	// Checksum is the CRC-32C of its content.
+	Checksum uint32
 }
 
 // Format says what an output's name asks for. A name that ends in .tsv, .csv, .jsonl or .parquet is a single

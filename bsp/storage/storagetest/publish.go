@@ -45,7 +45,7 @@ func (p Publication) Stage(f Folder) (output.Target, []output.Part) {
 	f.Must(target.Prepare(ctx, f.FS, WinningEpoch))
 	var parts []output.Part
 	for rank, text := range []string{"new a\n", "new b\n"} {
-		part := output.Part{Name: output.PartName(rank, "tsv"), Size: int64(len(text))}
+		part := output.PartOf(output.PartName(rank, "tsv"), []byte(text))
 		f.Must(storage.WriteFile(ctx, f.FS, storage.Join(target.Folder(WinningEpoch), part.Name), []byte(text)))
 		parts = append(parts, part)
 	}
