@@ -205,6 +205,7 @@ func (w *worker) finish(superstep int64) error {
 			Rank: rank, Superstep: superstep, Part: name, PartSize: int64(len(line)), Counters: map[string]int64{"lines": 1},
 			Seconds: wire.Seconds{Compute: float64(rank + 1)}, Summary: []wire.Fact{{Name: "by", Value: fmt.Sprint(rank)}},
 		}
+		task.PartChecksum = output.PartOf(name, []byte(line)).Checksum
 		task.Timeline.Add(superstep, wire.Span{Active: int64(rank + 1)})
 		tasks = append(tasks, task)
 	}

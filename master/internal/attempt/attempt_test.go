@@ -51,7 +51,7 @@ func TestJudge(t *testing.T) {
 		return heard(9, wire.Failed, &wire.Failure{Kind: kind, Message: message, Peer: peer})
 	}
 	done := func(rank int) attempt.Worker {
-		return heard(9, wire.Done, nil, wire.TaskReport{Rank: rank, Part: fmt.Sprint("p", rank), PartSize: 7})
+		return heard(9, wire.Done, nil, wire.TaskReport{Rank: rank, Part: fmt.Sprint("p", rank), PartSize: 7, PartChecksum: 9})
 	}
 	type workers = []attempt.Worker
 	working, link, crash := heard(9, wire.Working, nil), failed(wire.Link, "reset", "g1"), failed(wire.Crash, "panic", "")
@@ -62,7 +62,7 @@ func TestJudge(t *testing.T) {
 	}{
 		{group.Step, workers{working, working}, "goes on"},
 		{group.Finish, workers{done(0), working}, "goes on"},
-		{group.Finish, workers{done(0), done(1)}, "wins [{p0 7} {p1 7}]"},
+		{group.Finish, workers{done(0), done(1)}, "wins [{p0 7 9} {p1 7 9}]"},
 		{group.Step, workers{done(0), done(1)}, "rolls back, avoiding [], charged true: the workers ended without passing their finish barrier"},
 		{group.Finish, workers{done(1), done(1)}, "rolls back, avoiding [], charged true: the worker of task 0 ended without reporting it"},
 		{group.Step, workers{crash, failed(wire.Fatal, "first", ""), failed(wire.Fatal, "second", "")}, "fails: first"},

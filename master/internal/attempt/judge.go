@@ -144,7 +144,7 @@ func (j judge) win() *state.Command {
 			return j.rollBack(state.Charged, fmt.Sprintf("the worker of task %d ended without reporting it", rank), "")
 		}
 		if task.Part != "" {
-			winner.Parts = append(winner.Parts, output.Part{Name: wire.Clip(task.Part, 32), Size: task.PartSize})
+			winner.Parts = append(winner.Parts, output.Part{Name: wire.Clip(task.Part, 32), Size: task.PartSize, Checksum: task.PartChecksum})
 		}
 	}
 	return &state.Command{Job: j.job.ID, Win: &state.Win{Winner: winner, Progress: Progress(j.job, j.workers)}}
