@@ -40,7 +40,7 @@ func (Local) Stat(_ context.Context, url string) (File, error) {
 		return File{}, err
 	}
 	if !info.IsDir() && !info.Mode().IsRegular() {
-		return File{}, fmt.Errorf("%s is a pipe or a device, which tasks cannot read in pieces; save it to a file first", url)
+		return File{}, fmt.Errorf("%s %w, which tasks cannot read in pieces; save it to a file first", url, ErrDevice)
 	}
 	return describe(url, info), nil
 }
@@ -149,7 +149,7 @@ func (l Local) parent(path string) (*os.Root, error) {
 	return top.OpenRoot(below)
 }
 
-// Create implements [FS].
+// Create implements [FS]. The file keeps the permissions of one that it replaces.
 func (l Local) Create(ctx context.Context, url string) (Writer, error) {
 	path, err := localPath(url)
 	if err != nil {
@@ -162,6 +162,12 @@ func (l Local) Create(ctx context.Context, url string) (Writer, error) {
 	if w.file, err = w.folder.OpenFile(w.draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err != nil {
 		w.folder.Close()
 		return nil, renamed(err, path)
+	}
+	if old, err := w.folder.Lstat(filepath.Base(path)); err == nil && old.Mode().IsRegular() {
+		if err := copyAccess(old, w.file); err != nil {
+			w.Abort()
+			return nil, err
+		}
 	}
 	return w, nil
 }
@@ -254,6 +260,9 @@ func (l Local) Move(ctx context.Context, from, to string) error {
 		return err
 	}
 	defer w.Abort()
+	if err := l.CopyAccess(ctx, source, Join(Dir(target), w.(*localWriter).draft)); err != nil {
+		return err
+	}
 	if err := Copy(ctx, w, l, file); err != nil {
 		return err
 	}

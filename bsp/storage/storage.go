@@ -54,6 +54,9 @@ type Writer interface {
 // ErrChanged reports a file that is no longer the one a job began with.
 var ErrChanged = errors.New("changed since the job began")
 
+// ErrDevice reports a URL that names neither a file nor a folder.
+var ErrDevice = errors.New("is a pipe or a device")
+
 // File describes a file or a folder.
 type File struct {
 	URL    string

@@ -109,8 +109,7 @@ func Renames(url string) bool {
 	if Scheme(url) != "file" {
 		return Scheme(url) == "hdfs"
 	}
-	info, err := os.Lstat(Path(url))
-	return err != nil || info.Mode()&os.ModeSymlink == 0
+	return !IsLink(url)
 }
 
 // presigned matches the query of a link that grants access by itself.

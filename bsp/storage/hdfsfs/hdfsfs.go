@@ -104,6 +104,23 @@ func (f files) Move(ctx context.Context, from, to string) error {
 	})
 }
 
+// CopyAccess serves [storage.CopyAccess].
+func (f files) CopyAccess(ctx context.Context, from, to string) error {
+	_, name := locate(from)
+	return f.do(ctx, "set the permissions of", to, func(s *session) error {
+		model, err := s.Stat(name)
+		if err != nil {
+			return err
+		}
+		mode, owners := model.Mode().Perm(), model.(*hdfs.FileInfo)
+		// Only the superuser may give a file away.
+		if s.Chown(s.path, owners.Owner(), owners.OwnerGroup()) != nil && s.Chown(s.path, s.User(), owners.OwnerGroup()) != nil {
+			mode &^= 0o070 &^ (mode << 3) // Another group gets no more than everyone has.
+		}
+		return s.Chmod(s.path, mode)
+	})
+}
+
 func (f files) Remove(ctx context.Context, url string) error {
 	return f.do(ctx, "remove", url, func(s *session) error { return s.RemoveAll(s.path) })
 }

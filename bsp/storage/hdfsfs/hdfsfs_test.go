@@ -28,6 +28,20 @@ func TestHDFS(t *testing.T) {
 	storagetest.Run(t, f.FS, f.URL)
 }
 
+func TestOverwritingKeepsPermissions(t *testing.T) {
+	f := realFolder(t)
+	target, parts := storagetest.Publications[2].Stage(f)
+	f.Must(f.FS.(files).do(t.Context(), "test", target.URL, func(s *session) error {
+		f.Must(s.Chmod(s.path, 0o700))
+		f.Must(target.Publish(t.Context(), f.FS, storagetest.WinningEpoch, parts))
+		info, err := s.Stat(s.path)
+		if err == nil && info.Mode().Perm() != 0o700 {
+			t.Errorf("the folder has the mode %v", info.Mode())
+		}
+		return err
+	}))
+}
+
 func TestBlocksNameTheirDatanodes(t *testing.T) {
 	const blockSize, size = 1 << 20, 3<<20 + 5
 	f := realFolder(t)

@@ -39,6 +39,9 @@ func (p publication) asFolder(ctx context.Context) error {
 	if err := p.admit(target); err != nil {
 		return err
 	}
+	if err := p.inherit(ctx, target); err != nil {
+		return err
+	}
 	// An empty folder is kept: it may be a mount point or someone's working folder, or have its own permissions.
 	if storage.Renames(p.URL) && (!target.exists || len(target.children) > 0) {
 		if err := p.swap(ctx, target, staged); !errors.Is(err, syscall.EBUSY) && !errors.Is(err, syscall.EXDEV) {
@@ -52,6 +55,23 @@ func (p publication) asFolder(ctx context.Context) error {
 		return err
 	}
 	return p.fill(ctx)
+}
+
+// inherit gives each staged part the permissions of the old one of its name, or else of the last old one.
+func (p publication) inherit(ctx context.Context, target place) error {
+	if len(target.children) == 0 {
+		return nil
+	}
+	for _, part := range p.parts {
+		old, found := target.child(part.Name)
+		if !found {
+			old = target.children[len(target.children)-1]
+		}
+		if err := storage.CopyAccess(ctx, p.fs, old.URL, storage.Join(p.folder, part.Name)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (p publication) isWhole(target place) bool {
@@ -73,6 +93,9 @@ func (p publication) swap(ctx context.Context, target, staged place) error {
 		return err
 	}
 	if target.exists {
+		if err := storage.CopyAccess(ctx, p.fs, p.URL, p.folder); err != nil {
+			return err
+		}
 		if err := p.fs.Move(ctx, p.URL, p.replaced()); err != nil {
 			return err
 		}

@@ -55,7 +55,7 @@ func (p publication) asFile(ctx context.Context) error {
 		return err
 	}
 	if refusal := p.admit(target); refusal == nil {
-		err = p.fs.Move(ctx, joined, p.URL)
+		err = p.replace(ctx, target, joined)
 	} else if same, err := p.hasDigest(ctx, target, digest); err != nil {
 		return err
 	} else if !same {
@@ -65,6 +65,18 @@ func (p publication) asFile(ctx context.Context) error {
 		return err
 	}
 	return storage.WriteFile(ctx, p.fs, receipt, nil)
+}
+
+// replace moves the joined file to the target, or to where a link there leads.
+func (p publication) replace(ctx context.Context, target place, joined string) error {
+	url, err := storage.Follow(p.URL)
+	if err == nil && target.exists {
+		err = storage.CopyAccess(ctx, p.fs, url, joined)
+	}
+	if err != nil {
+		return err
+	}
+	return p.fs.Move(ctx, joined, url)
 }
 
 // merged reports whether the output is one file that a [Merger] makes, whose bytes the parts' checksums say nothing of.

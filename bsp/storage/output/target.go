@@ -63,6 +63,9 @@ func PartName(rank int, format string) string {
 
 var partName = regexp.MustCompile(`^part-\d{5,}(\.[a-z]+)?$`)
 
+// descriptor matches the names of a process's open files, which are other files in the process that publishes.
+var descriptor = regexp.MustCompile(`^/(dev/std(in|out|err)|(dev|proc/self)/fd/\d+)$`)
+
 // Check says whether a job may start. It refuses an existing output, other than an empty folder, unless
 // Overwrite is set, and never accepts a folder that holds anything but a job's output.
 func (t Target) Check(ctx context.Context, fs storage.FS) error {
@@ -71,7 +74,9 @@ func (t Target) Check(ctx context.Context, fs storage.FS) error {
 		return fmt.Errorf("output %s is a top folder; name a file or folder inside it", t.URL)
 	}
 	found, err := look(ctx, fs, t.URL)
-	if err != nil {
+	if errors.Is(err, storage.ErrDevice) || descriptor.MatchString(t.URL) {
+		return fmt.Errorf("output %s %w; name a file or a folder, or for standard output use --output -", t.URL, storage.ErrDevice)
+	} else if err != nil {
 		return fmt.Errorf("output: %w", err)
 	}
 	return t.admit(found)
@@ -80,7 +85,14 @@ func (t Target) Check(ctx context.Context, fs storage.FS) error {
 // admit says whether the job may put its output where found is.
 func (t Target) admit(found place) error {
 	_, single := Format(t.URL)
+	followed, err := storage.Follow(t.URL)
+	_, leadsToSingle := Format(followed)
 	switch {
+	case err != nil:
+		return fmt.Errorf("output %s %w as a link to nothing; remove it, or choose another name", t.URL, ErrTaken)
+	case single && !leadsToSingle && !found.Folder:
+		return fmt.Errorf("output %s %w as a link to %s, which is not named as a job's output, so it is never replaced; "+
+			"choose another name", t.URL, ErrTaken, followed)
 	case !found.exists:
 		return nil
 	case single && found.Folder:

@@ -1,0 +1,69 @@
+package output_test
+
+import (
+	"io/fs"
+	"os"
+	"testing"
+
+	"github.com/lockstep-bsp/lockstep/bsp/storage/output"
+	"github.com/lockstep-bsp/lockstep/bsp/storage/storagetest"
+)
+
+func TestOverwritingKeepsPermissions(t *testing.T) {
+	for _, c := range []struct {
+		storagetest.Publication
+		before, after map[string]fs.FileMode
+	}{
+		{storagetest.Publications[4], map[string]fs.FileMode{"out.tsv": 0o600}, nil},
+		{storagetest.Publications[2], map[string]fs.FileMode{"out": 0o700, "out/part-00000": 0o600, "out/part-00001": 0o640}, nil},
+		{
+			storagetest.Publication{Output: "out", Overwrite: true, Before: tree{"out/part-00000": "", "out/_SUCCESS": ""}},
+			map[string]fs.FileMode{"out/part-00000": 0o600}, map[string]fs.FileMode{"out/part-00001": 0o600},
+		},
+	} {
+		f := local(t)
+		target, parts := c.Stage(f)
+		for name, mode := range c.before {
+			f.Must(os.Chmod(f.At(name), mode))
+		}
+		f.Must(target.Publish(t.Context(), f.FS, storagetest.WinningEpoch, parts))
+		for _, modes := range []map[string]fs.FileMode{c.before, c.after} {
+			for name, want := range modes {
+				info, err := os.Stat(f.At(name))
+				if f.Must(err); info.Mode().Perm() != want {
+					t.Errorf("%s has the mode %v, want %v", name, info.Mode(), want)
+				}
+			}
+		}
+	}
+}
+
+func TestLinkedFileIsReplacedWhereItLies(t *testing.T) {
+	f, disk := local(t), local(t)
+	replace := storagetest.Publications[4]
+	disk.Put(replace.Before)
+	f.Must(os.Symlink(disk.At("out.tsv"), f.At("out.tsv")))
+	target, parts := storagetest.Publication{Output: "out.tsv", Overwrite: true}.Stage(f)
+	f.Must(target.Publish(t.Context(), f.FS, storagetest.WinningEpoch, parts))
+	disk.Want(replace.After)
+	_, err := os.Readlink(f.At("out.tsv"))
+	f.Must(err)
+}
+
+func TestLinksToNothingOrToOtherKindsOfFileAreRefused(t *testing.T) {
+	f := local(t)
+	f.Put(tree{"thesis.tex": ""})
+	for name, to := range map[string]string{"out": "unmounted", "out.tsv": "unmounted.tsv", "out.csv": "thesis.tex"} {
+		f.Must(os.Symlink(to, f.At(name)))
+		for _, overwrite := range []bool{false, true} {
+			f.Refused(output.Target{URL: f.At(name), Overwrite: overwrite}.Check(t.Context(), f.FS), "as a link to")
+		}
+	}
+}
+
+func TestDevicesPointToStandardOutput(t *testing.T) {
+	f := local(t)
+	for _, url := range []string{"/dev/stdout", "/dev/fd/1", os.DevNull} {
+		f.Refused(output.Target{URL: url}.Check(t.Context(), f.FS), "use --output -")
+	}
+}
