@@ -57,6 +57,15 @@ func TestUIFollowsTheLeader(t *testing.T) {
 	id := string(c.Submit(bspctltest.Probe(t), "--tasks", "2", "--", "--say", "hello"))
 	c.Run("job", "wait", id, "--report", "waited.html")
 	c.Run("job", "report", id, "--output", "named.html")
+	for _, args := range [][]string{{"job", "report", id, "--output", "mine.html"}, {"job", "wait", id, "--report", "mine.html"}} {
+		mine := c.Write("mine.html", "my own page")
+		if got := c.Try(args...); got.Status != 2 || !strings.Contains(got.Stderr, "--overwrite") {
+			t.Errorf("%v: %+v", args, got)
+		}
+		wantInPage(t, mine, "my own page")
+		c.Run(append(args, "--overwrite")...)
+		wantInPage(t, mine, id)
+	}
 	c.Write("piped.html", c.Run("job", "report", id))
 	for _, name := range []string{"waited.html", "named.html", "piped.html"} {
 		wantInPage(t, filepath.Join(c.Dir, name), id, "<b>task 1</b>", "[task 1] hello")

@@ -75,6 +75,19 @@ func Counters(reports []wire.TaskReport) map[string]int64 {
 	return sums
 }
 
+// read lists the files that the job reads.
+func (j *Job) read() (files []storage.InputFile) {
+	for _, split := range j.Splits {
+		for _, r := range split.Ranges {
+			files = append(files, storage.InputFile{File: r.File})
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(j.SideFiles)) {
+		files = append(files, storage.InputFile{File: storage.File{URL: j.SideFiles[name]}})
+	}
+	return files
+}
+
 func (j *Job) run(ctx context.Context, program worker.Program, stdout io.Writer) (reports []wire.TaskReport, err error) {
 	if j.Splits, err = Plan(ctx, j.Spec); err != nil {
 		return nil, err
@@ -88,7 +101,7 @@ func (j *Job) run(ctx context.Context, program worker.Program, stdout io.Writer)
 		defer os.RemoveAll(scratch)
 		target.URL = filepath.Join(scratch, "output")
 	}
-	if err := target.Check(ctx, j.Store); err != nil {
+	if err := target.Check(ctx, j.Store, j.read()...); err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, target.Discard(context.WithoutCancel(ctx), j.Store)) }()

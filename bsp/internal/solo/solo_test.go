@@ -173,6 +173,8 @@ func TestAProgramRunsByItself(t *testing.T) {
 		{[]string{"--tasks", "2"}, 0, counted + counted, "total: 30"},
 		{[]string{"--output", out}, 0, "", "total: 15"},
 		{[]string{"--output", out}, 1, "", "--overwrite"},
+		{[]string{"--output", out, "--overwrite", "--input", out}, 1, "", "the job's input"},
+		{[]string{"--output", out, "--overwrite", "--file", out}, 1, "", "the job's input"},
 		{[]string{"--input", "nowhere.txt"}, 1, "", "nowhere.txt"},
 		{[]string{"--input", "\x1b[2J"}, 1, "", `\x1b[2J`},
 		{[]string{"--tasks", "0"}, 2, "", "want a number from 1"},

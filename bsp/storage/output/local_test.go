@@ -5,6 +5,7 @@ import (
 	"os"
 	"testing"
 
+	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/storage/output"
 	"github.com/lockstep-bsp/lockstep/bsp/storage/storagetest"
 )
@@ -66,4 +67,36 @@ func TestDevicesPointToStandardOutput(t *testing.T) {
 	for _, url := range []string{"/dev/stdout", "/dev/fd/1", os.DevNull} {
 		f.Refused(output.Target{URL: url}.Check(t.Context(), f.FS), "use --output -")
 	}
+}
+
+func TestAnOutputThatHoldsAnInputIsRefused(t *testing.T) {
+	f := local(t)
+	f.Put(tree{"in.csv": "", "other.csv": "", "done/part-00000": "", "done/_SUCCESS": ""})
+	for name, to := range map[string]string{"alias.csv": "in.csv", "edges": "done/part-00000", "here": "."} {
+		f.Must(os.Symlink(to, f.At(name)))
+	}
+	check := func(f storagetest.Folder, out, in string) error {
+		inputs, err := storage.Expand(t.Context(), f.FS, []storage.Input{{URL: f.At(in)}})
+		f.Must(err)
+		return output.Target{URL: f.At(out), Overwrite: true}.Check(t.Context(), f.FS, inputs...)
+	}
+	for _, c := range [][2]string{
+		{"in.csv", "in.csv"}, {"in.csv", "*.csv"}, {"in.csv", "alias.csv"}, {"alias.csv", "in.csv"}, {"here/in.csv", "in.csv"},
+		{"done", "done"}, {"done", "done/part-00000"}, {"done", "edges"},
+	} {
+		f.Refused(check(f, c[0], c[1]), "the job's input")
+	}
+	f.Must(check(f, "other.csv", "in.csv"))
+	f.Must(check(f, "done", "in.csv"))
+
+	bucket := storagetest.Folder{T: t, FS: newMemory(), URL: "s3://top"}
+	bucket.Put(tree{"in.csv": "same", "other.csv": "same", "done/part-00000": "", "done/_SUCCESS": ""})
+	bucket.Refused(check(bucket, "in.csv", "in.csv"), "the job's input")
+	bucket.Refused(check(bucket, "done", "done"), "the job's input")
+	bucket.Must(check(bucket, "other.csv", "in.csv"))
+
+	namenode := storagetest.Folder{T: t, FS: newMemory(), URL: "hdfs://"}
+	namenode.Put(tree{"host/in.csv": "one", "host:8020/in.csv": "one", "elsewhere/in.csv": "another"})
+	namenode.Refused(check(namenode, "host/in.csv", "host:8020/in.csv"), "the job's input")
+	namenode.Must(check(namenode, "elsewhere/in.csv", "host/in.csv"))
 }

@@ -67,8 +67,9 @@ var partName = regexp.MustCompile(`^part-\d{5,}(\.[a-z]+)?$`)
 var descriptor = regexp.MustCompile(`^/(dev/std(in|out|err)|(dev|proc/self)/fd/\d+)$`)
 
 // Check says whether a job may start. It refuses an existing output, other than an empty folder, unless
-// Overwrite is set, and never accepts a folder that holds anything but a job's output.
-func (t Target) Check(ctx context.Context, fs storage.FS) error {
+// Overwrite is set, and never accepts a folder that holds anything but a job's output. Nor does it accept
+// an output that is, or holds, one of the job's inputs.
+func (t Target) Check(ctx context.Context, fs storage.FS, inputs ...storage.InputFile) error {
 	parent := storage.Dir(t.URL)
 	if parent == t.URL || storage.Path(parent) == "" && storage.Scheme(t.URL) != "groom" {
 		return fmt.Errorf("output %s is a top folder; name a file or folder inside it", t.URL)
@@ -78,6 +79,11 @@ func (t Target) Check(ctx context.Context, fs storage.FS) error {
 		return fmt.Errorf("output %s %w; name a file or a folder, or for standard output use --output -", t.URL, storage.ErrDevice)
 	} else if err != nil {
 		return fmt.Errorf("output: %w", err)
+	}
+	for _, input := range inputs {
+		if found.exists && found.includes(input.File) {
+			return fmt.Errorf("output %s would replace the job's input %s; choose another name", t.URL, input.URL)
+		}
 	}
 	return t.admit(found)
 }
@@ -177,6 +183,17 @@ func (p place) child(name string) (storage.File, bool) {
 func (p place) has(name string) bool {
 	_, found := p.child(name)
 	return found
+}
+
+// includes reports whether file is at the place, or directly in it.
+func (p place) includes(file storage.File) bool {
+	if storage.Holds(p.URL, file.URL) {
+		return true
+	}
+	// A namenode has several names, but a version on HDFS holds the file's number.
+	child, _ := p.child(storage.Base(file.URL))
+	onHDFS := storage.Scheme(p.URL) == "hdfs" && storage.Scheme(file.URL) == "hdfs"
+	return onHDFS && file.Version != "" && (file.Version == p.Version || file.Version == child.Version)
 }
 
 // whyNotOutput gives the reason that a folder cannot be a job's output, whole or cut short, if there is one.

@@ -1,6 +1,8 @@
 package command
 
 import (
+	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -29,8 +31,12 @@ other file, no script and no cluster. It includes the end of the job's logs, if 
 	}
 	var page report
 	page.declare(cmd.Flags(), "output")
+	page.declareOverwrite(cmd.Flags())
 	return onCluster(cmd, func(c *client.Client, args []string) error {
 		id := wire.JobID(args[0])
+		if err := page.check(); err != nil {
+			return usageError{err}
+		}
 		if page.path != "" {
 			return page.save(cmd.Context(), c, id)
 		}
@@ -47,14 +53,15 @@ other file, no script and no cluster. It includes the end of the job's logs, if 
 
 // report is the file that a job's page is to be saved in. Until its flag is given, it does nothing.
 type report struct {
-	path string
-	log  dashboard.Log
+	path      string
+	overwrite bool
+	log       dashboard.Log
 }
 
 // declare adds the flag that names the file. A mistake in it is refused at once, and not after a long job.
 func (r *report) declare(flags *pflag.FlagSet, name string) {
 	flags.Func(name, "write the job's dashboard page to this `FILE.html`", func(path string) error {
-		// The file is replaced, so a slip must not be able to name the job's input or its result.
+		// With --overwrite the file is replaced, so a slip must not be able to name the job's result.
 		if ending := strings.ToLower(filepath.Ext(path)); ending != ".html" && ending != ".htm" {
 			return errors.New("want a file name that ends in .html")
 		}
@@ -67,6 +74,30 @@ func (r *report) declare(flags *pflag.FlagSet, name string) {
 		r.path = path
 		return nil
 	})
+}
+
+// declareOverwrite is for the commands that have no --overwrite for an output.
+func (r *report) declareOverwrite(flags *pflag.FlagSet) {
+	flags.BoolVar(&r.overwrite, "overwrite", false, "replace the file even if it is not an earlier report")
+}
+
+// check refuses to replace anything but an earlier report or an empty file, unless that was asked for.
+func (r *report) check() error {
+	info, err := os.Stat(r.path)
+	if err != nil || r.overwrite || info.Mode().IsRegular() && (info.Size() == 0 || isReport(r.path)) {
+		return nil
+	}
+	return fmt.Errorf("%s already exists and is not a report; choose another name, or replace it with --overwrite", r.path)
+}
+
+func isReport(path string) bool {
+	f, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	head, _ := bufio.NewReaderSize(f, 64<<10).Peek(64 << 10) // A shorter file gives all it has.
+	return bytes.Contains(head, []byte(" · Lockstep</title>")) && bytes.Contains(head, []byte(">Job report, "))
 }
 
 // tee returns a writer that also keeps, for the report, the logs of an embedded job.
@@ -82,6 +113,9 @@ func (r *report) save(ctx context.Context, c *client.Client, id wire.JobID) erro
 		return nil
 	}
 	html, err := dashboard.Report(ctx, c, id, &r.log)
+	if err == nil {
+		err = r.check() // A file may have appeared while the job ran.
+	}
 	if err == nil {
 		err = os.WriteFile(r.path, html, 0o666)
 	}

@@ -29,7 +29,11 @@ named no --output. The exit status is 0 only if the job succeeded.`,
 	declareJSON(cmd.Flags())
 	var page report
 	page.declare(cmd.Flags(), "report")
+	page.declareOverwrite(cmd.Flags())
 	return onCluster(cmd, func(c *client.Client, args []string) error {
+		if err := page.check(); err != nil {
+			return usageError{err}
+		}
 		id := wire.JobID(args[0])
 		if _, err := c.Status(cmd.Context(), id); err != nil && !leaderless(err) {
 			return err

@@ -71,7 +71,7 @@ func (s *submission) outputFlags() *pflag.FlagSet {
 		}
 		return nil
 	})
-	flags.BoolVar(&s.spec.Overwrite, "overwrite", false, "replace an earlier job's output, once this one has succeeded")
+	flags.BoolVar(&s.spec.Overwrite, "overwrite", false, "replace an earlier job's output, once this one has succeeded, and any file at --report")
 	flags.Bool("json", false, "print the job's final status as JSON")
 	s.report.declare(flags, "report")
 	return flags
@@ -166,7 +166,14 @@ func (s *submission) check(cmd *cobra.Command) error {
 		names[filepath.Base(path)] = true
 	}
 	spec.Name = cmp.Or(spec.Name, spec.Program.Builtin, filepath.Base(s.executable))
-	return s.checkOutput(cmd)
+	if err := s.checkOutput(cmd); err != nil {
+		return err
+	}
+	if err := s.spareOwnFiles(cmd.Context()); err != nil {
+		return err
+	}
+	s.report.overwrite = spec.Overwrite
+	return s.report.check()
 }
 
 func (s *submission) checkOutput(cmd *cobra.Command) error {

@@ -1,0 +1,36 @@
+package command
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/lockstep-bsp/lockstep/bsp/storage"
+)
+
+// spareOwnFiles refuses to write over a file of the job where the master cannot notice: it knows neither the
+// report nor where the side files came from.
+func (s *submission) spareOwnFiles(ctx context.Context) error {
+	out, _ := storage.Abs(s.spec.Output) // One that has no URL holds nothing, and is refused when it is submitted.
+	for _, path := range s.sideFiles {
+		if storage.Holds(out, path) || storage.Holds(s.report.path, path) {
+			return fmt.Errorf("--output or --report would replace the job's own file %s; choose another name", path)
+		}
+	}
+	for _, input := range s.spec.Inputs {
+		if url, err := storage.Abs(input.URL); err == nil && s.report.path != "" && reads(ctx, url, s.report.path) {
+			return fmt.Errorf("--report would replace the job's own file %s; choose another name", s.report.path)
+		}
+	}
+	return nil
+}
+
+// reads reports whether an input is, or stands for, an existing local file.
+func reads(ctx context.Context, input, path string) bool {
+	if _, err := os.Stat(path); err != nil {
+		return false
+	}
+	files, _ := storage.Expand(ctx, storage.Local{}, []storage.Input{{URL: input}}) // The job will report a bad input.
+	return slices.ContainsFunc(files, func(f storage.InputFile) bool { return storage.Holds(path, f.URL) })
+}
