@@ -142,7 +142,7 @@ func (l *leader) initTasks(ctx context.Context, job *state.Job) (*state.Input, e
 		return nil, fmt.Errorf("the input has %d files, over the limit of %d; join them into fewer", len(files), wire.MaxInputFiles)
 	}
 	if spec.Output != "" {
-		if err := l.store.Target(job).Check(ctx, l.config.Files); err != nil {
+		if err := l.store.Target(job).Check(ctx, l.config.Files, files...); err != nil {
 			return nil, err
 		}
 	}
