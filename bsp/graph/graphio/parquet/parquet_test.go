@@ -117,6 +117,43 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestPandasIndex(t *testing.T) {
+	type counted struct{ N, A, B int64 }
+	type labelled struct{ Caller, Callee, ID int64 }
+	type calls struct{ Caller, Callee, Calls int64 }
+	type orders struct{ Order, Buyer, Seller int64 }
+	type aged struct{ Age, ID int64 }
+	frame := func(index string, rows ...any) []byte {
+		var b bytes.Buffer
+		w := parquet.NewWriter(&b, parquet.KeyValueMetadata("pandas", `{"index_columns": [`+index+`]}`))
+		for _, row := range rows {
+			if err := w.Write(row); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if err := w.Close(); err != nil {
+			t.Fatal(err)
+		}
+		return b.Bytes()
+	}
+	for _, c := range []struct {
+		data             []byte
+		role, want, stop string
+	}{
+		{data: frame(`"A", "B"`, counted{2, 10, 20}), want: "10>20:2"},
+		{data: frame(`"ID"`, labelled{10, 20, 7}), want: "10>20:1"},
+		{data: frame(`"ID"`, aged{40, 7}), role: storage.RoleVertices, want: "+7"},
+		{data: frame(`{"kind": "range", "name": null}`, calls{10, 20, 5}, calls{20, 30, 6}), want: "10>20:5 20>30:6"},
+		{data: frame(``, orders{7, 10, 20}, orders{9, 20, 30}), stop: "--columns"},
+		{data: frame(`{"kind": "range", "name": "vertex"}`, struct{ Age int64 }{40}), role: storage.RoleVertices, stop: "reset_index"},
+	} {
+		got, err := edgesOf(t, c.data, c.role, graphio.OptionalWeights, 1)
+		if got != c.want || (err == nil) != (c.stop == "") || err != nil && !strings.Contains(err.Error(), c.stop) {
+			t.Errorf("got %q, %v; want %q or an error with %q", got, err, c.want, c.stop)
+		}
+	}
+}
+
 func part(t *testing.T, workers int, columns ...graphio.Column) []byte {
 	var b bytes.Buffer
 	w, err := graphio.NewTableWriter(&b, "parquet", false, workers)

@@ -40,18 +40,24 @@ func open(data io.ReaderAt, size int64, req layout.Request) (_ scan.Columnar, er
 	if f.File, err = openFile(data, size); err != nil {
 		return nil, fmt.Errorf("cannot read the Parquet footer; is the file cut short? %w", err)
 	}
-	var columns []*column
-	var names []string
-	var kinds []layout.Kind
+	stored := map[string]*column{}
 	for _, node := range f.Root().Columns() {
-		c := newColumn(node)
-		columns, names, kinds = append(columns, c), append(names, node.Name()), append(kinds, c.kind())
+		stored[node.Name()] = newColumn(node)
+	}
+	var columns []*column
+	table := layout.Table{Names: frameOrder(f.File, req.Vertices), Values: func(i int) []string { return f.firstValues(columns[i]) }}
+	for _, name := range table.Names {
+		kind := layout.Numbers
+		if stored[name] != nil {
+			kind = stored[name].kind()
+		}
+		columns, table.Kinds = append(columns, stored[name]), append(table.Kinds, kind)
 	}
 	if len(columns) < 2 && (!req.Vertices || len(columns) == 0) {
 		return nil, errors.New("an edge needs a source and a target, but the Parquet file has no two columns")
 	}
 	f.layout = &layout.Layout{Format: "parquet", Empty: f.NumRows() == 0}
-	if f.layout.Columns, err = layout.Pick(names, kinds, req); err != nil {
+	if f.layout.Columns, err = layout.Pick(table, req); err != nil {
 		return nil, err
 	}
 	for _, use := range []struct {
@@ -62,11 +68,33 @@ func open(data io.ReaderAt, size int64, req layout.Request) (_ scan.Columnar, er
 			continue
 		}
 		c := columns[use.number]
+		if c == nil {
+			return nil, fmt.Errorf("pandas kept the index %q as a range, not as a column; call reset_index() before to_parquet(), "+
+				"or choose others with --columns", table.Names[use.number])
+		}
 		if *use.column = c; c.form == unusable && !f.layout.Empty {
 			return nil, fmt.Errorf("the column %q holds neither numbers nor text; choose others with --columns", c.Name())
 		}
 	}
 	return f, nil
+}
+
+// firstValues gives the start of a column as text.
+func (f *file) firstValues(c *column) []string {
+	if c == nil || c.form == unusable || len(f.RowGroups()) == 0 {
+		return nil
+	}
+	group := f.RowGroups()[0]
+	var from cursor
+	from.open(c, group)
+	defer from.close()
+	var values []string
+	// A fault ends the sample. It is reported with its row if the column is then read.
+	_ = from.each(0, int(min(group.NumRows(), layout.SampleRows)), func(v parquet.Value) error {
+		values = append(values, string(c.appendText(nil, v)))
+		return nil
+	})
+	return values
 }
 
 func (f *file) Layout() *layout.Layout { return f.layout }

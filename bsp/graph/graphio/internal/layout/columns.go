@@ -23,16 +23,26 @@ const (
 
 const chooseColumns = "pass --columns SOURCE,TARGET[,WEIGHT], by name or by number from 1"
 
-// picker finds the columns of a table, whose names are nil if it has no header.
+// Table is what is known of a file's columns before any has a role.
+type Table struct {
+	// Names is nil if there is no header.
+	Names []string
+	Kinds []Kind
+	// Values gives a column's cells in the first [SampleRows] rows. It is called only where the names leave doubt.
+	Values func(column int) []string
+}
+
+// picker finds the columns of a table.
 type picker struct {
 	Columns
-	kinds []Kind
-	req   Request
+	Table
+	req Request
 }
 
 // Pick decides which columns of a table hold the edges, or the vertices.
-func Pick(names []string, kinds []Kind, req Request) (Columns, error) {
-	p := &picker{Columns{Source: None, Target: None, Weight: None, Direction: None, Header: names, Width: len(kinds)}, kinds, req}
+func Pick(t Table, req Request) (Columns, error) {
+	names := t.Names
+	p := &picker{Columns{Source: None, Target: None, Weight: None, Direction: None, Header: names, Width: len(t.Kinds)}, t, req}
 	if req.Vertices {
 		p.Source, p.Ragged = 0, true
 		if len(names) > 1 && isNameless(names[0]) {
@@ -59,7 +69,9 @@ func Pick(names []string, kinds []Kind, req Request) (Columns, error) {
 }
 
 // isNameless reports whether a name is what heads a column of row numbers.
-func isNameless(name string) bool { return plain(name) == "" || strings.HasPrefix(name, "Unnamed: ") }
+func isNameless(name string) bool {
+	return plain(name) == "" || strings.HasPrefix(name, "Unnamed: ") || name == "...1"
+}
 
 func (p *picker) asChosen() error {
 	roles := []*int{&p.Source, &p.Target, &p.Weight}
@@ -73,7 +85,7 @@ func (p *picker) asChosen() error {
 			if len(found) == 1 && found[0] != n-1 && n > 0 {
 				return fmt.Errorf("--columns %s could be a name or a position, since the header is %s; rename the columns", choice, list(p.Header))
 			}
-			if found = []int{n - 1}; n < 1 || n > p.Width && p.kinds[0] != Unknown {
+			if found = []int{n - 1}; n < 1 || n > p.Width && p.Kinds[0] != Unknown {
 				return fmt.Errorf("--columns asks for column %d, but the columns count from 1 to %d", n, p.Width)
 			}
 		}
@@ -99,7 +111,7 @@ func (p *picker) taken(column int) bool {
 // free gives the columns that hold something and have no role yet.
 func (p *picker) free() []int {
 	var free []int
-	for column, kind := range p.kinds {
+	for column, kind := range p.Kinds {
 		if kind != Blank && !p.taken(column) {
 			free = append(free, column)
 		}
@@ -109,8 +121,8 @@ func (p *picker) free() []int {
 
 func (p *picker) byPosition() error {
 	p.Source, p.Target = 0, 1
-	if free := p.free(); p.kinds[0] == Blank || p.kinds[1] == Blank {
-		if free = slices.DeleteFunc(append([]int{0, 1}, free...), func(c int) bool { return p.kinds[c] == Blank }); len(free) >= 2 {
+	if free := p.free(); p.Kinds[0] == Blank || p.Kinds[1] == Blank {
+		if free = slices.DeleteFunc(append([]int{0, 1}, free...), func(c int) bool { return p.Kinds[c] == Blank }); len(free) >= 2 {
 			p.Source, p.Target = free[0], free[1]
 		}
 	}
@@ -122,43 +134,6 @@ func (p *picker) name(column int) string {
 		return ""
 	}
 	return plain(p.Header[column])
-}
-
-func (p *picker) byHeader() error {
-	sources, targets := ends(p.Header)
-	if len(sources) == 1 && len(targets) == 1 {
-		p.Source, p.Target = sources[0], targets[0]
-		return nil
-	}
-	unclear := fmt.Errorf("the header %s does not show which columns are the source and the target; %s", list(p.Header), chooseColumns)
-	if len(sources) > 1 || len(targets) > 1 {
-		return unclear
-	}
-	free := p.free()
-	for len(free) > 2 && isNameless(p.Header[free[0]]) {
-		free = free[1:]
-	}
-	if len(free) > 2 {
-		free = slices.DeleteFunc(free, func(c int) bool { return weightName.MatchString(p.name(c)) })
-	}
-	if len(free) < 2 {
-		free = []int{0, 1} // the rows will say what they lack
-	}
-	p.Source, p.Target, p.Guessed = free[0], free[1], true
-	// The first two are the ends, unless a name or their kinds speak against it.
-	if len(sources) > 0 && sources[0] != p.Source || len(targets) > 0 && targets[0] != p.Target {
-		return unclear
-	}
-	if vertexName.MatchString(p.name(p.Source)) && labelName.MatchString(p.name(p.Target)) {
-		return fmt.Errorf("the header %s is that of a list of vertices; give the file to --vertices, or %s", list(p.Header), chooseColumns)
-	}
-	if len(free) > 2 && (p.kinds[p.Source] != p.kinds[p.Target] || indexName.MatchString(p.name(p.Source)) ||
-		slices.ContainsFunc(free[:2], func(c int) bool {
-			return incidentalName.MatchString(p.name(c)) || weakWeightName.MatchString(p.name(c))
-		})) {
-		return unclear
-	}
-	return nil
 }
 
 func (p *picker) findWeight() error {
@@ -179,8 +154,8 @@ func (p *picker) findWeight() error {
 		if found = slices.DeleteFunc(matching(p.Header, weakWeightName), p.taken); len(found) == 0 {
 			found = slices.DeleteFunc(free, func(c int) bool {
 				name := p.name(c)
-				return p.kinds[c] == Words || c < p.Source && name == "" || incidentalName.MatchString(name) ||
-					name != "" && indexName.MatchString(name) || strings.HasSuffix(name, "id")
+				return p.Kinds[c] == Words || incidentalName.MatchString(name) || name != "" && indexName.MatchString(name) ||
+					strings.HasSuffix(name, "id") || c < p.Source && (isNameless(p.Header[c]) || !isMeasure(name) && countsRows(p.Values(c)))
 			})
 		}
 	}

@@ -23,7 +23,7 @@ func (d *detector) doubt(l *Layout, h heading) error {
 		first = d.doubtFirstRow(l, h.data)
 	}
 	if d.req.Columns == nil && !d.banner {
-		ends = cmp.Or(doubtMatrix(h), l.doubtEnds(h.data))
+		ends = cmp.Or(doubtMatrix(h), d.doubtEnds(l, h.data))
 	}
 	if !l.AsWritten {
 		ids = l.doubtIDs(h.data)
@@ -47,7 +47,7 @@ func (d *detector) doubtFirstRow(l *Layout, data rows) error {
 	}
 	vertices, _ := number.Int(first.cell(0))
 	edges, _ := number.Int(first.cell(1))
-	if rest.all(func(r row) bool { return len(r.fields) == 3 }) && (len(data) == sampleRows || edges == int64(len(rest))) {
+	if rest.all(func(r row) bool { return len(r.fields) == 3 }) && (len(data) == SampleRows || edges == int64(len(rest))) {
 		return record.Errorf(int64(first.start), "the first row, %s, is shorter than the others and may count vertices and edges; "+
 			"remove it, or pass --no-header to read it as an edge", first.quote())
 	}
@@ -86,7 +86,7 @@ func doubtMatrix(h heading) error {
 }
 
 // doubtEnds stops where no header names the columns, and the second and third may be the ends as well as the first two.
-func (l *Layout) doubtEnds(data rows) error {
+func (d *detector) doubtEnds(l *Layout, data rows) error {
 	if l.Header != nil || l.Target != 1 || l.Width < 3 || l.Attributes {
 		return nil
 	}
@@ -94,12 +94,7 @@ func (l *Layout) doubtEnds(data rows) error {
 	for _, r := range data {
 		ids[string(r.cell(0))], ids[string(r.cell(1))] = true, true
 	}
-	// An index looks just like the sources of a path, but for the targets beside them.
-	path := data.share(func(r row) bool {
-		from, _ := number.Int(r.cell(0))
-		return string(r.cell(1)) == strconv.FormatInt(from+1, 10)
-	}) > 0.5
-	if l.Table && len(data) > 3 && data.numbered() && !path && data.all(func(r row) bool { return isInt(r.cell(1)) == isInt(r.cell(2)) }) {
+	if d.mayBeIndexed(l, data) {
 		return record.Errorf(int64(data[0].start), "the first column could be sources or the numbers of the rows; "+
 			"pass --columns 1,2 or --columns 2,3, and then any column of weights")
 	}
@@ -110,6 +105,23 @@ func (l *Layout) doubtEnds(data rows) error {
 		}
 	}
 	return nil
+}
+
+// mayBeIndexed reports whether the first of three columns or more may number the rows.
+func (d *detector) mayBeIndexed(l *Layout, data rows) bool {
+	// R quotes the names of rows, and no other number.
+	if data.counts(0) && data.all(func(r row) bool {
+		quoted := func(cell []byte) bool { return bytes.Contains(d.Data[r.start+1:r.end], []byte(`"`+string(cell)+`"`)) }
+		return d.Data[r.start] == '"' && isInt(r.cell(1)) && !quoted(r.cell(1))
+	}) {
+		return true
+	}
+	first, second := data.column(0), data.column(1)
+	if !countsRows(first) || isPath(first, second) || !data.all(func(r row) bool { return isInt(r.cell(1)) == isInt(r.cell(2)) }) {
+		return false
+	}
+	// Many a clean list has one weighted edge for each vertex in turn, so only pandas' form is stopped without more to go by.
+	return l.Table && len(data) > 3 && first[0] == "0" || overlap(first, second) == 0 && overlap(data.column(2), second) > 0.5
 }
 
 var (

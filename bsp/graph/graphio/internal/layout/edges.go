@@ -28,7 +28,7 @@ func (d *detector) edges() (*Layout, error) {
 		h.names = append([]string{""}, h.names...)
 	}
 	l.Start, l.Titles, l.Empty = int64(h.start), h.titles, len(h.data) == 0
-	if l.Columns, err = Pick(h.names, h.kinds(), d.req); err != nil {
+	if l.Columns, err = Pick(Table{h.names, h.kinds(), h.data.column}, d.req); err != nil {
 		return nil, &record.Error{Offset: int64(s.rows[h.titles].start), Cause: err}
 	}
 	l.Ragged = d.req.Columns != nil && (!l.Table || l.Header == nil)

@@ -142,8 +142,11 @@ func (h heading) recurs() bool {
 
 var serial = regexp.MustCompile(`(?i)^((?:node|vertex|id)[ _-]?)[1a]$`)
 
-// startsASeries reports whether the first name is like node1, over ids such as node3.
+// startsASeries reports whether the first name is like node1 over ids such as node3, or like src_web over src_mail.
 func (h heading) startsASeries() bool {
+	if len(h.data) > 0 && len(pairs(h.names)) > 0 && len(pairs(h.data[0].names())) > 0 {
+		return true
+	}
 	stem := serial.FindStringSubmatch(h.names[0])
 	return stem != nil && h.data.share(func(r row) bool {
 		return bytes.HasPrefix(r.cell(0), []byte(stem[1])) || bytes.HasPrefix(r.cell(1), []byte(stem[1]))

@@ -24,9 +24,22 @@ var (
 	indexName      = regexp.MustCompile(`^(|index|idx|id|edge|edgeid|row|rowid|no|nr|key|unnamed\d+|indexlevel\d+)$`)
 	// A column with such a name holds numbers that are neither ids nor weights.
 	incidentalName = regexp.MustCompile(`time|date|^(ts|t|year|month|day|epoch|since|type|label|kind|layer|rel|relation|predicate)$|^(created|updated)`)
-	labelName      = regexp.MustCompile(`^(label|name|title)$`)
-	vertexName     = regexp.MustCompile(`^(node|vertex)?(ids?|names?|labels?|key)$|^(nodes?|vertex|vertices|vid)$`)
+	measureName    = regexp.MustCompile(`^(n|num|freq|frequency|size|sum|total|qty|quantity|price|rating|stars|sign|depth|level|rank|km|miles|capacity|start|end)$` +
+		`|(^|[^cs])count$|(amount|score|weight)$`)
+	labelName  = regexp.MustCompile(`^(label|name|title)$`)
+	vertexName = regexp.MustCompile(`^(node|vertex)?(ids?|names?|labels?|key)$|^(nodes?|vertex|vertices|vid)$`)
 )
+
+// isMeasure reports whether a plain name is that of something other than an id.
+func isMeasure(name string) bool {
+	return measureName.MatchString(name) || weakWeightName.MatchString(name) || incidentalName.MatchString(name)
+}
+
+// LabelsRows reports whether a data frame's index only labels the rows, and leaves the two ends to its other columns.
+func LabelsRows(index string, others []string) bool {
+	others = slices.DeleteFunc(slices.Clone(others), func(name string) bool { return isMeasure(plain(name)) })
+	return len(others) >= 2 && (indexName.MatchString(plain(index)) || twins(others[0], others[1]) && !twins(index, others[0]))
+}
 
 // plain keeps the letters and digits of a name, in lower case, and drops a note in brackets at its end.
 func plain(name string) string {
@@ -72,7 +85,7 @@ func namesEnds(names, chosen []string) bool {
 		return !slices.ContainsFunc(chosen, func(want string) bool { return !isPosition(want) && len(find(names, want)) == 0 })
 	}
 	sources, targets := ends(names)
-	return len(sources) > 0 && len(targets) > 0
+	return len(sources) > 0 && len(targets) > 0 || len(pairs(names)) > 0
 }
 
 func isPosition(choice string) bool {

@@ -9,8 +9,11 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
 )
 
-// sampleRows is how many rows decide a file's layout, and fewestRows how many will do if they are long.
-const sampleRows, fewestRows = 200, 20
+// SampleRows is how many rows decide a file's layout.
+const SampleRows = 200
+
+// fewestRows is how many will do if they are long.
+const fewestRows = 20
 
 // row is a record of the head that is neither empty nor a comment.
 type row struct {
@@ -41,7 +44,7 @@ func (d *detector) sample(separator byte) sample {
 		s.Width = 1
 	}
 	splitter := record.NewSplitter(s.Syntax)
-	for at, gap := d.at, false; at < len(d.Data) && len(s.rows) < sampleRows; {
+	for at, gap := d.at, false; at < len(d.Data) && len(s.rows) < SampleRows; {
 		at = record.PastMark(d.Data, at)
 		fields, next, err := splitter.Split(d.Data, at)
 		line := bytes.TrimSpace(d.Data[at:record.NextLine(d.Data, at)])
@@ -79,6 +82,14 @@ func (r row) cell(column int) []byte {
 		return nil
 	}
 	return r.fields[column]
+}
+
+func (r rows) column(column int) []string {
+	cells := make([]string, len(r))
+	for i, one := range r {
+		cells[i] = string(one.cell(column))
+	}
+	return cells
 }
 
 // filled gives the cells that are not empty.

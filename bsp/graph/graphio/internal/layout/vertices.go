@@ -32,7 +32,7 @@ func (d *detector) vertices() (*Layout, error) {
 		return nil, err
 	}
 	l.Start, l.Titles = int64(h.start), h.titles
-	if l.Columns, err = Pick(h.names, make([]Kind, 1), d.req); err == nil {
+	if l.Columns, err = Pick(Table{Names: h.names, Kinds: make([]Kind, 1)}, d.req); err == nil {
 		l.learnIDs(h.data)
 	}
 	return l, err
