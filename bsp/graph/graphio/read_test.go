@@ -140,6 +140,27 @@ func TestFilesThatDisagree(t *testing.T) {
 	wantError(t, err, "xab has no header")
 	_, err = inspect(t, Options{}, "edges.csv", "src,dst\n5,6\n", "nodes.csv", "id,age\n5,40\n")
 	wantError(t, err, "nodes.csv have different headers")
+	_, err = inspect(t, Options{}, "edge.csv", "0,1\n1,2\n2,0\n", "node-feat.csv", "0.5,0.1\n0.2,0.3\n")
+	wantError(t, err, "node-feat.csv have a decimal point", "--format edges")
+}
+
+func TestSummaryTellsOfADoubtfulFirstRow(t *testing.T) {
+	for _, c := range []fileCase{
+		{"e.csv", "0,1\n1,2\n", "", `"0, 1" is read as an edge; if these are pandas' numbers for the columns, pass --header`},
+		{"e.txt", "4 3\n3 2\n2 1\n1 0\n", "", `"4, 3" is read as an edge; if it counts vertices and edges, remove it`},
+		{"v.csv", "New York\nLos Angeles\n", "vertices header", `"New York" is read as the header of the vertices`},
+		{"e.csv", "0,1\n1,2\n", "header=false", ""},
+		{"e.txt", "4 3\n3 2\n2 1\n", "", ""},
+	} {
+		g, err := c.read(t, nil)
+		var got string
+		if i := slices.IndexFunc(g.Facts(), func(f Fact) bool { return f.Name == "first row" }); i >= 0 {
+			got = g.Facts()[i].Value
+		}
+		if err != nil || got != c.want {
+			t.Errorf("%q: got %q, %v; want %q", c.text, got, err, c.want)
+		}
+	}
 }
 
 // failing is a file system whose one file cannot be read past a point.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/layout"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/scan"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
 )
 
 // Report is what one task learned from its split. It is only for [Merge], and can travel by msgpack.
@@ -34,9 +35,14 @@ type FileReport struct {
 	Undirected     bool
 	Weighted       bool
 	Metis          bool
-	MayCount       int64
-	Declared       *layout.Declared
-	Tally          scan.Tally
+	// Integers and Fractional say what the first ids are, and are both unset if ids are taken as written.
+	Integers, Fractional bool
+	// Header is the first name in the header of a list of vertices.
+	Header    string
+	Overruled bool
+	First     layout.FirstRow
+	Declared  *layout.Declared
+	Tally     scan.Tally
 }
 
 var formatNames = map[string]string{
@@ -57,7 +63,8 @@ func describe(l *layout.Layout, wrappings []string) FileReport {
 		format += " (" + strings.Join(notes, ", ") + ")"
 	}
 	return FileReport{
-		Format: format, Columns: describeColumns(l), Empty: l.Empty, Titles: l.Titles, MayCount: l.MayCount,
+		Format: format, Columns: describeColumns(l), Empty: l.Empty, Titles: l.Titles, First: l.First, Overruled: l.Overruled,
+		Integers: l.Numeric && !l.AsWritten, Fractional: l.Fractional, Header: vertexHeader(l),
 		Ends: [2]int{l.Source, l.Target}, Named: l.Header != nil, Guessed: l.Guessed,
 		Undirected: l.Undirected, Weighted: l.Weight != layout.None, Metis: l.Grammar == layout.Metis, Declared: l.Declared,
 	}
@@ -81,13 +88,35 @@ func describeColumns(l *layout.Layout) string {
 	return strings.Join(parts, ", ")
 }
 
+func vertexHeader(l *layout.Layout) string {
+	if l.Grammar != layout.VertexRows || l.Source >= len(l.Header) {
+		return ""
+	}
+	return record.Quote(l.Header[l.Source])
+}
+
+func (f FileReport) fitsCounts() bool { return slices.Contains(f.First.Counts, f.Tally.Edges-1) }
+
+// firstRow says how a first row was read that could have been read otherwise, or gives "".
+func (f FileReport) firstRow() string {
+	switch {
+	case f.Header != "":
+		return f.Header + " is read as the header of the vertices"
+	case f.First.Numbers:
+		return f.First.Text + " is read as an edge; if these are pandas' numbers for the columns, pass --header"
+	case f.fitsCounts():
+		return f.First.Text + " is read as an edge; if it counts vertices and edges, remove it"
+	}
+	return ""
+}
+
 // check holds a whole file against the counts that it declares.
 func (f FileReport) check() error {
 	d, t := f.Declared, f.Tally
 	switch {
-	case f.MayCount > 0 && f.MayCount == t.Edges-1:
+	case f.First.Likely && f.fitsCounts():
 		return fmt.Errorf("%s: the first row may count vertices and edges, since %d rows follow it; "+
-			"remove it, or pass --no-header to read it as an edge", f.URL, f.MayCount)
+			"remove it, or pass --no-header to read it as an edge", f.URL, t.Edges-1)
 	case d == nil || d.Edges == layout.None:
 	case f.Metis:
 		// If the last vertex is isolated, its empty line may have lost its line end.

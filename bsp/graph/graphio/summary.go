@@ -23,7 +23,7 @@ type Fact struct {
 	Value string `json:"value"`
 }
 
-// Facts gives the lines to show to the user, in order: format, columns, direction, and any rows passed over.
+// Facts gives the lines to show to the user, in order: format, columns, direction, and any doubt or rows passed over.
 func (s Summary) Facts() []Fact { return s.facts }
 
 // Merge joins the reports of all tasks. It fails if a file contradicts its own counts, files contradict
@@ -32,7 +32,8 @@ func Merge(reports []Report) (Summary, error) {
 	forced := slices.ContainsFunc(reports, func(r Report) bool { return r.Undirected })
 	var edgeFiles []FileReport
 	var passed int64
-	for _, f := range wholeFiles(reports) {
+	files := wholeFiles(reports)
+	for _, f := range files {
 		if err := f.check(); err != nil {
 			return Summary{}, err
 		}
@@ -42,6 +43,9 @@ func Merge(reports []Report) (Summary, error) {
 	}
 	if !slices.ContainsFunc(reports, func(r Report) bool { return r.Found }) {
 		return Summary{}, errors.New("the input has no edge and no vertex: its files are empty, or hold only comments or a header")
+	}
+	if err := agreeOnIDs(files); err != nil {
+		return Summary{}, err
 	}
 	if filled := slices.DeleteFunc(slices.Clone(edgeFiles), func(f FileReport) bool { return f.Empty }); len(filled) > 0 {
 		edgeFiles = filled
@@ -64,6 +68,7 @@ func Merge(reports []Report) (Summary, error) {
 		sides := edgeFiles[i].Declared.Sides
 		s.add("sides", fmt.Sprintf("each side has its own numbers, so ids are written %sN and %sN", sides[0], sides[1]))
 	}
+	s.add("first row", distinct(files, FileReport.firstRow))
 	if passed > 0 {
 		s.add("passed over", strconv.FormatInt(passed, 10)+" (titles, comments among the rows, repeated headers)")
 	}
@@ -120,6 +125,23 @@ func agree(files []FileReport, forcedUndirected bool) error {
 					"give each file a header, or pass --columns by number", files[bare].URL, f.URL, f.Ends[0]+1, f.Ends[1]+1)
 			}
 		}
+	}
+	return nil
+}
+
+// agreeOnIDs checks that the lists of edges and of vertices were read alike.
+func agreeOnIDs(files []FileReport) error {
+	integers := slices.IndexFunc(files, func(f FileReport) bool { return f.Integers })
+	fractions := slices.IndexFunc(files, func(f FileReport) bool { return f.Fractional })
+	if integers >= 0 && fractions >= 0 {
+		return fmt.Errorf("the ids in %s are integers, but those in %s have a decimal point, so they may be reformatted or no ids at all; "+
+			"correct that file or leave it out, or pass --format edges to take ids as they are", files[integers].URL, files[fractions].URL)
+	}
+	vertices := slices.IndexFunc(files, func(f FileReport) bool { return f.Overruled && f.Vertices })
+	edges := slices.IndexFunc(files, func(f FileReport) bool { return f.Overruled && !f.Vertices })
+	if vertices >= 0 && edges >= 0 {
+		return fmt.Errorf("--no-header would also make an edge of the header of %s; drop the flag, and put a line \"id\" at the top of %s",
+			files[edges].URL, files[vertices].URL)
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/parquet-go/parquet-go"
 
@@ -76,6 +77,10 @@ func open(data io.ReaderAt, size int64, req layout.Request) (_ scan.Columnar, er
 			return nil, fmt.Errorf("the column %q holds neither numbers nor text; choose others with --columns", c.Name())
 		}
 	}
+	f.layout.AsWritten = req.AsWritten
+	f.layout.Numeric = !f.layout.Empty && !slices.ContainsFunc([]*column{f.source, f.target}, func(c *column) bool {
+		return c != nil && c.kind() != layout.Numbers
+	})
 	return f, nil
 }
 

@@ -21,6 +21,10 @@ func (d *detector) adjacency() (*Layout, error) {
 	if !d.enough(s.rows) {
 		return nil, ErrShortHead
 	}
+	if i := slices.IndexFunc(s.rows, func(r row) bool { return slices.ContainsFunc(r.fields, dictionary.Match) }); i >= 0 {
+		return nil, record.Errorf(int64(s.rows[i].start), "the line holds attributes, as in NetworkX's multiline lists, which are not read; "+
+			"save the graph with write_edgelist or write_adjlist")
+	}
 	l := s.Layout
 	l.Format, l.Grammar, l.Limit, l.Start, l.Empty = "adjacency", Adjacency, MaxList, int64(d.at), len(s.rows) == 0
 	l.Table, l.HashIDs = false, false

@@ -51,13 +51,18 @@ func stemOf(name string, end int) (stem string, ok bool) {
 
 // pairs gives the compound names that could be the two ends.
 func pairs(names []string) []pair {
+	targets := map[string][]int{}
+	for column, name := range names {
+		if stem, ok := stemOf(name, 1); ok && len(targets[stem]) < 2 { // a second is doubt enough
+			targets[stem] = append(targets[stem], column)
+		}
+	}
 	var found []pair
 	for source, name := range names {
-		stem, ok := stemOf(name, 0)
-		for target := 0; ok && target < len(names); target++ {
-			if other, ok := stemOf(names[target], 1); ok && other == stem && target != source {
-				if found = append(found, pair{source, target, stem}); len(found) > len(names) {
-					return found // only a row that repeats a name has so many, and more would tell nothing
+		if stem, ok := stemOf(name, 0); ok {
+			for _, target := range targets[stem] {
+				if target != source {
+					found = append(found, pair{source, target, stem})
 				}
 			}
 		}

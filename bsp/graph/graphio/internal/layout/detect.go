@@ -90,7 +90,7 @@ func (d *detector) format() (string, error) {
 	named := Named(d.req.Name)
 	switch {
 	case foreignSuffix.MatchString(suffix(d.req.Name)) || foreignStart.Match(text):
-		return "", errors.New("the file is in a format that Lockstep does not read, such as JSON, XML, GML, DOT or Pajek; " +
+		return "", errors.New("the file is in a format that Lockstep does not read, such as JSON, XML, GML, DOT, LGL or Pajek; " +
 			"export its edges as CSV, or pass --format if it is something else")
 	case prose.MatchString(d.req.Name):
 		return "", errors.New("the file is named like a document, not a graph; choose the graph's files in --input, by name or with a glob")
@@ -111,7 +111,7 @@ func (d *detector) format() (string, error) {
 
 var (
 	prose         = regexp.MustCompile(`(?i)^(readme|licen[cs]e)(\.|$)|[-_.]readme(\.txt)?$|\.md$`)
-	foreignSuffix = regexp.MustCompile(`^\.(jsonl?|ndjson|xml|graphml|gexf|gml|dot|gv|html?|sif|gdf|nt|ttl)$`)
+	foreignSuffix = regexp.MustCompile(`^\.(jsonl?|ndjson|xml|graphml|gexf|gml|dot|gv|html?|sif|gdf|lgl|tgf|nt|ttl)$`)
 	foreignStart  = regexp.MustCompile(`^\s*(?i:<\?xml|<!doctype|<html|<graphml|\{\s*"|\[\s*[\[{]|\*vertices\s|\*network\s|nodedef>` +
 		`|graph\s+\[|(strict\s+)?(di)?graph(\s+\S+)?\s*\{|(Weighted)?AdjacencyGraph\s*[\r\n])`)
 )

@@ -5,9 +5,8 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
-	"strconv"
+	"strings"
 
-	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/number"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
 )
 
@@ -26,45 +25,9 @@ func (d *detector) doubt(l *Layout, h heading) error {
 		ends = cmp.Or(doubtMatrix(h), d.doubtEnds(l, h.data))
 	}
 	if !l.AsWritten {
-		ids = l.doubtIDs(h.data)
+		ids = cmp.Or(l.doubtStrays(h.data), l.doubtIDs(h.data), l.doubtLists(h.data))
 	}
 	return cmp.Or(first, ids, ends)
-}
-
-// doubtFirstRow stops at numbers on top that may be no edge.
-func (d *detector) doubtFirstRow(l *Layout, data rows) error {
-	first, rest := data[0], data[1:]
-	if len(rest) == 0 || !first.isIntPair() {
-		return nil
-	}
-	// Countless lists start with the edge from 0 to 1, but then go on with one of the two.
-	if d.table && first.isColumnNumbers() && (len(first.fields) > 2 || !(heading{names: first.names(), data: rest}).recurs()) {
-		return record.Errorf(int64(first.start), "the first row, %s, could be an edge or the numbers that pandas gives to columns "+
-			"without names; pass --header or --no-header", first.quote())
-	}
-	if len(first.fields) != 2 || len(rest) < 2 {
-		return nil
-	}
-	vertices, _ := number.Int(first.cell(0))
-	edges, _ := number.Int(first.cell(1))
-	if rest.all(func(r row) bool { return len(r.fields) == 3 }) && (len(data) == SampleRows || edges == int64(len(rest))) {
-		return record.Errorf(int64(first.start), "the first row, %s, is shorter than the others and may count vertices and edges; "+
-			"remove it, or pass --no-header to read it as an edge", first.quote())
-	}
-	inRange := func(cell []byte) bool { id, ok := number.Int(cell); return ok && id <= vertices }
-	if edges > vertices && rest.all(func(r row) bool { return inRange(r.cell(0)) && inRange(r.cell(1)) }) {
-		l.MayCount = edges
-	}
-	return nil
-}
-
-func (r row) isColumnNumbers() bool {
-	for column, cell := range r.fields {
-		if string(cell) != strconv.Itoa(column) {
-			return false
-		}
-	}
-	return true
 }
 
 // doubtMatrix stops at a square of numbers whose rows are named as its columns, or whose diagonal is 0.
@@ -87,6 +50,13 @@ func doubtMatrix(h heading) error {
 
 // doubtEnds stops where no header names the columns, and the second and third may be the ends as well as the first two.
 func (d *detector) doubtEnds(l *Layout, data rows) error {
+	for _, r := range data {
+		// NetworkX quotes nothing, and puts the attributes right after the two ids.
+		if l.Header == nil && l.Target == 1 && slices.IndexFunc(r.fields, dictionary.Match) > 2 && !r.isIntPair() {
+			return record.Errorf(int64(r.start), "the row %s has more than two ids before its attributes, so an id may hold a %s; "+
+				`have NetworkX write with delimiter="\t", or %s`, r.quote(), SeparatorName(l.Separator), chooseColumns)
+		}
+	}
 	if l.Header != nil || l.Target != 1 || l.Width < 3 || l.Attributes {
 		return nil
 	}
@@ -136,31 +106,46 @@ var (
 		// lopsided is set for what is a fair id if the other end has it too.
 		lopsided bool
 	}{
-		{regexp.MustCompile(`^(\([^)]*|\[[^\]]*)$`), "opens a bracket and does not close it", false},
+		{regexp.MustCompile(`\([^)]*$|\[[^\]]*$`), "opens a bracket and does not close it", false},
+		{regexp.MustCompile(`^\[.*\]$`), "looks like a list, unlike those at the other end", true},
 		{regexp.MustCompile(`.[,;:]$`), "ends in punctuation, unlike those at the other end", true},
 		{regexp.MustCompile(`^-?\d+\.0+$`), "looks like a reformatted number, unlike those at the other end", true},
 	}
 )
 
+const asWritten = "correct the rows, or pass --format edges to take ids as they are"
+
 // doubtIDs stops at ids that seem to hold a part of the row's syntax.
 func (l *Layout) doubtIDs(data rows) error {
-	const advice = "correct the rows, or pass --format edges to take ids as they are"
 	for _, end := range [][2]int{{l.Source, l.Target}, {l.Target, l.Source}} {
 		for _, leftover := range leftovers {
 			has := func(column int) func(row) bool { return func(r row) bool { return leftover.Match(r.cell(column)) } }
 			if data.share(has(end[0])) > 0.5 && (!leftover.lopsided || data.share(has(end[1])) == 0) {
 				r := data[slices.IndexFunc(data, has(end[0]))]
-				return record.Errorf(int64(r.start), "the id %s %s; %s", record.Quote(r.cell(end[0])), leftover.what, advice)
+				return record.Errorf(int64(r.start), "the id %s %s; %s", record.Quote(r.cell(end[0])), leftover.what, asWritten)
 			}
 		}
 	}
-	if l.Separator != record.Blanks {
-		return nil
+	isStray := func(cell []byte) bool {
+		return dictionary.Match(cell) || l.Separator == record.Blanks && strayMark.Match(cell)
 	}
 	for _, r := range data {
-		if i := slices.IndexFunc(r.fields, strayMark.Match); i == l.Source || i == l.Target {
+		if i := slices.IndexFunc(r.fields, isStray); i == l.Source || i == l.Target {
 			return record.Errorf(int64(r.start), "%s would be read as an id in the row %s; %s",
-				record.Quote(r.fields[i]), record.Quote(bytes.Join(r.fields, []byte(" "))), advice)
+				record.Quote(r.fields[i]), record.Quote(bytes.Join(r.fields, []byte(" "))), asWritten)
+		}
+	}
+	return nil
+}
+
+// doubtLists stops at a target that is made of other ids, as in the lists that Hadoop jobs write.
+func (l *Layout) doubtLists(data rows) error {
+	sources := setOf(data.column(l.Source))
+	for _, r := range data {
+		target := string(r.cell(l.Target))
+		parts := strings.Split(target, ",")
+		if len(parts) > 1 && !sources[target] && !slices.ContainsFunc(parts, func(id string) bool { return !sources[strings.TrimSpace(id)] }) {
+			return record.Errorf(int64(r.start), "the id %s %s; %s", record.Quote(target), listOfIDs, asWritten)
 		}
 	}
 	return nil

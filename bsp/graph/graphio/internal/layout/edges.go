@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/number"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
@@ -32,6 +33,7 @@ func (d *detector) edges() (*Layout, error) {
 		return nil, &record.Error{Offset: int64(s.rows[h.titles].start), Cause: err}
 	}
 	l.Ragged = d.req.Columns != nil && (!l.Table || l.Header == nil)
+	l.Overruled = h.names == nil && d.req.Header != nil && !d.banner && namesEnds(s.rows[0].names(), nil)
 	l.learnIDs(h.data)
 	l.learnWeights(h.data, d.req)
 	l.learnDirection(h.data)
@@ -74,6 +76,9 @@ func (h heading) kinds() []Kind {
 // learnIDs sets Numeric if the ids are integers, leaving aside those that are damaged or commented out.
 func (l *Layout) learnIDs(data rows) {
 	l.Numeric = true
+	l.Fractional = !l.AsWritten && data.all(func(r row) bool {
+		return number.Is(r.cell(l.Source)) && (l.Target == None || number.Is(r.cell(l.Target)))
+	}) && slices.ContainsFunc(slices.Concat(data.column(l.Source), data.column(l.Target)), hasPoint)
 	ints := 0
 	for _, r := range data {
 		if bytes.HasPrefix(r.cell(0), []byte("#")) && (l.Target == None || isInt(r.cell(l.Target)) || !r.isPair()) {
@@ -93,6 +98,11 @@ func (l *Layout) learnIDs(data rows) {
 	}
 }
 
+// hasPoint leaves out the likes of 1e5, which is a hexadecimal id too.
+func hasPoint(number string) bool {
+	return strings.ContainsAny(number, ".,") || strings.Contains(number, "e+")
+}
+
 func (l *Layout) learnWeights(data rows, req Request) {
 	if l.Attributes = l.Header == nil && l.Width == 3 && data.all(func(r row) bool { return bytes.HasPrefix(r.cell(2), []byte("{")) }); l.Attributes {
 		if !req.NeedWeights && data.all(func(r row) bool { return AttributeWeight(r.cell(2)) == nil }) {
@@ -107,21 +117,20 @@ func (l *Layout) learnWeights(data rows, req Request) {
 			return
 		}
 	}
-	// Spreadsheets separate by semicolons where the comma is the decimal mark.
-	if l.Separator == ';' && data.share(func(r row) bool { return bytes.IndexByte(r.cell(l.Weight), ',') >= 0 }) > 0 {
+	// Spreadsheets separate by semicolons where the comma is the decimal mark. And a program that writes
+	// 800 writes a fraction as 1.25, so beside it 1.250 is likely thousands.
+	has := func(pattern *regexp.Regexp) bool {
+		return slices.ContainsFunc(data, func(r row) bool { return pattern.Match(r.cell(l.Weight)) })
+	}
+	switch {
+	case l.Separator == ';' && slices.ContainsFunc(data, func(r row) bool { return bytes.IndexByte(r.cell(l.Weight), ',') >= 0 }):
 		l.Notation.Mark = ','
+	case l.Separator == ';' || l.Separator != ',' && has(integer) && has(roundThousands):
+		l.Notation.Usual = ','
 	}
 }
 
-var attributeWeight = regexp.MustCompile(`['"]weight['"]: *(?:np\.\w+\()?([^,})]+)`)
-
-// AttributeWeight gives the weight in a NetworkX dictionary, or nil.
-func AttributeWeight(dictionary []byte) []byte {
-	if found := attributeWeight.FindSubmatch(dictionary); found != nil {
-		return found[1]
-	}
-	return nil
-}
+var roundThousands = regexp.MustCompile(`^[1-9]\d{0,2}\.\d\d0$`)
 
 // learnDirection looks for Gephi's Type column. The graph is undirected if all the edges in the head are.
 func (l *Layout) learnDirection(data rows) {

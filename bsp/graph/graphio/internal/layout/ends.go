@@ -44,7 +44,7 @@ func (p *picker) byHeader() error {
 	if len(free) > 2 && (p.Kinds[first] != p.Kinds[second] || indexName.MatchString(p.name(first)) ||
 		slices.ContainsFunc(free[:2], func(c int) bool {
 			return incidentalName.MatchString(p.name(c)) || weakWeightName.MatchString(p.name(c))
-		}) || !alike && slices.ContainsFunc(free[2:], p.rivals)) {
+		}) || !alike && p.rivalled(free[2:])) {
 		return unclear
 	}
 	return nil
@@ -76,27 +76,29 @@ func (p *picker) choosePair(found []pair, free []int) (pair, bool) {
 	return one, ok && (idStem.MatchString(one.stem) || min(one.source, one.target) <= free[1])
 }
 
-// rivals reports whether a later column may be an end as well as one of the first two.
-func (p *picker) rivals(column int) bool {
-	name := p.name(column)
-	if p.Kinds[column] != p.Kinds[p.Target] || isMeasure(name) || indexName.MatchString(name) {
+// rivalled reports whether one of the later columns may be an end as well as one of the first two.
+func (p *picker) rivalled(later []int) bool {
+	later = slices.DeleteFunc(slices.Clone(later), func(c int) bool {
+		return p.Kinds[c] != p.Kinds[p.Target] || isMeasure(p.name(c)) || indexName.MatchString(p.name(c))
+	})
+	if len(later) == 0 {
 		return false
 	}
-	first, second, later := p.Values(p.Source), p.Values(p.Target), p.Values(column)
-	unique := len(first) > 0 && len(setOf(first)) == len(first)
-	switch {
-	case p.Kinds[column] == Numbers && slices.ContainsFunc(later, isFraction):
-		return false
-	case twins(p.Header[column-1], p.Header[column]) && column-1 == p.Target:
-		return true
-	case (countsRows(first) || unique && len(first) >= fewestRows) && !isPath(first, second):
-		// The numbers of the rows are often ids too, by chance.
-		return overlap(later, second) > 0 || overlap(first, second) == 0
-	case overlap(first, second) > 0:
-		return false
-	}
-	// Ends that share no id are two sides, or the head is too short to show more. A key would never repeat.
-	return overlap(later, second) > 0 || unique
+	first, second := p.Values(p.Source), p.Values(p.Target)
+	unique, shared := len(first) > 0 && len(setOf(first)) == len(first), overlap(first, second) > 0
+	// The ends of edges share ids, but a key can share some by chance.
+	key := (countsRows(first) || unique && len(first) >= fewestRows) && !isPath(first, second)
+	return slices.ContainsFunc(later, func(column int) bool {
+		twin := twins(p.Header[p.Target], p.Header[column])
+		if shared && !key && !twin {
+			return false
+		}
+		cells := p.Values(column)
+		if p.Kinds[column] == Numbers && slices.ContainsFunc(cells, isFraction) {
+			return false
+		}
+		return twin || overlap(cells, second) > 0 || unique && !shared
+	})
 }
 
 func isFraction(cell string) bool { return number.Is([]byte(cell)) && !isInt([]byte(cell)) }

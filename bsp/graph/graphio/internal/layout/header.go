@@ -23,9 +23,12 @@ type heading struct {
 
 // headed takes row i as the header.
 func (s sample) headed(i int) heading {
-	header := s.rows[i]
-	data := slices.DeleteFunc(slices.Clone(s.rows[i+1:]), header.equal)
-	return heading{i, header.names(), data, header.end}
+	header, last := s.rows[i], i
+	if i+1 < len(s.rows) && s.rows[i+1].isRuler() {
+		last++
+	}
+	data := slices.DeleteFunc(slices.Clone(s.rows[last+1:]), header.equal)
+	return heading{i, header.names(), data, s.rows[last].end}
 }
 
 // headless takes the rows from i on as data.
@@ -42,13 +45,16 @@ func (d *detector) heading(s sample) (heading, error) {
 	if stated && !*d.req.Header {
 		return s.headless(0), nil
 	}
+	if i := s.rows.underlined(); i != None && !s.rows[i].isIntPair() && !s.headed(i).recurs() {
+		return s.headed(i), nil
+	}
 	if i := d.knownHeader(s.rows); i != None && (stated || s.titlesAbove(i)) {
 		switch h := s.headed(i); {
 		case stated || byName(d.req.Columns):
 			return h, nil
 		case h.startsASeries() || !s.rows[i].isText() && !s.Table:
 			// An edge such as "node1 node2" or "start end 5".
-		case !h.recurs() && (s.rows[i].isText() || h.data.figures(0)):
+		case !h.withoutRearranged().recurs() && (s.rows[i].isText() || h.data.figures(0)):
 			return h, h.checkSecondRow()
 		case i == 0:
 			return h, eitherHeader(s.rows[0])
@@ -67,7 +73,7 @@ func (d *detector) heading(s sample) (heading, error) {
 			return s.headless(i + 1), nil // words that do not line up with the columns
 		}
 		return h, h.checkSecondRow()
-	case d.table && first.isPair() && (first.isText() || h.idsAreWordsOverFigures()):
+	case d.table && first.isPair() && (first.isText() || h.idsAreWordsOverFigures()) || h.isDefault():
 		return h, eitherHeader(first)
 	}
 	if !first.isIntPair() {
@@ -140,6 +146,12 @@ func (h heading) recurs() bool {
 	}) > 0
 }
 
+// withoutRearranged leaves out the rows that hold the header in another order, which are faults of their own lines.
+func (h heading) withoutRearranged() heading {
+	h.data = slices.DeleteFunc(slices.Clone(h.data), func(r row) bool { return rearranges(r.fields, h.names) })
+	return h
+}
+
 var serial = regexp.MustCompile(`(?i)^((?:node|vertex|id)[ _-]?)[1a]$`)
 
 // startsASeries reports whether the first name is like node1 over ids such as node3, or like src_web over src_mail.
@@ -151,6 +163,14 @@ func (h heading) startsASeries() bool {
 	return stem != nil && h.data.share(func(r row) bool {
 		return bytes.HasPrefix(r.cell(0), []byte(stem[1])) || bytes.HasPrefix(r.cell(1), []byte(stem[1]))
 	}) > 0
+}
+
+var defaultName = regexp.MustCompile(`^(V|X|_c)\d+$`)
+
+// isDefault reports whether the names are those that R or Spark makes up, over ids that are not of their kind.
+func (h heading) isDefault() bool {
+	return len(h.names) > 1 && len(h.data) > 0 && defaultName.MatchString(h.names[0]) && twins(h.names[0], h.names[1]) &&
+		!slices.ContainsFunc(slices.Concat(h.data.column(0), h.data.column(1)), defaultName.MatchString)
 }
 
 // checkSecondRow refuses a row of units or a second header, which would otherwise become an edge.

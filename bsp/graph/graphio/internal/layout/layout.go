@@ -75,13 +75,16 @@ type Layout struct {
 	AsWritten bool
 	// Numeric is set if the ids in the head are integers.
 	Numeric bool
+	// Fractional is set if they are all numbers, and some are written with a point.
+	Fractional bool
 	// Tag is the first field of every row, or 0.
 	Tag      byte
 	Notation number.Notation
 	// Titles counts the rows that were passed over above the header.
 	Titles int
-	// MayCount is above 0 if the first row would count the vertices and the edges, were that many rows to follow it.
-	MayCount int64
+	First  FirstRow
+	// Overruled is set if --no-header made data of a first row that would have been a header, or a doubt.
+	Overruled bool
 	// Empty is set if the file has neither a row nor a banner.
 	Empty bool
 

@@ -13,7 +13,7 @@ import (
 // IsComment reports whether a row, whose first field is not quoted, is a comment.
 func (l *Layout) IsComment(fields [][]byte) bool {
 	first := fields[0]
-	if len(first) == 0 || strings.IndexByte(l.Comments, first[0]) < 0 || l.Table && sheetError.Match(first) {
+	if len(first) == 0 || strings.IndexByte(l.Comments, first[0]) < 0 || sheetError.Match(first) {
 		return false
 	}
 	if !l.HashIDs {
@@ -44,19 +44,25 @@ var (
 	sheetError = regexp.MustCompile(`^#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!)$`)
 	missing    = regexp.MustCompile(`^(?i:na|n/a|nan|null|none|<na>|\\N)$`)
 	reshaped   = regexp.MustCompile(`^-?(\d+\.0+|\d([.,]\d+)?[eE]\+\d+|\d{1,3}([, \x{a0}]\d{3})+|\d+\s+#.*)$`)
+	numberList = regexp.MustCompile(`^\d+([,;| ] ?\d+)+,?$`)
 )
 
-// Damage says why an id in a table is more likely a number that came to harm than a name, or gives "".
+const listOfIDs = "looks like a list of neighbours, which --format adjacency reads with blanks between them"
+
+// Damage says why an id is more likely a number that came to harm than a name, or gives "".
 func (l *Layout) Damage(id []byte) string {
 	switch {
-	case !l.Table || l.AsWritten || len(id) == 0:
+	case l.Grammar == Adjacency || l.AsWritten || len(id) == 0:
 	case id[0] == '#' && sheetError.Match(id):
 		return "is a spreadsheet's error value"
 	case !l.Numeric:
-	case missing.Match(id):
+	case len(id) <= len("null") && missing.Match(id):
 		return "looks like a missing value among integer ids"
+	case id[0] > '9': // most names end here, and cost no pattern
 	case reshaped.Match(id):
 		return "looks like a reformatted number among integer ids"
+	case numberList.Match(id):
+		return listOfIDs
 	}
 	return ""
 }

@@ -32,6 +32,7 @@ func (d *detector) vertices() (*Layout, error) {
 		return nil, err
 	}
 	l.Start, l.Titles = int64(h.start), h.titles
+	l.Overruled = h.names == nil && d.table && s.rows[0].isText()
 	if l.Columns, err = Pick(Table{Names: h.names, Kinds: make([]Kind, 1)}, d.req); err == nil {
 		l.learnIDs(h.data)
 	}
@@ -52,7 +53,8 @@ func (d *detector) vertexHeading(s sample) (heading, error) {
 	case vertexName.MatchString(plain(h.names[0])) || h.overFigures():
 		return h, nil
 	case d.table && d.req.Header == nil:
-		return h, eitherHeader(first)
+		return h, record.Errorf(int64(first.start), "the first row, %s, could be a header or a vertex; make the first line \"id\", "+
+			"or pass --header or --no-header, which apply to the edges too", first.quote())
 	case d.table && *d.req.Header:
 		return h, nil
 	}

@@ -48,7 +48,7 @@ func TestNotation(t *testing.T) {
 		{unknown, "1,250.5", 1250.5}, {unknown, "1.250,5", 1250.5}, {unknown, "1,250,000", 1250000}, {unknown, "1 250", 1250},
 		{unknown, "1,2,3", refused}, {unknown, "1_000", refused}, {unknown, "inf", refused}, {unknown, "1,5E+3", 1500},
 		{point, "1,250", refused}, {comma, "1,250", 1.25}, {comma, "1.250", refused}, {comma, "1.25", 1.25},
-		{Notation{',', true}, "1.250", 1250}, {Notation{',', true}, "1.25", refused}, {Notation{'.', true}, "1,250", 1250},
+		{Notation{Mark: ',', Stated: true}, "1.250", 1250}, {Notation{Mark: ',', Stated: true}, "1.25", refused}, {Notation{Mark: '.', Stated: true}, "1,250", 1250},
 	} {
 		got, err := c.notation.Weight([]byte(c.text))
 		if err != nil {

@@ -13,6 +13,8 @@ import (
 type Notation struct {
 	// Mark is the decimal mark, '.' or ',', or 0 if nothing shows which it is.
 	Mark byte
+	// Usual is the mark to expect while Mark is 0. If it is 0 too, the point is.
+	Usual byte
 	// Stated is set when the user named the mark. The other one then groups thousands.
 	Stated bool
 }
@@ -57,7 +59,7 @@ func Weight(value float64) (float64, error) {
 }
 
 // Decimal is the mark that is read as the decimal one without question.
-func (n Notation) Decimal() byte { return cmp.Or(n.Mark, '.') }
+func (n Notation) Decimal() byte { return cmp.Or(n.Mark, n.Usual, '.') }
 
 func (n Notation) parse(text []byte) (float64, error) {
 	mark := n.Decimal()

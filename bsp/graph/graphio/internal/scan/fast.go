@@ -135,7 +135,7 @@ func (s *Scanner) ids(c column, text []byte, ids []int64, names, end int) int {
 		return len(ids)
 	}
 	var header string
-	if end == 0 && s.Source < len(s.Header) {
+	if s.Source < len(s.Header) {
 		header = s.Header[s.Source]
 	}
 	for row := range ids {

@@ -43,10 +43,13 @@ func (s *Scanner) edgeRow(fields [][]byte, line []byte) error {
 		return fmt.Errorf("the line %s is too short for an edge, which needs a source and a target%s",
 			record.Quote(bytes.TrimSpace(line)), s.separatedBy())
 	}
+	from, to := fields[s.Source], fields[s.Target]
+	if s.IsOtherHeader(fields, from, to) {
+		return layout.OtherHeader(fields)
+	}
 	if err := s.checkWidth(fields, line); err != nil {
 		return err
 	}
-	from, to := fields[s.Source], fields[s.Target]
 	if err := s.checkEnd(from, 0); err != nil {
 		return err
 	}

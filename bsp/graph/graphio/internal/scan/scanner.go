@@ -132,7 +132,7 @@ func CheckID(id []byte) error {
 }
 
 func (s *Scanner) checkID(id []byte) error {
-	if s.Table && !isInt(id) {
+	if !isInt(id) {
 		if damage := s.Damage(id); damage != "" {
 			return fmt.Errorf("the id %s %s; correct it, or pass --format edges to take ids as they are", record.Quote(id), damage)
 		}
