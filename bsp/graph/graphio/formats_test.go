@@ -143,6 +143,7 @@ var readable = map[string]fileCase{
 	"a ruler with crosses":    {"e.txt", " src | dst\n-----+-----\n a   | b\n b   | c\n", "", "a>b b>c"},
 	"vertices called V1":      {"e.txt", "V1 V2\nV2 V3\n", "", "V1>V2 V2>V3"},
 	"groups of rows":          {"e.csv", "from,to\na,b\n\nstart,end\n", "", "a>b start>end"},
+	"two ids and a number":    {"e.csv", "user_id,item_id,clicks\n7,50,3\n8,60,4\n", "", "7>50 8>60"},
 
 	// Formats that declare their size.
 	"symmetric matrix":   {"g.mtx", "%%MatrixMarket matrix coordinate pattern symmetric\n%\n\n3 3 1\n2 1\n", "", "undirected 2>1 +3"},
@@ -270,6 +271,7 @@ var refused = map[string]fileCase{
 	"the same, with --header":    {"e.csv", "Source,Target,Weight\n1,2,5\nSource,Weight,Target\n3,9,4\n", "header", "e.csv:3: |another table"},
 	"the same, in capitals":      {"e.csv", "src,dst\na,b\nSRC,DST\nc,d\n", "", "e.csv:3: |another table"},
 	"the same, among words":      {"e.csv", "src,dst\n" + strings.Repeat("a,b\n", 300) + "dst,src\nc,d\n", "", "e.csv:302: |another table"},
+	"lists after a tab":          {"e.txt", "1\t2 3\n2\t3 4\n3\t1\n", "", "e.txt:1: |--format adjacency"},
 	"a document":                 {"README.txt", "Small graph\n", "", "document"},
 	"undirected SNAP sample":     {"e.txt", "# Undirected graph\n# Nodes: 9 Edges: 40\n1 2\n", "", "--format edges --undirected"},
 	"matrix entry cut short":     {"g.mtx", "%%MatrixMarket matrix coordinate real general\n22 22 1\n1 2", "", "g.mtx:3: "},

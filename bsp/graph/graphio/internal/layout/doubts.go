@@ -22,7 +22,7 @@ func (d *detector) doubt(l *Layout, h heading) error {
 		first = d.doubtFirstRow(l, h.data)
 	}
 	if d.req.Columns == nil && !d.banner {
-		ends = cmp.Or(doubtMatrix(h), d.doubtEnds(l, h.data))
+		ends = cmp.Or(doubtMatrix(h), d.doubtKeyedLists(h.data), d.doubtEnds(l, h.data))
 	}
 	if !l.AsWritten {
 		ids = cmp.Or(l.doubtStrays(h.data), l.doubtIDs(h.data), l.doubtLists(h.data))
@@ -52,7 +52,7 @@ func doubtMatrix(h heading) error {
 func (d *detector) doubtEnds(l *Layout, data rows) error {
 	for _, r := range data {
 		// NetworkX quotes nothing, and puts the attributes right after the two ids.
-		if l.Header == nil && l.Target == 1 && slices.IndexFunc(r.fields, dictionary.Match) > 2 && !r.isIntPair() {
+		if l.Header == nil && l.Target == 1 && slices.IndexFunc(r.fields, dictionary.Match) > 2 && (!r.isIntPair() || !isFigure(r.cell(2))) {
 			return record.Errorf(int64(r.start), "the row %s has more than two ids before its attributes, so an id may hold a %s; "+
 				`have NetworkX write with delimiter="\t", or %s`, r.quote(), SeparatorName(l.Separator), chooseColumns)
 		}
@@ -75,6 +75,16 @@ func (d *detector) doubtEnds(l *Layout, data rows) error {
 		}
 	}
 	return nil
+}
+
+var keyedList = regexp.MustCompile(`^\d+\t\d+( \d+)*\s*$`)
+
+// doubtKeyedLists stops at rows of differing lengths in which a tab follows only the first number.
+func (d *detector) doubtKeyedLists(data rows) error {
+	if d.req.AsWritten || data.even() || !data.all(func(r row) bool { return keyedList.Match(d.Data[r.start:r.end]) }) {
+		return nil
+	}
+	return record.Errorf(int64(data[0].start), "the rows look like lists of neighbours; pass --format adjacency, or --format edges if each is an edge")
 }
 
 // mayBeIndexed reports whether the first of three columns or more may number the rows.
@@ -106,7 +116,7 @@ var (
 		// lopsided is set for what is a fair id if the other end has it too.
 		lopsided bool
 	}{
-		{regexp.MustCompile(`\([^)]*$|\[[^\]]*$`), "opens a bracket and does not close it", false},
+		{regexp.MustCompile(`^[\w.]*(\([^)]*|\[[^\]]*)$`), "opens a bracket and does not close it", false},
 		{regexp.MustCompile(`^\[.*\]$`), "looks like a list, unlike those at the other end", true},
 		{regexp.MustCompile(`.[,;:]$`), "ends in punctuation, unlike those at the other end", true},
 		{regexp.MustCompile(`^-?\d+\.0+$`), "looks like a reformatted number, unlike those at the other end", true},

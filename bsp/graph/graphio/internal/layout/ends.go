@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/number"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
@@ -78,8 +79,10 @@ func (p *picker) choosePair(found []pair, free []int) (pair, bool) {
 
 // rivalled reports whether one of the later columns may be an end as well as one of the first two.
 func (p *picker) rivalled(later []int) bool {
+	isID := func(c int) bool { return strings.HasSuffix(p.name(c), "id") }
 	later = slices.DeleteFunc(slices.Clone(later), func(c int) bool {
-		return p.Kinds[c] != p.Kinds[p.Target] || isMeasure(p.name(c)) || indexName.MatchString(p.name(c))
+		return p.Kinds[c] != p.Kinds[p.Target] || isMeasure(p.name(c)) || indexName.MatchString(p.name(c)) ||
+			isID(p.Source) && isID(p.Target) && !isID(c)
 	})
 	if len(later) == 0 {
 		return false

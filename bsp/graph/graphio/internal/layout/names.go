@@ -24,7 +24,7 @@ var (
 	indexName      = regexp.MustCompile(`^(|index|idx|id|edge|edgeid|row|rowid|no|nr|key|unnamed\d+|indexlevel\d+)$`)
 	// A column with such a name holds numbers that are neither ids nor weights.
 	incidentalName = regexp.MustCompile(`time|date|^(ts|t|year|month|day|epoch|since|type|label|kind|layer|rel|relation|predicate)$|^(created|updated)`)
-	measureName    = regexp.MustCompile(`^(n|num|freq|frequency|size|sum|total|qty|quantity|price|rating|stars|sign|depth|level|rank|km|miles|capacity|start|end)$` +
+	measureName    = regexp.MustCompile(`^(n|num|freq|frequency|size|sum|total|qty|quantity|price|rating|stars|sign|depth|level|rank|km|miles|capacity|age|duration|start|end)$` +
 		`|(^|[^cs])count$|(amount|score|weight)$`)
 	labelName  = regexp.MustCompile(`^(label|name|title)$`)
 	vertexName = regexp.MustCompile(`^(node|vertex)?(ids?|names?|labels?|key)$|^(nodes?|vertex|vertices|vid)$`)
