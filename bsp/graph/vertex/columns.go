@@ -1,9 +1,7 @@
 package vertex
 
 import (
-	"cmp"
 	"fmt"
-	"math"
 	"reflect"
 	"slices"
 
@@ -11,34 +9,8 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
 )
 
-// unwritable returns a struct within t whose content would be missing from the output, or nil.
-func unwritable(t reflect.Type, seen map[reflect.Type]bool) reflect.Type {
-	if seen[t] || t.Implements(reflect.TypeFor[fmt.Stringer]()) {
-		return nil
-	}
-	seen[t] = true
-	switch t.Kind() {
-	case reflect.Pointer, reflect.Slice, reflect.Array:
-		return unwritable(t.Elem(), seen)
-	case reflect.Map:
-		return cmp.Or(unwritable(t.Key(), seen), unwritable(t.Elem(), seen))
-	case reflect.Struct:
-		exported := slices.DeleteFunc(slices.Collect(t.Fields()), func(f reflect.StructField) bool { return !f.IsExported() })
-		if len(exported) == 0 && t.NumField() > 0 {
-			return t
-		}
-		for _, field := range exported {
-			if inner := unwritable(field.Type, seen); inner != nil {
-				return inner
-			}
-		}
-	}
-	return nil
-}
-
 // column picks the kind of column for cells of a type, one for each vertex of g. It is collective.
 func (r *roster) column(g *graph.Graph, name string, t reflect.Type, cell func(int) reflect.Value) graph.Column {
-	anywhere := func(here bool) bool { return slices.Contains(bsp.AllGather(g.Peer(), here), true) }
 	switch zero := reflect.Zero(t); {
 	case t == reflect.TypeFor[Key]():
 		// Once vertices have come or gone, g does not have this job's keys. And a preview of labels shows the
@@ -46,22 +18,25 @@ func (r *roster) column(g *graph.Graph, name string, t reflect.Type, cell func(i
 		if len(r.Added) == 0 && r.Gone == 0 && g.Peer().OutputFormat() != "" {
 			return graph.Labels(name, cells(g, cell, func(v reflect.Value) graph.Key { return graph.Key(v.Uint()) }))
 		}
-	case t.Implements(reflect.TypeFor[fmt.Stringer]()):
+	case printsItself(t):
+	case t.Kind() == reflect.Float32:
+		return floats(g, name, cells(g, cell, func(v reflect.Value) float32 { return float32(v.Float()) }))
 	case zero.CanFloat():
-		numbers := cells(g, cell, reflect.Value.Float)
-		if anywhere(slices.Contains(numbers, math.Inf(1))) {
-			return graph.Distances(name, numbers)
-		}
-		return graph.Scores(name, numbers)
+		return floats(g, name, cells(g, cell, reflect.Value.Float))
 	case zero.CanInt():
 		return graph.Scores(name, cells(g, cell, reflect.Value.Int))
 	case zero.CanUint():
-		numbers := cells(g, cell, reflect.Value.Uint)
-		if !anywhere(slices.ContainsFunc(numbers, func(n uint64) bool { return n > math.MaxInt64 })) {
-			return graph.Scores(name, numbers)
-		}
+		return graph.Scores(name, cells(g, cell, reflect.Value.Uint))
 	}
 	return graph.Texts(name, r.texts(int(g.Owned()), cell))
+}
+
+// floats takes numbers for distances if any is infinite. It is collective.
+func floats[T float32 | float64](g *graph.Graph, name string, numbers []T) graph.Column {
+	if slices.Contains(bsp.AllGather(g.Peer(), slices.Contains(numbers, graph.Infinity[T]())), true) {
+		return graph.Distances(name, numbers)
+	}
+	return graph.Scores(name, numbers)
 }
 
 func cells[T any](g *graph.Graph, cell func(int) reflect.Value, read func(reflect.Value) T) []T {
@@ -97,7 +72,9 @@ func printable(v reflect.Value, id func(Key) ID) any {
 	case Key:
 		return id(value)
 	case fmt.Stringer:
-		return value
+		if printsItself(v.Type()) {
+			return value
+		}
 	}
 	var parts []any
 	switch v.Kind() {
@@ -114,10 +91,8 @@ func printable(v reflect.Value, id func(Key) ID) any {
 			parts = append(parts, printable(v.Index(i), id))
 		}
 	case reflect.Struct:
-		for field, value := range v.Fields() {
-			if field.IsExported() {
-				parts = append(parts, printable(value, id))
-			}
+		for _, field := range written(v.Type()) {
+			parts = append(parts, printable(fieldOf(v, field), id))
 		}
 	default:
 		return v.Interface()

@@ -13,7 +13,8 @@ import (
 
 // Write writes the job's result as [graph.Graph.Write] does: a row for each vertex with its id and its
 // value, in id order and in the output's format. The value's column has the given name, but a struct gets a
-// column for each exported field, under the field's name. A [Key] is written as its id. It is collective.
+// column for each exported field, under the field's name. A [Key] is written as its id, and a
+// [fmt.Stringer] by its method, unless it is a struct that embeds one beside other fields. It is collective.
 func (j *Job[V, M]) Write(name string) error {
 	if t := unwritable(reflect.TypeFor[V](), map[reflect.Type]bool{}); t != nil {
 		return fmt.Errorf("the type %v has no exported field to write; export some, give it a String method, or write it with All", t)
@@ -23,12 +24,10 @@ func (j *Job[V, M]) Write(name string) error {
 		return err
 	}
 	all, columns := reflect.ValueOf(values), []graph.Column(nil)
-	if t := reflect.TypeFor[V](); t.Kind() == reflect.Struct && !t.Implements(reflect.TypeFor[fmt.Stringer]()) {
-		for field := range t.Fields() {
-			if field.IsExported() {
-				cell := func(i int) reflect.Value { return all.Index(i).Field(field.Index[0]) }
-				columns = append(columns, j.roster.column(g, field.Name, field.Type, cell))
-			}
+	if t := reflect.TypeFor[V](); t.Kind() == reflect.Struct && !printsItself(t) {
+		for _, field := range written(t) {
+			cell := func(i int) reflect.Value { return fieldOf(all.Index(i), field) }
+			columns = append(columns, j.roster.column(g, field.Name, field.Type, cell))
 		}
 	}
 	if columns == nil {

@@ -78,3 +78,8 @@ func Tail(v reflect.Value, offset int, elem reflect.Type) reflect.Value {
 	}
 	return reflect.SliceAt(elem, unsafe.Add(v.UnsafePointer(), offset), (size-offset)/int(elem.Size()))
 }
+
+// Exposed returns an addressable value without the mark that reflect puts on unexported fields.
+func Exposed(v reflect.Value) reflect.Value {
+	return reflect.NewAt(v.Type(), v.Addr().UnsafePointer()).Elem()
+}
