@@ -31,6 +31,9 @@ type Options struct {
 // need not hold the topology. It is collective.
 func Load(p *bsp.Peer, options Options) (*Graph, error) {
 	p.Phase(bsp.Load)
+	if err := checkFormat(p); err != nil {
+		return nil, err
+	}
 	reading, err := graphio.OptionsFrom(p.Setting)
 	if err != nil {
 		return nil, err
@@ -69,6 +72,9 @@ func Load(p *bsp.Peer, options Options) (*Graph, error) {
 // Build makes a graph of edges that the program supplies, from a reader of its own or from another graph.
 // Any task may supply any edge. Each batch is copied before add returns. Build is collective.
 func Build(p *bsp.Peer, options Options, supply func(add func(*graphio.Batch) error) error) (*Graph, error) {
+	if err := checkFormat(p); err != nil {
+		return nil, err
+	}
 	in := newIntake(1, options)
 	err := supply(func(b *graphio.Batch) error {
 		if len(b.Dst) != len(b.Src) || in.weighted && len(b.Weights) != len(b.Src) {

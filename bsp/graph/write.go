@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"io"
 	"math"
 	"reflect"
 	"slices"
@@ -20,11 +21,15 @@ type Column struct {
 }
 
 // Scores is a column of numbers of which the highest are the most telling.
+// An integer beyond the range of int64 makes the whole column text.
 func Scores[T Number](name string, values []T) Column {
 	return Column{
-		cells: func(_ *Graph, vertices []Vertex) graphio.Column {
+		cells: func(g *Graph, vertices []Vertex) graphio.Column {
 			if isFloat[T]() {
 				return graphio.Column{Name: name, Floats: pick(values, vertices, widen[T])}
+			}
+			if g.anywhere(vertices, func(v Vertex) bool { return values[v] > 0 && int64(values[v]) < 0 }) {
+				return graphio.Column{Name: name, Texts: pick(values, vertices, digits[T])}
 			}
 			return graphio.Column{Name: name, Ints: pick(values, vertices, func(x T) int64 { return int64(x) })}
 		},
@@ -35,6 +40,7 @@ func Scores[T Number](name string, values []T) Column {
 }
 
 // Distances is a column of numbers whose spread is the most telling. [Infinity] is written as inf.
+// An integer beyond 2^53, which a float64 would round, makes the whole column text.
 func Distances[T Number](name string, values []T) Column {
 	infinity := Infinity[T]()
 	asFloat := func(x T) float64 {
@@ -43,8 +49,21 @@ func Distances[T Number](name string, values []T) Column {
 		}
 		return widen(x)
 	}
+	asText := func(x T) string {
+		if x == infinity {
+			return "inf"
+		}
+		return digits(x)
+	}
+	rounded := func(v Vertex) bool {
+		x := values[v]
+		return x != infinity && (x > 0 && uint64(x) > 1<<53 || x < 0 && int64(x) < -1<<53)
+	}
 	return Column{
-		cells: func(_ *Graph, vertices []Vertex) graphio.Column {
+		cells: func(g *Graph, vertices []Vertex) graphio.Column {
+			if !isFloat[T]() && g.anywhere(vertices, rounded) {
+				return graphio.Column{Name: name, Texts: pick(values, vertices, asText)}
+			}
 			return graphio.Column{Name: name, Floats: pick(values, vertices, asFloat)}
 		},
 		preview: func(g *Graph, columns []Column) [][]string {
@@ -54,6 +73,19 @@ func Distances[T Number](name string, values []T) Column {
 			return g.histogram(name, pick(values, g.byKey, asFloat))
 		},
 	}
+}
+
+// anywhere reports whether any task's vertices include one that passes a test. It is collective.
+func (g *Graph) anywhere(vertices []Vertex, test func(Vertex) bool) bool {
+	return slices.Contains(bsp.AllGather(g.peer, slices.ContainsFunc(vertices, test)), true)
+}
+
+// digits writes an integer in full, whatever methods its type has.
+func digits[T Number](x T) string {
+	if x < 0 {
+		return strconv.FormatInt(int64(x), 10)
+	}
+	return strconv.FormatUint(uint64(x), 10)
 }
 
 // widen converts a number. A float32 keeps its shortest decimal form, so that 0.1 is still written as 0.1.
@@ -144,8 +176,11 @@ func (g *Graph) WritePath(path []Key, columns ...Column) error {
 			owned = append(owned, v)
 		}
 	}
-	parts := bsp.AllGather(p, g.table(columns, owned))
-	table, next := g.table(columns, nil), make([]int, p.Size())
+	table := g.table(columns, owned)
+	parts, next := bsp.AllGather(p, table), make([]int, p.Size())
+	for i, c := range table { // The cells decided each column's type, which a part without rows must have too.
+		table[i] = graphio.Column{Name: c.Name, Ints: c.Ints[:0:0], Floats: c.Floats[:0:0], Texts: c.Texts[:0:0]}
+	}
 	if p.Rank() == 0 {
 		for _, key := range path {
 			task := g.Owner(key)
@@ -171,6 +206,15 @@ func appendCell(to, from graphio.Column, row int) graphio.Column {
 		to.Texts = append(to.Texts, from.Texts[row])
 	}
 	return to
+}
+
+// checkFormat refuses an output that this program could not write, before any work is done for it.
+func checkFormat(p *bsp.Peer) error {
+	if p.OutputFormat() == "" {
+		return nil
+	}
+	_, err := graphio.NewTableWriter(io.Discard, p.OutputFormat(), false, 1)
+	return err
 }
 
 func (g *Graph) writeTable(table []graphio.Column) error {

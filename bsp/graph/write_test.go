@@ -6,8 +6,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/bsptest"
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/sample"
 )
 
@@ -78,5 +80,35 @@ func TestNarrowFloatsKeepTheirDigits(t *testing.T) {
 	})
 	if want := "1\t0.1\t0.3\n"; result.Output != want {
 		t.Errorf("got %q, want %q", result.Output, want)
+	}
+}
+
+func TestLargeIntegersKeepTheirDigits(t *testing.T) {
+	job := bsptest.Job{Tasks: 2, Inputs: []string{sample.File(t, "1 2\n")}, Format: "tsv"}
+	result := onGraph(t, job, graph.Options{}, func(g *graph.Graph) error {
+		return g.Write(
+			graph.Scores("a", byKey(g, func(k int) uint64 { return []uint64{7, math.MaxUint64}[k] })),
+			graph.Distances("b", byKey(g, func(k int) int64 { return []int64{1<<53 + 1, math.MaxInt64}[k] })),
+			graph.Distances("c", byKey(g, func(k int) int64 { return []int64{0, -1<<53 - 1}[k] })),
+			graph.Distances("d", byKey(g, func(k int) uint64 { return []uint64{math.MaxUint64, 1<<63 + 1}[k] })))
+	})
+	want := "1\t7\t9007199254740993\t0\tinf\n2\t18446744073709551615\tinf\t-9007199254740993\t9223372036854775809\n"
+	if result.Output != want {
+		t.Errorf("got %q, want %q", result.Output, want)
+	}
+}
+
+func TestAFormatThatIsNotLinkedIsRefusedBeforeTheWork(t *testing.T) {
+	for name, start := range map[string]func(*bsp.Peer) (*graph.Graph, error){
+		"Load": func(p *bsp.Peer) (*graph.Graph, error) { return graph.Load(p, graph.Options{}) },
+		"Build": func(p *bsp.Peer) (*graph.Graph, error) {
+			return graph.Build(p, graph.Options{}, func(func(*graphio.Batch) error) error { return nil })
+		},
+	} {
+		job := bsptest.Job{Inputs: []string{sample.File(t, "1 2\n")}, Format: "parquet"}
+		_, err := bsptest.Run(t.Context(), func(p *bsp.Peer) error { _, err := start(p); return err }, job)
+		if err == nil || !strings.Contains(err.Error(), "graphio/parquet") {
+			t.Errorf("%s: got %v", name, err)
+		}
 	}
 }
