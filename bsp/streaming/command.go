@@ -31,7 +31,7 @@ func command(ctx context.Context, script string, args []string, library string) 
 	cmd.Env = append(cmd.Environ(),
 		fmt.Sprint("LOCKSTEP_STREAMING=", version),
 		"PYTHONPATH="+library,
-		"PYTHONHASHSEED=0", // or hash(key) % size and the order of a set would differ between tasks and attempts
+		"PYTHONHASHSEED=0", // or hash(key) % size would differ between tasks and attempts
 		"PYTHONUNBUFFERED=1", "PYTHONUTF8=1", "PYTHONDONTWRITEBYTECODE=1",
 	)
 	return cmd, nil

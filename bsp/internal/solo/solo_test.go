@@ -141,6 +141,31 @@ func TestTheSuperstepTimeoutNamesTheTaskAndShowsItsStack(t *testing.T) {
 	}
 }
 
+func TestTheSuperstepTimeoutEndsALoopOfCollectives(t *testing.T) {
+	j := newJob(new(Memory))
+	j.Workers, j.Spec.SuperstepTimeout = 2, 300*time.Millisecond
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
+	defer cancel()
+	_, err := j.Attempt(ctx, worker.Program{Run: func(t *worker.Task) error {
+		for {
+			t.Collect(worker.AllGather, 0, nil)
+		}
+	}}, "/out")
+	wantFailure(t, err, wire.Fatal, "did not reach the end of superstep 0")
+}
+
+func TestAHostThatRunsOutOfSomethingIsTriedAgain(t *testing.T) {
+	for errno, kind := range map[syscall.Errno]wire.FailureKind{
+		syscall.ENOSPC: wire.Crash, syscall.EMFILE: wire.Crash, syscall.EAGAIN: wire.Crash, syscall.ENOMEM: wire.Crash,
+		syscall.ENOENT: wire.Fatal, syscall.EACCES: wire.Fatal,
+	} {
+		_, err := newJob(new(Memory)).Attempt(t.Context(), worker.Program{Run: func(*worker.Task) error {
+			return fmt.Errorf("cannot start the interpreter: %w", &os.PathError{Op: "fork/exec", Path: "python3", Err: errno})
+		}}, "/out")
+		wantFailure(t, err, kind, errno.Error())
+	}
+}
+
 func TestAnInputThatChangedOrVanishedIsNamedAndNotRetried(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "edges.txt")
 	for want, change := range map[string]func() error{

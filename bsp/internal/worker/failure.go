@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"runtime/debug"
 	"runtime/pprof"
+	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/checkpoint"
@@ -26,8 +28,14 @@ func fromHost(err error) error {
 	return hostError{err}
 }
 
-// classify tells the master what to make of an error. Any that the engine did not raise is the
-// program's verdict on its input, and would only come again.
+// isShortage reports whether the machine ran out of something, which is no verdict on the input, whoever met it.
+func isShortage(err error) bool {
+	errno, _ := errors.AsType[syscall.Errno](err)
+	return slices.Contains([]syscall.Errno{syscall.ENOSPC, syscall.EDQUOT, syscall.EMFILE, syscall.ENFILE, syscall.EAGAIN, syscall.ENOMEM}, errno)
+}
+
+// classify tells the master what to make of an error. But for a shortage, any that the engine did not
+// raise is the program's verdict on its input, and would only come again.
 func classify(err error) *wire.Failure {
 	f := &wire.Failure{Kind: wire.Fatal, Message: err.Error()}
 	if known, ok := errors.AsType[*wire.Failure](err); ok {
@@ -36,7 +44,7 @@ func classify(err error) *wire.Failure {
 		f.Kind, f.Peer = wire.Link, link.Peer
 	} else if errors.Is(err, checkpoint.ErrCorrupt) {
 		f.Kind = wire.BadCheckpoint
-	} else if _, ok := errors.AsType[hostError](err); ok {
+	} else if _, ok := errors.AsType[hostError](err); ok || isShortage(err) {
 		f.Kind = wire.Crash
 	}
 	f.Message, f.Stack = wire.Clip(f.Message, wire.MaxFailureMessage), wire.Clip(f.Stack, wire.MaxFailureStack)

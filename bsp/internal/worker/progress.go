@@ -37,6 +37,8 @@ type Progress struct {
 	booked time.Time
 	// met is when the task last entered or left a round.
 	met time.Time
+	// spent is the time from the last barrier until met.
+	spent time.Duration
 	// span sums the superstep so far. Until the superstep ends, its Compute includes the other times.
 	span wire.Span
 }
@@ -108,18 +110,29 @@ func (p *Progress) finish(part string, digest checkpoint.Digest) {
 	}
 }
 
-func (p *Progress) beginWait() {
+// longestRound is the most that the wait in one collective counts for against the superstep timeout. Beyond
+// that, another task is slow and has its own clock, or the job is sitting out a fault.
+const longestRound = 100 * time.Millisecond
+
+func (p *Progress) beginWait(collective bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.r.Waiting, p.met = true, time.Now()
+	now := time.Now()
+	if p.spent += now.Sub(p.met); !collective {
+		p.spent = 0
+	}
+	p.r.Waiting, p.met = true, now
 }
 
-func (p *Progress) endWait() {
+func (p *Progress) endWait(collective bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	now := time.Now()
 	if p.r.Phase == string(Compute) {
 		p.span.Wait += float32(now.Sub(p.met).Seconds())
+	}
+	if collective {
+		p.spent += min(now.Sub(p.met), longestRound)
 	}
 	p.r.Waiting, p.met = false, now
 }
@@ -174,14 +187,14 @@ func (p *Progress) book() {
 	}
 }
 
-// busy returns how long the task has been computing since it last met the others.
+// busy returns how long the task has been on its way to the next barrier.
 func (p *Progress) busy() (superstep int64, d time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.r.Waiting || p.booked.IsZero() {
-		return p.r.Superstep, 0
+		return p.r.Superstep, p.spent
 	}
-	return p.r.Superstep, time.Since(p.met)
+	return p.r.Superstep, p.spent + time.Since(p.met)
 }
 
 func (p *Progress) report() wire.TaskReport {

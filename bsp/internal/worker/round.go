@@ -14,7 +14,7 @@ import (
 // Op is what a task ends a round with. All tasks must end it with the same.
 type Op = uint32
 
-// The collectives are the exported ones.
+// The collectives are the exported ones, and come last.
 const (
 	opSync Op = iota + 1
 	opSave
@@ -89,14 +89,15 @@ func (t *Task) round(mark mesh.Mark, arrive func(local []mesh.Mark) error) ([]me
 		return nil, nil, err
 	}
 	mark.Superstep = t.superstep
-	t.progress.beginWait()
+	collective := mark.Op >= AllGather
+	t.progress.beginWait(collective)
 	marks, batches, err := t.w.mesh.Round(t.rank, mark, func(local []mesh.Mark) error {
 		if arrive == nil || disagreement(local) != nil {
 			return nil
 		}
 		return fromHost(arrive(local))
 	})
-	t.progress.endWait()
+	t.progress.endWait(collective)
 	if err == nil {
 		err = disagreement(marks)
 	}

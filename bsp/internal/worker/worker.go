@@ -156,16 +156,21 @@ func (w *worker) report(state wire.AttemptState, failure *wire.Failure) wire.Att
 	return r
 }
 
+// checkTimeout blames the task that is furthest over the limit, since the others may be waiting for it.
 func (w *worker) checkTimeout() {
 	limit := w.Assignment.Spec.SuperstepTimeout
+	rank, superstep, longest := 0, int64(0), limit
 	for _, t := range w.tasks {
-		if superstep, busy := t.progress.busy(); limit > 0 && busy > limit {
-			failure := timeoutFailure(t.rank, superstep, limit)
-			if w.Assignment.Spec.Program.Builtin == wire.StreamingProgram {
-				failure.Stack = "" // The script is another process, so these say nothing of it.
-			}
-			w.fail(failure)
-			return
+		if at, busy := t.progress.busy(); busy > longest {
+			rank, superstep, longest = t.rank, at, busy
 		}
 	}
+	if limit <= 0 || longest == limit {
+		return
+	}
+	failure := timeoutFailure(rank, superstep, limit)
+	if w.Assignment.Spec.Program.Builtin == wire.StreamingProgram {
+		failure.Stack = "" // The script is another process, so these say nothing of it.
+	}
+	w.fail(failure)
 }
