@@ -49,20 +49,22 @@ func unitOf(reference reflect.Type) unit {
 // used again, no harm is done: nothing else can see what a recovery puts there.
 type origin struct {
 	span
-	number int
+	path path
 }
 
 // sortOrigins orders origins by address, and drops those that repeat.
 func sortOrigins(origins []origin) []origin {
-	slices.SortFunc(origins, func(a, b origin) int { return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(b.size, a.size)) })
+	slices.SortFunc(origins, func(a, b origin) int {
+		return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(b.size, a.size), cmp.Compare(a.path, b.path))
+	})
 	return slices.CompactFunc(origins, func(a, b origin) bool { return a.start == b.start && a.unit == b.unit })
 }
 
 // block is memory that a recovery must put in one piece: references share it, or it is an origin's.
 type block struct {
 	span
-	// origin is the number of the origin that holds all of it, or 0.
-	origin int
+	// origin is the path of the origin that holds all of it, or 0.
+	origin path
 	shared bool
 }
 
@@ -87,7 +89,7 @@ func join(spans []span, origins []origin) blocks {
 			o := origins[0]
 			fills := func(s span) bool { return s.size == b.size && s.unit == o.unit }
 			if b.origin == 0 && o.start == b.start && o.size >= b.size && slices.ContainsFunc(spans[:n], fills) {
-				b.origin, b.unit = o.number, o.unit
+				b.origin, b.unit = o.path, o.unit
 			}
 		}
 		if b.shared || b.origin != 0 {

@@ -113,12 +113,12 @@ func (d *decoder) locate(v reflect.Value) {
 	case v.Kind() == reflect.Map || block.Kind() == reflect.Map:
 		d.fail(errMalformed)
 	default:
-		rest := raw.Tail(block, offset, v.Type().Elem())
-		if rest.Len() < length {
+		switch rest := raw.Tail(block, offset, v.Type().Elem()); {
+		case rest.Len() < length:
 			d.fail(errMalformed)
-		} else if v.Kind() == reflect.Pointer {
+		case v.Kind() == reflect.Pointer:
 			v.Set(rest.Index(0).Addr())
-		} else {
+		default:
 			v.Set(rest.Slice3(0, length, min(length+spare, rest.Len())))
 		}
 	}

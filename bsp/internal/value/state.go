@@ -11,7 +11,7 @@ import (
 // State is the variables that a program declared for its checkpoints.
 //
 // A resumed program has built its variables afresh, and may hold other references to their memory. So
-// State numbers the slices, maps and pointers that the variables hold at first. One that is still held
+// State notes the slices, maps and pointers that the variables hold at first. One that is still held
 // at a checkpoint is restored in place, so that other references see the saved content. One that was
 // replaced is left alone: it may be part of the input.
 //
@@ -40,12 +40,12 @@ func NewState(pointers ...any) (*State, error) {
 		}
 	}
 	s := &State{Shape: Hash(c.shape.String()), pointers: pointers, references: c.references}
-	s.eachOrigin(func(v reflect.Value) { s.origins = append(s.origins, origin{spanOf(v), len(s.origins) + 1}) })
+	s.eachOrigin(func(v reflect.Value, at path) { s.origins = append(s.origins, origin{spanOf(v), at}) })
 	s.origins = sortOrigins(s.origins)
 	return s, nil
 }
 
-func (s *State) eachOrigin(found func(reflect.Value)) {
+func (s *State) eachOrigin(found func(reflect.Value, path)) {
 	w := walker{found: found, repeatable: true}
 	_ = w.walk(s.pointers) // What is nested too deep matters only if a checkpoint meets it.
 }
@@ -62,7 +62,7 @@ func (s *State) Encode(w io.Writer) error {
 		e.number(slices.IndexFunc(s.references, func(t reflect.Type) bool { return unitOf(t) == b.unit }))
 		e.number(int(b.size))
 		e.number(int(b.used))
-		e.number(b.origin)
+		e.number(int(b.origin))
 	}
 	for _, pointer := range s.pointers {
 		e.value(reflect.ValueOf(pointer), 0)
@@ -72,7 +72,7 @@ func (s *State) Encode(w io.Writer) error {
 
 func (s *State) blocks() (blocks, error) {
 	spans := make([]span, 0, len(s.origins))
-	w := walker{found: func(v reflect.Value) {
+	w := walker{found: func(v reflect.Value, _ path) {
 		if at := spanOf(v); at.size > 0 {
 			spans = append(spans, at)
 		}
@@ -92,19 +92,15 @@ func (s *State) blocks() (blocks, error) {
 // Decode restores the variables, which must be as they were at [NewState], from the whole of data.
 // The data must be what Encode wrote, since it decides how much is allocated and how that is viewed.
 func (s *State) Decode(data []byte) error {
-	origins := []reflect.Value{{}} // They count from 1.
-	s.eachOrigin(func(v reflect.Value) { origins = append(origins, reflect.ValueOf(v.Interface())) })
+	origins := map[path]reflect.Value{}
+	s.eachOrigin(func(v reflect.Value, at path) { origins[at] = reflect.ValueOf(v.Interface()) })
 	d := decoder{data: data, state: true}
 	for n := d.number(); n > 0; n-- {
-		kind, size, used, number := d.number(), d.number(), d.number(), d.number()
+		kind, size, used, at := d.number(), d.number(), d.number(), path(d.number())
 		if d.err != nil || kind >= len(s.references) {
 			return errMalformed
 		}
-		var origin reflect.Value
-		if number < len(origins) {
-			origin = origins[number]
-		}
-		d.blocks = append(d.blocks, memoryFor(s.references[kind], size, used, origin))
+		d.blocks = append(d.blocks, memoryFor(s.references[kind], size, used, origins[at]))
 	}
 	for _, pointer := range s.pointers {
 		restored := reflect.New(reflect.TypeOf(pointer)).Elem()

@@ -2,6 +2,7 @@ package value
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"strings"
 	"testing"
@@ -157,6 +158,24 @@ func TestRestoreFillsASliceThatHasLessRoomThisTime(t *testing.T) {
 	recovered(t, func(s *[]int) { outside = make([]int, 2, room); *s = outside; room /= 2 }, func(s *[]int) { (*s)[1] = 5 })
 	if outside[1] != 5 {
 		t.Errorf("another reference sees %v", outside)
+	}
+}
+
+func TestVariablesAreRestoredThoughSetupMadeOtherReferences(t *testing.T) {
+	var b bytes.Buffer
+	perCore, total := [][]int{{1}, {2}}, 7
+	s, err := NewState(&perCore, &total)
+	if err == nil {
+		err = s.Encode(&b)
+	}
+	if perCore, total = [][]int{{0}}, 0; err == nil {
+		s, err = NewState(&perCore, &total)
+	}
+	if err == nil {
+		err = s.Decode(b.Bytes())
+	}
+	if got := fmt.Sprint(perCore, total); err != nil || got != "[[1] [2]] 7" {
+		t.Errorf("got %s, %v", got, err)
 	}
 }
 
