@@ -258,8 +258,8 @@ func TestACheckpointHoldsOnlyTheRowsThatChanged(t *testing.T) {
 	if _, err := bsptest.Run(t.Context(), run, input(t, clique.String())); err != nil {
 		t.Fatal(err)
 	}
-	// A vertex takes 21 bytes, and a changed row 16 for each edge.
-	if len(sizes) != 3 || sizes[0] > 22*n || sizes[1] != sizes[0] || sizes[2] < 2*16*(n-1) || sizes[2] > sizes[0]+2*16*n {
+	// A vertex takes 21 bytes, the variables under 200 in all, and a changed row 16 for each edge.
+	if len(sizes) != 3 || sizes[0] > 21*n+200 || sizes[1] != sizes[0] || sizes[2] < 2*16*(n-1) || sizes[2] > sizes[0]+2*16*n {
 		t.Errorf("the checkpoints of %d vertices and %d edges take %v bytes", n, n*n, sizes)
 	}
 }
