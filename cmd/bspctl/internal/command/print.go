@@ -41,6 +41,9 @@ func writeWhole(ctx context.Context, path string, overwrite bool, write func(io.
 	if err != nil {
 		return err
 	}
+	if url, err = storage.Follow(url); err != nil {
+		return fmt.Errorf("%s is a link that leads nowhere: %w", path, err)
+	}
 	if info, err := os.Stat(url); err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is not a plain file; choose another name", path)
 	} else if err == nil && !overwrite {
