@@ -86,6 +86,9 @@ func TestLouvainOfALargeRing(t *testing.T) {
 
 // The figures are the better of igraph 1.0's and NetworKit 11.2's, each the median of five seeds.
 func TestLouvainMatchesOtherLibraries(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the graphs are large")
+	}
 	for _, test := range []struct {
 		file               string
 		plain, withWeights float64

@@ -51,6 +51,9 @@ func TestSCCAgreesWithGonum(t *testing.T) {
 // Here every vertex has ten edges each way inside its block, and none is mutual. With many tasks
 // neither a bypass nor a contraction gets far, so the blocks must be split.
 func TestSCCOfDenseBlocks(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the graphs are large")
+	}
 	for seed := range uint64(3) {
 		r := rand.New(rand.NewPCG(seed, 4))
 		const blocks, size = 4, 90
