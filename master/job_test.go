@@ -71,6 +71,8 @@ func TestResultIsKeptForAWhile(t *testing.T) {
 	equal(t, "its tail", must(result(7))(t), "task 1\n")
 	equal(t, "its end", must(result(14))(t), "")
 
+	// The history forgets jobs in the order in which they retired, which need not be that in which they ended.
+	c.until("the job has retired", func() bool { return metric(c.masters[0], "history_jobs") == 1 })
 	must(wire.Kill.Call(c.ctx, c.user, c.submit(wire.JobSpec{})))(t)
 	c.awaitFiles()
 	refused(t, errorOf(result(0)), rpc.NotFound, "too old for the history")
