@@ -205,7 +205,7 @@ func (g *guardedStore) watch(ctx context.Context, limit time.Duration) {
 	ticker := time.NewTicker(limit / ticks)
 	defer ticker.Stop()
 	var last uint64
-	for stuck := 0; stuck < ticks; {
+	for stuck := 0; stuck <= ticks; { // The first tick may come just as the write begins.
 		select {
 		case <-ticker.C:
 		case <-ctx.Done():

@@ -163,9 +163,9 @@ func TestLeaderIsElectedThoughVotesOutlastTheTimeout(t *testing.T) {
 func TestSlowOrIdleDiskHasNotStalled(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		fault, fail := context.WithCancelCause(t.Context())
-		g := &guardedStore{store: faultyStore{write: func() error { time.Sleep(9 * time.Second); return nil }}, fail: fail}
+		g := &guardedStore{store: faultyStore{write: func() error { time.Sleep(9900 * time.Millisecond); return nil }}, fail: fail}
 		go g.watch(t.Context(), 10*time.Second)
-		time.Sleep(time.Hour)
+		time.Sleep(time.Hour - time.Millisecond) // The first write then spans as many ticks as it can.
 		for range 10 {
 			check(t, g.StoreLogs(nil))
 		}
