@@ -42,6 +42,9 @@ func (Local) CopyAccess(_ context.Context, from, to string) error {
 	return copyAccess(model, f)
 }
 
+// ForAnotherGroup narrows the mode of a file whose group could not be kept: the new one gets no more than everyone has.
+func ForAnotherGroup(mode fs.FileMode) fs.FileMode { return mode &^ (0o070 &^ (mode << 3)) }
+
 func copyAccess(model fs.FileInfo, f *os.File) error {
 	own, err := f.Stat()
 	if err != nil {
@@ -56,7 +59,7 @@ func copyAccess(model fs.FileInfo, f *os.File) error {
 		_ = f.Chown(int(want.Uid), -1) // Only root may give a file away.
 	}
 	if want.Gid != has.Gid && f.Chown(-1, int(want.Gid)) != nil {
-		mode &^= 0o070 &^ (mode << 3) // Another group gets no more than everyone has.
+		mode = ForAnotherGroup(mode)
 	}
 	// Another user's file cannot be changed, nor one on a disk without modes. That is harmless if it is no more open.
 	if err := f.Chmod(mode); err != nil && own.Mode().Perm()&^mode != 0 {

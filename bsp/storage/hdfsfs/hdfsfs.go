@@ -115,7 +115,7 @@ func (f files) CopyAccess(ctx context.Context, from, to string) error {
 		mode, owners := model.Mode().Perm(), model.(*hdfs.FileInfo)
 		// Only the superuser may give a file away.
 		if s.Chown(s.path, owners.Owner(), owners.OwnerGroup()) != nil && s.Chown(s.path, s.User(), owners.OwnerGroup()) != nil {
-			mode &^= 0o070 &^ (mode << 3) // Another group gets no more than everyone has.
+			mode = storage.ForAnotherGroup(mode)
 		}
 		return s.Chmod(s.path, mode)
 	})
