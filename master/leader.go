@@ -34,6 +34,7 @@ type leader struct {
 	planner       planner
 	initialiser   initialiser
 	groomsChanged beacon
+	masterAdded   beacon
 	// changingMembers makes the checks before a change of the masters hold until it is made.
 	changingMembers sync.Mutex
 }

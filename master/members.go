@@ -100,6 +100,7 @@ func (l *leader) addMaster(ctx context.Context, r wire.MasterAddress) (none rpc.
 		return none, err
 	}
 	l.leases.tellAll()
+	l.masterAdded.fire()
 	for info.Applied < own.Applied || info.Cluster == "" {
 		if !pause(ctx, catchUpPause) {
 			return none, context.Cause(ctx)

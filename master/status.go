@@ -36,6 +36,15 @@ func (l *leader) job(ctx context.Context, r wire.JobRequest) (reply wire.JobRepl
 	confirm := l.replica.Barrier
 	if r.Watch {
 		held, cancel := context.WithTimeout(ctx, watchInterval)
+		// A watcher that heard of no new master before all the old ones had gone would never find the cluster again.
+		added := l.masterAdded.next()
+		go func() {
+			select {
+			case <-added:
+				cancel()
+			case <-held.Done():
+			}
+		}()
 		l.awaitJob(held, r.ID, func(j *state.Job) bool { return j.State != r.Known })
 		cancel()
 		confirm = l.replica.Verify // A watcher asks again in a moment, and should not fill the log.
