@@ -225,8 +225,9 @@ func (d *driver) reports(job *state.Job) []attempt.Worker {
 
 // publish makes the winner's parts the job's output, and ends the job.
 func (d *driver) publish(job *state.Job) {
+	limit := d.config.Timings.walk(output.SizeOf(job.Winner.Parts))
 	for try := 1; ; try++ {
-		err := d.drivers.publishing.do(d.ctx, d.config.Timings.walk(job.Winner.Size()), func(ctx context.Context) error {
+		err := d.drivers.publishing.do(d.ctx, limit, func(ctx context.Context) error {
 			defer d.undoIfLate(job)
 			return d.store.Publish(ctx, job)
 		})

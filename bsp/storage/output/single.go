@@ -88,7 +88,7 @@ func (t Target) merged() bool {
 
 // hasDigest tells this job's own file, published before a crash, from another that took its name.
 func (p publication) hasDigest(ctx context.Context, target place, digest []byte) (bool, error) {
-	if target.Folder || !p.merged() && target.Size != sizeOf(p.parts) {
+	if target.Folder || !p.merged() && target.Size != SizeOf(p.parts) {
 		return false, nil
 	}
 	hash := sha256.New()

@@ -37,7 +37,7 @@ func (p publication) verify(ctx context.Context, url string, parts ...Part) erro
 		return err
 	}
 	foreign := fmt.Errorf("%s %w", url, errForeign)
-	if file.Folder || file.Size != sizeOf(parts) {
+	if file.Folder || file.Size != SizeOf(parts) {
 		return foreign
 	}
 	file.Version = "" // a rival may put the same bytes there again
@@ -59,7 +59,8 @@ func (p publication) verify(ctx context.Context, url string, parts ...Part) erro
 	return nil
 }
 
-func sizeOf(parts []Part) (size int64) {
+// SizeOf returns the bytes of all parts.
+func SizeOf(parts []Part) (size int64) {
 	for _, part := range parts {
 		size += part.Size
 	}

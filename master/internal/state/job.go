@@ -86,14 +86,6 @@ type Winner struct {
 	Parts []output.Part
 }
 
-// Size returns the bytes of all parts.
-func (w *Winner) Size() (size int64) {
-	for _, part := range w.Parts {
-		size += part.Size
-	}
-	return size
-}
-
 // Progress sums up the reports of a job's tasks.
 type Progress struct {
 	Seconds   wire.Seconds

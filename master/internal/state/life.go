@@ -6,6 +6,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/lockstep-bsp/lockstep/bsp/storage/output"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 	"github.com/lockstep-bsp/lockstep/sync/group"
@@ -211,7 +212,7 @@ func (s *State) retire(job *Job, c *Retire) error {
 	delete(s.jobs, job.ID)
 	stub := Retired{ID: job.ID, EndedAt: job.EndedAt, Size: c.Size}
 	if job.State == wire.Succeeded && job.Spec.Output == "" {
-		stub.Kept, stub.Result = true, job.Winner.Size()
+		stub.Kept, stub.Result = true, output.SizeOf(job.Winner.Parts)
 	}
 	s.remember(stub)
 	s.archive.Keep(job.Record())
