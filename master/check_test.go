@@ -2,6 +2,7 @@ package master_test
 
 import (
 	"context"
+	"io/fs"
 	"reflect"
 	"strings"
 	"sync"
@@ -106,11 +107,11 @@ func (h *hookedFS) Stat(ctx context.Context, url string) (storage.File, error) {
 	return h.Local.Stat(ctx, url)
 }
 
-func (h *hookedFS) Mkdir(ctx context.Context, url string) error {
+func (h *hookedFS) Mkdir(ctx context.Context, url string, perm fs.FileMode) error {
 	if err := h.before(ctx, "mkdir", url); err != nil {
 		return err
 	}
-	return h.Local.Mkdir(ctx, url)
+	return h.Local.Mkdir(ctx, url, perm)
 }
 
 func (h *hookedFS) Move(ctx context.Context, from, to string) error {

@@ -2,8 +2,10 @@ package storage
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	iofs "io/fs"
 )
 
 // ReadFile returns the content of the file at url.
@@ -49,6 +51,17 @@ func Copy(ctx context.Context, w io.Writer, fs FS, file File) error {
 	n, err := io.CopyBuffer(struct{ io.Writer }{w}, io.NewSectionReader(r, 0, file.Size), buffer)
 	if err == nil && n < file.Size {
 		return fmt.Errorf("read %s: %w", file.URL, io.ErrUnexpectedEOF)
+	}
+	return err
+}
+
+// MkdirAll makes a folder and those above it that are missing, all with the mode perm less the umask.
+func MkdirAll(ctx context.Context, fs FS, url string, perm iofs.FileMode) error {
+	err := fs.Mkdir(ctx, url, perm)
+	if parent := Dir(url); errors.Is(err, iofs.ErrNotExist) && parent != url {
+		if err = MkdirAll(ctx, fs, parent, perm); err == nil {
+			err = fs.Mkdir(ctx, url, perm)
+		}
 	}
 	return err
 }

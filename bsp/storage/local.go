@@ -219,18 +219,15 @@ func renamed(err error, path string) error {
 }
 
 // Mkdir implements [FS].
-func (l Local) Mkdir(ctx context.Context, url string) error {
+func (Local) Mkdir(_ context.Context, url string, perm fs.FileMode) error {
 	path, err := localPath(url)
 	if err != nil {
 		return err
 	}
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return nil
-	}
-	if err := l.Mkdir(ctx, filepath.Dir(path)); err != nil {
-		return err
-	}
-	if err := os.MkdirAll(path, 0o777); err != nil {
+	if err := os.Mkdir(path, perm); err != nil {
+		if info, statErr := os.Stat(path); statErr == nil && info.IsDir() {
+			return nil
+		}
 		return err
 	}
 	return draft.SyncFolder(os.Open, filepath.Dir(path))

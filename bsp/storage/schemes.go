@@ -3,6 +3,7 @@ package storage
 import (
 	"context"
 	"fmt"
+	iofs "io/fs"
 	"maps"
 	"slices"
 	"strings"
@@ -57,12 +58,12 @@ func (s Schemes) Create(ctx context.Context, url string) (Writer, error) {
 }
 
 // Mkdir implements [FS].
-func (s Schemes) Mkdir(ctx context.Context, url string) error {
+func (s Schemes) Mkdir(ctx context.Context, url string, perm iofs.FileMode) error {
 	fs, err := s.pick(url)
 	if err != nil {
 		return err
 	}
-	return fs.Mkdir(ctx, url)
+	return fs.Mkdir(ctx, url, perm)
 }
 
 // Move implements [FS].

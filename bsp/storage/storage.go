@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	iofs "io/fs"
 )
 
 // FS is a file system. Its methods take whole URLs and are safe for concurrent use.
@@ -25,8 +26,9 @@ type FS interface {
 	// Create starts a file that replaces any other of its name. Where the file system has folders,
 	// the parent must exist: removing a folder is how its late writers are fenced.
 	Create(ctx context.Context, url string) (Writer, error)
-	// Mkdir makes a folder and its parents. It is no error if they exist.
-	Mkdir(ctx context.Context, url string) error
+	// Mkdir makes one folder, whose mode is perm less the umask. It is no error if the folder exists. Where
+	// the file system has folders the parent must exist, so that one which vanished is not made again.
+	Mkdir(ctx context.Context, url string, perm iofs.FileMode) error
 	// Move renames a file, replacing any file of the new name. Where [Renames] holds it takes one step, and also
 	// moves a folder, to a target that is absent or empty; for another the error matches [io/fs.ErrExist].
 	// Elsewhere a crash can leave the file under both names, and the move can be repeated.

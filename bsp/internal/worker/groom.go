@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net"
 
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
@@ -60,7 +61,7 @@ func (groomFiles) Stat(context.Context, string) (storage.File, error) {
 	return storage.File{}, errTaskFiles
 }
 func (groomFiles) List(context.Context, string) ([]storage.File, error) { return nil, errTaskFiles }
-func (groomFiles) Mkdir(context.Context, string) error                  { return errTaskFiles }
+func (groomFiles) Mkdir(context.Context, string, fs.FileMode) error     { return errTaskFiles }
 func (groomFiles) Move(context.Context, string, string) error           { return errTaskFiles }
 func (groomFiles) Remove(context.Context, string) error                 { return errTaskFiles }
 

@@ -109,7 +109,7 @@ func (c client) List(ctx context.Context, url string) ([]storage.File, error) {
 	return slices.SortedFunc(maps.Values(children), func(a, b storage.File) int { return strings.Compare(a.URL, b.URL) }), nil
 }
 
-func (c client) Mkdir(ctx context.Context, url string) error {
+func (c client) Mkdir(ctx context.Context, url string, perm fs.FileMode) error {
 	return failure("mkdir", url, c.insist(ctx, func(grooms []wire.GroomAddress) error {
 		made, err := askEach(ctx, c, grooms, mkdirCall, relative(url))
 		if err == nil && len(made) == 0 {

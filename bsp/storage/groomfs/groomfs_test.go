@@ -229,7 +229,7 @@ func TestNoPathLeavesTheDataFolder(t *testing.T) {
 			_, listErr := f.FS.List(ctx, folder)
 			_, openErr := f.FS.Open(ctx, storage.File{URL: url})
 			for _, err := range []error{
-				statErr, listErr, openErr, storage.WriteFile(ctx, f.FS, url, nil), f.FS.Mkdir(ctx, folder+"/new"),
+				statErr, listErr, openErr, storage.WriteFile(ctx, f.FS, url, nil), storage.MkdirAll(ctx, f.FS, folder+"/new", 0o777),
 				f.FS.Move(ctx, url, "groom://taken"), f.FS.Move(ctx, "groom://inside", url), f.FS.Remove(ctx, url),
 			} {
 				f.Refused(err, "escapes")

@@ -89,8 +89,8 @@ func (f files) List(ctx context.Context, url string) (children []storage.File, e
 	return children, err
 }
 
-func (f files) Mkdir(ctx context.Context, url string) error {
-	return f.do(ctx, "mkdir", url, func(s *session) error { return s.MkdirAll(s.path, 0o755) })
+func (f files) Mkdir(ctx context.Context, url string, perm fs.FileMode) error {
+	return f.do(ctx, "mkdir", url, func(s *session) error { return s.MkdirAll(s.path, perm&^0o022) })
 }
 
 func (f files) Move(ctx context.Context, from, to string) error {

@@ -48,7 +48,7 @@ func (p publication) asFolder(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := p.fs.Mkdir(ctx, p.URL); err != nil {
+	if err := storage.MkdirAll(ctx, p.fs, p.URL, 0o777); err != nil {
 		return err
 	}
 	if err := storage.WriteFile(ctx, p.fs, storage.Join(p.URL, p.claim()), nil); err != nil {

@@ -95,7 +95,7 @@ func (w *memoryWriter) Commit() error {
 
 func (*memoryWriter) Abort() {}
 
-func (m memory) Mkdir(_ context.Context, url string) error {
+func (m memory) Mkdir(_ context.Context, url string, _ fs.FileMode) error {
 	if !m.step() {
 		return errCrashed
 	}

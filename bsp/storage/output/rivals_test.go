@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/storage/output"
 	"github.com/lockstep-bsp/lockstep/bsp/storage/storagetest"
 )
@@ -27,7 +28,7 @@ func eachScene(t *testing.T, test func(t *testing.T, stage func() scene)) {
 			t.Run(root[:2]+" "+p.Name, func(t *testing.T) {
 				test(t, func() scene {
 					s := scene{Publication: p, Folder: storagetest.Folder{T: t, FS: newMemory(), URL: root}}
-					s.Must(s.FS.Mkdir(t.Context(), root))
+					s.Must(storage.MkdirAll(t.Context(), s.FS, root, 0o777))
 					s.target, s.parts = p.Stage(s.Folder)
 					return s
 				})

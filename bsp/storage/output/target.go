@@ -134,7 +134,7 @@ func (t Target) Folder(epoch uint64) string {
 
 // Prepare makes an attempt's folder and removes those of earlier attempts, which fences their late writers.
 func (t Target) Prepare(ctx context.Context, fs storage.FS, epoch uint64) error {
-	if err := fs.Mkdir(ctx, t.Folder(epoch)); err != nil {
+	if err := storage.MkdirAll(ctx, fs, t.Folder(epoch), 0o777); err != nil {
 		return fmt.Errorf("output %s: %w", t.URL, err)
 	}
 	staging, err := look(ctx, fs, t.staging())

@@ -163,7 +163,7 @@ func (s store) List(ctx context.Context, url string) ([]storage.File, error) {
 }
 
 // Mkdir marks each missing parent too, so that it stays when its child is removed.
-func (s store) Mkdir(ctx context.Context, url string) error {
+func (s store) Mkdir(ctx context.Context, url string, perm fs.FileMode) error {
 	o, err := s.object(url)
 	if err != nil {
 		return err
@@ -172,7 +172,7 @@ func (s store) Mkdir(ctx context.Context, url string) error {
 		return err
 	}
 	// A policy may allow one prefix and nothing above it.
-	if err := s.Mkdir(ctx, storage.Dir(url)); err != nil && !errors.Is(err, fs.ErrPermission) {
+	if err := s.Mkdir(ctx, storage.Dir(url), perm); err != nil && !errors.Is(err, fs.ErrPermission) {
 		return err
 	}
 	return o.failure("mkdir", o.put(ctx, o.prefix(), nil))

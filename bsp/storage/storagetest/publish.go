@@ -3,6 +3,7 @@ package storagetest
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"maps"
 	"strings"
 	"testing"
@@ -103,8 +104,8 @@ func (m *mortal) change(do func() error) error {
 	return do()
 }
 
-func (m *mortal) Mkdir(ctx context.Context, url string) error {
-	return m.change(func() error { return m.FS.Mkdir(ctx, url) })
+func (m *mortal) Mkdir(ctx context.Context, url string, perm fs.FileMode) error {
+	return m.change(func() error { return m.FS.Mkdir(ctx, url, perm) })
 }
 
 func (m *mortal) Move(ctx context.Context, from, to string) error {

@@ -64,7 +64,7 @@ type Folder struct {
 // NewFolder makes an empty folder below root, which is removed when the test ends.
 func NewFolder(t *testing.T, fs storage.FS, root string) Folder {
 	f := Folder{t, fs, storage.Join(root, rand.Text())}
-	f.Must(fs.Mkdir(t.Context(), f.URL))
+	f.Must(storage.MkdirAll(t.Context(), fs, f.URL, 0o777))
 	t.Cleanup(func() { f.Must(fs.Remove(context.WithoutCancel(t.Context()), f.URL)) })
 	return f
 }
@@ -96,10 +96,10 @@ func (f Folder) Put(tree Tree) {
 	f.T.Helper()
 	for name, content := range tree {
 		if strings.HasSuffix(name, "/") {
-			f.Must(f.FS.Mkdir(f.T.Context(), f.At(name)))
+			f.Must(storage.MkdirAll(f.T.Context(), f.FS, f.At(name), 0o777))
 			continue
 		}
-		f.Must(f.FS.Mkdir(f.T.Context(), storage.Dir(f.At(name))))
+		f.Must(storage.MkdirAll(f.T.Context(), f.FS, storage.Dir(f.At(name)), 0o777))
 		f.Must(storage.WriteFile(f.T.Context(), f.FS, f.At(name), []byte(content)))
 	}
 }

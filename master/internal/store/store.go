@@ -62,7 +62,7 @@ func (s Store) Target(job *state.Job) output.Target {
 
 // Prepare makes the folders that a job's open attempt writes to.
 func (s Store) Prepare(ctx context.Context, job *state.Job) error {
-	if err := s.Files.Mkdir(ctx, s.JobFolder(job.ID)); err != nil {
+	if err := storage.MkdirAll(ctx, s.Files, s.JobFolder(job.ID), 0o777); err != nil {
 		return fmt.Errorf("the cluster's store: %w", err)
 	}
 	return s.Target(job).Prepare(ctx, s.Files, job.Group.Epoch)
@@ -117,7 +117,7 @@ func (s Store) SaveSplits(ctx context.Context, id wire.JobID, splits []storage.S
 			len(manifest)>>20, MaxManifestSize>>20)
 	}
 	input.Manifest, input.ManifestSize = digest(manifest), len(manifest)
-	if err = s.Files.Mkdir(ctx, s.JobFolder(id)); err == nil {
+	if err = storage.MkdirAll(ctx, s.Files, s.JobFolder(id), 0o777); err == nil {
 		err = storage.WriteFile(ctx, s.Files, s.manifest(id, input), manifest)
 	}
 	if err != nil {
