@@ -3,6 +3,9 @@ package bsp
 import (
 	"cmp"
 	"fmt"
+
+	"github.com/lockstep-bsp/lockstep/bsp/internal/value"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
 )
 
 // Aggregator reduces values from all tasks to one that every task sees in the next superstep.
@@ -26,10 +29,10 @@ type Aggregator[T any] struct {
 // neutral value. It may change and return its first argument.
 func NewAggregator[T any](p *Peer, name string, identity T, combine func(T, T) T) *Aggregator[T] {
 	what := fmt.Sprintf("aggregator %q", name)
-	return port(p, what, func(channel uint64) (*Aggregator[T], func()) {
+	return port(p, what, func(channel uint64) (*Aggregator[T], worker.Port) {
 		a := &Aggregator[T]{coder: newCoder[T](p), what: what, channel: channel, combine: combine, totalAt: -1}
 		a.identity = a.encode(nil, identity)
-		return a, a.flush
+		return a, worker.Port{What: what, Flush: a.flush, Digest: a.digest}
 	})
 }
 
@@ -59,6 +62,15 @@ func (a *Aggregator[T]) flush() {
 		a.p.task().Contribute(a.channel, a.shape, a.encode(nil, a.own))
 		a.added = false
 	}
+}
+
+func (a *Aggregator[T]) digest() (sum uint64) {
+	for shape, data := range a.p.task().Contributions(a.channel) {
+		if shape == a.shape {
+			sum = value.Mix(sum, value.Digest(new(a.decode(data))))
+		}
+	}
+	return sum
 }
 
 // Number is what [Sum] adds.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/value"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
 )
 
 // coder turns values of T into bytes and back, for queues, aggregators and collectives.
@@ -84,10 +85,9 @@ func (c coder[T]) check(err error) {
 }
 
 // port returns the task's queue or aggregator of a name, so that making one twice gives the same.
-// Open makes it, with the function that each barrier calls to send what it holds.
-func port[P any](p *Peer, what string, open func(channel uint64) (P, func())) P {
+func port[P any](p *Peer, what string, open func(channel uint64) (P, worker.Port)) P {
 	channel := value.Hash(what) | 1 // Channel 0 is the collectives'.
-	found, ok := p.task().Port(channel, func() (any, func()) { return open(channel) }).(P)
+	found, ok := p.task().Port(channel, func() (any, worker.Port) { return open(channel) }).(P)
 	if !ok {
 		p.task().Unwind(fmt.Errorf("%s was made twice, with different types", what))
 	}

@@ -2,6 +2,7 @@ package bsp
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/mesh"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
@@ -86,7 +87,7 @@ func exchange[T any](p *Peer, op worker.Op, out [][]T) [][]T {
 	}
 	_, batches := p.task().Collect(op, c.shape, nil)
 	in := make([][]T, len(out))
-	in[p.Rank()] = out[p.Rank()]
+	in[p.Rank()] = slices.Clip(out[p.Rank()]) // What follows it in memory may be another task's by now.
 	for _, b := range batches {
 		in[b.From] = c.view(b.Data, b.Count)
 	}

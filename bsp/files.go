@@ -3,13 +3,17 @@ package bsp
 import (
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/storage/output"
 )
 
 // Split returns this task's share of the input, as ranges of bytes. It may be empty.
-func (p *Peer) Split() storage.Split { return p.task().Split() }
+func (p *Peer) Split() storage.Split {
+	split := p.task().Split()
+	return storage.Split{Ranges: slices.Clone(split.Ranges), Hosts: slices.Clone(split.Hosts)}
+}
 
 // Files returns the file system in which to open the files of [Peer.Split].
 func (p *Peer) Files() storage.FS { return p.task().Inputs() }

@@ -51,14 +51,22 @@ func (p *Peer) Sync() error { return p.task().Sync() }
 // the loop again, then has all these restored and goes on from the saved turn.
 //
 // State can be of any type that a [Queue] can carry. Pointers, slices and maps in it that share memory
-// still do so once restored. Only a program's first loop takes checkpoints, so one with several phases
-// should keep the phase in its state.
+// still do so once restored.
+//
+// Loops may follow each other and may be nested, and each takes checkpoints. The state of an inner loop includes
+// that of the loops around it. A resumed task goes through the last checkpoint of each loop that it had finished.
 func (p *Peer) Supersteps(state ...any) iter.Seq[int] {
 	return func(yield func(int) bool) { p.task().Supersteps(state, yield) }
 }
 
-// Keep adds variables to the state of a later [Peer.Supersteps]. It lets a library declare its own.
+// Keep adds variables to the state of every later [Peer.Supersteps]. It lets a library declare its own.
+// Within a turn of a loop, it holds until the turn ends.
 func (p *Peer) Keep(state ...any) { p.task().Keep(state...) }
+
+// DependOn says that the state of every later [Peer.Supersteps] makes sense only with this data, such as the
+// order of the rows that it is indexed by. If a resumed task gives other data, the job starts from its input.
+// Within a turn of a loop, it holds until the turn ends.
+func (p *Peer) DependOn(data ...[]byte) { p.task().DependOn(data...) }
 
 // VoteToHalt says that this task has nothing more to do unless a message comes. It holds for this superstep.
 func (p *Peer) VoteToHalt() { p.task().VoteToHalt() }

@@ -281,8 +281,8 @@ func TestATaskThatLeftItsLoopAloneIsNamedAtTheCheckpoint(t *testing.T) {
 			p.VoteToHalt()
 		}
 		return p.Err()
-	}, bsptest.Job{Tasks: 2, CrashEverySuperstep: true})
-	if err == nil || !strings.Contains(err.Error(), "task 1 is at the barrier while task 0 is at a checkpoint") {
+	}, bsptest.Job{Tasks: 2, CrashEverySuperstep: true, MaxSupersteps: 9})
+	if err == nil || !strings.Contains(err.Error(), "task 1 is in its loop 2 while task 0 is in its loop 1") {
 		t.Errorf("got %.200v", err)
 	}
 }

@@ -22,6 +22,9 @@ type Program struct {
 	// share a commit. It pays when supersteps are shorter than a millisecond, and changes no result.
 	// The job's --barrier-window overrides it.
 	BarrierWindow int
+	// Random declares that the program does not repeat itself, on purpose. A recovery then goes on from the latest
+	// checkpoint. Otherwise it goes on from the one before, and starts the job again if that does not lead to the latest.
+	Random bool
 }
 
 // Main is [Program.Main] for a program with no defaults.
@@ -45,5 +48,5 @@ func (p Program) Serve(ctx context.Context, groom rpc.Caller, log io.Writer) err
 }
 
 func (p Program) forWorker() worker.Program {
-	return worker.Program{Run: func(t *worker.Task) error { return p.Run((*Peer)(t)) }, BarrierWindow: p.BarrierWindow}
+	return worker.Program{Run: func(t *worker.Task) error { return p.Run((*Peer)(t)) }, BarrierWindow: p.BarrierWindow, Random: p.Random}
 }

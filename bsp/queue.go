@@ -6,6 +6,8 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/mesh"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/value"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
 )
 
 // A batch to one task starts small, since most may stay empty, and is sent on its way when it is full.
@@ -23,8 +25,9 @@ const (
 // lose something on the way, such as an unexported field, a function or an interface, fails the job.
 type Queue[T any] struct {
 	coder[T]
-	what    string
-	channel uint64
+	name, what string
+	channel    uint64
+	uses       worker.QueueUse
 	// out holds the open batch to each task. If T is flat, it is filled through its view in flatOut.
 	flatOut [][]T
 	out     []openBatch
@@ -38,9 +41,9 @@ type openBatch struct {
 // NewQueue returns the queue of a name. Tasks that use the same name, with the same type, talk to each other.
 func NewQueue[T any](p *Peer, name string) *Queue[T] {
 	what := fmt.Sprintf("queue %q", name)
-	return port(p, what, func(channel uint64) (*Queue[T], func()) {
-		q := &Queue[T]{coder: newCoder[T](p), what: what, channel: channel, flatOut: make([][]T, p.Size()), out: make([]openBatch, p.Size())}
-		return q, q.flush
+	return port(p, what, func(channel uint64) (*Queue[T], worker.Port) {
+		q := &Queue[T]{coder: newCoder[T](p), name: name, what: what, channel: channel, flatOut: make([][]T, p.Size()), out: make([]openBatch, p.Size())}
+		return q, worker.Port{What: what, Flush: q.flush, Digest: q.digest}
 	})
 }
 
@@ -110,6 +113,7 @@ func (q *Queue[T]) post(to int) {
 	}
 	q.flatOut[to], q.out[to] = nil, openBatch{}
 	if b.Count > 0 {
+		q.note(worker.QueueSent)
 		q.p.task().Send(b)
 	}
 }
@@ -123,7 +127,7 @@ func (q *Queue[T]) flush() {
 // All yields each message that the last barrier delivered, after the rank of its sender.
 func (q *Queue[T]) All() iter.Seq2[int, T] {
 	return func(yield func(int, T) bool) {
-		inbox := q.p.task().Inbox()
+		inbox := q.inbox()
 		for i := range inbox {
 			for _, message := range q.read(&inbox[i]) {
 				if !yield(inbox[i].From, message) {
@@ -138,13 +142,43 @@ func (q *Queue[T]) All() iter.Seq2[int, T] {
 // is not specified, and the slices are good until the next barrier.
 func (q *Queue[T]) Batches() iter.Seq2[int, []T] {
 	return func(yield func(int, []T) bool) {
-		inbox := q.p.task().Inbox()
+		inbox := q.inbox()
 		for i := range inbox {
 			if messages := q.read(&inbox[i]); len(messages) > 0 && !yield(inbox[i].From, messages) {
 				return
 			}
 		}
 	}
+}
+
+func (q *Queue[T]) inbox() []mesh.Batch {
+	q.note(worker.QueueRead)
+	return q.p.task().Inbox()
+}
+
+func (q *Queue[T]) note(use worker.QueueUse) {
+	if q.uses&use == 0 {
+		q.uses |= use
+		q.p.task().NoteQueue(q.name, use)
+	}
+}
+
+// digest does not depend on how the messages are cut into batches.
+func (q *Queue[T]) digest() (sum uint64) {
+	inbox := q.p.task().Inbox()
+	for len(inbox) > 0 {
+		var messages []T
+		from := inbox[0].From
+		for ; len(inbox) > 0 && inbox[0].From == from; inbox = inbox[1:] {
+			if b := &inbox[0]; b.Channel == q.channel && b.Shape == q.shape {
+				messages = append(messages, q.view(b.Data, b.Count)...)
+			}
+		}
+		if len(messages) > 0 {
+			sum = value.Mix(value.Mix(sum, uint64(from)), value.Digest(&messages))
+		}
+	}
+	return sum
 }
 
 func (q *Queue[T]) read(b *mesh.Batch) []T {
@@ -157,7 +191,7 @@ func (q *Queue[T]) read(b *mesh.Batch) []T {
 
 // Len returns the number of messages that the last barrier delivered.
 func (q *Queue[T]) Len() (n int) {
-	for _, b := range q.p.task().Inbox() {
+	for _, b := range q.inbox() {
 		if b.Channel == q.channel {
 			n += b.Count
 		}

@@ -61,10 +61,10 @@ func (a *attempt) run() {
 	mux := a.routes()
 	files.handle(mux)
 
-	var err error
-	if program, ok := a.g.inside(a.Spec.Program); ok {
+	err := files.checkOutput()
+	if program, inside := a.g.inside(a.Spec.Program); err == nil && inside {
 		err = a.runInside(program, mux, log)
-	} else {
+	} else if err == nil {
 		err = a.runProcess(mux, log)
 	}
 	// This counts only if the worker did not say how it ended.
@@ -132,7 +132,7 @@ func (a *attempt) checkReport(r wire.AttemptReport) error {
 	if r.Failure == nil {
 		sound = sound && (r.State == wire.Working || r.State == wire.Done)
 	} else {
-		sound = sound && r.State == wire.Failed && r.Failure.Kind <= wire.BadCheckpoint
+		sound = sound && r.State == wire.Failed && r.Failure.Kind <= wire.Diverged
 	}
 	for i := 0; sound && i < len(ranks); i++ {
 		sound = r.Tasks[i].Rank == ranks[i] && (r.State != wire.Done || isFileName(r.Tasks[i].Part))

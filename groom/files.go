@@ -19,7 +19,7 @@ import (
 const (
 	// maxReaders bounds the files that one attempt keeps open between reads.
 	maxReaders = 64
-	// writersPerTask are its part, the copy of that for the next checkpoint, and the checkpoint.
+	// writersPerTask are its part, a file of a checkpoint, and the checksums of its input.
 	writersPerTask = 3
 )
 
@@ -88,10 +88,38 @@ func (f *attemptFiles) read(_ context.Context, request wire.ReadRequest) (reply 
 		n, err = r.ReadAt(reply.Data, request.Offset)
 		reply.Data = reply.Data[:n]
 	}
-	if err != nil && !errors.Is(err, io.EOF) {
-		return wire.ReadReply{}, err
+	switch {
+	case err == nil || errors.Is(err, io.EOF):
+		return reply, nil
+	case errors.Is(err, fs.ErrNotExist) && !isInput:
+		// A checkpoint is gone only if its folder is not. The leader makes that again once the store is back.
+		if _, missing := f.fs.Stat(f.ctx, f.assignment.CheckpointFolder); missing == nil {
+			return wire.ReadReply{}, err
+		}
 	}
-	return reply, nil
+	return wire.ReadReply{}, f.explain(err)
+}
+
+// explain marks the errors that are worth waiting out.
+func (f *attemptFiles) explain(err error) error {
+	if !storage.MayPass(err) || f.ctx.Err() != nil || rpc.CodeOf(err) == rpc.Denied {
+		return err
+	}
+	return rpc.Errorf(rpc.Away, "%v", err)
+}
+
+// checkOutput is for the launch. The leader has just made the output's folder, so a groom that lacks it has other
+// files under that path, and waiting will not help.
+func (f *attemptFiles) checkOutput() error {
+	folder := f.assignment.OutputFolder
+	if storage.Scheme(folder) != "file" {
+		return nil
+	}
+	if _, err := f.output.Stat(f.ctx, folder); errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("cannot see the folder %s: the output and the cluster's store must be "+
+			"at the same URL for every master and groom", folder)
+	}
+	return nil
 }
 
 func (f *attemptFiles) write(_ context.Context, request wire.WriteRequest) (none rpc.None, err error) {
@@ -110,11 +138,8 @@ func (f *attemptFiles) write(_ context.Context, request wire.WriteRequest) (none
 		w, err := files.Create(f.ctx, url)
 		return &openFile{Writer: w}, err
 	})
-	if errors.Is(err, fs.ErrNotExist) {
-		return none, fmt.Errorf("cannot see the folder %s: the output and the cluster's store must be "+
-			"at the same URL for every master and groom", storage.Dir(url))
-	} else if err != nil {
-		return none, err
+	if err != nil {
+		return none, f.explain(err)
 	}
 	w.Lock()
 	defer w.Unlock()
@@ -127,7 +152,7 @@ func (f *attemptFiles) write(_ context.Context, request wire.WriteRequest) (none
 		delete(f.writers, url)
 		f.mu.Unlock()
 	}
-	return none, err
+	return none, f.explain(err)
 }
 
 // cached returns an open file, which it opens if need be. Once the attempt is stopped it refuses.

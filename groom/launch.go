@@ -122,6 +122,9 @@ func (a *attempt) fetch(artifact wire.Artifact, dir string) (string, error) {
 		stored := storage.File{URL: storage.Join(a.ArtifactFolder, artifact.Digest), Size: artifact.Size}
 		return storage.Copy(a.working, w, a.g.config.Files, stored)
 	})
+	if storage.MayPass(err) && !errors.Is(err, fs.ErrNotExist) && storage.Scheme(a.ArtifactFolder) != "file" {
+		return "", &wire.Failure{Kind: wire.Outage, Message: fmt.Sprintf("fetching %s: %v", artifact.Name, err)}
+	}
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("%w (every groom must reach the cluster's store at the same URL)", err)
 	}

@@ -83,6 +83,9 @@ type Timings struct {
 	// FileTimeout (1 min) is how long making an attempt's folders may take. Steps that walk through files get ten
 	// times as long, and publishing a further sixtieth of it for each MiB.
 	FileTimeout time.Duration
+	// Outage (5 min) is how long an input, the output or the store may be away or full before that counts as one
+	// failed attempt. An embedded master, whose user is watching, waits a tenth of that.
+	Outage time.Duration
 	// Sweep (1 min) is the interval at which the store is searched for files that nothing needs.
 	Sweep time.Duration
 	// ArtifactLife (10 min) is how long an executable or a side file stays in the store after its last use.
@@ -139,6 +142,7 @@ func (t *Timings) complete() error {
 		fill("timing Shortfall", &t.Shortfall, 30*time.Second, time.Millisecond),
 		fill("timing Stall", &t.Stall, 15*time.Second, 10*time.Millisecond),
 		fill("timing FileTimeout", &t.FileTimeout, time.Minute, time.Millisecond),
+		fill("timing Outage", &t.Outage, 5*time.Minute, time.Millisecond),
 		fill("timing Sweep", &t.Sweep, time.Minute, time.Millisecond),
 		fill("timing ArtifactLife", &t.ArtifactLife, 10*time.Minute, time.Millisecond),
 		fill("timing ResultLife", &t.ResultLife, 24*time.Hour, time.Millisecond),

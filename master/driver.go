@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
@@ -16,12 +17,8 @@ import (
 	"github.com/lockstep-bsp/lockstep/master/internal/state"
 )
 
-const (
-	// publishTries spans about a minute, so that a restart of the store does not cost a finished job.
-	publishTries = 10
-	// storePool is the size of each of the drivers' pools. A thread is blocked for each call to a local file system.
-	storePool = 32
-)
+// storePool is the size of each of the drivers' pools. A thread is blocked for each call to a local file system.
+const storePool = 32
 
 // drivers holds the driver of each job that has been placed or has ended. A job that only waits has none.
 type drivers struct {
@@ -38,6 +35,8 @@ type driver struct {
 	id wire.JobID
 	// heard is rung by each report.
 	heard bell
+	// unpublished is what the last try to publish met.
+	unpublished atomic.Pointer[error]
 
 	mu sync.Mutex
 	// workers holds the reports of one epoch. Splits are set once that epoch's folders exist.
@@ -100,10 +99,11 @@ func (d *driver) supervise(job *state.Job) {
 	d.log.Info("job running", "job", d.id, "epoch", epoch, "tasks", job.Tasks(), "grooms", len(job.Placement.Workers), "from", job.ResumedFrom())
 
 	// The store may be slow, so it is used beside this loop, which is then free to judge.
-	timings := attempt.Timings{LaunchBy: time.Now().Add(d.config.Timings.Launch), LinkGrace: d.config.Timings.progress()}
+	t := &d.config.Timings
+	timings := attempt.Timings{LaunchBy: time.Now().Add(t.Launch), LinkGrace: t.progress(), Outage: t.Outage}
 	saved := newBell()
 	d.chores.Go(func() {
-		d.prepare(ctx, job)
+		d.prepare(ctx, job, timings)
 		d.prune(ctx, saved)
 	})
 	for ctx.Err() == nil {
@@ -143,7 +143,7 @@ func (d *driver) noteRollBack(job *state.Job, epoch uint64) {
 }
 
 // prepare makes an attempt's folders, and then lets its grooms have their assignments.
-func (d *driver) prepare(ctx context.Context, job *state.Job) {
+func (d *driver) prepare(ctx context.Context, job *state.Job, timings attempt.Timings) {
 	if job.Launched() {
 		return
 	}
@@ -170,10 +170,18 @@ func (d *driver) prepare(ctx context.Context, job *state.Job) {
 	verdict := attempt.RollBack(job, err.Error())
 	if errors.Is(err, fs.ErrPermission) {
 		verdict = attempt.Fail(job, err.Error())
+	} else if mayPass(err) {
+		verdict = attempt.AwaitStorage(job, err.Error(), timings, time.Now())
 	}
 	if ctx.Err() == nil {
 		d.decide(verdict) // If this is lost, the launch deadline ends the attempt.
 	}
+}
+
+// mayPass reports whether an error of the store or of an output is worth waiting out. A hang is not, since each
+// try would leave another thread stuck.
+func mayPass(err error) bool {
+	return storage.MayPass(err) && !errors.Is(err, output.ErrTaken) && !errors.Is(err, errHung)
 }
 
 // enter starts afresh for a new epoch, and reports false for an old one.
@@ -196,8 +204,9 @@ func (d *driver) assignment(job *state.Job, groom string) (a wire.Assignment, re
 		Workers: job.Placement.Workers, Member: slices.Index(job.Placement.Workers, groom), Placement: job.Placement.Tasks,
 		ArtifactFolder: d.store.ArtifactFolder(), CheckpointFolder: d.store.JobFolder(job.ID),
 		OutputFolder: d.store.Target(job).Folder(job.Group.Epoch),
-		Resume:       job.Group.Latest(), LinkTimeout: d.config.Timings.LinkTimeout,
+		LinkTimeout:  d.config.Timings.LinkTimeout,
 	}
+	a.Resume, a.Check = job.Group.Resume()
 	for _, rank := range a.Ranks() {
 		a.Splits = append(a.Splits, d.splits[rank])
 	}
@@ -226,6 +235,7 @@ func (d *driver) reports(job *state.Job) []attempt.Worker {
 // publish makes the winner's parts the job's output, and ends the job.
 func (d *driver) publish(job *state.Job) {
 	limit := d.config.Timings.walk(output.SizeOf(job.Winner.Parts))
+	deadline := time.Now().Add(d.config.Timings.Outage * time.Duration(job.Spec.MaxAttempts))
 	for try := 1; ; try++ {
 		err := d.drivers.publishing.do(d.ctx, limit, func(ctx context.Context) error {
 			defer d.undoIfLate(job)
@@ -238,10 +248,11 @@ func (d *driver) publish(job *state.Job) {
 		case errors.Is(err, errHung):
 			d.decide(attempt.Fail(job, fmt.Sprintf("publish %s: %v", d.store.Target(job).URL, err)))
 			return
-		case try == publishTries || errors.Is(err, output.ErrTaken) || errors.Is(err, fs.ErrPermission):
+		case !mayPass(err) || time.Now().After(deadline):
 			d.decide(attempt.Fail(job, err.Error()))
 			return
 		}
+		d.unpublished.Store(&err)
 		if d.report(job, "publish", err); !pause(d.ctx, d.config.Timings.backoff(try)) {
 			return
 		}

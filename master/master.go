@@ -12,6 +12,7 @@
 package master
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -87,6 +88,7 @@ func New(c Config) (*BSPMaster, error) {
 // NewEmbedded returns a master that keeps its log in memory and opens no port; reach it with [BSPMaster.As].
 // It needs no Dir, Listener or Credential. When it stops, it removes what its jobs have not published.
 func NewEmbedded(c Config) (*BSPMaster, error) {
+	c.Timings.Outage = cmp.Or(c.Timings.Outage, 30*time.Second)
 	if err := c.complete(); err != nil {
 		return nil, err
 	}

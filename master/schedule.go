@@ -58,7 +58,9 @@ func (p *planner) rest(view *scheduler.View, t *Timings) (ends []time.Time) {
 				break
 			}
 			end, known := p.rested[job.Attempt()]
-			if !known && job.Attempts[len(job.Attempts)-1].Charged {
+			if !known && job.Outages > 0 {
+				end = view.Now.Add(t.backoff(job.Outages))
+			} else if !known && job.Attempts[len(job.Attempts)-1].Charged {
 				end = view.Now.Add(t.backoff(job.Strikes))
 			}
 			if rested[job.Attempt()] = end; view.Now.Before(end) {

@@ -167,9 +167,15 @@ func (l *leader) status(ctx context.Context, job *state.Job) wire.JobStatus {
 		describeTasks(&s, job, workers, tasks)
 	case job.State == wire.Running:
 		s.Phase, s.Reason = "write", "its output is being published"
+		if d := l.drivers.find(job.ID); d != nil && d.unpublished.Load() != nil {
+			s.Reason = fmt.Sprintf("%s%v", wire.AwaitsFiles, *d.unpublished.Load())
+		}
 	}
 	if progress != nil {
 		s.Seconds, s.Counters, s.Summary = progress.Seconds, progress.Counters, progress.Summary
+	}
+	if job.Divergence != "" {
+		s.Summary = append(slices.Clip(s.Summary), wire.Fact{Name: "started again", Value: job.Divergence})
 	}
 	return s
 }
@@ -201,6 +207,9 @@ func describeTasks(s *wire.JobStatus, job *state.Job, workers []attempt.Worker, 
 	}
 	if len(awaited) > 0 {
 		s.Reason = "the barrier awaits " + strings.Join(awaited, ", ")
+	}
+	if tasks[0] != nil && tasks[0].Skipping != "" {
+		s.Reason = strings.TrimPrefix(s.Reason+"; it goes on without a checkpoint: "+tasks[0].Skipping, "; ")
 	}
 }
 

@@ -44,8 +44,8 @@ type Job struct {
 	// Log receives the tasks' logs.
 	Log io.Writer
 
-	// CrashEverySuperstep takes a checkpoint after each turn of the program's loop, then stops every
-	// task and starts it again from there. Package-level variables survive this, unlike a real crash.
+	// CrashEverySuperstep takes a checkpoint after each turn of the program's loops, then stops every
+	// task and starts it again from there. Package variables survive this; [Check] finds those too.
 	CrashEverySuperstep bool
 	// MaxSupersteps, if set, fails a job that runs longer.
 	MaxSupersteps int
@@ -69,37 +69,41 @@ var errCrash = errors.New("injected crash")
 
 // Run runs a job once. If the program panics, the error holds the stack.
 func Run(ctx context.Context, run func(*bsp.Peer) error, job Job) (Result, error) {
-	store := new(solo.Memory)
-	j, err := job.plan(ctx, store)
+	j, err := job.plan(ctx, new(solo.Memory))
 	if err != nil {
 		return Result{}, err
 	}
-	program := worker.Program{Run: func(t *worker.Task) error { return run((*bsp.Peer)(t)) }}
-	const outputFolder = "/output"
 	for crashes := 0; ; crashes++ {
-		reports, err := j.Attempt(ctx, program, outputFolder)
-		if errors.Is(err, errCrash) {
-			continue
+		if r, err := attempt(ctx, run, j); !errors.Is(err, errCrash) {
+			r.Crashes = crashes
+			return r, err
 		}
-		if failure, ok := errors.AsType[*wire.Failure](err); ok && failure.Stack != "" {
-			err = fmt.Errorf("%w\n%s", err, failure.Stack)
-		}
-		if err != nil {
-			return Result{Crashes: crashes}, err
-		}
-		r := Result{Counters: solo.Counters(reports), Summary: map[string]string{}, Supersteps: int(reports[0].Superstep), Crashes: crashes}
-		for _, fact := range reports[0].Summary {
-			r.Summary[fact.Name] = fact.Value
-		}
-		for _, task := range reports {
-			part, _ := store.Files.Load(storage.Join(outputFolder, task.Part))
-			r.Parts = append(r.Parts, string(part.([]byte)))
-			s, t := &r.Seconds, task.Seconds
-			s.Load, s.Compute, s.Write = max(s.Load, t.Load), max(s.Compute, t.Compute), max(s.Write, t.Write)
-		}
-		r.Output = strings.Join(r.Parts, "")
-		return r, nil
 	}
+}
+
+func attempt(ctx context.Context, run func(*bsp.Peer) error, j *solo.Job) (Result, error) {
+	// Whole results are compared here, which finds more than a recovery's own check does.
+	program := worker.Program{Run: func(t *worker.Task) error { return run((*bsp.Peer)(t)) }, Random: true}
+	const outputFolder = "/output"
+	reports, err := j.Attempt(ctx, program, outputFolder)
+	if failure, ok := errors.AsType[*wire.Failure](err); ok && failure.Stack != "" {
+		err = fmt.Errorf("%w\n%s", err, failure.Stack)
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	r := Result{Counters: solo.Counters(reports), Summary: map[string]string{}, Supersteps: int(reports[0].Superstep)}
+	for _, fact := range reports[0].Summary {
+		r.Summary[fact.Name] = fact.Value
+	}
+	for _, task := range reports {
+		part, _ := j.Store.(*solo.Memory).Files.Load(storage.Join(outputFolder, task.Part))
+		r.Parts = append(r.Parts, string(part.([]byte)))
+		s, t := &r.Seconds, task.Seconds
+		s.Load, s.Compute, s.Write = max(s.Load, t.Load), max(s.Compute, t.Compute), max(s.Write, t.Write)
+	}
+	r.Output = strings.Join(r.Parts, "")
+	return r, nil
 }
 
 func (job Job) plan(ctx context.Context, store storage.FS) (*solo.Job, error) {

@@ -14,6 +14,9 @@ import (
 // Check runs a job with 1, 2 and 5 tasks, or with job.Tasks if that is set, and calls verify with each
 // result in a subtest. It then runs the job again, crashing it at every superstep, and fails the test
 // unless that gives the same output, counters and summary.
+//
+// Package variables outlive such a crash. So the first of the jobs is also crashed up to a dozen times in processes
+// of its own, each of which runs the calling test as far as this call. The test must get there in the same way each time.
 func Check(t *testing.T, run func(*bsp.Peer) error, job Job, verify func(*testing.T, Result)) {
 	t.Helper()
 	counts := []int{1, 2, 5}
@@ -24,26 +27,39 @@ func Check(t *testing.T, run func(*bsp.Peer) error, job Job, verify func(*testin
 		t.Run(fmt.Sprintf("tasks=%d", job.Tasks), func(t *testing.T) {
 			t.Helper()
 			job.CrashEverySuperstep = false
+			serveParent(t, run, job)
 			calm, err := Run(t.Context(), run, job)
 			if err != nil {
 				t.Fatal(err)
 			}
 			verify(t, calm)
-			if err := survives(t.Context(), run, job, calm); err != nil {
-				t.Errorf("when crashed and restored at every superstep, %v\n"+
-					"Pass every variable that outlives a turn to Supersteps, and keep clocks, unseeded randomness and map order out of results.", err)
+			if err := Survives(t.Context(), run, job, calm); err != nil {
+				t.Fatal(err)
+			}
+			if job.Tasks == counts[0] {
+				survivesInNewProcesses(t, calm)
 			}
 		})
 	}
 }
 
-func survives(ctx context.Context, run func(*bsp.Peer) error, job Job, calm Result) error {
+// Survives runs a job, crashing it at every superstep, and says how it differs from the calm result of [Run].
+func Survives(ctx context.Context, run func(*bsp.Peer) error, job Job, calm Result) error {
 	// A program that forgets how far it has come would otherwise never end.
 	job.CrashEverySuperstep, job.MaxSupersteps = true, calm.Supersteps+1
 	crashed, err := Run(ctx, run, job)
+	if err == nil {
+		err = difference(crashed, calm)
+	}
+	if err != nil {
+		return fmt.Errorf("when crashed and restored at every superstep, %w\n"+
+			"Declare every variable that outlives a turn as state, and keep clocks, unseeded randomness and map order out of results", err)
+	}
+	return nil
+}
+
+func difference(crashed, calm Result) error {
 	switch {
-	case err != nil:
-		return err
 	case !slices.Equal(crashed.Parts, calm.Parts):
 		return firstDifference(crashed.Parts, calm.Parts)
 	case !maps.Equal(crashed.Counters, calm.Counters):

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 )
 
 // Options says how a program wants to see a graph.
@@ -138,5 +139,7 @@ func assemble(p *bsp.Peer, in *intake, options Options) (*Graph, census, error) 
 		g.keys[v] = g.names.base + Key(place)
 	}
 	Mirror(g, g.keys)
+	// Programs index their state by vertex, and keep keys in it.
+	p.DependOn(raw.Bytes(g.keys), raw.Bytes(g.Out.offsets), raw.Bytes(g.Out.heads), raw.Bytes(g.Out.strengths), raw.Bytes(g.In.offsets))
 	return g, met, nil
 }

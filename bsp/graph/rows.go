@@ -3,7 +3,7 @@ package graph
 import "github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 
 // Rows holds a list of vertices for each vertex, in compressed form. The slices that its methods return
-// must not be changed.
+// must not be changed, but can be appended to.
 type Rows struct {
 	offsets []int64
 	targets []Vertex // all below Graph.Known, which the unchecked edge loops rely on
@@ -15,7 +15,10 @@ type Rows struct {
 }
 
 // Of returns the row of v. The rows of [Graph.Out] and [Graph.In] ascend, so mirrors come last.
-func (r *Rows) Of(v Vertex) []Vertex { return r.targets[r.offsets[v]:r.offsets[v+1]] }
+func (r *Rows) Of(v Vertex) []Vertex {
+	from, to := r.offsets[v], r.offsets[v+1]
+	return r.targets[from:to:to] // An append must not reach the next row.
+}
 
 // Degree returns the length of v's row.
 func (r *Rows) Degree(v Vertex) int { return int(r.offsets[v+1] - r.offsets[v]) }
@@ -36,7 +39,8 @@ func (r *Rows) Weights(v Vertex) []float64 {
 	if r.weights == nil {
 		return nil
 	}
-	return r.weights[r.offsets[v]:r.offsets[v+1]]
+	from, to := r.offsets[v], r.offsets[v+1]
+	return r.weights[from:to:to]
 }
 
 // prefetch starts to load the head of v's row. The processor fetches the rest of a long one by itself.

@@ -23,6 +23,8 @@ type request struct {
 	Op      string `json:"op"`
 	Bytes   int    `json:"bytes"`
 	Version int    `json:"version"`
+	Digests bool   `json:"digests"`
+	Reads   bool   `json:"reads"`
 	Name    string `json:"name"`
 	To      int    `json:"to"`
 	Count   int64  `json:"count"`

@@ -4,20 +4,23 @@ import (
 	"bytes"
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/value"
 )
 
-// loop runs the child's resumable loop inside the peer's. A child that breaks out of its loop just never
-// asks for the next turn, so the rest of its program is served as part of the last one.
+// loop runs one of the child's loops inside one of the peer's. A child that breaks out of its loop need not say so:
+// the rest of its program is then served as part of the last turn.
 func (s *session) loop() error {
-	if s.looped {
-		return violation("a program may have one loop; keep the phase in its state")
+	s.depth++
+	defer func() { s.depth-- }()
+	// The child saves the state of all its open loops as one, and the peer's inner loops include the outer's.
+	var declared []any
+	if s.depth == 1 {
+		declared = []any{&s.state}
 	}
-	s.looped = true
-	state := &state{session: s}
-	for step := range s.p.Supersteps(state) {
-		s.deliver("turn", fields{"step": step, "resumed": state.resumed}, state.saved)
-		state.resumed, state.saved = false, nil
-		if err := s.turn(); err != nil || s.done {
+	for step := range s.p.Supersteps(declared...) {
+		s.deliver("turn", fields{"step": step, "resumed": s.state.resumed}, s.state.saved)
+		s.state.resumed, s.state.saved = false, nil
+		if again, err := s.turn(); err != nil || !again {
 			return err
 		}
 	}
@@ -28,27 +31,47 @@ func (s *session) loop() error {
 	return nil
 }
 
-func (s *session) turn() error {
+func (s *session) turn() (again bool, err error) {
 	for !s.done {
 		r, err := s.child.read()
-		if err != nil {
-			return err
-		}
-		if r.Op == "next" {
+		switch {
+		case err != nil || r.Op == "break":
+			return false, err
+		case r.Op == "next":
 			if r.Halt {
 				s.p.VoteToHalt()
 			}
-			return nil
+			return true, nil
 		}
 		if err := s.handle(r); err != nil {
-			return err
+			return false, err
 		}
 	}
-	return nil
+	return false, nil
 }
 
-// state stands for the child's state in the peer's checkpoints. The child is asked for it only when one
-// is taken, which is while it waits for its next turn.
+// digest asks the child to sum up its state and its messages, whose bytes may differ where their values do not.
+func (s *session) digest() uint64 {
+	s.deliver("digest", fields{}, nil)
+	sum, _ := s.answer("digest") // It has failed the task.
+	return value.Checksum(sum)
+}
+
+// answer reads what the child has to say of its state, which it is asked while it waits for its next turn.
+func (s *session) answer(question string) ([]byte, error) {
+	r, err := s.child.read()
+	switch {
+	case err != nil:
+	case r.Op == "fail":
+		err = s.failure(r)
+	case r.Op != "state":
+		err = violation("it answered %s with %s", question, record.Quote(r.Op))
+	}
+	s.p.Fail(err) // The peer ignores errors when it only measures the state.
+	return r.body, err
+}
+
+// state stands for the child's state in the peer's checkpoints. The child is asked for it only when one is taken.
 type state struct {
 	session *session
 	resumed bool
@@ -56,18 +79,8 @@ type state struct {
 }
 
 func (st *state) MarshalBinary() ([]byte, error) {
-	s := st.session
-	s.child.write("save", nil, nil)
-	r, err := s.child.read()
-	switch {
-	case err != nil:
-	case r.Op == "fail":
-		err = s.failure(r)
-	case r.Op != "state":
-		err = violation("it answered save with %s", record.Quote(r.Op))
-	}
-	s.p.Fail(err) // The peer ignores errors when it only measures the state.
-	return r.body, err
+	st.session.child.write("save", nil, nil)
+	return st.session.answer("save")
 }
 
 func (st *state) UnmarshalBinary(data []byte) error {

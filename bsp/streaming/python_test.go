@@ -12,10 +12,15 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/bsptest"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/solo"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
 	"github.com/lockstep-bsp/lockstep/bsp/python/pythontest"
+	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/streaming"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/sync/group"
 )
 
 var cases = streaming.Script("testdata/cases.py")
@@ -52,6 +57,51 @@ func TestTheLoopSurvivesACrashInEverySuperstep(t *testing.T) {
 func TestAResumedScriptSkipsTheTurnsBeforeItsCheckpoint(t *testing.T) {
 	if result, err := run(t, "forgetful", bsptest.Job{CrashEverySuperstep: true}); err != nil || result.Output != "2\n2\n" {
 		t.Errorf("got %q and %v, want only the second turn's share", result.Output, err)
+	}
+}
+
+// recovered crashes a job once, and returns how the next attempt ends, with the check that a cluster makes.
+func recovered(t *testing.T, crashAt int64, args ...string) error {
+	pythontest.Require(t)
+	j := &solo.Job{
+		Spec: wire.JobSpec{CheckpointEvery: 1, Args: args}, Splits: make([]storage.Split, 2),
+		Store: new(solo.Memory), CheckpointFolder: "/c", Log: io.Discard,
+	}
+	j.Released = func(r group.Release) error {
+		if r.Epoch == 1 && r.Barrier == (group.Barrier{Superstep: crashAt, Kind: group.Save}) {
+			return io.EOF
+		}
+		return nil
+	}
+	program := worker.Program{Run: func(t *worker.Task) error { return cases((*bsp.Peer)(t)) }}
+	if _, err := j.Attempt(t.Context(), program, "/out"); !errors.Is(err, io.EOF) {
+		t.Fatalf("got %v, want a crash", err)
+	}
+	_, err := j.Attempt(t.Context(), program, "/out")
+	return err
+}
+
+func TestLoopsInARowAndInsideEachOtherSurviveCrashes(t *testing.T) {
+	const want = "0 2 True\n0 1 True\n1 2 True\n1 1 True\n36 4\n"
+	result, err := run(t, "stages", bsptest.Job{CrashEverySuperstep: true})
+	if err != nil || result.Output != want+want || result.Crashes != 5 || !strings.HasPrefix(result.Summary["queues never read"], `"wrods":`) {
+		t.Errorf("got %+v and %v", result, err)
+	}
+	for superstep := int64(2); superstep <= 5; superstep++ {
+		if err := recovered(t, superstep, "stages"); err != nil {
+			t.Errorf("after a crash in superstep %d: %v", superstep, err)
+		}
+	}
+}
+
+func TestARecoveryNoticesAScriptsUndeclaredState(t *testing.T) {
+	for _, where := range []string{"state", "messages"} {
+		if f, _ := errors.AsType[*wire.Failure](recovered(t, 3, "undeclared", where)); f == nil || f.Kind != wire.Diverged {
+			t.Errorf("in its %s: got %v", where, f)
+		}
+	}
+	if err := recovered(t, 3, "undeclared", "state", "random"); err != nil {
+		t.Errorf("a script that is random on purpose: %v", err)
 	}
 }
 
@@ -97,7 +147,6 @@ func TestFailures(t *testing.T) {
 		{"mismatch", false, []string{"task 0 called broadcast from 0 but task 1 called broadcast from 1"}},
 		{"lossy_state", false, []string{"must be a dataclass, a SimpleNamespace or a dict, not deque"}},
 		{"unsaveable_state", false, []string{"cannot be checkpointed", "generator"}},
-		{"two_loops", false, []string{"a program may have one loop"}},
 		{"exit", false, []string{"cases.py ended (exit status 1) before", "last words"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {

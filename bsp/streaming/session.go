@@ -25,7 +25,11 @@ type session struct {
 	messages      *bsp.Queue[parcel]
 	contributions *bsp.Aggregator[[]parcel]
 	input         input
-	looped        bool
+	state         state
+	// depth counts the open loops.
+	depth int
+	// reportsReads is true if the child says which queues it reads.
+	reportsReads bool
 	// done is set once the child's program has returned.
 	done bool
 }
@@ -35,6 +39,8 @@ func serve(p *bsp.Peer, c *child) error {
 		p: p, child: c, messages: bsp.NewQueue[parcel](p, "streaming"),
 		contributions: bsp.NewAggregator(p, "streaming", nil, func(a, b []parcel) []parcel { return append(a, b...) }),
 	}
+	s.state.session = s
+	s.task().NoteQueue("streaming", worker.QueueRead)
 	defer s.input.close()
 	if err := s.greet(); err != nil {
 		return err
@@ -52,6 +58,8 @@ func serve(p *bsp.Peer, c *child) error {
 	return c.finish()
 }
 
+func (s *session) task() *worker.Task { return (*worker.Task)(s.p) }
+
 func (s *session) greet() error {
 	r, err := s.child.read()
 	switch {
@@ -62,11 +70,16 @@ func (s *session) greet() error {
 	case r.Version != version:
 		return fmt.Errorf("%s speaks version %d of the streaming protocol, and this Lockstep version %d", s.child.name, r.Version, version)
 	}
+	if s.reportsReads = r.Reads; r.Digests {
+		s.task().DigestWith(s.digest)
+	} else {
+		s.task().DeclareRandom()
+	}
 	p, names, settings := s.p, []string{}, map[string]string{}
 	for rank := range p.Size() {
 		names = append(names, p.Name(rank))
 	}
-	spec := &(*worker.Task)(p).Config().Assignment.Spec
+	spec := &s.task().Config().Assignment.Spec
 	for _, setting := range spec.Settings {
 		settings[setting.Name] = setting.Value
 	}
@@ -88,6 +101,11 @@ func (s *session) handle(r request) error {
 		}
 		s.messages.Send(r.To, parcel{r.Name, p.Rank(), r.body})
 		p.Activity(0, max(r.Count-1, 0)) // The queue counts the parcel as one.
+		if s.reportsReads {
+			s.task().NoteQueue(r.Name, worker.QueueSent)
+		}
+	case "read":
+		s.task().NoteQueue(r.Name, worker.QueueRead)
 	case "contribute":
 		s.contributions.Add([]parcel{{r.Name, p.Rank(), r.body}})
 	case "gather":

@@ -5,7 +5,7 @@ import "fmt"
 // CheckpointPrefix begins the name of each file of one checkpoint in its job's folder.
 //
 // A file there with such a prefix can be removed once the job has committed a
-// later checkpoint (by epoch, then superstep) and no longer lists this one. The folder's other files hold
+// later checkpoint (by epoch, then superstep) and no longer needs this one. The folder's other files hold
 // output that any checkpoint may refer to, and go when the job ends.
 func CheckpointPrefix(epoch uint64, superstep int64) string {
 	return fmt.Sprintf(checkpointPrefix, epoch, superstep)

@@ -96,8 +96,8 @@ type Assignment struct {
 	CheckpointFolder string
 	// OutputFolder is the attempt's staging folder. The master has made both.
 	OutputFolder string
-	// Resume is the checkpoint to go on from, if any.
-	Resume *group.Checkpoint
+	// Resume is the checkpoint to go on from, if any, and Check the one to compare with; see [group.Group.Resume].
+	Resume, Check *group.Checkpoint
 	// LinkTimeout is how long a worker, or a link between two, may be silent. It exceeds a groom's
 	// lease, so that a lost groom is blamed before its links are.
 	LinkTimeout time.Duration

@@ -37,8 +37,12 @@ const (
 	Fatal
 	// Link is a broken connection to the worker on groom Peer. It is often the echo of a failure there.
 	Link
-	// BadCheckpoint means that the checkpoint to resume from is corrupt or gone.
+	// BadCheckpoint means that the checkpoint to resume from is damaged or gone, or does not fit the program.
 	BadCheckpoint
+	// Outage is a file that the job needs, on storage that may be away or full for a while.
+	Outage
+	// Diverged means that a resumed program did not do what it had done before.
+	Diverged
 )
 
 // Failure is why a worker stopped.
@@ -82,6 +86,8 @@ type TaskReport struct {
 	// Summary is set by rank 0 only.
 	Summary  []Fact
 	Timeline Timeline
+	// Skipping says why the last checkpoint was not taken. Only rank 0 sets it.
+	Skipping string `codec:",omitempty"`
 	// Part, PartSize and PartChecksum (a CRC-32C) describe the task's file in the staging folder, once the worker is done.
 	Part         string
 	PartSize     int64

@@ -7,3 +7,6 @@ const (
 	// ScriptSetting is the setting that says which side file is the script.
 	ScriptSetting = "script"
 )
+
+// IsAlgorithm reports whether the program is one of Lockstep's own, and so neither an executable nor a script.
+func (p Program) IsAlgorithm() bool { return p.Builtin != "" && p.Builtin != StreamingProgram }

@@ -57,6 +57,9 @@ type JobStatus struct {
 	FirstCause string `json:"first_cause,omitempty"`
 }
 
+// AwaitsFiles begins the [JobStatus.Reason] of a job that is held up by an outage of its storage.
+const AwaitsFiles = "it waits for its files: "
+
 // TaskStatus is where a task runs and how far it is.
 type TaskStatus struct {
 	Groom string `json:"groom"`

@@ -52,11 +52,25 @@ type Checkpoint struct {
 	Parts []Part
 }
 
+// Name tells one checkpoint of a job from all others.
+type Name struct {
+	Epoch     uint64
+	Superstep int64
+}
+
+// Name returns the checkpoint's name.
+func (c *Checkpoint) Name() Name { return Name{c.Epoch, c.Superstep} }
+
 // Part describes the file that one task saved.
 type Part struct {
 	Task     int
 	Size     int64
 	Checksum uint32
+
+	// Task 0 says the rest for all. Needs names the checkpoints of earlier loops that a recovery goes through first.
+	Needs []Name `codec:",omitempty"`
+	// Unproven is true if the program may have state that it did not declare; see [Group.Resume].
+	Unproven bool `codec:",omitempty"`
 }
 
 // Group is the sync state of one job. Its slices are replaced, never changed in place, so a copy of
@@ -76,6 +90,9 @@ type Group struct {
 // Begin opens the next epoch.
 func (g *Group) Begin(members int) {
 	*g = Group{Epoch: g.Epoch + 1, Members: members, Checkpoints: g.Checkpoints}
+	if from, _ := g.Resume(); from == nil {
+		g.Checkpoints = nil
+	}
 }
 
 // End closes the open epoch, so that its members are fenced.
@@ -88,7 +105,27 @@ func (g *Group) Open(epoch uint64) bool {
 	return g.Members > 0 && g.Epoch == epoch
 }
 
-// Latest returns the checkpoint that a new epoch resumes from, or nil.
+// Resume returns the checkpoint that a new epoch goes on from, or nil. That is the latest, unless it is unproven.
+// Then it is the one before, and the members must come to the latest by themselves, which they check.
+func (g *Group) Resume() (from, check *Checkpoint) {
+	switch latest := g.Latest(); {
+	case latest == nil || len(latest.Parts) == 0 || !latest.Parts[0].Unproven:
+		return latest, nil
+	case len(g.Checkpoints) == 1:
+		return nil, nil
+	default:
+		return new(g.Checkpoints[len(g.Checkpoints)-2]), latest
+	}
+}
+
+// Needs reports whether a recovery may read a checkpoint.
+func (g *Group) Needs(name Name) bool {
+	return slices.ContainsFunc(g.Checkpoints, func(c Checkpoint) bool {
+		return c.Name() == name || len(c.Parts) > 0 && slices.Contains(c.Parts[0].Needs, name)
+	})
+}
+
+// Latest returns the newest checkpoint, or nil.
 func (g *Group) Latest() *Checkpoint {
 	if len(g.Checkpoints) == 0 {
 		return nil
@@ -97,7 +134,7 @@ func (g *Group) Latest() *Checkpoint {
 	return &latest
 }
 
-// Drop forgets the checkpoint of a superstep, which a member found corrupt.
+// Drop forgets the checkpoint of a superstep, which a member could not use.
 func (g *Group) Drop(superstep int64) {
 	g.Checkpoints = slices.DeleteFunc(slices.Clone(g.Checkpoints), func(c Checkpoint) bool {
 		return c.Superstep == superstep

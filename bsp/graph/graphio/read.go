@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"math"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -138,6 +139,9 @@ func (r *reading) drain(w *worker, index int64) {
 		if b := (*Batch)(&w.batch.Batch); err == nil && len(b.Src)+len(b.Vertices) > 0 {
 			b.Order = order
 			r.found.Store(true)
+			for i, name := range b.Names {
+				b.Names[i] = slices.Clip(name) // An append must not reach the next one.
+			}
 			if err = r.emit(w.number, b); err != nil {
 				err = callerError{err}
 			}

@@ -108,6 +108,7 @@ func (in *inbox[M]) receive(r *roster, letters []letter[M]) {
 	if in.woken = append(in.woken, slices.Concat(woken...)...); in.combine != nil {
 		return
 	}
+	slices.Sort(in.woken) // The lanes must not show in the state, which a recovery compares.
 	next := 0
 	for _, at := range in.woken {
 		in.Spans[at], next = span{next, next}, next+in.Spans[at].To

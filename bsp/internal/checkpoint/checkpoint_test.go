@@ -23,7 +23,7 @@ type variables struct {
 var (
 	sampleState = variables{2, []float64{0.25, 0.75}, map[string]int{"a": 1, "b": 2}, &[]string{"oak"}}
 	sampleTask  = Task{
-		Superstep: 12, Turn: 10, Counters: map[string]int64{"tokens": 40}, Summary: []wire.Fact{{Name: "vertices", Value: "2"}},
+		Superstep: 12, Loop: 1, Turn: 10, Loops: 1, Counters: map[string]int64{"tokens": 40}, Summary: []wire.Fact{{Name: "vertices", Value: "2"}},
 		Timeline: wire.Timeline{Stride: 1, Spans: []wire.Span{{Compute: 0.5, Active: 2}}}, Compute: 1.5,
 		Output:     []Segment{{"output-e1-s0-t1", Digest{9, 77}}},
 		Inbox:      []mesh.Batch{{From: 0, To: 1, Channel: 5, Shape: 6, Count: 1, Data: []byte("message!")}},
@@ -38,7 +38,11 @@ func read(data []byte, want Digest, into any) (Task, error) {
 	if err != nil {
 		panic(err)
 	}
-	return Read(data, want, state)
+	f, err := Open(data, want)
+	if err != nil {
+		return Task{}, err
+	}
+	return f.Task, f.Restore(state)
 }
 
 func digestOf(data []byte) (d Digest) {
@@ -80,7 +84,7 @@ func TestDamageIsFoundBeforeStateIsTouched(t *testing.T) {
 		flipped[i] ^= 4
 		for _, damaged := range [][]byte{flipped, data[:i]} {
 			var v variables
-			if _, err := read(damaged, digestOf(data), &v); !errors.Is(err, ErrCorrupt) || v.Phase != 0 {
+			if _, err := read(damaged, digestOf(data), &v); !errors.Is(err, ErrUnusable) || v.Phase != 0 {
 				t.Fatalf("damage at byte %d: got %+v, %v", i, v, err)
 			}
 		}
@@ -89,11 +93,11 @@ func TestDamageIsFoundBeforeStateIsTouched(t *testing.T) {
 
 func TestOtherTypesAndVersionsAreRefused(t *testing.T) {
 	data := written(t)
-	if _, err := read(data, digestOf(data), new(struct{ Phase int })); !errors.Is(err, ErrCorrupt) {
+	if _, err := read(data, digestOf(data), new(struct{ Phase int })); !errors.Is(err, ErrUnusable) {
 		t.Errorf("other types: got %v", err)
 	}
 	data[len(magic)]++
-	if _, err := read(data, digestOf(data), new(variables)); !errors.Is(err, ErrCorrupt) {
+	if _, err := read(data, digestOf(data), new(variables)); !errors.Is(err, ErrUnusable) {
 		t.Errorf("a later version: got %v", err)
 	}
 }
@@ -111,8 +115,8 @@ func FuzzRead(f *testing.F) {
 	}
 	f.Add(seed.Bytes())
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if _, err := Read(data, digestOf(data), state); err != nil && !errors.Is(err, ErrCorrupt) {
-			t.Errorf("got %v, want ErrCorrupt", err)
+		if _, err := Open(data, digestOf(data)); err != nil && !errors.Is(err, ErrUnusable) {
+			t.Errorf("got %v, want ErrUnusable", err)
 		}
 	})
 }

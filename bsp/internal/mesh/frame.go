@@ -8,7 +8,7 @@ import (
 )
 
 // protocol names the framing below in the TLS handshake.
-const protocol = "lockstep-mesh/1"
+const protocol = "lockstep-mesh/2"
 
 // maxFrame bounds a frame where the worker has no memory limit.
 const maxFrame = 1 << 38

@@ -96,9 +96,10 @@ type attempt struct {
 func (a *attempt) configure(outputFolder string) ([]worker.Config, error) {
 	j := a.job
 	shared := wire.Assignment{
-		Attempt: wire.AttemptID{Job: "solo", Epoch: j.Group.Epoch}, Spec: j.Spec, Resume: j.Group.Latest(),
+		Attempt: wire.AttemptID{Job: "solo", Epoch: j.Group.Epoch}, Spec: j.Spec,
 		CheckpointFolder: j.CheckpointFolder, OutputFolder: outputFolder, LinkTimeout: linkTimeout,
 	}
+	shared.Resume, shared.Check = j.Group.Resume()
 	configs := make([]worker.Config, j.Group.Members)
 	for member := range configs {
 		shared.Workers = append(shared.Workers, fmt.Sprint("local-", member))

@@ -17,7 +17,6 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/sync/group"
 )
 
 // counting writes a line before its loop, in each of six turns, and after it.
@@ -31,7 +30,7 @@ var counting = worker.Program{Run: func(t *worker.Task) error {
 	})
 	fmt.Fprintln(t.Output(), "end")
 	return t.Progress().Count("total", int64(total))
-}}
+}, Random: true}
 
 const counted = "start\n0\n1\n3\n6\n10\n15\nend\n"
 
@@ -55,62 +54,6 @@ func wantCounted(t *testing.T, j *Job) {
 	}
 	if got, _ := j.Store.(*Memory).Files.Load("/out/part-00001"); string(got.([]byte)) != counted {
 		t.Errorf("got %q, want %q", got, counted)
-	}
-}
-
-func TestACorruptCheckpointIsNamedAndTheOlderOneServes(t *testing.T) {
-	for _, name := range []string{"/c/state-e1-s4-t1", "/c/output-e1-s2-t0"} {
-		for _, damage := range []func(*Memory){
-			func(m *Memory) { m.Files.Delete(name) },
-			func(m *Memory) { m.Files.Store(name, []byte("3\n7\n")) },
-		} {
-			store := new(Memory)
-			j := newJob(store)
-			wantCounted(t, j)
-			damage(store)
-			_, err := j.Attempt(t.Context(), counting, "/out")
-			wantFailure(t, err, wire.BadCheckpoint, "resuming from superstep 4")
-			j.Group.Drop(4)
-			wantCounted(t, j)
-		}
-	}
-}
-
-// fullDisk fails to commit the files whose names hold a text.
-type fullDisk struct {
-	*Memory
-	text string
-}
-
-type fullWriter struct{ storage.Writer }
-
-func (fullWriter) Commit() error { return syscall.ENOSPC }
-
-func (d fullDisk) Create(ctx context.Context, url string) (storage.Writer, error) {
-	w, err := d.Memory.Create(ctx, url)
-	if strings.Contains(url, d.text) {
-		w = fullWriter{w}
-	}
-	return w, err
-}
-
-func TestAFailedWriteIsReportedAndItsCheckpointDoesNotCount(t *testing.T) {
-	for text, resume := range map[string]int64{"state-e1-s4-t1": 2, "output-e1-s2-t1": 2, "part-00001": 4} {
-		store := new(Memory)
-		j := newJob(fullDisk{store, text})
-		j.Released = func(r group.Release) error {
-			if r.Barrier.Kind == group.Finish && j.Group.Epoch == 1 {
-				t.Errorf("%s: the job finished", text)
-			}
-			return nil
-		}
-		_, err := j.Attempt(t.Context(), counting, "/out")
-		wantFailure(t, err, wire.Crash, "no space left on device")
-		if got := j.Group.Latest().Superstep; got != resume {
-			t.Errorf("%s: the checkpoint is that of superstep %d, want %d", text, got, resume)
-		}
-		j.Store = store
-		wantCounted(t, j)
 	}
 }
 
@@ -163,28 +106,6 @@ func TestAHostThatRunsOutOfSomethingIsTriedAgain(t *testing.T) {
 			return fmt.Errorf("cannot start the interpreter: %w", &os.PathError{Op: "fork/exec", Path: "python3", Err: errno})
 		}}, "/out")
 		wantFailure(t, err, kind, errno.Error())
-	}
-}
-
-func TestAnInputThatChangedOrVanishedIsNamedAndNotRetried(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "edges.txt")
-	for want, change := range map[string]func() error{
-		"changed since the job began":     func() error { return os.WriteFile(path, []byte("1 2\n3 4\n"), 0o600) },
-		"groom local-0 cannot see the in": func() error { return os.Remove(path) },
-	} {
-		j := newJob(new(Memory))
-		err := os.WriteFile(path, []byte("1 2\n"), 0o600)
-		if err == nil {
-			j.Splits, err = Plan(t.Context(), wire.JobSpec{Tasks: 1, Inputs: []storage.Input{{URL: path}}})
-		}
-		if err := errors.Join(err, change()); err != nil {
-			t.Fatal(err)
-		}
-		_, err = j.Attempt(t.Context(), worker.Program{Run: func(t *worker.Task) error {
-			return storage.Copy(t.Context(), io.Discard, t.Inputs(), t.Split().Ranges[0].File)
-		}}, "/out")
-		wantFailure(t, err, wire.Fatal, want)
-		wantFailure(t, err, wire.Fatal, path)
 	}
 }
 

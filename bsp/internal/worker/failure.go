@@ -14,12 +14,23 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/internal/checkpoint"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/mesh"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 )
 
 // hostError marks a fault of the surroundings, such as a failed read, which another attempt may not meet.
 type hostError struct{ error }
 
 func (e hostError) Unwrap() error { return e.error }
+
+func isHostError(err error) bool {
+	_, ok := errors.AsType[hostError](err)
+	return ok
+}
+
+// outage marks an input that is out of reach, and may be back in a while.
+type outage struct{ error }
+
+func (e outage) Unwrap() error { return e.error }
 
 func fromHost(err error) error {
 	if err == nil {
@@ -42,9 +53,11 @@ func classify(err error) *wire.Failure {
 		*f = *known
 	} else if link, ok := errors.AsType[*mesh.LinkError](err); ok {
 		f.Kind, f.Peer = wire.Link, link.Peer
-	} else if errors.Is(err, checkpoint.ErrCorrupt) {
+	} else if errors.Is(err, checkpoint.ErrUnusable) {
 		f.Kind = wire.BadCheckpoint
-	} else if _, ok := errors.AsType[hostError](err); ok || isShortage(err) {
+	} else if _, ok := errors.AsType[outage](err); ok || rpc.CodeOf(err) == rpc.Away {
+		f.Kind = wire.Outage
+	} else if isHostError(err) || isShortage(err) {
 		f.Kind = wire.Crash
 	}
 	f.Message, f.Stack = wire.Clip(f.Message, wire.MaxFailureMessage), wire.Clip(f.Stack, wire.MaxFailureStack)

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"fmt"
-	"io"
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/checkpoint"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
@@ -15,14 +14,11 @@ import (
 const outputBuffer = 256 << 10
 
 // output is a task's part file, which each attempt writes anew.
-//
-// A resumed program writes again what came before its loop, but not what the loop wrote. So in the
-// loop a copy goes to a journal, which each checkpoint closes as one more segment in the store.
 type output struct {
-	task     *Task
-	part     *file
-	journal  *file
-	segments []checkpoint.Segment
+	task *Task
+	part *file
+	// journal is set while the task is in a loop, if the job takes checkpoints.
+	journal *journal
 }
 
 func (o *output) init(t *Task) {
@@ -33,59 +29,29 @@ func (o *output) init(t *Task) {
 
 // Write fails the task if it fails, so that a program need not check.
 func (o *output) Write(p []byte) (int, error) {
-	n, err := o.part.Write(p)
-	if err == nil && o.journal != nil {
-		_, err = o.journal.Write(p)
+	if o.journal != nil {
+		o.journal.add(p)
 	}
+	n, err := o.part.Write(p)
 	o.task.Fail(err)
 	return n, err
 }
 
-func (o *output) commit() error { return o.part.commit() }
-
-func (o *output) abort() {
-	o.part.abort()
-	o.endJournal()
-}
-
-func (o *output) beginJournal() {
-	t := o.task
-	name := fmt.Sprintf("output-e%d-s%d-t%d", t.w.Assignment.Attempt.Epoch, t.superstep, t.rank)
-	o.journal = &file{w: t.w, folder: t.w.Assignment.CheckpointFolder, name: name}
-}
-
-func (o *output) endJournal() {
+// record keeps a journal until the outermost call's result is called.
+func (o *output) record() (stop func()) {
 	if o.journal != nil {
-		o.journal.abort()
+		return func() {}
+	}
+	o.journal = &journal{task: o.task}
+	return func() {
+		o.journal.close()
 		o.journal = nil
 	}
 }
 
-// save makes what the loop has written durable, and returns the segments that hold it.
-func (o *output) save() ([]checkpoint.Segment, error) {
-	if j := o.journal; j.buffer != nil {
-		if err := j.commit(); err != nil {
-			return nil, err
-		}
-		o.segments = append(o.segments, checkpoint.Segment{Name: j.name, Digest: j.digest})
-		o.beginJournal()
-	}
-	return o.segments, nil
-}
-
-// restore appends saved segments to the part.
+// restore appends what the turns before a checkpoint wrote.
 func (o *output) restore(segments []checkpoint.Segment) error {
-	o.segments = segments
-	for _, s := range segments {
-		var got checkpoint.Digest
-		if err := o.task.w.readSaved(io.MultiWriter(o.part, &got), s.Name, s.Size); err != nil {
-			return err
-		}
-		if got != s.Digest {
-			return fmt.Errorf("%w: the checksum of %s fails", checkpoint.ErrCorrupt, s.Name)
-		}
-	}
-	return nil
+	return o.journal.replay(o.part, segments)
 }
 
 // file is a buffered file in the store, created when its buffer is first emptied.
@@ -99,8 +65,9 @@ type file struct {
 
 func (f *file) Write(p []byte) (int, error) {
 	if f.buffer == nil {
-		f.buffer = bufio.NewWriterSize(io.MultiWriter(writerFunc(f.store), &f.digest), outputBuffer)
+		f.buffer = bufio.NewWriterSize(writerFunc(f.store), outputBuffer)
 	}
+	_, _ = f.digest.Write(p)
 	return f.buffer.Write(p)
 }
 
@@ -122,14 +89,19 @@ func (f *file) create() error {
 	return err
 }
 
-func (f *file) commit() error {
+// flush hands all that was written to the store.
+func (f *file) flush() error {
 	if f.buffer != nil {
 		if err := f.buffer.Flush(); err != nil {
 			return err
 		}
 	}
-	if err := f.create(); err != nil {
-		return f.explain(err)
+	return f.explain(f.create())
+}
+
+func (f *file) commit() error {
+	if err := f.flush(); err != nil {
+		return err
 	}
 	return f.explain(f.stored.Commit())
 }

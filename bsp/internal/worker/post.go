@@ -4,15 +4,20 @@ import (
 	"cmp"
 	"encoding/binary"
 	"iter"
+	"maps"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/mesh"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/pack"
 )
 
 // post keeps a task's messages and aggregates from one barrier to the next.
 type post struct {
 	ports   map[uint64]any
-	flushes []func()
+	inOrder []Port
+	queues  map[string]QueueUse
 	// messages and contribution are this superstep's.
 	messages     int64
 	contribution []byte
@@ -23,15 +28,60 @@ type post struct {
 	aggregates [][]byte
 }
 
-// Port returns the task's queue or aggregator on a channel. If there is none, open makes it, with a
-// function that passes what it holds to [Task.Send] or [Task.Contribute] before each barrier.
-func (t *Task) Port(channel uint64, open func() (port any, flush func())) any {
+// Port is a queue or an aggregator, as its task sees it.
+type Port struct {
+	// What is its kind and name, for messages.
+	What string
+	// Flush passes what it holds to [Task.Send] or [Task.Contribute], before each barrier.
+	Flush func()
+	// Digest sums up what the last barrier delivered to it.
+	Digest func() uint64
+}
+
+// Port returns the task's queue or aggregator on a channel. If there is none, open makes it.
+func (t *Task) Port(channel uint64, open func() (any, Port)) any {
 	p := &t.post
 	if p.ports[channel] == nil {
-		port, flush := open()
-		p.ports[channel], p.flushes = port, append(p.flushes, flush)
+		made, port := open()
+		p.ports[channel], p.inOrder = made, append(p.inOrder, port)
 	}
 	return p.ports[channel]
+}
+
+// QueueUse says what a program has done with a queue.
+type QueueUse = uint8
+
+// The uses of a queue, which combine as bits.
+const (
+	QueueSent QueueUse = 1 << iota
+	QueueRead
+)
+
+// NoteQueue records a use of the queue of a name.
+func (t *Task) NoteQueue(name string, use QueueUse) { t.post.queues[name] |= use }
+
+// nameUnreadQueues adds to the summary the queues that some task sent to and none read, given each task's uses.
+// Such a name is most likely misspelt.
+func (t *Task) nameUnreadQueues(marks []mesh.Mark) error {
+	for _, mark := range marks {
+		var uses map[string]QueueUse
+		if err := pack.Unmarshal(mark.Payload, &uses); err != nil {
+			return err
+		}
+		for name, use := range uses {
+			t.NoteQueue(name, use)
+		}
+	}
+	var unread []string
+	for _, name := range slices.Sorted(maps.Keys(t.post.queues)) {
+		if t.post.queues[name] == QueueSent {
+			unread = append(unread, strconv.Quote(name))
+		}
+	}
+	if len(unread) > 0 {
+		t.progress.remark("queues never read", strings.Join(unread, ", ")+": the messages sent there were dropped")
+	}
+	return nil
 }
 
 // Inbox returns the batches that the last barrier delivered, by sender and then in the order sent.
@@ -63,8 +113,8 @@ func (t *Task) Contributions(channel uint64) iter.Seq2[uint64, []byte] {
 
 // seal flushes the ports and returns the mark that ends the superstep.
 func (p *post) seal() mesh.Mark {
-	for _, flush := range p.flushes {
-		flush()
+	for _, port := range p.inOrder {
+		port.Flush()
 	}
 	mark := mesh.Mark{MarkHeader: mesh.MarkHeader{Messages: p.messages}, Payload: p.contribution}
 	p.messages, p.contribution = 0, nil

@@ -83,6 +83,24 @@ func (p *Progress) Summarize(name, text string) error {
 	return nil
 }
 
+// remark adds a line of the engine's own to the summary, for which there is always room.
+func (p *Progress) remark(name, text string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.r.Summary = append(p.r.Summary, wire.Fact{Name: name, Value: wire.Clip(text, maxFact)})
+}
+
+// skipping sets why checkpoints are being skipped, or "" if they are not, and reports whether that is news.
+func (p *Progress) skipping(cause string) (began bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	began = p.r.Skipping == ""
+	if p.r.Rank == 0 {
+		p.r.Skipping = cause
+	}
+	return began
+}
+
 // Activity adds to this superstep's figures.
 func (p *Progress) Activity(active, messages int64) {
 	p.mu.Lock()

@@ -39,6 +39,8 @@ const (
 	flagHalt = 1 << iota
 	// flagSave is how rank 0 calls for a checkpoint, so that only one clock decides.
 	flagSave
+	// The bits from loopShift up number the loop that the task could save now, or are 0.
+	loopShift = iota
 )
 
 // Sync passes the barrier at the end of a superstep.
@@ -69,7 +71,16 @@ func (t *Task) sync(flags uint32) (outcome, error) {
 	t.halt = false
 	t.progress.endSuperstep(mark.Messages)
 	busy := slices.ContainsFunc(marks, func(m mesh.Mark) bool { return m.Flags&flagHalt == 0 || m.Messages > 0 })
-	return outcome{halt: !busy, save: marks[0].Flags&flagSave != 0}, nil
+	save := marks[0].Flags&flagSave != 0 && busy
+	for rank := 0; rank < len(marks) && save; rank++ {
+		first, own := marks[0].Flags>>loopShift, marks[rank].Flags>>loopShift
+		if save = own != 0; save && own != first {
+			t.w.fail(fmt.Errorf("in superstep %d, task %d is in its loop %d while task 0 is in its loop %d: "+
+				"every task must leave a loop in the same turn", t.superstep, rank, own, first))
+			return outcome{}, t.Err()
+		}
+	}
+	return outcome{halt: !busy, save: save}, nil
 }
 
 // Collect takes part in a collective, whose values have the given shape. It returns each task's payload

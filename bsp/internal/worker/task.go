@@ -34,12 +34,19 @@ type Task struct {
 	halt      bool
 	post      post
 	output    output
-	loop      loop
+	loops     loops
 	progress  Progress
+
+	// sums has the checksum of each local range of the split, once the worker has identified its inputs.
+	sums []uint32
+	// unproven is true if a recovery is to check that the program repeats itself; see [Task.check].
+	unproven    bool
+	stateDigest func() uint64
 }
 
 func newTask(w *worker, rank int, split storage.Split) *Task {
-	t := &Task{w: w, rank: rank, split: split, post: post{ports: map[uint64]any{}}}
+	t := &Task{w: w, rank: rank, split: split, post: post{ports: map[uint64]any{}, queues: map[string]QueueUse{}}}
+	t.unproven = !w.program.Random && !w.Assignment.Spec.Program.IsAlgorithm()
 	t.output.init(t)
 	t.progress.init(rank)
 	return t
@@ -64,9 +71,7 @@ func (t *Task) Config() *Config { return &t.w.Config }
 func (t *Task) Context() context.Context { return t.w.ctx }
 
 // Inputs returns the file system that the split is in.
-func (t *Task) Inputs() storage.FS {
-	return inputs{t.w.Inputs, t.w.Assignment.Workers[t.w.Assignment.Member]}
-}
+func (t *Task) Inputs() storage.FS { return inputs{t.w.Inputs, t.w} }
 
 // Output returns the task's part of the job's output.
 func (t *Task) Output() io.Writer { return &t.output }
@@ -110,7 +115,7 @@ func (t *Task) Unwind(err error) {
 func (t *Task) run() {
 	returned := false
 	defer func() {
-		defer t.output.abort()
+		defer t.output.part.abort()
 		if cause := recover(); cause != nil && t.Err() == nil {
 			t.Fail(panicFailure(t.rank, t.superstep, cause))
 		} else if !returned && t.Err() == nil {
@@ -130,13 +135,28 @@ func (t *Task) run() {
 
 // finish makes the task's output durable, then waits until every other task has returned too.
 func (t *Task) finish() error {
+	if t.w.Assignment.Attempt.Epoch > 1 {
+		if <-t.w.identified; t.Err() != nil {
+			return t.Err()
+		}
+	}
+	if t.loops.resume.pending() {
+		return t.diverged("its way through its loops")
+	}
 	t.progress.Enter(Write)
-	if err := t.output.commit(); err != nil {
+	if err := t.output.part.commit(); err != nil {
 		return err
 	}
 	t.progress.finish(t.output.part.name, t.output.part.digest)
-	_, _, err := t.round(mesh.Mark{MarkHeader: mesh.MarkHeader{Op: opFinish}}, nil)
-	return err
+	queues, err := pack.Marshal(t.post.queues)
+	if err != nil {
+		return err
+	}
+	marks, _, err := t.round(mesh.Mark{MarkHeader: mesh.MarkHeader{Op: opFinish}, Payload: queues}, nil)
+	if err != nil || t.rank != 0 {
+		return err
+	}
+	return t.nameUnreadQueues(marks)
 }
 
 func (t *Task) announce(failure *wire.Failure) {

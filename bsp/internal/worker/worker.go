@@ -24,6 +24,7 @@ const reportInterval = 200 * time.Millisecond
 type Program struct {
 	Run           func(*Task) error
 	BarrierWindow int
+	Random        bool
 }
 
 // Host is what a worker needs from its groom.
@@ -55,6 +56,10 @@ type worker struct {
 	member *barrier.Member
 	tasks  []*Task
 	logMu  sync.Mutex
+
+	// stamps is set before the tasks start. Identified is closed once they have their sums, or the attempt has failed.
+	stamps     map[string]stamp
+	identified chan struct{}
 }
 
 // Run runs the tasks and reports to the host, last of all how they ended. Its error is a [*wire.Failure]
@@ -101,7 +106,7 @@ func Run(ctx context.Context, program Program, c Config) error {
 }
 
 func newWorker(ctx context.Context, program Program, c Config) *worker {
-	w := &worker{Config: c, program: program}
+	w := &worker{Config: c, program: program, identified: make(chan struct{})}
 	w.ctx, w.stop = context.WithCancelCause(ctx)
 	a := &w.Assignment
 	w.mesh = mesh.New(w.ctx, mesh.Config{Workers: a.Workers, Placement: a.Placement, Member: a.Member, Memory: c.Memory, Fail: w.fail})
@@ -121,6 +126,7 @@ func newWorker(ctx context.Context, program Program, c Config) *worker {
 }
 
 func (w *worker) work() error {
+	w.stampInputs()
 	addresses, err := w.member.Start(w.Address)
 	if err != nil {
 		return hostError{err}
@@ -134,11 +140,21 @@ func (w *worker) work() error {
 			return err
 		}
 	}
-	var tasks sync.WaitGroup
+	var identifying, tasks sync.WaitGroup
+	defer identifying.Wait()
+	needed, cancel := context.WithCancel(w.ctx)
+	defer cancel()
+	identifying.Go(func() {
+		defer close(w.identified)
+		if err := w.identifyInputs(needed); err != nil && needed.Err() == nil {
+			w.fail(err)
+		}
+	})
 	for _, t := range w.tasks {
 		tasks.Go(t.run)
 	}
 	tasks.Wait()
+	cancel()
 	if w.ctx.Err() != nil {
 		return context.Cause(w.ctx)
 	}

@@ -16,8 +16,12 @@ from ._pipes import Pipes, encode_text
 _MAX_STACK = 5000
 
 
-def main(run: Callable[[Peer], object]) -> NoReturn:
-    """Run this task's share of the job, and exit."""
+def main(run: Callable[[Peer], object], *, random: bool = False) -> NoReturn:
+    """Run this task's share of the job, and exit.
+
+    A recovery checks that the program repeats itself, and starts the job again if it does not. With `random`,
+    the program declares that it differs from run to run on purpose, and is not checked.
+    """
     if os.environ.pop("LOCKSTEP_STREAMING", None) is None:
         sys.exit(f"This is a Lockstep program. Run it with: bspctl submit {sys.argv[0]}")
     faulthandler.enable()
@@ -25,7 +29,7 @@ def main(run: Callable[[Peer], object]) -> NoReturn:
     # A multiprocessing pool ends its processes with the same signal.
     os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
     try:
-        _serve(run, Pipes())
+        _serve(run, Pipes(), random)
     except Stopped:
         sys.exit(1)
     sys.exit(0)
@@ -35,9 +39,9 @@ def _stop(*_: object) -> NoReturn:
     raise Stopped
 
 
-def _serve(run: Callable[[Peer], object], pipes: Pipes) -> None:
+def _serve(run: Callable[[Peer], object], pipes: Pipes, random: bool) -> None:
     try:
-        peer = Peer(pipes)
+        peer = Peer(pipes, random)
         try:
             run(peer)
         except SystemExit as leaving:

@@ -8,18 +8,25 @@ import signal
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from . import _state
+from ._digest import digest
 from ._errors import Error
 from ._lines import Lines
 from ._pipes import VERSION, Header, Pipes, encode_text
-from ._ports import Aggregator, Inbox, Queue, encode
+from ._ports import Aggregator, Inbox, Queue, encode, unpack
 
 T = TypeVar("T")
 
 _FULL_OUTPUT = 64 << 10
+
+
+@dataclass(eq=False)
+class _Loop:
+    state: object
 
 
 class Peer:
@@ -49,8 +56,8 @@ class Peer:
     lines: Lines
     """This task's share of the input."""
 
-    def __init__(self, pipes: Pipes) -> None:
-        job, _ = pipes.call("hello", version=VERSION)
+    def __init__(self, pipes: Pipes, random: bool) -> None:
+        job, _ = pipes.call("hello", version=VERSION, digests=not random, reads=True)
         self.rank, self.names, self.size, self.cores = job["rank"], job["names"], len(job["names"]), job["cores"]
         self.args, self.settings = sys.argv[1:], job["settings"]
         self.output_format, self.begins_file = job["output_format"], job["begins_file"]
@@ -67,6 +74,7 @@ class Peer:
         self._counts: Counter[str] = Counter()
         self._output = bytearray()
         self._halt = False
+        self._loops: list[_Loop] = []
 
     def queue(self, name: str) -> Queue[Any]:
         """Return the queue of a name. Tasks that use the same name talk to each other."""
@@ -85,23 +93,30 @@ class Peer:
         self._barrier("sync")
 
     def supersteps(self, state: object = None) -> Iterator[int]:
-        """Yield 0, 1, 2 and so on, with a barrier after each turn: the resumable loop. A program may have one.
+        """Yield 0, 1, 2 and so on, with a barrier after each turn: a resumable loop.
 
         It ends when every task votes to halt in a turn in which no message was sent. Tasks may break out
-        of it if all do so in the same turn.
+        of it if all do so in the same turn. Loops may follow each other, and may be nested.
 
         The state holds all that one turn leaves for the next. It is a dataclass, a SimpleNamespace or a
         dict, of values that pickle can carry. A resumed task runs its code up to the loop again, and then
         has those values replaced by the saved ones, so reach them through the state in every turn.
         """
-        state = {} if state is None else state
-        _state.save(state)  # Better to be refused now than at the first checkpoint.
-        header, saved = self._barrier("loop")
-        if header.get("resumed"):
-            _state.restore(state, saved)
-        while header["op"] == "turn":
-            yield header["step"]
-            header, _ = self._barrier("next", state)
+        loop = _Loop({} if state is None else state)
+        _state.save([loop.state])  # Better to be refused now than at the first checkpoint.
+        self._loops.append(loop)
+        try:
+            header, saved = self._barrier("loop")
+            if header.get("resumed"):
+                _state.restore(self._states(), saved)
+            while header["op"] == "turn":
+                yield header["step"]
+                self._leave(self._loops.index(loop) + 1)  # An inner loop that was left, but is still referred to.
+                header, _ = self._barrier("next")
+            self._loops.pop()
+        except GeneratorExit:
+            if loop in self._loops:
+                self._leave(self._loops.index(loop))
 
     def vote_to_halt(self) -> None:
         """Say that this task has nothing more to do unless a message comes. It holds for this superstep."""
@@ -161,22 +176,39 @@ class Peer:
         bodies = [self._pipes.read()[1] for _ in range(self.size)]
         return [pickle.loads(body) for body in bodies]
 
-    def _barrier(self, op: str, state: object = None) -> tuple[Header, bytes]:
+    def _states(self) -> list[object]:
+        return [loop.state for loop in self._loops]
+
+    def _leave(self, depth: int) -> None:
+        while len(self._loops) > depth:
+            self._loops.pop()
+            self._pipes.queue("break")
+
+    def _barrier(self, op: str) -> tuple[Header, bytes]:
         """Make a request that is answered with the superstep's deliveries, and return the frame after those."""
         self._flush()
         self._pipes.write(op, halt=self._halt)
         self._halt = False
-        for inbox in self._inboxes.values():
-            inbox.clear()
+        self._clear_inboxes()
         while True:
             header, body = self._pipes.read()
             if header["op"] in self._inboxes:
                 self._inboxes[header["op"]].setdefault(header["name"], []).append((header["from"], body))
             elif header["op"] == "save":
-                self._pipes.write("state", _state.save(state))
+                self._pipes.write("state", _state.save(self._states()))
+            elif header["op"] == "digest":
+                messages = {name: list(unpack(bodies)) for name, bodies in self._inboxes["message"].items()}
+                parts = self._inboxes["contribution"].items()
+                totals = {name: [pickle.loads(body) for _, body in bodies] for name, bodies in parts}
+                self._pipes.write("state", digest([self._states(), messages, totals]))
+                self._clear_inboxes()
             else:
                 self.superstep = header["superstep"]
                 return header, body
+
+    def _clear_inboxes(self) -> None:
+        for inbox in self._inboxes.values():
+            inbox.clear()
 
     def _flush(self) -> None:
         for queue in self._queues.values():

@@ -28,11 +28,15 @@ class Pipes:
         threading.Thread(target=_die_with_worker, daemon=True).start()
 
     def write(self, op: str, body: bytes = b"", **fields: object) -> None:
+        self.queue(op, body, **fields)
+        if len(self._unsent) >= _BUFFER:
+            self._flush()
+
+    def queue(self, op: str, body: bytes = b"", **fields: object) -> None:
+        """Add a frame without touching the pipe, which is safe while a generator is being closed."""
         if len(body) > _MAX_BODY:
             raise Error(f"a {op!r} of {len(body)} bytes is past the limit of 1 GiB; use more tasks, or smaller pieces")
         self._unsent += json.dumps({"op": op, "bytes": len(body), **fields}).encode() + b"\n" + body
-        if len(self._unsent) >= _BUFFER:
-            self._flush()
 
     def read(self) -> tuple[Header, bytes]:
         self._flush()

@@ -6,7 +6,7 @@ import operator
 import pickle
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from ._pipes import Pipes
 
@@ -20,6 +20,13 @@ _FULL_BATCH = 256 << 10
 
 def encode(value: object) -> bytes:
     return pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+
+
+def unpack(bodies: Iterable[tuple[int, bytes]]) -> Iterator[tuple[int, Any]]:
+    for sender, body in bodies:
+        for run in pickle.loads(body)[1]:
+            for message in pickle.loads(run):
+                yield sender, message
 
 
 @dataclass
@@ -39,6 +46,7 @@ class Queue(Generic[T]):
     def __init__(self, pipes: Pipes, name: str, size: int, inbox: Inbox) -> None:
         self._pipes, self._name, self._inbox = pipes, name, inbox
         self._batches = [_Batch() for _ in range(size)]
+        self._was_read = False
 
     def send(self, to: int, message: T) -> None:
         """Send a message to the task of a rank, which may be this one."""
@@ -56,13 +64,16 @@ class Queue(Generic[T]):
             self._add(to, run, 1)
 
     def __iter__(self) -> Iterator[tuple[int, T]]:
-        for sender, body in self._inbox.get(self._name, ()):
-            for run in pickle.loads(body)[1]:
-                for message in pickle.loads(run):
-                    yield sender, message
+        return unpack(self._read())
 
     def __len__(self) -> int:
-        return sum(pickle.loads(body)[0] for _, body in self._inbox.get(self._name, ()))
+        return sum(pickle.loads(body)[0] for _, body in self._read())
+
+    def _read(self) -> list[tuple[int, bytes]]:
+        if not self._was_read:
+            self._was_read = True
+            self._pipes.write("read", name=self._name)
+        return self._inbox.get(self._name, [])
 
     def _add(self, to: int, run: bytes, count: int) -> None:
         if not 0 <= to < len(self._batches):

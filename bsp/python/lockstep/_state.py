@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import io
 import pickle
 from types import SimpleNamespace
 from typing import Any
@@ -10,21 +11,28 @@ from typing import Any
 from ._errors import Error
 
 
-def save(state: object) -> bytes:
-    variables = _variables(state)
-    try:
-        return pickle.dumps(variables, pickle.HIGHEST_PROTOCOL)
-    except (pickle.PicklingError, TypeError, AttributeError) as cause:
-        raise Error(f"the state of supersteps cannot be checkpointed: {cause}") from cause
+def save(states: list[object]) -> bytes:
+    """Pickle the states of nested loops one after another, so that what they share is shared when restored."""
+    saved = io.BytesIO()
+    pickler = pickle.Pickler(saved, pickle.HIGHEST_PROTOCOL)
+    for variables in [_variables(state) for state in states]:
+        try:
+            pickler.dump(variables)
+        except (pickle.PicklingError, TypeError, AttributeError) as cause:
+            raise Error(f"the state of supersteps cannot be checkpointed: {cause}") from cause
+    return saved.getvalue()
 
 
-def restore(state: object, saved: bytes) -> None:
-    variables = _variables(state)
-    variables.clear()
-    variables.update(pickle.loads(saved))
-    if dataclasses.is_dataclass(state):  # One with slots gave a copy.
-        for name, value in variables.items():
-            object.__setattr__(state, name, value)
+def restore(states: list[object], saved: bytes) -> None:
+    unpickler = pickle.Unpickler(io.BytesIO(saved))
+    for state in states:
+        variables = _variables(state)
+        restored = unpickler.load()
+        variables.clear()
+        variables.update(restored)
+        if dataclasses.is_dataclass(state):  # One with slots gave a copy.
+            for name, value in variables.items():
+                object.__setattr__(state, name, value)
 
 
 def _variables(state: object) -> dict[Any, Any]:

@@ -107,9 +107,42 @@ def _unsaveable_state(peer: lockstep.Peer) -> None:
         state["numbers"] = (n for n in range(3))
 
 
-def _two_loops(peer: lockstep.Peer) -> None:
-    for _ in range(2):
-        next(peer.supersteps())
+def _stages(peer: lockstep.Peer) -> None:
+    words: lockstep.Queue[set[str]] = peer.queue("words")
+    first: dict[str, set[str]] = {"seen": set()}
+    kept = peer.supersteps(first)  # It is never closed.
+    for step in kept:
+        first["seen"] |= {word for _, some in words for word in some}
+        words.send_all({f"{peer.rank}-{step}-{n}" for n in range(9)})
+        if step == 2:
+            break
+    outer = _State()
+    for level in peer.supersteps(outer):
+        inner = {"left": 2, "heard": outer.heard}
+        for _ in peer.supersteps(inner):
+            outer.heard.append((level, "inner"))
+            peer.print(level, inner["left"], inner["heard"] is outer.heard)
+            inner["left"] = int(str(inner["left"])) - 1
+            if inner["left"] == 0 and level == 0:
+                break
+            if inner["left"] == 0:
+                peer.vote_to_halt()
+        if level == 1:
+            break
+    peer.queue("wrods").send(0, "lost")
+    peer.print(len(first["seen"]), len(outer.heard))
+
+
+def _undeclared(peer: lockstep.Peer) -> None:
+    n, state = 0, {"sum": 0}
+    for step in peer.supersteps(state):
+        n += 1  # noqa: SIM113 (This is the mistake.)
+        if peer.args[1] == "state":
+            state["sum"] += n
+        else:
+            peer.queue("numbers").send(0, n)
+        if step == 5:
+            break
 
 
 def _exit(_: lockstep.Peer) -> None:
@@ -129,4 +162,4 @@ def _sleep(_: lockstep.Peer) -> None:
 
 
 if __name__ == "__main__":
-    lockstep.main(lambda peer: globals()["_" + peer.args[0]](peer))
+    lockstep.main(lambda peer: globals()["_" + peer.args[0]](peer), random="random" in sys.argv)

@@ -30,6 +30,8 @@ const (
 	Exists Code = "exists"
 	// Changed also matches [storage.ErrChanged].
 	Changed Code = "changed"
+	// Away is storage that may be out of reach or full for a while.
+	Away Code = "away"
 	// Fenced also matches [group.ErrFenced].
 	Fenced Code = "fenced"
 )

@@ -41,6 +41,8 @@ type Timings struct {
 	LaunchBy time.Time
 	// LinkGrace is how long a broken link waits for a better cause.
 	LinkGrace time.Duration
+	// Outage is how long storage may be away before that counts as one failed attempt.
+	Outage time.Duration
 }
 
 // Judge returns the command that ends a placed job's attempt, or nil while it goes on. Then, unless it is
@@ -50,6 +52,14 @@ func Judge(job *state.Job, workers []Worker, t Timings, now time.Time) (verdict 
 	// Each of these can cause those after it, so this order reports the cause and not its victims.
 	if w, _ := j.failed(wire.Fatal); w != nil {
 		return j.fail(w.Failure.Message, w.Failure.Stack), again
+	}
+	if w, groom := j.failed(wire.Outage); w != nil {
+		return j.rollBack(outageKind(job, t, now), onGroom(groom, w.Failure), "", groom), again
+	}
+	if w, _ := j.failed(wire.Diverged); w != nil && job.Divergence == "" {
+		return j.rollBack(state.Diverged, w.Failure.Message, ""), again
+	} else if w != nil {
+		return j.fail(w.Failure.Message, ""), again // It had no checkpoint to differ from.
 	}
 	if w, groom := j.failed(wire.BadCheckpoint); w != nil {
 		kind := state.BadCheckpoint
@@ -172,6 +182,21 @@ func Fail(job *state.Job, message string) *state.Command {
 // RollBack returns the command that ends a job's open attempt and charges for it.
 func RollBack(job *state.Job, cause string) *state.Command {
 	return &state.Command{Job: job.ID, RollBack: &state.Fault{Epoch: job.Group.Epoch, Cause: wire.Clip(cause, wire.MaxFailureMessage)}}
+}
+
+// AwaitStorage returns the command that ends a job's open attempt because storage is away or full.
+func AwaitStorage(job *state.Job, cause string, t Timings, now time.Time) *state.Command {
+	c := RollBack(job, cause)
+	c.RollBack.Kind = outageKind(job, t, now)
+	return c
+}
+
+// outageKind charges an outage once it has gone on for long, so that no job waits for ever.
+func outageKind(job *state.Job, t Timings, now time.Time) state.FaultKind {
+	if job.Outages > 0 && now.Sub(job.OutageSince) >= t.Outage {
+		return state.Charged
+	}
+	return state.Outage
 }
 
 func onGroom(groom string, f *wire.Failure) string {

@@ -73,6 +73,9 @@ func (w Wait) String() string {
 	case Behind:
 		return fmt.Sprintf("the free slots are kept for job %s, which is ahead of it", w.Ahead)
 	case Resting:
+		if w.Job.Outages > 0 {
+			return wire.AwaitsFiles + w.Job.Attempts[len(w.Job.Attempts)-1].Cause
+		}
 		return "it pauses before another attempt: " + w.Job.Attempts[len(w.Job.Attempts)-1].Cause
 	default:
 		return "other jobs are ahead of it in the WAIT_QUEUE"

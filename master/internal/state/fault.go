@@ -20,6 +20,10 @@ const (
 	Planned
 	// BadCheckpoint is free too, and drops the checkpoint that the attempt resumed from.
 	BadCheckpoint
+	// Outage is free as well: storage that the job needs is away or full, and the job waits for it.
+	Outage
+	// Diverged drops all the job's checkpoints, and it takes no more: they do not hold all of its state.
+	Diverged
 )
 
 // Fault ends an attempt, and puts its job back on the WAIT_QUEUE unless it has failed too often.
@@ -45,9 +49,19 @@ func (s *State) rollBack(at time.Time, job *Job, f *Fault) error {
 		if f.Kind != Planned {
 			j.FirstCause = cmp.Or(j.FirstCause, f.Cause)
 		}
+		if j.Outages++; f.Kind != Outage {
+			j.Outages = 0
+		}
 		switch f.Kind {
 		case BadCheckpoint:
 			j.Group.Drop(j.ResumedFrom())
+		case Outage:
+			if j.Outages == 1 {
+				j.OutageSince = at
+			}
+		case Diverged:
+			j.Spec = new(*j.Spec)
+			j.Spec.CheckpointEvery, j.Group.Checkpoints, j.Divergence = wire.NoCheckpoints, nil, f.Cause
 		case Charged:
 			j.strike(at, f)
 		}

@@ -47,6 +47,11 @@ type Job struct {
 	Furthest int64
 	// FirstStrike is the cause of the first of those attempts, and FirstCause that of the first fault of all.
 	FirstStrike, FirstCause string
+	// Outages counts the attempts in a row that storage has failed since then. The first ended at OutageSince.
+	Outages     int       `codec:",omitempty"`
+	OutageSince time.Time `codec:",omitempty"`
+	// Divergence says why the job started again from the beginning, if it did not repeat itself.
+	Divergence string `codec:",omitempty"`
 	// Suspects are the grooms to avoid, the most suspect first.
 	Suspects []Suspect
 
@@ -177,7 +182,11 @@ func (j *Job) beginAttempt(at time.Time, p *Placement) {
 	if len(attempts) >= maxAttempts {
 		attempts = slices.Delete(attempts, 1, 2)
 	}
-	attempts = append(attempts, wire.AttemptStatus{Epoch: j.Group.Epoch, StartedAt: at, Grooms: p.Workers, ResumedFrom: j.Checkpoint()})
+	attempt := wire.AttemptStatus{Epoch: j.Group.Epoch, StartedAt: at, Grooms: p.Workers}
+	if from, _ := j.Group.Resume(); from != nil {
+		attempt.ResumedFrom = from.Superstep
+	}
+	attempts = append(attempts, attempt)
 	j.Attempts = attempts
 }
 

@@ -126,7 +126,7 @@ func (s *State) release(at time.Time, job *Job, r group.Release) error {
 	s.update(job, func(j *Job) {
 		j.Group = g
 		if r.Barrier.Superstep > j.Furthest {
-			j.Furthest, j.Strikes, j.FirstStrike = r.Barrier.Superstep, 0, ""
+			j.Furthest, j.Strikes, j.FirstStrike, j.Outages = r.Barrier.Superstep, 0, "", 0
 		}
 		j.note(at, wire.EventCheckpoint, "")
 	})

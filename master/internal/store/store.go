@@ -15,7 +15,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/storage/output"
@@ -97,9 +96,7 @@ func (s Store) Prune(ctx context.Context, job *state.Job) error {
 	return s.removeIf(ctx, s.JobFolder(job.ID), func(name string) bool {
 		epoch, superstep, ok := wire.ParseCheckpointName(name)
 		older := cmp.Or(cmp.Compare(epoch, latest.Epoch), cmp.Compare(superstep, latest.Superstep)) < 0
-		return ok && older && !slices.ContainsFunc(job.Group.Checkpoints, func(c group.Checkpoint) bool {
-			return c.Epoch == epoch && c.Superstep == superstep
-		})
+		return ok && older && !job.Group.Needs(group.Name{Epoch: epoch, Superstep: superstep})
 	})
 }
 

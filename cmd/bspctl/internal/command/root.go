@@ -34,6 +34,7 @@ process or on a cluster that survives the loss of any machine.`,
 	addSection(root, "Data and programs:",
 		newPrograms(),
 		newInit(),
+		newCheck(),
 		newInspect(),
 		newGenerate(),
 	)

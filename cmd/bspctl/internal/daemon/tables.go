@@ -23,6 +23,7 @@ type Timings struct {
 	Shortfall    Duration `toml:"shortfall"`
 	Stall        Duration `toml:"stall"`
 	FileTimeout  Duration `toml:"file_timeout"`
+	Outage       Duration `toml:"outage"`
 	Sweep        Duration `toml:"sweep"`
 	ArtifactLife Duration `toml:"artifact_life"`
 	ResultLife   Duration `toml:"result_life"`
@@ -33,7 +34,7 @@ func (t Timings) forMaster() master.Timings {
 		Election: t.Election.d, Lease: t.Lease.d, LinkTimeout: t.LinkTimeout.d,
 		Launch: t.Launch.d, Backoff: t.Backoff.d, Patience: t.Patience.d,
 		Shortfall: t.Shortfall.d, Stall: t.Stall.d, FileTimeout: t.FileTimeout.d, Sweep: t.Sweep.d,
-		ArtifactLife: t.ArtifactLife.d, ResultLife: t.ResultLife.d,
+		Outage: t.Outage.d, ArtifactLife: t.ArtifactLife.d, ResultLife: t.ResultLife.d,
 	}
 }
 

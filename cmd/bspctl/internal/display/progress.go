@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
@@ -60,7 +61,7 @@ func (p *Progress) Update(news client.Progress) {
 	switch {
 	case news.Paused != nil:
 		held, line = "paused", "paused: "+news.Paused.Error()
-	case job.State == wire.Waiting:
+	case job.State == wire.Waiting || strings.HasPrefix(job.Reason, wire.AwaitsFiles):
 		held, line = "waiting", "waiting: "+cmp.Or(job.Reason, "in the queue")
 	default:
 		line = activity(job)
