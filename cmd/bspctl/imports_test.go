@@ -15,7 +15,7 @@ const module = "github.com/lockstep-bsp/lockstep/"
 func TestImportsRunOneWay(t *testing.T) {
 	const raft = "github.com/hashicorp/raft"
 	servers := []string{module + "groom", module + "master", module + "cmd", raft, "go.etcd.io/bbolt"}
-	heavy := []string{"github.com/minio", "github.com/colinmarc/hdfs", "github.com/parquet-go", "github.com/prometheus"}
+	heavy := []string{"github.com/aws", "github.com/colinmarc/hdfs", "github.com/parquet-go", "github.com/prometheus"}
 	for packages, forbidden := range map[string][]string{
 		"./sync/...":   append([]string{module + "bsp"}, servers...),
 		"./bsp/...":    servers,

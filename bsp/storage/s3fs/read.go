@@ -3,11 +3,12 @@ package s3fs
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"time"
 
-	"github.com/minio/minio-go/v7"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 )
@@ -20,12 +21,12 @@ const (
 	readTries = 3
 )
 
-func (s store) Open(ctx context.Context, file storage.File) (storage.Reader, error) {
-	o, err := s.object(file.URL)
+func (s *store) Open(ctx context.Context, file storage.File) (storage.Reader, error) {
+	o, err := s.object(ctx, file.URL)
 	if err != nil {
 		return nil, err
 	}
-	now, err := s.Stat(ctx, file.URL)
+	now, err := o.stat(ctx)
 	switch {
 	case err != nil:
 		return nil, err
@@ -51,7 +52,7 @@ func (r reader) ReadAt(p []byte, offset int64) (n int, err error) {
 			again, err = r.fill(piece, offset+int64(n))
 		}
 		if err != nil {
-			return n, r.failure("read", err)
+			return n, r.failure("read", r.orMissing(r.ctx, err))
 		}
 		n += len(piece)
 	}
@@ -64,17 +65,21 @@ func (r reader) ReadAt(p []byte, offset int64) (n int, err error) {
 func (r reader) fill(p []byte, offset int64) (brokeOff bool, err error) {
 	ctx, cancel := context.WithTimeout(r.ctx, transferTimeout)
 	defer cancel()
-	var options minio.GetObjectOptions
-	if err := errors.Join(options.SetRange(offset, offset+int64(len(p))-1), options.SetMatchETag(r.file.Version)); err != nil {
-		return false, err
-	}
-	body, _, _, err := r.s3.GetObject(ctx, r.bucket, r.key, options)
+	got, err := r.s3.GetObject(ctx, &s3.GetObjectInput{
+		Bucket: &r.bucket, Key: &r.key, Range: byteRange(offset, int64(len(p))), IfMatch: etag(r.file),
+	})
 	if err != nil {
 		return false, err
 	}
-	defer body.Close()
-	_, err = io.ReadFull(body, p)
+	defer got.Body.Close()
+	_, err = io.ReadFull(got.Body, p)
 	return err != nil, err
 }
 
 func (reader) Close() error { return nil }
+
+func byteRange(offset, length int64) *string {
+	return new(fmt.Sprintf("bytes=%d-%d", offset, offset+length-1))
+}
+
+func etag(file storage.File) *string { return new(`"` + file.Version + `"`) }

@@ -6,9 +6,8 @@ import (
 	"crypto/md5"
 	"encoding/base64"
 	"io/fs"
-	"time"
 
-	"github.com/minio/minio-go/v7"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 )
@@ -18,44 +17,25 @@ const (
 	// several terabytes into the 10,000 parts that S3 allows.
 	firstPartSize = 8 << 20
 	partsPerSize  = 1000
-	// abortTimeout bounds the removal of an unfinished upload, which goes on after the writer's context has ended.
-	abortTimeout = 10 * time.Second
 )
 
-func (s store) Create(ctx context.Context, url string) (storage.Writer, error) {
-	o, err := s.object(url)
+func (s *store) Create(ctx context.Context, url string) (storage.Writer, error) {
+	o, err := s.object(ctx, url)
 	if err != nil {
 		return nil, err
 	}
-	folder, err := s.object(storage.Dir(url))
-	if err != nil {
+	if err := o.checkParent(ctx, "create"); err != nil {
 		return nil, err
 	}
-	w := &writer{object: o, ctx: ctx, folder: folder}
-	if err := w.checkFolder(); err != nil {
-		return nil, err
-	}
-	return w, nil
+	return &writer{upload: upload{object: o}, ctx: ctx}, nil
 }
 
 // writer sends a small file in one request, and a large one as a multipart upload.
 type writer struct {
-	object
+	upload
 	ctx    context.Context
-	folder object
 	buffer []byte
-	upload string
-	parts  []minio.CompletePart
 	err    error
-}
-
-// checkFolder stands in for the fence that removing a real folder is. It cannot stop a request already under way.
-func (w *writer) checkFolder() error {
-	exists, err := w.folder.isFolder(w.ctx)
-	if err == nil && !exists {
-		return w.failure("create", fs.ErrNotExist)
-	}
-	return err
 }
 
 func (w *writer) Write(p []byte) (n int, err error) {
@@ -72,19 +52,20 @@ func (w *writer) Write(p []byte) (n int, err error) {
 	return n, w.err
 }
 
-func (w *writer) sendPart() (err error) {
+func (w *writer) sendPart() error {
 	ctx, cancel := context.WithTimeout(w.ctx, transferTimeout)
 	defer cancel()
-	if w.upload == "" {
-		if w.upload, err = w.s3.NewMultipartUpload(ctx, w.bucket, w.key, minio.PutObjectOptions{}); err != nil {
-			return err
+	return w.addPart(ctx, func(number *int32) (*string, error) {
+		part, err := w.s3.UploadPart(ctx, &s3.UploadPartInput{
+			Bucket: &w.bucket, Key: &w.key, UploadId: w.id, PartNumber: number,
+			Body: bytes.NewReader(w.buffer), ContentMD5: checksum(w.buffer),
+		})
+		if err != nil {
+			return nil, err
 		}
-	}
-	part, err := w.s3.PutObjectPart(ctx, w.bucket, w.key, w.upload, len(w.parts)+1, bytes.NewReader(w.buffer),
-		int64(len(w.buffer)), minio.PutObjectPartOptions{Md5Base64: checksum(w.buffer), DisableContentSha256: true})
-	w.parts = append(w.parts, minio.CompletePart{PartNumber: part.PartNumber, ETag: part.ETag})
-	w.buffer = w.buffer[:0]
-	return err
+		w.buffer = w.buffer[:0]
+		return part.ETag, nil
+	})
 }
 
 func (w *writer) Commit() error {
@@ -92,42 +73,34 @@ func (w *writer) Commit() error {
 	if w.err != nil {
 		return w.err
 	}
-	if err := w.checkFolder(); err != nil {
+	if err := w.checkParent(w.ctx, "create"); err != nil {
 		return err
 	}
-	if w.upload == "" {
+	if w.id == nil {
 		return w.failure("write", w.put(w.ctx, w.key, w.buffer))
 	}
 	err := w.sendPart()
 	if err == nil {
-		_, err = w.s3.CompleteMultipartUpload(w.ctx, w.bucket, w.key, w.upload, w.parts, minio.PutObjectOptions{})
-	}
-	if err == nil {
-		w.upload = ""
+		err = w.complete(w.ctx)
 	}
 	return w.failure("write", err)
 }
 
 func (w *writer) Abort() {
-	if w.upload != "" {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(w.ctx), abortTimeout)
-		defer cancel()
-		_ = w.s3.AbortMultipartUpload(ctx, w.bucket, w.key, w.upload) // removing the folder tries again
-	}
-	w.upload, w.buffer, w.err = "", nil, w.failure("write", fs.ErrClosed)
+	w.abort(w.ctx)
+	w.buffer, w.err = nil, w.failure("write", fs.ErrClosed)
 }
 
 // put writes a whole object to o's bucket.
 func (o object) put(ctx context.Context, key string, data []byte) error {
 	ctx, cancel := context.WithTimeout(ctx, transferTimeout)
 	defer cancel()
-	_, err := o.s3.PutObject(ctx, o.bucket, key, bytes.NewReader(data), int64(len(data)), checksum(data), "",
-		minio.PutObjectOptions{DisableContentSha256: true})
+	_, err := o.s3.PutObject(ctx, &s3.PutObjectInput{Bucket: &o.bucket, Key: &key, Body: bytes.NewReader(data), ContentMD5: checksum(data)})
 	return err
 }
 
 // checksum is the Content-MD5 by which the store notices bytes damaged on the way.
-func checksum(data []byte) string {
+func checksum(data []byte) *string {
 	sum := md5.Sum(data)
-	return base64.StdEncoding.EncodeToString(sum[:])
+	return new(base64.StdEncoding.EncodeToString(sum[:]))
 }
