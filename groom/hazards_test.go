@@ -1,6 +1,7 @@
 package groom
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 )
 
 // These tests are about what a careless program could leave behind, or do to its groom.
@@ -74,4 +76,24 @@ func TestAWorkerCannotUseUpItsGroomsDescriptors(t *testing.T) {
 		}
 	}
 	t.Error("one task has 100 files open")
+}
+
+func TestAStoreThatIsAwayIsToldFromACheckpointThatIsGone(t *testing.T) {
+	a := wire.Assignment{OutputFolder: t.TempDir(), CheckpointFolder: t.TempDir(), Splits: make([]storage.Split, 1)}
+	files := newAttemptFiles(t.Context(), storage.Local{}, &a)
+	read := func() error {
+		_, err := files.read(t.Context(), wire.ReadRequest{File: storage.File{URL: a.CheckpointFolder + "/state"}})
+		return err
+	}
+	if err := errors.Join(files.checkOutput(), read()); !errors.Is(err, os.ErrNotExist) || rpc.CodeOf(err) == rpc.Away {
+		t.Errorf("with the store there: %v", err)
+	}
+	must(0, errors.Join(os.Remove(a.CheckpointFolder), os.Remove(a.OutputFolder)))
+	_, err := files.write(t.Context(), wire.WriteRequest{URL: a.OutputFolder + "/part-00000"})
+	if rpc.CodeOf(read()) != rpc.Away || rpc.CodeOf(err) != rpc.Away {
+		t.Errorf("with the folders away, reading gave %v and writing %v", read(), err)
+	}
+	if err := files.checkOutput(); err == nil || !strings.Contains(err.Error(), "at the same URL for every master and groom") {
+		t.Errorf("at a launch: %v", err)
+	}
 }

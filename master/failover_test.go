@@ -184,7 +184,7 @@ func TestKillComesTooLateOnceAWinnerIsLogged(t *testing.T) {
 }
 
 func TestFailedPublicationPutsTheOldOutputBack(t *testing.T) {
-	c := start(t, 1)
+	c := start(t, 1, shortOutage)
 	g := c.groom("g1", 1)
 	c.write(c.path("out/_SUCCESS"), "")
 	c.write(c.path("out/part-00007"), "old")

@@ -215,7 +215,7 @@ func TestListingHasAllLiveJobsAndTheLatestEnded(t *testing.T) {
 }
 
 func TestOutputFolderThatCannotBeMade(t *testing.T) {
-	c := start(t, 1)
+	c := start(t, 1, shortOutage)
 	c.groom("g1", 1)
 	c.files.fail("mkdir", "/data/", syscall.EACCES)
 	s := c.await(c.submit(wire.JobSpec{Output: c.path("out")}), wire.JobFailed)

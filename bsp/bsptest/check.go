@@ -16,7 +16,7 @@ import (
 // unless that gives the same output, counters and summary.
 //
 // Package variables outlive such a crash. So the first of the jobs is also crashed up to a dozen times in processes
-// of its own, each of which runs the calling test as far as this call. The test must get there in the same way each time.
+// of its own, each of which runs the calling test as far as this call.
 func Check(t *testing.T, run func(*bsp.Peer) error, job Job, verify func(*testing.T, Result)) {
 	t.Helper()
 	counts := []int{1, 2, 5}
@@ -37,7 +37,7 @@ func Check(t *testing.T, run func(*bsp.Peer) error, job Job, verify func(*testin
 				t.Fatal(err)
 			}
 			if job.Tasks == counts[0] {
-				survivesInNewProcesses(t, calm)
+				survivesInNewProcesses(t, run, job, calm)
 			}
 		})
 	}

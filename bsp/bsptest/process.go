@@ -9,13 +9,16 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/solo"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/value"
 	"github.com/lockstep-bsp/lockstep/sync/group"
 )
 
@@ -30,7 +33,9 @@ const processCrashes = 12
 
 // handOver is a job between two attempts.
 type handOver struct {
+	// Test names the subtest, and Job tells it from others of that name, which a loop over a map runs in any order.
 	Test       string
+	Job        uint64
 	Supersteps int
 	Group      group.Group
 	Files      map[string][]byte
@@ -46,12 +51,29 @@ var (
 	firstEnvironment = os.Environ()
 )
 
-func survivesInNewProcesses(t *testing.T, calm Result) {
+// repeated matches what package testing adds to a name that it has had before.
+var repeated = regexp.MustCompile(`#\d+$`)
+
+func testName(t *testing.T) string { return repeated.ReplaceAllString(t.Name(), "") }
+
+// fingerprint sums up a job without the paths of its files, which are temporary.
+func fingerprint(run func(*bsp.Peer) error, job Job) uint64 {
+	var files [][]byte
+	for _, path := range slices.Concat(job.Inputs, job.Files, []string{job.Vertices}) {
+		content, _ := os.ReadFile(path) // A folder or a pattern counts as empty.
+		files = append(files, content)
+	}
+	args := slices.DeleteFunc(slices.Clone(job.Args), filepath.IsAbs)
+	name := runtime.FuncForPC(reflect.ValueOf(run).Pointer()).Name()
+	return value.Digest(&files, &args, &name, &job.Settings, &job.Format, &job.SingleFile)
+}
+
+func survivesInNewProcesses(t *testing.T, run func(*bsp.Peer) error, job Job, calm Result) {
 	t.Helper()
 	if calm.Supersteps == 0 {
 		return
 	}
-	folder, h := t.TempDir(), handOver{Test: t.Name(), Supersteps: calm.Supersteps}
+	folder, h := t.TempDir(), handOver{Test: testName(t), Job: fingerprint(run, job), Supersteps: calm.Supersteps}
 	path := filepath.Join(folder, "job")
 	h.write(t, path)
 	for attempts := 1; h.Result == nil && h.Error == ""; attempts++ {
@@ -78,7 +100,7 @@ func child(t *testing.T, path string) *exec.Cmd {
 	if err != nil {
 		t.Fatal(err)
 	}
-	args := []string{"-test.run=^" + strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^") + "$", fmt.Sprint("-test.short=", testing.Short())}
+	args := []string{"-test.run=^" + strings.ReplaceAll(regexp.QuoteMeta(testName(t)), "/", "$/^") + `(#\d+)?$`, fmt.Sprint("-test.short=", testing.Short())}
 	flag.Visit(func(f *flag.Flag) {
 		if !strings.HasPrefix(f.Name, "test.") {
 			args = append(args, fmt.Sprintf("-%s=%v", f.Name, f.Value))
@@ -96,7 +118,7 @@ func serveParent(t *testing.T, run func(*bsp.Peer) error, job Job) {
 	if path == "" {
 		return
 	}
-	if h.read(t, path); h.Test != t.Name() {
+	if h.read(t, path); h.Test != testName(t) || h.Job != fingerprint(run, job) {
 		t.SkipNow()
 	}
 	store := new(solo.Memory)

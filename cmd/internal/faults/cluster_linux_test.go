@@ -82,7 +82,7 @@ func startCluster(t testing.TB, grooms int) *cluster {
 	}
 	tables := file("master.toml", masterTables)
 	for i, h := range hosts[:3] {
-		c.masters = append(c.masters, add(creds.Master, i, h, "--config", tables, "--peers", strings.Join(peers, ","), "--store", filepath.Join(c.dir, "store")))
+		c.masters = append(c.masters, add(creds.Master, i, h, "--config", tables, "--peers", strings.Join(peers, ","), "--store", c.store()))
 	}
 	for i, h := range hosts[3:] {
 		c.grooms = append(c.grooms, add(creds.Groom, i, h, "--masters", strings.Join(addresses, ","), "--slots", "2", "--worker-user", must(user.Current()).Username))
@@ -100,6 +100,9 @@ func startCluster(t testing.TB, grooms int) *cluster {
 	})
 	return c
 }
+
+func (c *cluster) store() string  { return filepath.Join(c.dir, "store") }
+func (c *cluster) inputs() string { return filepath.Join(c.dir, "inputs") }
 
 func (c *cluster) daemons() []*daemon { return slices.Concat(c.masters, c.grooms) }
 

@@ -3,6 +3,7 @@ package faults
 import (
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"slices"
 	"syscall"
 )
@@ -64,6 +65,25 @@ func freeze(groups ...[]*os.Process) (heal func()) {
 	return func() { signal(processes, syscall.SIGCONT) }
 }
 
+// takeAway renames a folder, as if it were not mounted. If it is away already, that outage goes on.
+func (c *cluster) takeAway(folder string) (heal func()) {
+	away := filepath.Join(c.dir, filepath.Base(folder)+".away")
+	if os.Rename(folder, away) != nil {
+		return func() {}
+	}
+	return func() {
+		if err := syscall.Rename(away, folder); err != nil {
+			c.t.Errorf("%s was made again while it was away: %v", folder, err)
+		}
+	}
+}
+
+func (v victims) duringRecovery(folder string) (heal func()) {
+	heal = v.c.takeAway(folder)
+	signal(v.groom.workers(), syscall.SIGKILL)
+	return heal
+}
+
 func only(d ...*daemon) []*daemon { return d }
 
 // The first two are those that leave a submission a quorum to go to.
@@ -83,6 +103,10 @@ var faults = []fault{
 		signal(v.groom.workers(), syscall.SIGKILL)
 		return func() {}
 	}},
+
+	{name: "take the store away", inject: func(v victims) func() { return v.c.takeAway(v.c.store()) }},
+	{name: "take the store away and kill a worker", inject: func(v victims) func() { return v.duringRecovery(v.c.store()) }},
+	{name: "take the input away and kill a worker", inject: func(v victims) func() { return v.duringRecovery(v.c.inputs()) }},
 
 	{name: "cut two grooms apart", cuts: true, inject: func(v victims) func() { return partition(only(v.groom), only(v.peer)) }},
 	{name: "cut one way between grooms", cuts: true, inject: func(v victims) func() { return cut(only(v.groom), only(v.peer)) }},

@@ -66,7 +66,7 @@ func (r *trial) run(b *bench, workload string) {
 	fmt.Fprintln(&r.story, workload, flags)
 
 	// The client watches through all that follows.
-	submit := r.c.Start(b.submit(r.t, workload, flags...)...)
+	submit := b.start(r.t, r.c, workload, flags...)
 	var healing sync.WaitGroup
 	defer healing.Wait()
 	for _, s := range r.plan() {

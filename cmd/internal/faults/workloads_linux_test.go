@@ -66,12 +66,19 @@ func newBench(t *testing.T) *bench {
 	return b
 }
 
-func (b *bench) submit(t *testing.T, workload string, flags ...string) []string {
-	words := strings.Fields(strings.NewReplacer("{", b.shell.Dir+"/", "}", "").Replace(workload))
+// submit returns the command for a workload, on the inputs in a folder.
+func submit(t *testing.T, inputs, workload string, flags ...string) []string {
+	words := strings.Fields(strings.NewReplacer("{", inputs+"/", "}", "").Replace(workload))
 	if strings.Contains(words[0], "/") {
 		words[0] = bspctltest.Build(t, words[0])
 	}
 	return append(append([]string{"submit", words[0], "--tasks", tasks, "--output", "out"}, flags...), words[1:]...)
+}
+
+// start submits a workload to a cluster, which gets inputs of its own.
+func (b *bench) start(t *testing.T, c *cluster, workload string, flags ...string) *bspctltest.Process {
+	must(0, os.CopyFS(c.inputs(), os.DirFS(b.shell.Dir)))
+	return c.Start(submit(t, c.inputs(), workload, flags...)...)
 }
 
 // undisturbed runs a workload embedded, so a match also shows that placement changes no byte.
@@ -80,7 +87,7 @@ func (b *bench) undisturbed(t *testing.T, workload string) outcome {
 	defer b.mu.Unlock()
 	if _, known := b.calm[workload]; !known {
 		shell := bspctltest.NewShell(t)
-		b.calm[workload] = outcomeOf(shell, bspctltest.JSON[wire.JobStatus](shell, b.submit(t, workload)...))
+		b.calm[workload] = outcomeOf(shell, bspctltest.JSON[wire.JobStatus](shell, submit(t, b.shell.Dir, workload)...))
 	}
 	return b.calm[workload]
 }
