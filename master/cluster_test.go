@@ -154,7 +154,7 @@ func (c *cluster) connect(credential *creds.Credential) *rpc.Leader {
 
 func trySubmit(ctx context.Context, as rpc.Caller, spec wire.JobSpec) (wire.JobID, error) {
 	if spec.Program == (wire.Program{}) {
-		spec.Program.Builtin = "scripted"
+		spec.Program.Builtin = wire.StreamingProgram
 	}
 	return wire.Submit.Call(ctx, as, wire.SubmitRequest{RequestID: rand.Text(), Spec: spec})
 }

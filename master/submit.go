@@ -78,7 +78,7 @@ func (l *leader) jobID(user, request string) wire.JobID {
 
 // admit refuses a job that could never run here, and gives its URLs their one spelling.
 func (l *leader) admit(ctx context.Context, caller creds.Identity, spec *wire.JobSpec) error {
-	if err := cmp.Or(checkSpec(spec), l.checkQueue(caller, spec), l.checkURLs(spec)); err != nil {
+	if err := cmp.Or(checkSpec(spec), checkProgram(spec), l.checkQueue(caller, spec), l.checkURLs(spec)); err != nil {
 		return err
 	}
 	if err := l.checkGrooms(ctx, spec); err != nil {

@@ -17,7 +17,7 @@ import (
 
 func TestRepeatedSubmitReturnsTheSameJob(t *testing.T) {
 	c := start(t, 3)
-	request := wire.SubmitRequest{RequestID: "once", Spec: wire.JobSpec{Program: wire.Program{Builtin: "x"}, Output: c.path("out")}}
+	request := wire.SubmitRequest{RequestID: "once", Spec: wire.JobSpec{Program: wire.Program{Builtin: "wcc"}, Output: c.path("out")}}
 	id := must(wire.Submit.Call(c.ctx, c.user, request))(t)
 	equal(t, "at once", must(wire.Submit.Call(c.ctx, c.user, request))(t), id)
 	c.leader().kill()

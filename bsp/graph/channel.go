@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
 )
 
 // Direction says which way a [Channel] carries values.
@@ -25,18 +26,19 @@ const (
 // Its methods read what each owned vertex sends from the slice sent, and combine what arrives in the slice
 // into. Both come from [Fill]. A channel holds nothing between supersteps, so it needs no checkpoint.
 type Channel[T Number] struct {
-	g        *Graph
-	along    *Rows // the receivers of each sender
-	against  *Rows // the senders of each receiver
-	combiner Combiner
-	none     T
+	g         *Graph
+	along     *Rows // the receivers of each sender
+	against   *Rows // the senders of each receiver
+	combiner  Combiner
+	none      T
+	uncounted bool
 
 	offered, totals []T // scratch for pulling
 	cuts            []int
 	updates         [][]update[T]
-	marked          bitmap   // of the vertices in changed and unsent
-	changed         []Vertex // owned
-	unsent          []Vertex // mirrors that have changed since the last flush
+	marked          data.Bitmap // of the vertices in changed and unsent
+	changed         []Vertex    // owned
+	unsent          []Vertex    // mirrors that have changed since the last flush
 }
 
 // NewChannel returns a channel over the edges of g.
@@ -48,8 +50,20 @@ func NewChannel[T Number](g *Graph, direction Direction, combiner Combiner) *Cha
 	if direction == Backward {
 		c.along, c.against = g.In, g.Out
 	}
-	c.marked = newBitmap(int(g.Known()))
+	c.marked = data.NewBitmap(int(g.Known()))
 	return c
+}
+
+// Uncounted leaves it to the caller to report the channel's senders and messages to [bsp.Peer.Activity], and returns c.
+func (c *Channel[T]) Uncounted() *Channel[T] {
+	c.uncounted = true
+	return c
+}
+
+func (c *Channel[T]) count(senders, messages int64) {
+	if !c.uncounted {
+		c.g.peer.Activity(senders, messages)
+	}
 }
 
 // SendAll has every vertex send, and sets into[v] to the combination of what reaches each owned vertex:
@@ -60,7 +74,7 @@ func (c *Channel[T]) SendAll(sent, into []T) {
 	if len(sent) > 0 && &sent[0] == &into[0] {
 		panic("graph: SendAll needs two different slices")
 	}
-	c.g.peer.Activity(int64(c.g.Owned()), int64(len(c.along.targets)))
+	c.count(int64(c.g.Owned()), int64(len(c.along.data.Targets)))
 	Mirror(c.g, sent)
 	c.g.Chunks(func(_ int, from, to Vertex) { c.gather(from, to, sent, into) })
 }
@@ -106,13 +120,13 @@ func (c *Channel[T]) Send(from []Vertex, sent, into []T) []Vertex {
 	if c.apply(early, into); len(c.changed) == 0 {
 		return pulled
 	}
-	pulled = slices.DeleteFunc(pulled, func(v Vertex) bool { return c.marked.has(uint32(v)) })
+	pulled = slices.DeleteFunc(pulled, func(v Vertex) bool { return c.marked.Has(uint32(v)) })
 	return c.appendChanged(pulled)
 }
 
 // pushLimit returns the number of edges above which pulling is cheaper.
 func (c *Channel[T]) pushLimit() int64 {
-	all := c.g.arcs + int64(c.g.Vertices())
+	all := c.g.data.Arcs + int64(c.g.Vertices())
 	if c.combiner == Any || c.combiner.adds() {
 		return all / 20 // Ligra's threshold
 	}
@@ -140,15 +154,15 @@ func (c *Channel[T]) Flush(into []T) []Vertex {
 // raised its flag, which travels as a last update for no vertex.
 func (c *Channel[T]) exchange(into []T, flag bool) (in [][]update[T], anyFlag bool) {
 	const flagged = math.MaxUint32
-	g, m := c.g, c.g.mirrors
+	g, m := c.g, &c.g.data.Mirrors
 	if g.peer.Size() == 1 {
 		return nil, flag
 	}
 	out := outbox[update[T]](g)
 	for _, v := range c.unsent {
-		task := g.names.owner(m.slot(v))
-		out[task] = append(out[task], update[T]{v - m.held[task].from, into[v]})
-		c.marked.remove(uint32(v))
+		task := g.data.Owner(g.data.Global(v))
+		out[task] = append(out[task], update[T]{v - m.Held[task].From, into[v]})
+		c.marked.Remove(uint32(v))
 	}
 	if c.unsent = c.unsent[:0]; flag {
 		for task := range out {
@@ -167,21 +181,21 @@ func (c *Channel[T]) exchange(into []T, flag bool) (in [][]update[T], anyFlag bo
 func (c *Channel[T]) apply(in [][]update[T], into []T) {
 	for task, list := range in {
 		for _, u := range list {
-			c.receive(c.g.mirrors.shared[task][u.At], u.Value, into)
+			c.receive(c.g.data.Mirrors.Shared[task][u.At], u.Value, into)
 		}
 	}
 }
 
 // receive combines a value into a known vertex, and notes the change.
 func (c *Channel[T]) receive(v Vertex, value T, into []T) {
-	fresh, owned := !c.marked.has(uint32(v)), v < c.g.Owned()
+	fresh, owned := !c.marked.Has(uint32(v)), v < c.g.Owned()
 	if fresh && !owned && c.combiner.adds() {
 		into[v] = 0 // its last sum has been sent
 	}
 	if !absorb(c.combiner, c.none, &into[v], value) || !fresh {
 		return
 	}
-	if c.marked.add(uint32(v)); owned {
+	if c.marked.Add(uint32(v)); owned {
 		c.changed = append(c.changed, v)
 	} else {
 		c.unsent = append(c.unsent, v)
@@ -191,7 +205,7 @@ func (c *Channel[T]) receive(v Vertex, value T, into []T) {
 // appendChanged moves the changed vertices to the end of a list.
 func (c *Channel[T]) appendChanged(list []Vertex) []Vertex {
 	for _, v := range c.changed {
-		c.marked.remove(uint32(v))
+		c.marked.Remove(uint32(v))
 	}
 	list, c.changed = append(list, c.changed...), c.changed[:0]
 	return list

@@ -1,24 +1,19 @@
 package graph
 
 import (
-	"fmt"
-	"runtime/debug"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/parallel"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 )
-
-// chunkWork is the number of edges and vertices in a chunk: some tens of microseconds of work.
-const chunkWork = 1 << 15
 
 // Cores returns the number of goroutines that g's loops run on.
 func (g *Graph) Cores() int { return g.peer.Cores() }
 
 // Parallel calls work for each i from 0 to n, on all cores. Calls with the same core never overlap,
 // so core can index scratch space.
-func (g *Graph) Parallel(n int, work func(core, i int)) { parallel(g.Cores(), n, work) }
+func (g *Graph) Parallel(n int, work func(core, i int)) { parallel.For(g.Cores(), n, work) }
 
 // Chunks cuts the owned vertices into ranges with about the same number of edges, and calls work for
 // each as [Graph.Parallel] does. The cuts do not depend on the number of cores.
@@ -43,7 +38,14 @@ func (g *Graph) Sum(term func(v Vertex) float64) float64 {
 		}
 		return part
 	})
-	return bsp.AllReduce(g.peer, total(parts), bsp.Sum)
+	return bsp.AllReduce(g.peer, sum(parts), bsp.Sum)
+}
+
+func sum(terms []float64) (total float64) {
+	for _, term := range terms {
+		total += term
+	}
+	return total
 }
 
 // Select calls keep as [Graph.Each] does, and returns the vertices that it accepts, in order.
@@ -60,7 +62,7 @@ func (g *Graph) Select(keep func(v Vertex) bool) []Vertex {
 
 // collect joins the vertices that choose appends for each chunk, which must be of that chunk.
 func (g *Graph) collect(choose func(chosen []Vertex, from, to Vertex) []Vertex) []Vertex {
-	all := allocate[Vertex](int(g.Owned()))
+	all := raw.Array[Vertex](int(g.Owned()))
 	parts := perChunk(g, func(_ int, from, to Vertex) []Vertex { return choose(all[from:from:to], from, to) })
 	all = all[:0]
 	for _, part := range parts {
@@ -79,51 +81,13 @@ func perChunk[T any](g *Graph, work func(core int, from, to Vertex) T) []T {
 	return results
 }
 
-// cutChunks cuts n vertices into ranges of about chunkWork.
+// cutChunks cuts n vertices into ranges of about a chunk of work.
 func cutChunks(n Vertex, degree func(Vertex) int) []Vertex {
 	cuts, work := []Vertex{0}, 0
 	for v := range n {
-		if work += 4 + degree(v); work >= chunkWork || v == n-1 {
+		if work += 4 + degree(v); work >= parallel.Chunk || v == n-1 {
 			cuts, work = append(cuts, v+1), 0
 		}
 	}
 	return cuts
-}
-
-// parallel runs n pieces of work on the calling goroutine and up to cores-1 others. A panic in any of
-// them continues on the caller, where the peer can report it.
-func parallel(cores, n int, work func(core, i int)) {
-	if cores = min(cores, n); cores <= 1 {
-		for i := range n {
-			work(0, i)
-		}
-		return
-	}
-	var next atomic.Int64
-	var failure atomic.Pointer[string]
-	run := func(core int) {
-		defer func() {
-			if cause := recover(); cause != nil {
-				next.Store(int64(n))
-				failure.CompareAndSwap(nil, new(fmt.Sprintf("%v\n\n%s", cause, debug.Stack())))
-			}
-		}()
-		for i := next.Add(1) - 1; i < int64(n); i = next.Add(1) - 1 {
-			work(core, int(i))
-		}
-	}
-	var others sync.WaitGroup
-	for core := 1; core < cores; core++ {
-		others.Go(func() { run(core) })
-	}
-	run(0)
-	others.Wait()
-	if cause := failure.Load(); cause != nil {
-		panic(*cause)
-	}
-}
-
-// inRanges runs work over the numbers from 0 to n, a range at a time.
-func inRanges(cores, n int, work func(from, to int)) {
-	parallel(cores, (n+chunkWork-1)/chunkWork, func(_, i int) { work(i*chunkWork, min(n, (i+1)*chunkWork)) })
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/parallel"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 )
 
@@ -29,9 +31,9 @@ func Mirror[T any](g *Graph, values []T) {
 		return
 	}
 	out := outbox[T](g)
-	for task, shared := range g.mirrors.shared {
+	for task, shared := range g.data.Mirrors.Shared {
 		list := slices.Grow(out[task], len(shared))[:len(shared)]
-		inRanges(g.Cores(), len(shared), func(from, to int) {
+		parallel.Ranges(g.Cores(), len(shared), func(from, to int) {
 			for i := from; i < to; i++ {
 				list[i] = values[shared[i]]
 			}
@@ -39,8 +41,8 @@ func Mirror[T any](g *Graph, values []T) {
 		out[task] = list
 	}
 	for task, list := range bsp.AllToAll(g.peer, out) {
-		held := g.mirrors.held[task]
-		copy(values[held.from:held.to], list)
+		held := g.data.Mirrors.Held[task]
+		copy(values[held.From:held.To], list)
 	}
 }
 
@@ -57,7 +59,7 @@ func MirrorSome[T any](g *Graph, values []T, some []Vertex) []Vertex {
 	g.Parallel(len(out), func(_, task int) {
 		list := out[task]
 		for _, v := range some {
-			if at, ok := slices.BinarySearch(g.mirrors.shared[task], v); ok {
+			if at, ok := slices.BinarySearch(g.data.Mirrors.Shared[task], v); ok {
 				list = append(list, update[T]{Vertex(at), values[v]})
 			}
 		}
@@ -66,7 +68,7 @@ func MirrorSome[T any](g *Graph, values []T, some []Vertex) []Vertex {
 	var updated []Vertex
 	for task, list := range bsp.AllToAll(g.peer, out) {
 		for _, u := range list {
-			v := g.mirrors.held[task].from + u.At
+			v := g.data.Mirrors.Held[task].From + u.At
 			values[v], updated = u.Value, append(updated, v)
 		}
 	}
@@ -77,11 +79,11 @@ func MirrorSome[T any](g *Graph, values []T, some []Vertex) []Vertex {
 // rank order. The mirrors keep their values. It is collective.
 func Fold[T any](g *Graph, values []T, combine func(own, mirror T) T) {
 	out := outbox[T](g)
-	for task, held := range g.mirrors.held {
-		out[task] = append(out[task], values[held.from:held.to]...)
+	for task, held := range g.data.Mirrors.Held {
+		out[task] = append(out[task], values[held.From:held.To]...)
 	}
 	for task, list := range bsp.AllToAll(g.peer, out) {
-		for i, v := range g.mirrors.shared[task] {
+		for i, v := range g.data.Mirrors.Shared[task] {
 			values[v] = combine(values[v], list[i])
 		}
 	}
@@ -90,45 +92,45 @@ func Fold[T any](g *Graph, values []T, combine func(own, mirror T) T) {
 // MirrorRows returns the rows of the owned vertices together with those of the mirrors, without weights.
 // A mirror's row has only the vertices that this task knows, in their owner's order. It is collective.
 func MirrorRows(g *Graph, rows *Rows) *Rows {
-	p, m := g.peer, g.mirrors
+	p, m := g.peer, &g.data.Mirrors
 	if p.Size() == 1 {
-		return &Rows{offsets: rows.offsets, targets: rows.targets}
+		return &Rows{data.Rows{Offsets: rows.data.Offsets, Targets: rows.data.Targets}}
 	}
-	out := make([][]uint32, p.Size()) // each row as its length, then its slots
+	out := make([][]uint32, p.Size()) // each row as its length, then its global numbers
 	g.Parallel(len(out), func(_, task int) {
 		size := 0
-		for _, v := range m.shared[task] {
+		for _, v := range m.Shared[task] {
 			size += 1 + rows.Degree(v)
 		}
 		list := raw.Large[uint32](size)[:0]
-		for _, v := range m.shared[task] {
+		for _, v := range m.Shared[task] {
 			list = append(list, uint32(rows.Degree(v)))
 			for _, u := range rows.Of(v) {
-				list = append(list, m.slot(u))
+				list = append(list, g.data.Global(u))
 			}
 		}
 		out[task] = list
 	})
 	in := bsp.HandOver(p, out)
 
-	own := rows.targets[:rows.offsets[g.Owned()]]
+	own := rows.data.Targets[:rows.data.Offsets[g.Owned()]]
 	size := len(own)
 	for _, list := range in {
 		size += len(list)
 	}
-	all := &Rows{offsets: make([]int64, 0, g.Known()+1), targets: raw.Large[Vertex](size)[:0]}
-	all.offsets, all.targets = append(all.offsets, rows.offsets[:g.Owned()+1]...), append(all.targets, own...)
+	all := data.Rows{Offsets: make([]int64, 0, g.Known()+1), Targets: raw.Large[Vertex](size)[:0]}
+	all.Offsets, all.Targets = append(all.Offsets, rows.data.Offsets[:g.Owned()+1]...), append(all.Targets, own...)
 	for i := range in {
 		task := (p.Rank() + i) % p.Size()
 		for list := in[task]; len(list) > 0; list = list[1+list[0]:] {
-			for _, slot := range list[1 : 1+list[0]] {
-				if turned := m.turn(slot); m.present.has(turned) {
-					all.targets = append(all.targets, m.vertex(turned))
+			for _, global := range list[1 : 1+list[0]] {
+				if m.Present.Has(global) {
+					all.Targets = append(all.Targets, m.Local(global, uint32(g.Known())))
 				}
 			}
-			all.offsets = append(all.offsets, int64(len(all.targets)))
+			all.Offsets = append(all.Offsets, int64(len(all.Targets)))
 		}
 		raw.Discard(in[task])
 	}
-	return all
+	return &Rows{all}
 }

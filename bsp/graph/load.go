@@ -3,12 +3,14 @@ package graph
 import (
 	"errors"
 	"fmt"
-	"math"
-	"reflect"
+	"slices"
 	"strconv"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/load"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/result"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 )
 
@@ -27,38 +29,85 @@ type Options struct {
 	Partition func(id string, tasks int) int
 }
 
+func (o Options) form() data.Form {
+	weighted := o.Weights != graphio.IgnoreWeights
+	return data.Form{Undirected: o.Undirected, DropLoops: o.DropLoops, Weighted: weighted, SumRepeats: weighted && o.SumRepeats}
+}
+
 // Load reads the job's input, shares the graph out among the tasks, and describes it in the job's
 // summary. With the same input and task count it always gives the same layout, which is why checkpoints
 // need not hold the topology. It is collective.
 func Load(p *bsp.Peer, options Options) (*Graph, error) {
-	p.Phase(bsp.Load)
-	if err := checkFormat(p); err != nil {
+	view, err := LoadViews(p, options)
+	if err != nil {
 		return nil, err
+	}
+	return view(0)
+}
+
+// LoadViews reads the job's input once, for several ways to see it. View(i) returns just what [Load] would for
+// views[i], and makes it only then. All have the same vertices, by the first one's Partition, so a slice of values
+// serves for any. Both functions are collective.
+func LoadViews(p *bsp.Peer, views ...Options) (view func(i int) (*Graph, error), err error) {
+	p.Phase(bsp.Load)
+	defer p.Phase(bsp.Compute)
+	var weights graphio.Weights
+	for _, options := range views {
+		weights = max(weights, options.Weights)
+	}
+	in, files, err := read(p, weights)
+	if err != nil {
+		return nil, err
+	}
+	forms := make([]data.Form, len(views))
+	for i, options := range views {
+		forms[i] = options.form()
+		forms[i].Undirected = options.Undirected || files.Undirected
+	}
+	bases, listed, err := assemble(p, in, views[0].Partition, load.Bases(forms)...)
+	if err != nil {
+		return nil, err
+	}
+	summarize(p, bases[0], listed, files)
+	var last *data.Graph
+	return func(i int) (_ *Graph, err error) {
+		if last == nil || last.Form != forms[i] {
+			p.Phase(bsp.Load)
+			defer p.Phase(bsp.Compute)
+			base := bases[slices.IndexFunc(bases, func(g *data.Graph) bool { return load.Yields(g.Form, forms[i]) })]
+			if last, err = load.View(p, base, forms[i]); err != nil {
+				return nil, err
+			}
+		}
+		options := views[i]
+		options.Partition = views[0].Partition
+		return newGraph(p, last, options), nil
+	}, nil
+}
+
+func read(p *bsp.Peer, weights graphio.Weights) (in *load.Intake, files graphio.Summary, err error) {
+	if err := result.CheckFormat(p); err != nil {
+		return nil, files, err
 	}
 	reading, err := graphio.OptionsFrom(p.Setting)
 	if err != nil {
-		return nil, err
+		return nil, files, err
 	}
-	reading.Weights = options.Weights
-	in := newIntake(p.Cores(), options)
-	report, err := graphio.Read(p.Context(), p.Files(), p.Split(), reading, p.Cores(), in.add)
+	reading.Weights, in = weights, load.NewIntake(p.Cores(), weights != graphio.IgnoreWeights)
+	report, err := graphio.Read(p.Context(), p.Files(), p.Split(), reading, p.Cores(), in.Add)
 	if err != nil {
-		return nil, err
+		return nil, files, err
 	}
-	files, err := graphio.Merge(bsp.AllGather(p, report))
-	if err != nil {
-		return nil, err
-	}
-	options.Undirected = options.Undirected || files.Undirected
-	g, met, err := assemble(p, in, options)
-	if err != nil {
-		return nil, err
-	}
-	p.Summarize("vertices", strconv.Itoa(g.Vertices()))
+	files, err = graphio.Merge(bsp.AllGather(p, report))
+	return in, files, err
+}
+
+func summarize(p *bsp.Peer, g *data.Graph, listed int64, files graphio.Summary) {
+	p.Summarize("vertices", strconv.Itoa(g.Directory.Vertices()))
 	p.Summarize("edges", strconv.FormatInt(g.Edges(), 10))
-	p.Summarize("repeated edges", strconv.FormatInt(met.Read-g.Edges(), 10))
-	p.Summarize("self loops", strconv.FormatInt(met.Loops, 10))
-	if g.TextIDs() {
+	p.Summarize("repeated edges", strconv.FormatInt(listed-g.Edges(), 10))
+	p.Summarize("self loops", strconv.FormatInt(g.Loops, 10))
+	if g.Textual {
 		p.Summarize("ids", "text")
 	} else {
 		p.Summarize("ids", "integers")
@@ -66,80 +115,58 @@ func Load(p *bsp.Peer, options Options) (*Graph, error) {
 	for _, fact := range files.Facts() {
 		p.Summarize(fact.Name, fact.Value)
 	}
-	p.Phase(bsp.Compute)
-	return g, nil
 }
 
 // Build makes a graph of edges that the program supplies, from a reader of its own or from another graph.
 // Any task may supply any edge. Each batch is copied before add returns. Build is collective.
 func Build(p *bsp.Peer, options Options, supply func(add func(*graphio.Batch) error) error) (*Graph, error) {
-	if err := checkFormat(p); err != nil {
+	if err := result.CheckFormat(p); err != nil {
 		return nil, err
 	}
-	in := newIntake(1, options)
+	form := options.form()
+	in := load.NewIntake(1, form.Weighted)
 	err := supply(func(b *graphio.Batch) error {
-		if len(b.Dst) != len(b.Src) || in.weighted && len(b.Weights) != len(b.Src) {
+		if len(b.Dst) != len(b.Src) || form.Weighted && len(b.Weights) != len(b.Src) {
 			return fmt.Errorf("a batch of edges has %d sources, %d targets and %d weights", len(b.Src), len(b.Dst), len(b.Weights))
 		}
-		return in.add(0, b)
+		return in.Add(0, b)
 	})
 	if err != nil {
 		return nil, err
 	}
-	g, _, err := assemble(p, in, options)
-	return g, err
-}
-
-// census counts what loading met.
-type census struct {
-	Read   int64   // edges, repeats included
-	Arcs   int64   // entries of the Out rows
-	Loops  int64   // distinct ones, kept or not
-	Weight float64 // of the Out rows
-}
-
-func (c census) plus(d census) census {
-	return census{c.Read + d.Read, c.Arcs + d.Arcs, c.Loops + d.Loops, c.Weight + d.Weight}
-}
-
-// assemble turns the edges that each task has read into each task's share of the graph. The ends of the
-// edges are renumbered in place at every stage: from codes to slots, and from slots to vertices.
-func assemble(p *bsp.Peer, in *intake, options Options) (*Graph, census, error) {
-	g := &Graph{peer: p, options: options, buffers: map[reflect.Type]any{}}
-	slots, err := g.partition(in)
+	graphs, _, err := assemble(p, in, options.Partition, form)
 	if err != nil {
-		return nil, census{}, err
+		return nil, err
 	}
-	var met census
-	edges := in.takeEdges()
-	for _, b := range edges {
-		met.Read += int64(len(b.ends) / 2)
-	}
-	renumber(p.Cores(), edges, slots)
-	edges = g.shuffle(edges, in.weighted)
-	g.findMirrors(edges)
-	met.Loops = g.buildRows(edges)
-	met.Arcs, met.Weight = int64(len(g.Out.targets)), total(g.Out.strengths)
-	if met = bsp.AllReduce(p, met, census.plus); math.IsInf(met.Weight, 0) {
-		// A path's length could overflow, and would pass for no path at all.
-		return nil, met, errors.New("the weights add up to more than a 64-bit float can hold; scale them down")
-	}
+	return newGraph(p, graphs[0], options), nil
+}
 
-	g.arcs, g.edges = met.Arcs, met.Arcs
-	if !options.DropLoops {
-		g.edges -= met.Loops
+// assemble also ties checkpoints to the layout, since programs index their state by vertex and keep keys in it.
+func assemble(p *bsp.Peer, in *load.Intake, partition func(string, int) int, forms ...data.Form) ([]*data.Graph, int64, error) {
+	graphs, listed, err := load.Assemble(p, in, partition, forms...)
+	for _, g := range graphs {
+		p.DependOn(raw.Bytes(g.Keys), raw.Bytes(g.Out.Offsets), raw.Bytes(g.Out.Heads), raw.Bytes(g.Out.Strengths), raw.Bytes(g.In.Offsets))
 	}
-	if options.Undirected {
-		g.edges /= 2
-	}
-	g.edges += met.Loops
+	return graphs, listed, err
+}
 
-	g.keys = allocate[Key](g.mirrors.known())
-	for place, v := range g.byKey {
-		g.keys[v] = g.names.base + Key(place)
+// View returns g as options would have it, as far as that leaves something out: its directions, its self loops or
+// its weights. SumRepeats says what weight two opposite edges have as one. The view has the same vertices, and
+// shares what rows it can. It is collective.
+func View(g *Graph, options Options) (*Graph, error) {
+	form, has := options.form(), g.data.Form
+	switch {
+	case options.Weights == graphio.RequireWeights && !has.Weighted:
+		return nil, errors.New("the graph has no weights: load or build it with Options.Weights")
+	case (has.Undirected || !form.Undirected) && (has.DropLoops || !form.DropLoops) && (form.Weighted || !has.Weighted):
+		return g, nil
+	case !has.Weighted:
+		options.Weights = graphio.IgnoreWeights
 	}
-	Mirror(g, g.keys)
-	// Programs index their state by vertex, and keep keys in it.
-	p.DependOn(raw.Bytes(g.keys), raw.Bytes(g.Out.offsets), raw.Bytes(g.Out.heads), raw.Bytes(g.Out.strengths), raw.Bytes(g.In.offsets))
-	return g, met, nil
+	d, err := load.View(g.peer, g.data, form)
+	if err != nil {
+		return nil, err
+	}
+	options.Partition = g.options.Partition
+	return newGraph(g.peer, d, options), nil
 }

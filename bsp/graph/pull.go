@@ -1,16 +1,19 @@
 package graph
 
-import "github.com/lockstep-bsp/lockstep/bsp/internal/raw"
+import (
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/parallel"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
+)
 
 // pull is a send in which every owned vertex looks at its neighbours. Those that do not send offer the
 // combiner's identity, so the loops are the ones that [Channel.SendAll] uses. It returns the changed vertices.
 func (c *Channel[T]) pull(from []Vertex, sent, into []T) []Vertex {
 	g := c.g
 	if c.offered == nil {
-		c.offered, c.totals = allocate[T](int(g.Known())), allocate[T](int(g.Owned()))
+		c.offered, c.totals = raw.Array[T](int(g.Known())), raw.Array[T](int(g.Owned()))
 	}
-	inRanges(g.Cores(), int(g.Owned()), func(from, to int) { fill(c.offered[from:to], c.none) })
-	inRanges(g.Cores(), len(from), func(i, j int) {
+	parallel.Ranges(g.Cores(), int(g.Owned()), func(from, to int) { fill(c.offered[from:to], c.none) })
+	parallel.Ranges(g.Cores(), len(from), func(i, j int) {
 		for _, v := range from[i:j] {
 			c.offered[v] = sent[v]
 		}
@@ -38,7 +41,7 @@ func (c *Channel[T]) pullAny(changed []Vertex, from, to Vertex, into []T) []Vert
 		if into[v] != none || rows.Degree(v) == 0 {
 			continue
 		}
-		value := offered[rows.heads[v]]
+		value := offered[rows.data.Heads[v]]
 		if value == none && rows.Degree(v) > 1 {
 			value = firstOf(rows.Of(v), offered, none)
 		}
@@ -53,7 +56,7 @@ func (c *Channel[T]) pullAny(changed []Vertex, from, to Vertex, into []T) []Vert
 func (c *Channel[T]) gather(from, to Vertex, values, totals []T) {
 	rows, none := c.against, c.none
 	if floats, ok := any(values).([]float64); ok && c.combiner == Sum {
-		raw.SumRows(any(totals).([]float64)[from:to], floats, rows.offsets[from:], rows.targets)
+		raw.SumRows(any(totals).([]float64)[from:to], floats, rows.data.Offsets[from:], rows.data.Targets)
 		return
 	}
 	for v := from; v < to; v++ {

@@ -16,7 +16,7 @@ func (c *Channel[T]) cut(from []Vertex) (edges int64) {
 			c.cuts, work = append(c.cuts, i+1), 0
 		}
 	}
-	c.g.peer.Activity(int64(len(from)), edges)
+	c.count(int64(len(from)), edges)
 	return edges
 }
 

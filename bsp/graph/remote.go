@@ -7,6 +7,9 @@ import (
 	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/parallel"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/radix"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 )
 
 // Message is a value for any vertex of the graph.
@@ -29,7 +32,7 @@ func Deliver[T any](g *Graph, messages []Message[T]) iter.Seq2[Vertex, T] {
 	return func(yield func(Vertex, T) bool) {
 		for _, list := range in {
 			for _, m := range list {
-				if !yield(g.byKey[m.To-g.names.base], m.Value) {
+				if !yield(g.data.ByKey[m.To-g.data.Base], m.Value) {
 					return
 				}
 			}
@@ -40,14 +43,14 @@ func Deliver[T any](g *Graph, messages []Message[T]) iter.Seq2[Vertex, T] {
 // Lookup returns the value that the owner of each key has for its vertex, and the zero value for [NoKey].
 // A key that is repeated travels once. It is collective, and each task may ask for different keys.
 func Lookup[T any](g *Graph, values []T, keys []Key) []T {
-	return ask(g, keys, func(place Key) T { return values[g.byKey[place]] }, bsp.HandOver)
+	return ask(g, keys, func(at Key) T { return values[g.data.ByKey[at]] }, bsp.HandOver)
 }
 
-// ask has the owner of each key answer for the vertex at that place among its own.
-func ask[T any](g *Graph, keys []Key, answer func(place Key) T, handOver func(*bsp.Peer, [][]T) [][]T) []T {
-	results, base := allocate[T](len(keys)), g.names.base
-	parts := make([][]uint64, (len(keys)+chunkWork-1)/chunkWork) // each remote key above its index
-	inRanges(g.Cores(), len(keys), func(from, to int) {
+// ask has the owner of each key answer for the vertex at that position among its own.
+func ask[T any](g *Graph, keys []Key, answer func(at Key) T, handOver func(*bsp.Peer, [][]T) [][]T) []T {
+	results, base := raw.Array[T](len(keys)), g.data.Base
+	parts := make([][]uint64, (len(keys)+parallel.Chunk-1)/parallel.Chunk) // each remote key above its index
+	parallel.Ranges(g.Cores(), len(keys), func(from, to int) {
 		var remote []uint64
 		for i := from; i < to; i++ {
 			if key := keys[i]; key-base < Key(g.Owned()) {
@@ -57,10 +60,10 @@ func ask[T any](g *Graph, keys []Key, answer func(place Key) T, handOver func(*b
 				remote = append(remote, uint64(key)<<32|uint64(i))
 			}
 		}
-		parts[from/chunkWork] = remote
+		parts[from/parallel.Chunk] = remote
 	})
 	remote := slices.Concat(parts...)
-	new(radixSorter[uint64]).sort(remote, 32, bits.Len(uint(g.Vertices())))
+	new(radix.Sorter[uint64]).Sort(remote, 32, bits.Len(uint(g.Vertices())))
 	isNew := func(i int) bool { return i == 0 || remote[i]>>32 != remote[i-1]>>32 }
 
 	questions := outbox[Key](g)
@@ -79,7 +82,7 @@ func ask[T any](g *Graph, keys []Key, answer func(place Key) T, handOver func(*b
 	}
 	inOrder, at := slices.Concat(handOver(g.peer, answers)...), -1
 	for i, r := range remote {
-		at += oneIf(isNew(i))
+		at += raw.OneIf(isNew(i))
 		results[uint32(r)] = inOrder[at]
 	}
 	return results
@@ -89,4 +92,29 @@ func (g *Graph) mustHave(k Key) {
 	if int(k) >= g.Vertices() {
 		panic(fmt.Sprintf("graph: key %d in a graph of %d vertices", k, g.Vertices()))
 	}
+}
+
+// GroupSizes returns, for each owned vertex, the number of vertices that have its key as their label.
+// It is collective.
+func (g *Graph) GroupSizes(labels []Key) []int64 {
+	sizes, remote := make([]int64, g.Owned()), []Key(nil)
+	for _, label := range labels[:g.Owned()] {
+		if v, ok := g.Vertex(label); ok {
+			sizes[v]++
+		} else if label != NoKey {
+			remote = append(remote, label)
+		}
+	}
+	slices.Sort(remote)
+	var counts []Message[int64]
+	for i, label := range remote {
+		if i == 0 || label != remote[i-1] {
+			counts = append(counts, Message[int64]{To: label})
+		}
+		counts[len(counts)-1].Value++
+	}
+	for v, count := range Deliver(g, counts) {
+		sizes[v] += count
+	}
+	return sizes
 }

@@ -1,16 +1,6 @@
 package algo
 
-// Betweenness by Brandes's method. A breadth-first search from each source counts the shortest paths to
-// every vertex, and on its way back gives each vertex its share of the paths to those beyond it. Several
-// searches run side by side, each on one core, and share their exchanges between the tasks.
-//
-// The exact result for an undirected graph first folds its trees into the vertices they hang from, as
-// Baglioni and others do. A pair has only one path through a tree, so sizes are all that is needed there,
-// and a star or a path needs no search at all.
-
 import (
-	"errors"
-	"flag"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -19,6 +9,47 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
 )
+
+// Betweenness by Brandes's method. A breadth-first search from each source counts the shortest paths to
+// every vertex, and on its way back gives each vertex its share of the paths to those beyond it. Several
+// searches run side by side, each on one core, and share their exchanges between the tasks.
+//
+// The exact result for an undirected graph first folds its trees into the vertices they hang from, as
+// Baglioni and others do. A pair has only one path through a tree, so sizes are all that is needed there,
+// and a star or a path needs no search at all.
+
+// BetweennessOptions are the options of [Betweenness].
+type BetweennessOptions struct {
+	Samples   int  `least:"1" help:"estimate from 'K' random sources rather than from all"`
+	Seed      *int `default:"1" with:"samples" help:"the number 'N' that decides which sources --samples draws"`
+	Normalize bool `help:"divide by the number of pairs of other vertices"`
+}
+
+// Betweenness returns, for each vertex, the sum over pairs of other vertices of the share of their shortest paths
+// that pass through it.
+func Betweenness(g *graph.Graph, o BetweennessOptions) ([]float64, error) {
+	return betweennessKernel.call(g, o)
+}
+
+func (o BetweennessOptions) estimates(g *graph.Graph) bool {
+	return 0 < o.Samples && o.Samples < g.Vertices()
+}
+
+func betweenness(g *graph.Graph, o BetweennessOptions) ([]float64, error) {
+	n, scale := g.Vertices(), 1.0
+	var sample map[graph.Key]bool
+	if o.estimates(g) {
+		sample, scale = sampleKeys(n, o.Samples, *o.Seed), float64(n)/float64(o.Samples)
+	}
+	if o.Normalize && n > 2 {
+		scale /= float64(n-1) * float64(n-2)
+	} else if !g.Directed() {
+		scale /= 2
+	}
+	centrality := countPaths(g, sample)
+	g.Each(func(v graph.Vertex) { centrality[v] *= scale })
+	return centrality[:g.Owned()], nil
+}
 
 // sourcesPerStep is the number of searches between two barriers.
 const sourcesPerStep = 64
@@ -31,16 +62,15 @@ type traffic struct {
 	Weight []float64
 	// Left counts a vertex's neighbours that are not folded, and Others is the exclusive or of their keys,
 	// which names the last of them.
-	Left     []uint32
-	Others   []graph.Key
-	Leaves   []graph.Vertex
-	Searched int
+	Left   []uint32
+	Others []graph.Key
+	Leaves []graph.Vertex
 }
 
-// betweenness returns, for each owned vertex of a graph without self loops, the sum over ordered pairs of
+// countPaths returns, for each owned vertex of a graph without self loops, the sum over ordered pairs of
 // other vertices of the share of their shortest paths that pass through it. If sample is not nil, only
 // pairs that start at one of its keys count.
-func betweenness(g *graph.Graph, sample map[graph.Key]bool) []float64 {
+func countPaths(g *graph.Graph, sample map[graph.Key]bool) []float64 {
 	p, s := g.Peer(), traffic{Centrality: graph.Fill(g, 0.0), Weight: graph.Fill(g, 1.0), Left: degrees(g, g.Out)}
 	var reach []int64 // the size of each vertex's component
 	if sample == nil && !g.Directed() {
@@ -53,22 +83,22 @@ func betweenness(g *graph.Graph, sample map[graph.Key]bool) []float64 {
 			return s.Left[v] == 1
 		})
 	}
-	var crew *searchCrew
 	for range p.Supersteps(&s) {
-		if anyTask(p, len(s.Leaves) > 0) {
-			s.foldLeaves(g, reach)
-			continue
-		}
-		if crew == nil { // the first superstep of searches, or the first after a recovery
-			crew = newSearchCrew(g, s.Weight, g.Select(func(v graph.Vertex) bool {
-				return s.Left[v] > 0 && (sample == nil || sample[g.Key(v)])
-			}))
-		}
-		if s.Searched == crew.total {
+		if !anyTask(p, len(s.Leaves) > 0) {
 			break
 		}
-		for end := min(s.Searched+sourcesPerStep, crew.total); s.Searched < end; {
-			s.Searched += crew.search(s.Searched, end, s.Centrality)
+		s.foldLeaves(g, reach)
+	}
+	crew := newSearchCrew(g, s.Weight, g.Select(func(v graph.Vertex) bool {
+		return s.Left[v] > 0 && (sample == nil || sample[g.Key(v)])
+	}))
+	searched := 0
+	for range p.Supersteps(&s.Centrality, &searched) {
+		if searched == crew.total {
+			break
+		}
+		for end := min(searched+sourcesPerStep, crew.total); searched < end; {
+			searched += crew.search(searched, end, s.Centrality)
 		}
 	}
 	for v := range g.Owned() {
@@ -316,7 +346,20 @@ func sampleKeys(n, k, seed int) map[graph.Key]bool {
 	return sample
 }
 
-var betweennessProgram = Builtin{
+var betweennessKernel = kernel[BetweennessOptions, []float64]{
+	view:    always[BetweennessOptions](graph.Options{DropLoops: true}),
+	compute: betweenness,
+	columns: func(_ BetweennessOptions, r []float64) []graph.Column {
+		return []graph.Column{graph.Scores("betweenness", r)}
+	},
+	summarize: func(g *graph.Graph, o BetweennessOptions, _ []float64, say func(name, value string)) {
+		if o.estimates(g) {
+			say("estimated from", fmt.Sprintf("%d of %d sources", o.Samples, g.Vertices()))
+		}
+	},
+}
+
+var betweennessProgram = Program{
 	Name:    "betweenness",
 	Summary: "measure how many shortest paths pass through each vertex",
 	Help: `The betweenness of a vertex is the sum, over all pairs of other vertices, of the share of the pair's
@@ -326,33 +369,7 @@ directed one. A path's length is its number of edges: weights, repeats and self 
 The exact result takes a search from every vertex, which is slow beyond some 100,000 of them. --samples
 estimates it without bias from that many random sources.`,
 	Example:       "bspctl submit betweenness --input edges.txt --samples 256 --output centrality",
-	BarrierWindow: traversalWindow,
-	New: func(flags *flag.FlagSet) func(*bsp.Peer) error {
-		samples := countFlag(flags, "samples", 0, 1, "estimate from `K` random sources rather than from all")
-		seed := countFlag(flags, "seed", 1, 0, "the number `N` that decides which sources --samples draws")
-		normalize := flags.Bool("normalize", false, "divide by the number of pairs of other vertices")
-		return func(p *bsp.Peer) error {
-			if *samples == 0 && given(flags, "seed") {
-				return errors.New("--seed has no effect on the exact result: add --samples, or leave it out")
-			}
-			g, err := graph.Load(p, graph.Options{DropLoops: true})
-			if err != nil {
-				return err
-			}
-			n, scale := g.Vertices(), 1.0
-			var sample map[graph.Key]bool
-			if 0 < *samples && *samples < n {
-				sample, scale = sampleKeys(n, *samples, *seed), float64(n)/float64(*samples)
-				p.Summarize("estimated from", fmt.Sprintf("%d of %d sources", *samples, n))
-			}
-			if *normalize && n > 2 {
-				scale /= float64(n-1) * float64(n-2)
-			} else if !g.Directed() {
-				scale /= 2
-			}
-			centrality := betweenness(g, sample)
-			g.Each(func(v graph.Vertex) { centrality[v] *= scale })
-			return g.Write(graph.Scores("betweenness", centrality))
-		}
-	},
+	barrierWindow: traversalWindow,
+	revision:      1,
+	kernel:        betweennessKernel,
 }

@@ -78,7 +78,7 @@ func TestBetweennessCountsMorePathsThanAFloatHolds(t *testing.T) {
 		if err != nil {
 			return err
 		}
-		return g.Write(graph.Scores("from the first vertex", betweenness(g, map[graph.Key]bool{0: true})))
+		return g.Write(graph.Scores("from the first vertex", countPaths(g, map[graph.Key]bool{0: true})))
 	}, job)
 	if err != nil {
 		t.Fatal(err)

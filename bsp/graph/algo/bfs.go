@@ -1,14 +1,14 @@
 package algo
 
+import (
+	"github.com/lockstep-bsp/lockstep/bsp/graph"
+)
+
 // Breadth-first search, one level in each superstep. The channel pushes from a small frontier, and lets
 // the unreached vertices look for a large one, which is Beamer's direction-optimising search.
 
-import (
-	"flag"
-
-	"github.com/lockstep-bsp/lockstep/bsp"
-	"github.com/lockstep-bsp/lockstep/bsp/graph"
-)
+// BFS returns the least number of edges from a source to each vertex.
+func BFS(g *graph.Graph, o RouteOptions) (Routes[uint32], error) { return bfsKernel.call(g, o) }
 
 // breadthFirst returns the number of edges from the nearest source to each vertex. With a target, it
 // stops at that vertex's level.
@@ -34,7 +34,9 @@ func breadthFirst(g *graph.Graph, sources []graph.Vertex, target graph.Key) []ui
 	return depth
 }
 
-var bfsProgram = Builtin{
+var bfsKernel = routeKernel(graph.Options{}, "depth", breadthFirst)
+
+var bfsProgram = Program{
 	Name:    "bfs",
 	Summary: "count the edges from a source to every vertex",
 	Help: `The depth of a vertex is the least number of edges that lead to it from a source, or inf if none do.
@@ -42,10 +44,7 @@ Weights are ignored.
 
 ` + routeHelp,
 	Example:       "bspctl submit bfs --input edges.txt --source 1 --output depths",
-	BarrierWindow: traversalWindow,
-	Required:      []string{"source"},
-	New: func(flags *flag.FlagSet) func(*bsp.Peer) error {
-		r := routeFlags(flags)
-		return func(p *bsp.Peer) error { return runRoutes(p, r, graph.Options{}, "depth", breadthFirst) }
-	},
+	barrierWindow: traversalWindow,
+	revision:      1,
+	kernel:        bfsKernel,
 }

@@ -1,27 +1,41 @@
 package algo
 
-// Communities by label propagation, as LDBC Graphalytics defines it. Every vertex starts with its own
-// label. In each superstep all at once take the label that is most frequent among their neighbours, the
-// least if there is a tie. In a directed graph a neighbour counts once for each direction.
-
 import (
-	"flag"
 	"fmt"
 	"math/bits"
 	"slices"
 
-	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
 )
 
-// propagateLabels returns the labels after some iterations, and whether they had stopped changing.
-func propagateLabels(g *graph.Graph, iterations int) (label []graph.Key, settled bool) {
-	p := g.Peer()
+// Communities by label propagation, as LDBC Graphalytics defines it. Every vertex starts with its own
+// label. In each superstep all at once take the label that is most frequent among their neighbours, the
+// least if there is a tie. In a directed graph a neighbour counts once for each direction.
+
+// CDLPOptions are the options of [CDLP].
+type CDLPOptions struct {
+	Iterations *int `default:"10" help:"run at most 'N' iterations"`
+	Sizes      bool `help:"also write the number of vertices in the community"`
+}
+
+// Labels is the result of [CDLP].
+type Labels struct {
+	Groups
+	// Capped is true if labels were still changing in the last of the iterations.
+	Iterations int
+	Capped     bool
+}
+
+// CDLP finds communities by label propagation.
+func CDLP(g *graph.Graph, o CDLPOptions) (Labels, error) { return cdlpKernel.call(g, o) }
+
+func propagateLabels(g *graph.Graph, o CDLPOptions) (Labels, error) {
+	p, settled, done := g.Peer(), false, 0
 	label, next := graph.Fill(g, graph.NoKey), graph.Fill(g, graph.NoKey)
 	g.Each(func(v graph.Vertex) { label[v] = g.Key(v) })
 	tallies := make([]tally, g.Cores())
-	for step := range p.Supersteps(&label, &settled) {
-		if step == iterations || settled {
+	for done = range p.Supersteps(&label, &settled) {
+		if done == *o.Iterations || settled {
 			break
 		}
 		p.Activity(int64(g.Owned()), int64(g.Known()-g.Owned()))
@@ -40,7 +54,7 @@ func propagateLabels(g *graph.Graph, iterations int) (label []graph.Key, settled
 		settled = !anyTask(p, !slices.Equal(label[:g.Owned()], next[:g.Owned()]))
 		label, next = next, label
 	}
-	return label, settled
+	return Labels{newGroups(g, label, o.Sizes), done, !settled}, nil
 }
 
 // A tally is a hash table that counts labels. Only as much of it is used as a vertex needs, so that for
@@ -96,27 +110,25 @@ func occurrences(l graph.Key, label []graph.Key, row []graph.Vertex) (n int) {
 	return n
 }
 
-var cdlpProgram = Builtin{
+var cdlpKernel = kernel[CDLPOptions, Labels]{
+	view:    always[CDLPOptions](graph.Options{}),
+	compute: propagateLabels,
+	columns: func(o CDLPOptions, r Labels) []graph.Column { return r.columns("community", o.Sizes) },
+	summarize: func(g *graph.Graph, _ CDLPOptions, r Labels, say func(name, value string)) {
+		if r.summarize(g, "communities", say); r.Capped {
+			say("stopped", fmt.Sprintf("by the cap of %d iterations, with labels still changing", r.Iterations))
+		}
+	},
+}
+
+var cdlpProgram = Program{
 	Name:    "cdlp",
 	Summary: "find communities by label propagation",
 	Help: `Every vertex starts with its own id as its label. In each iteration all vertices take the label that is
 most frequent among their neighbours, the least if there is a tie. In a directed graph a neighbour counts
 once for each direction. This is the definition of LDBC Graphalytics. Labels may swap back and forth for
 ever, so it stops after --iterations, or earlier if nothing changes.`,
-	Example: "bspctl submit cdlp --input edges.txt --undirected --iterations 10 --output communities",
-	New: func(flags *flag.FlagSet) func(*bsp.Peer) error {
-		iterations := countFlag(flags, "iterations", 10, 0, "run at most `N` iterations")
-		return func(p *bsp.Peer) error {
-			g, err := graph.Load(p, graph.Options{})
-			if err != nil {
-				return err
-			}
-			label, settled := propagateLabels(g, *iterations)
-			summarizeGroups(g, "communities", label)
-			if !settled {
-				p.Summarize("stopped", fmt.Sprintf("by the cap of %d iterations, with labels still changing", *iterations))
-			}
-			return g.Write(graph.Labels("community", label))
-		}
-	},
+	Example:  "bspctl submit cdlp --input edges.txt --undirected --iterations 10 --output communities",
+	revision: 1,
+	kernel:   cdlpKernel,
 }

@@ -14,9 +14,9 @@ import (
 // try runs a built-in with flags, given as names and values in turn.
 func try(t testing.TB, name string, job bsptest.Job, flags ...string) (bsptest.Result, error) {
 	t.Helper()
-	builtin, ok := Find(name)
-	if !ok {
-		t.Fatalf("no built-in is called %s", name)
+	builtin, err := Find(name)
+	if err != nil {
+		t.Fatal(err)
 	}
 	settings := map[string]string{}
 	maps.Copy(settings, job.Settings)

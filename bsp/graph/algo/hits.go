@@ -1,21 +1,31 @@
 package algo
 
+import (
+	"math"
+
+	"github.com/lockstep-bsp/lockstep/bsp/graph"
+)
+
 // Kleinberg's hubs and authorities, by power iteration from equal scores. In each superstep a vertex's
 // authority becomes the sum of the hub scores that point to it, and then its hub score the sum of the
 // authorities that it points to. Each kind is scaled to add up to 1.
 
-import (
-	"flag"
-	"fmt"
-	"math"
+// HITSOptions are the options of [HITS].
+type HITSOptions struct {
+	Iterations int      `default:"1000" least:"1" help:"run at most 'N' iterations"`
+	Tolerance  *float64 `default:"1e-09" help:"stop when the scores change by at most 'T' in all"`
+}
 
-	"github.com/lockstep-bsp/lockstep/bsp"
-	"github.com/lockstep-bsp/lockstep/bsp/graph"
-)
+// Hubs is the result of [HITS].
+type Hubs struct {
+	Hub, Authority []float64
+	Convergence
+}
 
-// hubsAndAuthorities iterates until the scores change by no more than tolerance in all, or for a number
-// of iterations. It returns the scores and their last change.
-func hubsAndAuthorities(g *graph.Graph, tolerance float64, iterations int) (hub, authority []float64, change float64) {
+// HITS scores each vertex as a hub and as an authority.
+func HITS(g *graph.Graph, o HITSOptions) (Hubs, error) { return hitsKernel.call(g, o) }
+
+func hubsAndAuthorities(g *graph.Graph, o HITSOptions) (Hubs, error) {
 	forward := graph.NewChannel[float64](g, graph.Forward, graph.Sum)
 	backward := graph.NewChannel[float64](g, graph.Backward, graph.Sum)
 	even, received := 1/float64(g.Vertices()), graph.Fill(g, 0.0)
@@ -30,18 +40,28 @@ func hubsAndAuthorities(g *graph.Graph, tolerance float64, iterations int) (hub,
 			return math.Abs(to[v] - old)
 		})
 	}
-	hub, authority, change = graph.Fill(g, even), graph.Fill(g, even), math.Inf(1)
-	for step := range g.Peer().Supersteps(&hub, &authority, &change) {
-		if step == iterations || change <= tolerance {
+	hub, authority, change, done := graph.Fill(g, even), graph.Fill(g, even), math.Inf(1), 0
+	for done = range g.Peer().Supersteps(&hub, &authority, &change) {
+		if done == o.Iterations || change <= *o.Tolerance {
 			break
 		}
 		change = update(forward, hub, authority)
 		change += update(backward, authority, hub)
 	}
-	return hub, authority, change
+	return Hubs{hub[:g.Owned()], authority[:g.Owned()], Convergence{done, change, change > *o.Tolerance}}, nil
 }
 
-var hitsProgram = Builtin{
+var hitsKernel = kernel[HITSOptions, Hubs]{
+	view:    always[HITSOptions](graph.Options{}),
+	compute: hubsAndAuthorities,
+	columns: func(_ HITSOptions, r Hubs) []graph.Column {
+		return []graph.Column{graph.Scores("hub", r.Hub), graph.Scores("authority", r.Authority)}
+	},
+	summarize: func(_ *graph.Graph, _ HITSOptions, r Hubs, say func(name, value string)) { r.summarize("scores", say) },
+	equals:    func(Hubs) bool { return true },
+}
+
+var hitsProgram = Program{
 	Name:    "hits",
 	Summary: "score vertices as hubs and as authorities",
 	Help: `A good hub points to good authorities, and a good authority is pointed to by good hubs. The columns are the
@@ -49,22 +69,7 @@ hub score and the authority score, and each adds up to 1. A repeated edge counts
 and weights are ignored.
 
 It runs until the scores change by no more than --tolerance in all, for at most --iterations.`,
-	Example: "bspctl submit hits --input links.txt --output scores",
-	New: func(flags *flag.FlagSet) func(*bsp.Peer) error {
-		iterations := countFlag(flags, "iterations", mostIterations, 1, "run at most `N` iterations")
-		tolerance := numberFlag(flags, "tolerance", 1e-9, 0, math.Inf(1), "stop when the scores change by at most `T` in all")
-		return func(p *bsp.Peer) error {
-			g, err := graph.Load(p, graph.Options{})
-			if err != nil {
-				return err
-			}
-			hub, authority, change := hubsAndAuthorities(g, *tolerance, *iterations)
-			if change > *tolerance {
-				p.Summarize("stopped", fmt.Sprintf("by the cap of %d iterations; the last changed the scores by %.2g", *iterations, change))
-			} else {
-				p.Summarize("last change", fmt.Sprintf("%.2g", change))
-			}
-			return writeBoth(g, graph.Scores("hub", hub), graph.Scores("authority", authority))
-		}
-	},
+	Example:  "bspctl submit hits --input links.txt --output scores",
+	revision: 1,
+	kernel:   hitsKernel,
 }

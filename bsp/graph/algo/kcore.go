@@ -1,5 +1,14 @@
 package algo
 
+import (
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/lockstep-bsp/lockstep/bsp"
+	"github.com/lockstep-bsp/lockstep/bsp/graph"
+)
+
 // Core numbers by peeling. At level k, vertices with at most k neighbours left are removed until there are
 // none, and k is their core number. In a superstep each task peels as far as its own vertices go, and then
 // tells the others how many neighbours theirs have lost. Every edge is walked once from each end.
@@ -8,15 +17,11 @@ package algo
 // vertices with exactly k+1 neighbours left fall like dominoes: if one goes, so do all that are connected
 // to it through others. So when a level drags on, whole components of those are removed at once.
 
-import (
-	"flag"
-	"math"
-	"slices"
-	"strconv"
+// KCoreOptions are the options of [KCore], which has none yet.
+type KCoreOptions struct{}
 
-	"github.com/lockstep-bsp/lockstep/bsp"
-	"github.com/lockstep-bsp/lockstep/bsp/graph"
-)
+// KCore returns the core number of each vertex.
+func KCore(g *graph.Graph, o KCoreOptions) ([]uint32, error) { return kcoreKernel.call(g, o) }
 
 // peeling is the state of the search for cores.
 type peeling struct {
@@ -32,9 +37,7 @@ type peeling struct {
 	Rounds, Patience int
 }
 
-// coreNumbers returns the core number of each owned vertex of an undirected graph without self loops, and
-// the greatest of all.
-func coreNumbers(g *graph.Graph) (core []uint32, greatest uint32) {
+func coreNumbers(g *graph.Graph, _ KCoreOptions) ([]uint32, error) {
 	p := g.Peer()
 	s := peeling{Left: degrees(g, g.Out), Standing: g.Select(func(graph.Vertex) bool { return true }), Patience: 32}
 	for range p.Supersteps(&s) {
@@ -47,7 +50,7 @@ func coreNumbers(g *graph.Graph) (core []uint32, greatest uint32) {
 		}
 		s.peel(g)
 	}
-	return s.Left, s.Level
+	return s.Left[:g.Owned()], nil
 }
 
 // nextLevel rises to the least degree that is left, and reports whether there is one. It is collective.
@@ -135,28 +138,30 @@ func (s *peeling) topple(g *graph.Graph) {
 	}
 }
 
-var kcoreProgram = Builtin{
+var kcoreKernel = kernel[KCoreOptions, []uint32]{
+	view:    always[KCoreOptions](graph.Options{Undirected: true, DropLoops: true}),
+	compute: coreNumbers,
+	columns: func(_ KCoreOptions, core []uint32) []graph.Column { return []graph.Column{graph.Levels("core", core)} },
+	summarize: func(g *graph.Graph, _ KCoreOptions, core []uint32, say func(name, value string)) {
+		var greatest uint32
+		for _, k := range core {
+			greatest = max(greatest, k)
+		}
+		greatest = bsp.AllReduce(g.Peer(), greatest, bsp.Max)
+		innermost := g.Select(func(v graph.Vertex) bool { return core[v] == greatest })
+		say("greatest core number", strconv.FormatUint(uint64(greatest), 10))
+		say("vertices in that core", strconv.Itoa(bsp.AllReduce(g.Peer(), len(innermost), bsp.Sum)))
+	},
+}
+
+var kcoreProgram = Program{
 	Name:    "kcore",
 	Summary: "find how deep in the graph's dense core each vertex lies",
 	Help: `The k-core is what remains when vertices with fewer than k neighbours are removed, again and again. The
 core number of a vertex is the greatest k whose core holds it. Directions, repeats and self loops are
 ignored. The summary has the greatest core number, also called the degeneracy, and the size of that core.`,
 	Example:       "bspctl submit kcore --input edges.txt --output cores",
-	BarrierWindow: traversalWindow,
-	New: func(*flag.FlagSet) func(*bsp.Peer) error {
-		return func(p *bsp.Peer) error {
-			g, err := graph.Load(p, graph.Options{Undirected: true, DropLoops: true})
-			if err != nil {
-				return err
-			}
-			core, greatest := coreNumbers(g)
-			innermost := g.Select(func(v graph.Vertex) bool { return core[v] == greatest })
-			p.Summarize("greatest core number", strconv.FormatUint(uint64(greatest), 10))
-			p.Summarize("vertices in that core", strconv.Itoa(bsp.AllReduce(p, len(innermost), bsp.Sum)))
-			if p.OutputFormat() == "" {
-				return g.Write(graph.Distances("core", core)) // many vertices share the top, so a histogram tells more
-			}
-			return g.Write(graph.Scores("core", core))
-		}
-	},
+	barrierWindow: traversalWindow,
+	revision:      1,
+	kernel:        kcoreKernel,
 }

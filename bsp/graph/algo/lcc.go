@@ -1,18 +1,23 @@
 package algo
 
+import (
+	"fmt"
+
+	"github.com/lockstep-bsp/lockstep/bsp"
+	"github.com/lockstep-bsp/lockstep/bsp/graph"
+)
+
 // Local clustering by listing each triangle once.
 //
 // Every edge is turned towards its end of higher degree, which leaves no vertex with more than about the
 // square root of the edges, not even the centre of a star. The lowest corner v of a triangle marks its
 // higher neighbours, and looks for marks among the higher neighbours of each. Mirrors get those lists once.
 
-import (
-	"flag"
-	"fmt"
+// LCCOptions are the options of [LCC], which has none yet.
+type LCCOptions struct{}
 
-	"github.com/lockstep-bsp/lockstep/bsp"
-	"github.com/lockstep-bsp/lockstep/bsp/graph"
-)
+// LCC returns the local clustering coefficient of each vertex.
+func LCC(g *graph.Graph, o LCCOptions) ([]float64, error) { return lccKernel.call(g, o) }
 
 // triangleSteps is the number of supersteps that counting is spread over, for progress and checkpoints.
 const triangleSteps = 8
@@ -148,31 +153,36 @@ func visitCells(cells []uint64, row []graph.Vertex, visit uint64) (sum uint64) {
 	return sum
 }
 
-var lccProgram = Builtin{
+func localClustering(g *graph.Graph, _ LCCOptions) ([]float64, error) {
+	degree, links := neighbourLinks(g)
+	clustering := make([]float64, g.Owned())
+	g.Each(func(v graph.Vertex) {
+		if possible := float64(degree[v]) * (float64(degree[v]) - 1); possible > 0 && g.Directed() {
+			clustering[v] = float64(links[v]) / possible
+		} else if possible > 0 {
+			clustering[v] = float64(2*links[v]) / possible
+		}
+	})
+	return clustering, nil
+}
+
+var lccKernel = kernel[LCCOptions, []float64]{
+	view:    always[LCCOptions](graph.Options{DropLoops: true}),
+	compute: localClustering,
+	columns: func(_ LCCOptions, r []float64) []graph.Column { return []graph.Column{graph.Scores("clustering", r)} },
+	summarize: func(g *graph.Graph, _ LCCOptions, r []float64, say func(name, value string)) {
+		total := g.Sum(func(v graph.Vertex) float64 { return r[v] })
+		say("mean clustering", fmt.Sprintf("%.6g", total/float64(max(1, g.Vertices()))))
+	},
+}
+
+var lccProgram = Program{
 	Name:    "lcc",
 	Summary: "measure how closely each vertex's neighbours are linked",
 	Help: `The local clustering coefficient of a vertex is the number of edges between its neighbours, divided by the
 number there could be. It is 0 with fewer than two neighbours. In a directed graph, neighbours are found in
 both directions, and each pair of them could have two edges. Self loops are ignored.`,
-	Example: "bspctl submit lcc --input edges.txt --undirected --output clustering",
-	New: func(*flag.FlagSet) func(*bsp.Peer) error {
-		return func(p *bsp.Peer) error {
-			g, err := graph.Load(p, graph.Options{DropLoops: true})
-			if err != nil {
-				return err
-			}
-			degree, links := neighbourLinks(g)
-			clustering := graph.Fill(g, 0.0)
-			total := g.Sum(func(v graph.Vertex) float64 {
-				if possible := float64(degree[v]) * (float64(degree[v]) - 1); possible > 0 && g.Directed() {
-					clustering[v] = float64(links[v]) / possible
-				} else if possible > 0 {
-					clustering[v] = float64(2*links[v]) / possible
-				}
-				return clustering[v]
-			})
-			p.Summarize("mean clustering", fmt.Sprintf("%.6g", total/float64(max(1, g.Vertices()))))
-			return g.Write(graph.Scores("clustering", clustering))
-		}
-	},
+	Example:  "bspctl submit lcc --input edges.txt --undirected --output clustering",
+	revision: 1,
+	kernel:   lccKernel,
 }

@@ -1,5 +1,15 @@
 package algo
 
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/lockstep-bsp/lockstep/bsp/graph"
+)
+
 // Communities by the Louvain method of Blondel and others. Vertices move to the neighbouring community
 // that raises modularity most, a sweep in each superstep (louvain_moves.go). When that stops paying, each
 // community becomes one vertex of a smaller graph, spread over the tasks like the first, and those move.
@@ -8,18 +18,22 @@ package algo
 // which only raises modularity. When the smallest graph has no move left, the whole is done once more from
 // the communities found. That frees the vertices that an early contraction tied to the wrong side.
 
-import (
-	"cmp"
-	"errors"
-	"flag"
-	"fmt"
-	"math"
-	"slices"
+// LouvainOptions are the options of [Louvain].
+type LouvainOptions struct {
+	Resolution *float64 `default:"1" help:"the resolution 'R': above 1 for smaller communities, below for larger"`
+	Seed       *int     `default:"1" help:"the number 'N' that decides the order in which vertices move"`
+	Weighted   bool     `help:"count edges by their weights"`
+	Sizes      bool     `help:"also write the number of vertices in the community"`
+}
 
-	"github.com/lockstep-bsp/lockstep/bsp"
-	"github.com/lockstep-bsp/lockstep/bsp/graph"
-	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
-)
+// Communities is the result of [Louvain].
+type Communities struct {
+	Groups
+	Modularity float64
+}
+
+// Louvain finds connected communities of a high modularity, and labels each with its least key.
+func Louvain(g *graph.Graph, o LouvainOptions) (Communities, error) { return louvainKernel.call(g, o) }
 
 const (
 	louvainPasses = 2
@@ -31,99 +45,96 @@ const (
 	roundingGain = 1e-12
 )
 
-// climb is the state of the search for communities.
-type climb struct {
-	Pass, Level int
-	Edges       edgeList    // of the level's graph, unless that is the input
-	Member      []graph.Key // for each owned vertex of the input, the level's vertex that holds it
-	// Label is the community of each of the level's vertices, and Best what it was at the highest modularity.
-	Label, Best []graph.Key
-	// Modularity is that of Best, and Floor what it was when the level began.
-	Modularity, Floor float64
-	Sweeps, Idle      int
+// lots gives each sweep an order of its own.
+type lots struct{ Seed, Sweeps uint64 }
+
+func (l *lots) draw() uint64 {
+	l.Sweeps++
+	return scramble(graph.Key(l.Sweeps-1), l.Seed)
 }
 
-// louvain labels each owned vertex of an undirected graph with the least key of its community.
-func louvain(g *graph.Graph, resolution float64, seed uint64) (label []graph.Key, modularity float64, err error) {
-	p, input := g.Peer(), newLevel(g, resolution)
-	if label = ownKeys(g); input.volume == 0 {
-		return label, 0, nil
+func louvain(g *graph.Graph, o LouvainOptions) (r Communities, err error) {
+	input, label, order := newLevel(g, *o.Resolution), ownKeys(g), lots{Seed: uint64(*o.Seed)}
+	switch {
+	case input.volume == 0:
+		return Communities{Groups: newGroups(g, label, o.Sizes)}, nil
+	case math.IsInf(input.volume, 0):
+		return r, errors.New("the weights add up to more than a 64-bit float can hold; scale them down")
 	}
-	if math.IsInf(input.volume, 0) {
-		return nil, 0, errors.New("the weights add up to more than a 64-bit float can hold; scale them down")
-	}
-	s := climb{Member: ownKeys(g)[:g.Owned()], Label: ownKeys(g)}
-	var l *level
-	for step := range p.Supersteps(&s) {
-		if l == nil { // a new level, or the first superstep after a recovery
-			if l, err = s.level(input); err != nil {
-				return nil, 0, err
-			}
+	for pass := range g.Peer().Supersteps(&label, &order) {
+		if label, err = climb(input, label, &order); err != nil {
+			return r, err
 		}
-		if s.sweep(l, scramble(graph.Key(step), seed)) {
-			continue
-		}
-		// The first level of a later pass starts with communities, so it contracts even if nothing moved.
-		if (s.Level == 0 || s.Modularity > s.Floor) && s.contract(l) {
-			l = nil
-			continue
-		}
-		copy(label, graph.Lookup(l.Graph, s.Best, s.Member))
-		if label = connectedParts(g, label); s.Pass+1 == louvainPasses {
+		if pass+1 == louvainPasses {
 			break
 		}
-		s, l = climb{Pass: s.Pass + 1, Member: ownKeys(g)[:g.Owned()], Label: slices.Clone(label)}, nil
 	}
-	return label, input.modularity(label), p.Err()
+	return Communities{newGroups(g, label, o.Sizes), input.modularity(label)}, nil
 }
 
-// level returns the graph that the state is about. It is collective.
-func (s *climb) level(input *level) (*level, error) {
-	if s.Level == 0 {
-		return input, nil
+// climb improves the communities of the input level by level, and returns their connected parts.
+func climb(input *level, start []graph.Key, order *lots) ([]graph.Key, error) {
+	var edges edgeList // of the next level
+	// member is the vertex of the level that holds each owned vertex of the input.
+	p, member, found := input.Peer(), ownKeys(input.Graph)[:input.Owned()], graph.Fill(input.Graph, graph.NoKey)
+	for height := range p.Supersteps(&edges, &member) {
+		l, label := input, start
+		if height > 0 {
+			g, err := edges.build(p, weightedIf(true, graph.Options{Undirected: true}))
+			if err != nil {
+				return nil, err
+			}
+			l, label = newLevel(g, input.resolution), ownKeys(g)
+		}
+		best, gained := l.improve(label, order)
+		// The first level of a later pass starts with communities, so it contracts even if nothing moved.
+		if height == 0 || gained {
+			if part, smaller := l.numberParts(best); smaller {
+				edges, member = l.edgesBetween(part), graph.Lookup(l.Graph, part, member)
+				continue
+			}
+		}
+		copy(found, graph.Lookup(l.Graph, best, member))
+		break
 	}
-	g, err := s.Edges.build(input.Peer(), graph.Options{Undirected: true, Weights: graphio.RequireWeights, SumRepeats: true})
-	if err != nil {
-		return nil, err
-	}
-	if s.Sweeps == 0 {
-		s.Label = ownKeys(g)
-	}
-	return newLevel(g, input.resolution), nil
+	return connectedParts(input.Graph, found), nil
 }
 
-// sweep lets every vertex move once, and reports whether to do so again. It is collective.
-func (s *climb) sweep(l *level, salt uint64) (again bool) {
-	if s.Sweeps++; s.Sweeps == 1 {
-		s.Floor = l.modularity(s.Label)
-		s.Best, s.Modularity = slices.Clone(s.Label), s.Floor
+// improve lets every vertex move once in each superstep, for as long as that pays. It returns the communities at
+// the highest modularity, and whether that is above the start's.
+func (l *level) improve(start []graph.Key, order *lots) (best []graph.Key, gained bool) {
+	label := slices.Clone(start)
+	floor := l.modularity(label)
+	best, highest, idle := slices.Clone(label), floor, 0
+	for range l.Peer().Supersteps(&label, &best, &highest, &idle) {
+		if !l.sweep(label, order.draw()) {
+			break
+		}
+		modularity := l.modularity(label)
+		if modularity < highest+worthwhileGain {
+			idle++
+		}
+		if modularity > highest+roundingGain {
+			best, highest = append(best[:0], label...), modularity
+		}
+		// On a large level, the next will make up for a few clashes.
+		if idle == idleSweeps || idle > 0 && l.large() && highest > floor {
+			break
+		}
 	}
-	if !l.sweep(s.Label, salt) {
-		return false
-	}
-	modularity := l.modularity(s.Label)
-	if modularity < s.Modularity+worthwhileGain {
-		s.Idle++
-	}
-	if modularity > s.Modularity+roundingGain {
-		s.Best, s.Modularity = append(s.Best[:0], s.Label...), modularity
-	}
-	if l.large() && s.Modularity > s.Floor { // the next level will make up for a few clashes
-		return s.Idle == 0
-	}
-	return s.Idle < idleSweeps
+	return best, highest > floor
 }
 
-// contract goes up to the level that has a vertex for each connected part of a community, and reports
-// whether that is a smaller one. It is collective.
-func (s *climb) contract(l *level) (smaller bool) {
-	part := connectedParts(l.Graph, s.Best)
+// numberParts gives each known vertex the number of its connected part of a community, and reports whether those
+// are fewer than the vertices. It is collective.
+func (l *level) numberParts(label []graph.Key) (part []graph.Key, smaller bool) {
+	part = connectedParts(l.Graph, label)
 	// The parts are numbered from 0 in order, so that in the next graph each one's id is also its key.
 	firsts := l.Select(func(v graph.Vertex) bool { return part[v] == l.Key(v) })
 	slices.SortFunc(firsts, func(a, b graph.Vertex) int { return cmp.Compare(l.Key(a), l.Key(b)) })
 	before, parts := placeAmongTasks(l.Peer(), len(firsts))
 	if parts == l.Vertices() {
-		return false
+		return nil, false
 	}
 	number := graph.Fill(l.Graph, graph.NoKey)
 	for i, v := range firsts {
@@ -131,8 +142,7 @@ func (s *climb) contract(l *level) (smaller bool) {
 	}
 	copy(part, graph.Lookup(l.Graph, number, part[:l.Owned()]))
 	graph.Mirror(l.Graph, part)
-	*s = climb{Pass: s.Pass, Level: s.Level + 1, Edges: l.edgesBetween(part), Member: graph.Lookup(l.Graph, part, s.Member)}
-	return true
+	return part, true
 }
 
 // edgesBetween adds up the edges of the owned vertices by the parts that they join. Every part gets a self
@@ -173,7 +183,17 @@ func (l *level) edgesBetween(part []graph.Key) edgeList {
 	})
 }
 
-var louvainProgram = Builtin{
+var louvainKernel = kernel[LouvainOptions, Communities]{
+	view:    func(o LouvainOptions) graph.Options { return weightedIf(o.Weighted, graph.Options{Undirected: true}) },
+	compute: louvain,
+	columns: func(o LouvainOptions, r Communities) []graph.Column { return r.columns("community", o.Sizes) },
+	summarize: func(g *graph.Graph, _ LouvainOptions, r Communities, say func(name, value string)) {
+		say("modularity", fmt.Sprintf("%.6f", r.Modularity))
+		r.summarize(g, "communities", say)
+	},
+}
+
+var louvainProgram = Program{
 	Name:    "louvain",
 	Summary: "find communities by raising modularity",
 	Help: `A community has more edges inside it than its vertices' degrees would lead one to expect. Each vertex is
@@ -183,27 +203,7 @@ A repeated edge counts once, or with --weighted as the sum of its weights.
 
 The method is a heuristic: another --seed gives other communities of about the same modularity. The task
 count changes nothing, except through the rounding of weights that are not whole numbers.`,
-	Example: "bspctl submit louvain --input edges.txt --output communities",
-	New: func(flags *flag.FlagSet) func(*bsp.Peer) error {
-		resolution := numberFlag(flags, "resolution", 1, 0, math.Inf(1), "the resolution `R`: above 1 for smaller communities, below for larger")
-		seed := countFlag(flags, "seed", 1, 0, "the number `N` that decides the order in which vertices move")
-		weighted := flags.Bool("weighted", false, "count edges by their weights")
-		return func(p *bsp.Peer) error {
-			options := graph.Options{Undirected: true, SumRepeats: true}
-			if *weighted {
-				options.Weights = graphio.RequireWeights
-			}
-			g, err := graph.Load(p, options)
-			if err != nil {
-				return err
-			}
-			label, modularity, err := louvain(g, *resolution, uint64(*seed))
-			if err != nil {
-				return err
-			}
-			p.Summarize("modularity", fmt.Sprintf("%.6f", modularity))
-			summarizeGroups(g, "communities", label)
-			return g.Write(graph.Labels("community", label))
-		}
-	},
+	Example:  "bspctl submit louvain --input edges.txt --output communities",
+	revision: 1,
+	kernel:   louvainKernel,
 }

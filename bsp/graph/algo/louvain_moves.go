@@ -177,35 +177,35 @@ type tie struct {
 // vertex needs, so that for most it stays in the fastest cache.
 type ties struct {
 	found []tie
-	slots []uint32 // places in found, from 1
+	table []uint32 // places in found, from 1
 	_     [64]byte // keeps the cores' tables off each other's cache lines
 }
 
 // reset empties the table, and makes room for n communities.
 func (t *ties) reset(n int) {
 	size := 2 << bits.Len(uint(n))
-	t.found, t.slots = t.found[:0], slices.Grow(t.slots[:0], size)[:size]
-	clear(t.slots)
+	t.found, t.table = t.found[:0], slices.Grow(t.table[:0], size)[:size]
+	clear(t.table)
 }
 
 // add counts the edges of v, other than a self loop.
 func (t *ties) add(rows *graph.Rows, v graph.Vertex, label []graph.Key) {
-	found, slots, weights := t.found, t.slots, rows.Weights(v)
-	mask := uint64(len(slots) - 1)
+	found, table, weights := t.found, t.table, rows.Weights(v)
+	mask := uint64(len(table) - 1)
 	for i, u := range rows.Of(v) {
 		if u == v {
 			continue
 		}
 		community := label[u]
 		at := uint64(community) * 0x9e3779b97f4a7c15 >> 32 & mask
-		for slots[at] != 0 && found[slots[at]-1].community != community {
+		for table[at] != 0 && found[table[at]-1].community != community {
 			at = (at + 1) & mask
 		}
-		if slots[at] == 0 {
+		if table[at] == 0 {
 			found = append(found, tie{community, u, weightAt(weights, i)})
-			slots[at] = uint32(len(found))
+			table[at] = uint32(len(found))
 		} else {
-			found[slots[at]-1].weight += weightAt(weights, i)
+			found[table[at]-1].weight += weightAt(weights, i)
 		}
 	}
 	t.found = found

@@ -4,7 +4,6 @@ package algo
 // chosen after the search, by a rule that does not depend on the order in which it went.
 
 import (
-	"flag"
 	"fmt"
 	"slices"
 	"strconv"
@@ -17,67 +16,81 @@ const routeHelp = `With --parents, a second column has the vertex before each on
 id if there is a choice. A source is its own parent, and an unreached vertex has an empty one.
 With --target, the result is just the path to that vertex, from its source on.`
 
-type routeOptions struct {
-	sources *idList
-	target  *string
-	parents *bool
+// RouteOptions are the options of [BFS] and [SSSP].
+type RouteOptions struct {
+	Source  []string `required:"true" help:"start at the vertex 'ID' (for several, repeat the flag or use commas)"`
+	Target  string   `help:"find only the path to the vertex 'ID'"`
+	Parents bool     `help:"also write the vertex before each on a shortest path"`
 }
 
-func routeFlags(flags *flag.FlagSet) routeOptions {
-	return routeOptions{
-		sources: idsFlag(flags, "source", "start at the vertex `ID` (for several, repeat the flag or use commas)"),
-		target:  idFlag(flags, "target", "find only the path to the vertex `ID`"),
-		parents: flags.Bool("parents", false, "also write the vertex before each on a shortest path"),
-	}
+// Routes is the result of [BFS] and [SSSP].
+type Routes[T graph.Number] struct {
+	// Distance is [graph.Infinity] where there is no path. With a target, it may be too great beyond that one's.
+	Distance []T
+	// Parent is set if the options ask for parents.
+	Parent []graph.Key
+	// Path leads from a source to the target, if there is one, and is the same on every task. If the target was
+	// not Reached, it holds that alone.
+	Path    []graph.Key
+	Reached bool
 }
 
 // A search returns the distance to each vertex. If target is not NoKey, the distances need be right only
 // up to the target's, and the others may be too great.
 type search[T graph.Number] func(g *graph.Graph, sources []graph.Vertex, target graph.Key) []T
 
-func runRoutes[T graph.Number](p *bsp.Peer, o routeOptions, options graph.Options, name string, search search[T]) error {
-	if len(*o.sources) == 0 {
-		return fmt.Errorf("a %s is measured from a vertex: give its id with --source", name)
+func routeKernel[T graph.Number](view graph.Options, column string, search search[T]) kernel[RouteOptions, Routes[T]] {
+	return kernel[RouteOptions, Routes[T]]{
+		view:    always[RouteOptions](view),
+		compute: search.routes,
+		columns: func(o RouteOptions, r Routes[T]) []graph.Column {
+			if o.Parents {
+				return []graph.Column{graph.Distances(column, r.Distance), graph.Labels("parent", r.Parent)}
+			}
+			return []graph.Column{graph.Distances(column, r.Distance)}
+		},
+		summarize: summarizeRoutes[T],
+		path:      func(r Routes[T]) []graph.Key { return r.Path },
 	}
-	g, err := graph.Load(p, options)
+}
+
+func (search search[T]) routes(g *graph.Graph, o RouteOptions) (r Routes[T], err error) {
+	sources, err := findIDs(g, o.Source)
 	if err != nil {
-		return err
-	}
-	sources, err := o.sources.find(g)
-	if err != nil {
-		return fmt.Errorf("--source: %w", err)
+		return r, fmt.Errorf("--source: %w", err)
 	}
 	target := graph.NoKey
-	if *o.target != "" {
-		if target = g.Keys([]string{*o.target})[0]; target == graph.NoKey {
-			return fmt.Errorf("--target: the graph has no vertex %q", *o.target)
+	if o.Target != "" {
+		if target = g.Keys([]string{o.Target})[0]; target == graph.NoKey {
+			return r, fmt.Errorf("--target: the graph has no vertex %q", o.Target)
 		}
 	}
-
 	distance := search(g, slices.Clone(sources), target)
-	columns := []graph.Column{graph.Distances(name, distance)}
 	var parent []graph.Key
-	if *o.parents || target != graph.NoKey {
+	if o.Parents || target != graph.NoKey {
 		parent = chooseParents(g, sources, distance)
 	}
-	if *o.parents {
-		columns = append(columns, graph.Labels("parent", parent))
+	if r.Distance = distance[:g.Owned()]; o.Parents {
+		r.Parent = parent[:g.Owned()]
 	}
-	infinity := graph.Infinity[T]()
-	if target == graph.NoKey {
-		p.Phase(bsp.Write)
-		reached := bsp.AllReduce(p, len(g.Select(func(v graph.Vertex) bool { return distance[v] != infinity })), bsp.Sum)
-		p.Summarize("reached", strconv.Itoa(reached))
-		return g.Write(columns[0], columns[1:]...)
+	if r.Reached = distanceTo(g, target, distance) != graph.Infinity[T](); r.Reached {
+		r.Path = pathTo(g, target, parent)
+	} else if target != graph.NoKey {
+		r.Path = []graph.Key{target}
 	}
-	path := []graph.Key{target}
-	if distanceTo(g, target, distance) == infinity {
-		p.Summarize("path", "none: the target cannot be reached")
-	} else {
-		path = pathTo(g, target, parent)
-		p.Summarize("edges on the path", strconv.Itoa(len(path)-1))
+	return r, nil
+}
+
+func summarizeRoutes[T graph.Number](g *graph.Graph, _ RouteOptions, r Routes[T], say func(name, value string)) {
+	switch infinity := graph.Infinity[T](); {
+	case r.Path == nil:
+		reached := g.Select(func(v graph.Vertex) bool { return r.Distance[v] != infinity })
+		say("reached", strconv.Itoa(bsp.AllReduce(g.Peer(), len(reached), bsp.Sum)))
+	case r.Reached:
+		say("edges on the path", strconv.Itoa(len(r.Path)-1))
+	default:
+		say("path", "none: the target cannot be reached")
 	}
-	return g.WritePath(path, columns...)
 }
 
 // distanceTo returns the distance that target has so far. It is collective, unless there is no target.

@@ -1,5 +1,12 @@
 package algo
 
+import (
+	"math"
+	"strconv"
+
+	"github.com/lockstep-bsp/lockstep/bsp/graph"
+)
+
 // Strong components by shrinking the graph until no edge is left. Each round applies one of three
 // reductions and builds a graph of the rest. The next is tried only when those before it achieve little.
 //
@@ -13,14 +20,8 @@ package algo
 //
 // A removed vertex leaves clues to its component, which are read at the end from the last round back.
 
-import (
-	"flag"
-	"math"
-	"strconv"
-
-	"github.com/lockstep-bsp/lockstep/bsp"
-	"github.com/lockstep-bsp/lockstep/bsp/graph"
-)
+// SCC labels each vertex with the least key among those that it reaches and that reach it.
+func SCC(g *graph.Graph, o ComponentOptions) (Groups, error) { return sccKernel.call(g, o) }
 
 // A clue says that a vertex lies on a path between two that outlast it. So if those are in one component,
 // it is in that too. All three are keys of the input.
@@ -34,70 +35,58 @@ const (
 	splitting
 )
 
-// shrinking is the state of the search for strong components.
-type shrinking struct {
-	Clues [][]clue // by round
-	Rest  edgeList // after the first round
-	Next  reduction
-	// For a split in progress, by direction: the least rank so far, and the vertices yet to pass theirs on.
-	Least    [2][]uint64
-	Frontier [2][]graph.Vertex
-}
-
 // A remainder is the graph of one round, and what the round makes of it.
 type remainder struct {
 	*graph.Graph
-	name     []graph.Key // each known vertex's key in the input
-	salt     uint64
-	channels []*graph.Channel[uint64]
-	clues    []clue
-	rest     edgeList
+	name  []graph.Key // each known vertex's key in the input
+	salt  uint64
+	clues []clue
+	rest  edgeList
 }
 
-// strongComponents labels each owned vertex of a directed graph without self loops with the least key of
-// its component.
-func strongComponents(g *graph.Graph) (label []graph.Key, err error) {
-	p, s := g.Peer(), shrinking{Next: contracting}
-	var r *remainder
-	for range p.Supersteps(&s) {
-		if r == nil { // the first superstep, or the first after a recovery
-			if r, err = s.remainder(g); err != nil {
-				return nil, err
-			}
+// strongComponents labels each owned vertex of a graph without self loops with the least key of its component.
+func strongComponents(g *graph.Graph) ([]graph.Key, error) {
+	if !g.Directed() {
+		return weakComponents(g)
+	}
+	var (
+		p      = g.Peer()
+		clues  [][]clue // by round
+		rest   edgeList
+		before int // the vertices of the last round
+		next   = contracting
+	)
+	for round := range p.Supersteps(&clues, &rest, &before, &next) {
+		r, err := newRemainder(g, &rest, round)
+		if err != nil {
+			return nil, err
+		}
+		if round == 1 || r.Vertices() < before-before/32 {
+			next = bypassing
 		}
 		p.Activity(int64(r.Owned()), 0)
-		switch s.Next {
+		switch next {
 		case bypassing:
 			r.bypass(r.Edges() < g.Edges()+g.Edges()/2)
 		case contracting:
 			r.contract()
 		case splitting:
-			if !r.spreadRanks(&s.Least, &s.Frontier) {
-				continue
-			}
-			r.split(s.Least[0], s.Least[1])
+			r.split(r.leastRanks())
 		}
-		s = shrinking{Clues: append(s.Clues, r.clues), Rest: r.rest, Next: (s.Next + 1) % (splitting + 1)}
-		if !anyTask(p, len(s.Rest.From) > 0) {
+		clues, rest, before, next = append(clues, r.clues), r.rest, r.Vertices(), (next+1)%(splitting+1)
+		if !anyTask(p, len(rest.From) > 0) {
 			break
 		}
-		before := r.Vertices()
-		if r, err = s.remainder(g); err != nil {
-			return nil, err
-		}
-		if len(s.Clues) == 1 || r.Vertices() < before-before/32 {
-			s.Next = bypassing
-		}
 	}
-	return followClues(g, s.Clues), p.Err()
+	return followClues(g, clues), nil
 }
 
-// remainder returns the graph for the next round. It is collective.
-func (s *shrinking) remainder(input *graph.Graph) (*remainder, error) {
-	if len(s.Clues) == 0 {
+// newRemainder returns the graph of a round. It is collective.
+func newRemainder(input *graph.Graph, rest *edgeList, round int) (*remainder, error) {
+	if round == 0 {
 		return &remainder{Graph: input, name: ownKeys(input)}, nil
 	}
-	g, err := s.Rest.build(input.Peer(), graph.Options{})
+	g, err := rest.build(input.Peer(), graph.Options{})
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +96,7 @@ func (s *shrinking) remainder(input *graph.Graph) (*remainder, error) {
 		name[v] = graph.Key(key)
 	})
 	graph.Mirror(g, name)
-	return &remainder{Graph: g, name: name, salt: uint64(len(s.Clues))}, nil
+	return &remainder{Graph: g, name: name, salt: uint64(round)}, nil
 }
 
 // keep passes on to the next round the edges that ends gives two different names, neither of them NoKey.
@@ -258,25 +247,33 @@ func localCycles(g *graph.Graph) forest {
 	return f
 }
 
-// spreadRanks passes the least ranks along and against the edges, as far as this task's vertices go and
-// one hop more. It reports whether they have settled. A rank has a vertex's name in its low half.
-func (r *remainder) spreadRanks(least *[2][]uint64, frontier *[2][]graph.Vertex) (settled bool) {
+// leastRanks returns the least rank among the vertices that reach each, and among those that it reaches. A rank has
+// a vertex's name in its low half. In a superstep, ranks go as far as this task's vertices do and one hop more.
+func (r *remainder) leastRanks() (above, below []uint64) {
+	var (
+		channels [2]*graph.Channel[uint64]
+		least    [2][]uint64
+		frontier [2][]graph.Vertex // has yet to pass its ranks on
+	)
 	for i, direction := range []graph.Direction{graph.Forward, graph.Backward} {
-		if len(r.channels) == i {
-			r.channels = append(r.channels, graph.NewChannel[uint64](r.Graph, direction, graph.Min))
+		channels[i] = graph.NewChannel[uint64](r.Graph, direction, graph.Min)
+		least[i], frontier[i] = graph.Fill(r.Graph, uint64(0)), r.Select(func(graph.Vertex) bool { return true })
+		for v, name := range r.name {
+			least[i][v] = scramble(name, r.salt)<<32 | uint64(name)
 		}
-		if len(least[i]) == 0 {
-			least[i], frontier[i] = graph.Fill(r.Graph, uint64(0)), r.Select(func(graph.Vertex) bool { return true })
-			for v, name := range r.name {
-				least[i][v] = scramble(name, r.salt)<<32 | uint64(name)
-			}
-		}
-		for len(frontier[i]) > 0 {
-			frontier[i] = r.channels[i].Push(frontier[i], least[i], least[i])
-		}
-		frontier[i] = r.channels[i].Flush(least[i])
 	}
-	return !anyTask(r.Peer(), len(frontier[0])+len(frontier[1]) > 0)
+	for range r.Peer().Supersteps(&least, &frontier) {
+		for i, channel := range channels {
+			for len(frontier[i]) > 0 {
+				frontier[i] = channel.Push(frontier[i], least[i], least[i])
+			}
+			frontier[i] = channel.Flush(least[i])
+		}
+		if !anyTask(r.Peer(), len(frontier[0])+len(frontier[1]) > 0) {
+			break
+		}
+	}
+	return least[0], least[1]
 }
 
 // split removes the components that are complete, and the edges that cannot be on a cycle.
@@ -328,27 +325,15 @@ func followClues(g *graph.Graph, rounds [][]clue) []graph.Key {
 	return graph.Lookup(g, least, last)
 }
 
-var sccProgram = Builtin{
+var sccKernel = componentKernel(graph.Options{DropLoops: true}, strongComponents)
+
+var sccProgram = Program{
 	Name:    "scc",
 	Summary: "find the strongly connected components",
 	Help: `Each vertex is labelled with the least id among the vertices that it reaches and that reach it, following
 the direction of the edges. In an undirected graph this is the same as wcc.`,
 	Example:       "bspctl submit scc --input edges.txt --output components",
-	BarrierWindow: traversalWindow,
-	New: func(*flag.FlagSet) func(*bsp.Peer) error {
-		return func(p *bsp.Peer) error {
-			g, err := graph.Load(p, graph.Options{DropLoops: true})
-			if err != nil {
-				return err
-			}
-			var label []graph.Key
-			if !g.Directed() {
-				label = weakComponents(g)
-			} else if label, err = strongComponents(g); err != nil {
-				return err
-			}
-			summarizeGroups(g, "components", label)
-			return g.Write(graph.Labels("component", label))
-		}
-	},
+	barrierWindow: traversalWindow,
+	revision:      1,
+	kernel:        sccKernel,
 }

@@ -1,14 +1,6 @@
 package algo
 
-// Shortest paths by Meyer and Sanders's delta-stepping, within a horizon that all tasks share.
-//
-// Vertices whose distance has fallen wait in buckets by distance. In a superstep each task empties its
-// buckets up to the horizon, nearest first, without a word to the others; then they exchange what they
-// found for each other's vertices. A near horizon wastes no work on distances that another task will
-// better, and a far one needs few supersteps, so it moves out for as long as supersteps are short.
-
 import (
-	"flag"
 	"math"
 	"slices"
 
@@ -16,6 +8,16 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
 )
+
+// Shortest paths by Meyer and Sanders's delta-stepping, within a horizon that all tasks share.
+//
+// Vertices whose distance has fallen wait in buckets by distance. In a superstep each task empties its
+// buckets up to the horizon, nearest first, without a word to the others; then they exchange what they
+// found for each other's vertices. A near horizon wastes no work on distances that another task will
+// better, and a far one needs few supersteps, so it moves out for as long as supersteps are short.
+
+// SSSP returns the least total weight of a path from a source to each vertex. The graph must have weights.
+func SSSP(g *graph.Graph, o RouteOptions) (Routes[float64], error) { return ssspKernel.call(g, o) }
 
 // shortSuperstep is the number of edges that take a task about as long as an exchange and a barrier do.
 const shortSuperstep = 1 << 15
@@ -30,7 +32,7 @@ func shortestPaths(g *graph.Graph, sources []graph.Vertex, target graph.Key) []f
 		distance[v], waits[v] = 0, true
 	}
 	var queue *buckets
-	agreed, reach := bsp.NewAggregator(p, "progress", progress{Nearest: math.Inf(1)}, progress.and), width
+	agreed, reach := bsp.NewAggregator(p, "sssp", progress{Nearest: math.Inf(1)}, progress.and), width
 	for step := range p.Supersteps(&distance, &waits, &reach) {
 		var last progress
 		if step > 0 {
@@ -94,7 +96,9 @@ func bucketWidth(g *graph.Graph) float64 {
 	return 1
 }
 
-var ssspProgram = Builtin{
+var ssspKernel = routeKernel(graph.Options{Weights: graphio.RequireWeights, DropLoops: true}, "distance", shortestPaths)
+
+var ssspProgram = Program{
 	Name:    "sssp",
 	Summary: "find the shortest weighted paths from a source",
 	Help: `The distance of a vertex is the least total weight of a path to it from a source, or inf if there is none.
@@ -102,10 +106,7 @@ Every edge needs a weight, which must not be negative. A repeated edge has its l
 
 ` + routeHelp,
 	Example:       "bspctl submit sssp --input roads.txt --source 1 --output distances",
-	BarrierWindow: traversalWindow,
-	Required:      []string{"source"},
-	New: func(flags *flag.FlagSet) func(*bsp.Peer) error {
-		r, options := routeFlags(flags), graph.Options{Weights: graphio.RequireWeights, DropLoops: true}
-		return func(p *bsp.Peer) error { return runRoutes(p, r, options, "distance", shortestPaths) }
-	},
+	barrierWindow: traversalWindow,
+	revision:      1,
+	kernel:        ssspKernel,
 }

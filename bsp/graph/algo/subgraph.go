@@ -50,7 +50,7 @@ func ownKeys(g *graph.Graph) []graph.Key {
 }
 
 // An edgeList is a task's part of a graph that a program has made. Checkpoints hold no topology, so the
-// program keeps this in its state, and builds the graph again after a recovery.
+// program keeps this in its state, and builds the graph in the turn that uses it.
 type edgeList struct {
 	From, To []graph.Key
 	Weights  []float64

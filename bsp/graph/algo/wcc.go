@@ -1,5 +1,13 @@
 package algo
 
+import (
+	"slices"
+	"sync/atomic"
+
+	"github.com/lockstep-bsp/lockstep/bsp"
+	"github.com/lockstep-bsp/lockstep/bsp/graph"
+)
+
 // Weak components by union-find within each task, and hooking between tasks.
 //
 // A task first joins the vertices it knows into sets, along its own edges. Like Sutton's Afforest, it joins
@@ -10,18 +18,11 @@ package algo
 // superstep each root that shares a set with a lesser label is hooked to it, and then pointers jump until
 // all point to roots. That at least halves the trees every two supersteps, however long the paths are.
 
-import (
-	"flag"
-	"slices"
-	"strconv"
-	"sync/atomic"
-
-	"github.com/lockstep-bsp/lockstep/bsp"
-	"github.com/lockstep-bsp/lockstep/bsp/graph"
-)
+// WCC labels each vertex with the least key that edges join it to, in either direction.
+func WCC(g *graph.Graph, o ComponentOptions) (Groups, error) { return wccKernel.call(g, o) }
 
 // weakComponents labels each owned vertex with the least key of its component.
-func weakComponents(g *graph.Graph) []graph.Key {
+func weakComponents(g *graph.Graph) ([]graph.Key, error) {
 	set, label := localSets(g), graph.Fill(g, graph.NoKey)
 	g.Each(func(v graph.Vertex) { label[v] = g.Key(v) })
 	for range g.Peer().Supersteps(&label) {
@@ -29,7 +30,7 @@ func weakComponents(g *graph.Graph) []graph.Key {
 			break
 		}
 	}
-	return label
+	return label, g.Peer().Err()
 }
 
 // hookSets is one round of hooking and jumping, on labels that start as the vertices' own keys. It reports
@@ -177,32 +178,13 @@ func (f forest) join(v graph.Vertex, others []graph.Vertex) {
 	}
 }
 
-// summarizeGroups adds the number of different labels, and the size of the largest group, to the summary.
-func summarizeGroups(g *graph.Graph, plural string, label []graph.Key) {
-	p := g.Peer()
-	p.Phase(bsp.Write)
-	var groups, largest int64
-	for _, size := range g.GroupSizes(label) {
-		groups, largest = groups+min(size, 1), max(largest, size)
-	}
-	p.Summarize(plural, strconv.FormatInt(bsp.AllReduce(p, groups, bsp.Sum), 10))
-	p.Summarize("largest", strconv.FormatInt(bsp.AllReduce(p, largest, bsp.Max), 10))
-}
+var wccKernel = componentKernel(graph.Options{}, weakComponents)
 
-var wccProgram = Builtin{
-	Name:    "wcc",
-	Summary: "find the connected components, ignoring direction",
-	Help:    "Each vertex is labelled with the least id among the vertices that edges join it to, in either direction.",
-	Example: "bspctl submit wcc --input edges.txt --output components",
-	New: func(*flag.FlagSet) func(*bsp.Peer) error {
-		return func(p *bsp.Peer) error {
-			g, err := graph.Load(p, graph.Options{})
-			if err != nil {
-				return err
-			}
-			label := weakComponents(g)
-			summarizeGroups(g, "components", label)
-			return g.Write(graph.Labels("component", label))
-		}
-	},
+var wccProgram = Program{
+	Name:     "wcc",
+	Summary:  "find the connected components, ignoring direction",
+	Help:     "Each vertex is labelled with the least id among the vertices that edges join it to, in either direction.",
+	Example:  "bspctl submit wcc --input edges.txt --output components",
+	revision: 1,
+	kernel:   wccKernel,
 }

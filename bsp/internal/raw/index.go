@@ -7,3 +7,11 @@ func At[T any, I ~uint32](s []T, i I) T {
 	var element T
 	return *(*T)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(s)), uintptr(i)*unsafe.Sizeof(element)))
 }
+
+// OneIf compiles to no branch, for conditions that a processor cannot predict.
+func OneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
+}

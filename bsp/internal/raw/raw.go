@@ -33,6 +33,14 @@ func FlatType(t reflect.Type) bool {
 	}
 }
 
+// Array is [Large] for any type.
+func Array[T any](n int) []T {
+	if Flat[T]() {
+		return Large[T](n)
+	}
+	return make([]T, n)
+}
+
 // Size returns the number of bytes in a T.
 func Size[T any]() int {
 	var v T

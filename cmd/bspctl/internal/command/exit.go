@@ -24,7 +24,7 @@ func Main(args []string) int {
 	ctx, stop := interruptible()
 	defer stop()
 
-	root := newRoot()
+	root := newRoot(args)
 	root.SetArgs(args)
 	// Cobra would add these two only as it runs, too late for prepare.
 	root.InitDefaultCompletionCmd()

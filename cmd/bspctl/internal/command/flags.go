@@ -88,20 +88,29 @@ func nonEmpty(text string) error {
 func forward(to *pflag.FlagSet, from *flag.FlagSet, settings *[]wire.Setting) {
 	from.VisitAll(func(original *flag.Flag) {
 		f := pflag.PFlagFromGoFlag(original)
-		f.Value = setting{f.Value, f.Name, settings}
+		f.Value = setting{f.Value, f.Name, f.NoOptDefVal != "", settings}
 		to.AddFlag(f)
 	})
 }
 
 type setting struct {
 	pflag.Value
-	name string
-	list *[]wire.Setting
+	name     string
+	isSwitch bool
+	list     *[]wire.Setting
 }
 
 func (s setting) Set(text string) error {
 	*s.list = append(*s.list, wire.Setting{Name: s.name, Value: text})
 	return s.Value.Set(text)
+}
+
+// Type keeps the help from giving a switch a value.
+func (s setting) Type() string {
+	if s.isSwitch {
+		return "bool"
+	}
+	return s.Value.Type()
 }
 
 // newFlagSection returns flags that the help shows under a title, in the order declared.
@@ -124,7 +133,9 @@ func addFlagSections(cmd *cobra.Command, sections ...*pflag.FlagSet) {
 		if cmd.HasSubCommands() {
 			text += "\nBuilt-in programs, each with its own --help:\n"
 			for _, child := range cmd.Commands() {
-				text += fmt.Sprintf("  %-*s %s\n", child.NamePadding()+1, child.Name(), child.Short)
+				if !child.Hidden {
+					text += fmt.Sprintf("  %-*s %s\n", child.NamePadding()+1, child.Name(), child.Short)
+				}
 			}
 		}
 		for _, section := range sections {

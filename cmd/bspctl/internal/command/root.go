@@ -9,7 +9,7 @@ import (
 )
 
 // newRoot returns the tree of commands. Help lists them in this order.
-func newRoot() *cobra.Command {
+func newRoot(args []string) *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use:   "bspctl",
@@ -27,7 +27,7 @@ process or on a cluster that survives the loss of any machine.`,
 		SilenceUsage:  true,
 	}
 	addSection(root, "Jobs:",
-		newSubmit(),
+		newSubmit(args),
 		newJob(),
 		newUI(),
 	)

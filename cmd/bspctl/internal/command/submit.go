@@ -18,18 +18,21 @@ import (
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/embedded"
 )
 
-// newSubmit returns the command that submits an executable. Each built-in program is a child of it.
-func newSubmit() *cobra.Command {
+// newSubmit returns the command that submits an executable. Each built-in program is a child of it, and so is
+// any list of them in the command line.
+func newSubmit(args []string) *cobra.Command {
 	s := new(submission)
 	cmd := &cobra.Command{
 		Use:   "submit PROGRAM [flags] [-- ARGS]",
 		Short: "Run a built-in program, an executable or a script",
-		Long: `Run a job. PROGRAM is a built-in one, or the path of a Go executable, a .py file or a script with a #!
-line. Its own arguments follow --.
+		Long: `Run a job. PROGRAM is a built-in one, or several with commas between, which share one load of the graph and
+give one table. Or it is the path of a Go executable, a .py file or a script with a #! line, whose own
+arguments follow --.
 
 The job runs inside this process, unless --cluster or BSP_CLUSTER names a cluster. Its result goes to
 --output, or else to standard output; progress and a summary go to standard error.`,
 		Example: `  bspctl submit pagerank --input edges.txt
+  bspctl submit pagerank,wcc,kcore --input edges.txt --output vertices.csv
   bspctl submit sssp --input roads.csv --source Lyon --output distances.csv
   bspctl submit wcc --input 's3://graphs/follows/*.gz' --output s3://graphs/components --cluster team.toml
   bspctl submit ./tokenring --tasks 4 -- --rounds 10
@@ -56,15 +59,19 @@ The job runs inside this process, unless --cluster or BSP_CLUSTER names a cluste
 		},
 	}
 	s.declare(cmd, forwardedFlags())
-	for _, b := range algo.All() {
-		cmd.AddCommand(newBuiltin(b))
+	for _, b := range algo.Programs() {
+		cmd.AddCommand(newBuiltin(b.Name))
+	}
+	for _, names := range listsIn(args) {
+		cmd.AddCommand(newBuiltin(names))
 	}
 	return cmd
 }
 
 // submission is a job as the command line describes it.
 type submission struct {
-	spec wire.JobSpec
+	spec    wire.JobSpec
+	builtin algo.Job
 	// executable is the path of the program, unless it is a built-in.
 	executable string
 	sideFiles  []string

@@ -1,10 +1,10 @@
 package command
 
 import (
-	"flag"
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,15 +17,30 @@ import (
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/display"
 )
 
-// newBuiltin returns the command that submits one built-in program, with that program's help and flags.
-func newBuiltin(b algo.Builtin) *cobra.Command {
-	s := new(submission)
-	s.spec.Program.Builtin = b.Name
+// newBuiltin returns the command that submits some built-in programs, with their help and flags.
+func newBuiltin(names string) *cobra.Command {
+	job, err := algo.Find(names)
+	if err != nil {
+		return &cobra.Command{Use: names, Hidden: true, DisableFlagParsing: true, RunE: func(cmd *cobra.Command, _ []string) error {
+			return usagef("%w%s", err, suggestProgram(cmd.Parent(), names))
+		}}
+	}
+	var help []string
+	for _, program := range job {
+		help = append(help, fmt.Sprintf("%s: %s.\n\n%s", program.Name, program.Summary, program.Help))
+	}
+	example := job[0].Example
+	if len(job) > 1 {
+		example = "bspctl submit " + names + " --input edges.txt --output vertices.csv"
+	}
+	s := &submission{builtin: job}
+	s.spec.Program.Builtin = names
 	cmd := &cobra.Command{
-		Use:     b.Name + " --input PATH",
-		Short:   b.Summary,
-		Long:    fmt.Sprintf("%s: %s.\n\n%s", b.Name, b.Summary, b.Help),
-		Example: "  " + strings.ReplaceAll(b.Example, "\n", "\n  "),
+		Use:     names + " --input PATH",
+		Short:   job[0].Summary,
+		Long:    strings.Join(help, "\n\n"),
+		Example: "  " + example,
+		Hidden:  len(job) > 1,
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 0 && cmd.ArgsLenAtDash() == 0 {
 				return fmt.Errorf("unexpected argument %q; a built-in program takes its flags without --", args[0])
@@ -36,16 +51,36 @@ func newBuiltin(b algo.Builtin) *cobra.Command {
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error { return s.run(cmd) },
 	}
-	own := flag.NewFlagSet(b.Name, flag.ContinueOnError)
-	b.New(own)
+	own, required := job.Flags()
 	s.declare(cmd, own)
-	require(cmd, append([]string{"input"}, b.Required...)...)
+	require(cmd, append(required, "input")...)
 	return cmd
+}
+
+func isBuiltin(name string) bool {
+	_, err := algo.Find(name)
+	return err == nil
+}
+
+// listsIn returns the words of a command line that are meant as lists of programs, if they stand for the program.
+func listsIn(args []string) []string {
+	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(args))), func(word string) bool {
+		return !strings.Contains(word, ",") || strings.ContainsAny(word, "/. ") || !slices.ContainsFunc(strings.Split(word, ","), isBuiltin)
+	})
+}
+
+func suggestProgram(submit *cobra.Command, names string) string {
+	for name := range strings.SplitSeq(names, ",") {
+		if name != "" && !isBuiltin(name) {
+			return suggest(submit, name)
+		}
+	}
+	return ""
 }
 
 func builtinNames() string {
 	var names []string
-	for _, b := range algo.All() {
+	for _, b := range algo.Programs() {
 		names = append(names, b.Name)
 	}
 	return strings.Join(names, ", ")
@@ -63,7 +98,7 @@ func newPrograms() *cobra.Command {
 				Summary string `json:"summary"`
 			}
 			programs, table := []program{}, display.NewTable()
-			for _, b := range algo.All() {
+			for _, b := range algo.Programs() {
 				programs = append(programs, program{b.Name, b.Summary})
 				table.Row(b.Name, b.Summary)
 			}
@@ -81,12 +116,12 @@ func newWorker() *cobra.Command {
 		Hidden: true,
 		Args:   takes("PROGRAM"),
 		RunE: func(_ *cobra.Command, args []string) error {
-			b, ok := algo.Find(args[0])
-			program := b.Program()
+			job, err := algo.Find(args[0])
+			program := job.Program()
 			if args[0] == wire.StreamingProgram {
 				program = bsp.Program{Run: streaming.Submitted}
-			} else if !ok {
-				return fmt.Errorf("this groom's bspctl has no program %q; it has %s", args[0], builtinNames())
+			} else if err != nil {
+				return fmt.Errorf("in this groom's bspctl, %w", err)
 			}
 			// From here on it is like any user's program.
 			signal.Reset()

@@ -144,6 +144,11 @@ func (s *submission) check(cmd *cobra.Command) error {
 	if _, err := readingOptions(cmd, spec.Settings); err != nil {
 		return err
 	}
+	if s.builtin != nil {
+		if err := s.builtin.Check(spec.Settings); err != nil {
+			return err
+		}
+	}
 	if s.detach && profileOf(cmd) == "" {
 		return fmt.Errorf("--detach needs a cluster, since an embedded job ends with this command; name one with --cluster or %s", clusterVariable)
 	}

@@ -76,6 +76,6 @@ func beside(ctx context.Context, server, work func(context.Context) error) error
 }
 
 func builtin(name string) (bsp.Program, bool) {
-	b, ok := algo.Find(name)
-	return b.Program(), ok
+	job, err := algo.Find(name)
+	return job.Program(), err == nil
 }

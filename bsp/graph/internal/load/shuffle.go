@@ -1,25 +1,30 @@
-package graph
+package load
 
 import (
 	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/parallel"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 )
 
 // shuffle sends each edge to the owners of its two ends, and returns the edges that this task is sent.
 // It goes in small rounds, and fills the blocks that it has emptied, so the edges are never in memory twice.
-func (g *Graph) shuffle(edges []*block, weighted bool) []*block {
-	p := g.peer
+func (l *loader) shuffle(edges []*block, weighted bool) []*block {
+	p := l.p
 	if p.Size() == 1 {
 		return edges
 	}
-	parts, perRound := pieces(edges), max(8, 2*g.Cores())
+	parts, perRound := pieces(edges), max(8, 2*l.p.Cores())
 	received, sent := blockList{weighted: weighted}, 0
-	for range bsp.AllReduce(p, (len(parts)+perRound-1)/perRound, bsp.Max) {
+	endLists := [2][][]uint32{make([][]uint32, p.Size()), make([][]uint32, p.Size())}
+	weightLists := [2][][]float64{make([][]float64, p.Size()), make([][]float64, p.Size())}
+	for turn := range bsp.AllReduce(p, (len(parts)+perRound-1)/perRound, bsp.Max) {
 		round := parts[:min(perRound, len(parts))]
 		parts = parts[len(round):]
-		ends, weights := outbox[uint32](g), outbox[float64](g)
-		g.route(round, ends, weights)
+		// Two sets of lists take turns, since a receiver in the same process reads them until its next collective.
+		ends, weights := endLists[turn%2], weightLists[turn%2]
+		l.route(round, ends, weights)
 		for _, part := range round {
 			if sent += len(part.ends); sent == len(edges[0].ends) {
 				received.spare, edges, sent = append(received.spare, edges[0]), edges[1:], 0
@@ -44,20 +49,19 @@ func (g *Graph) shuffle(edges []*block, weighted bool) []*block {
 	for _, b := range received.spare {
 		b.discard()
 	}
-	clear(g.buffers)
 	return received.blocks
 }
 
 // route copies edges into a list for each task.
-func (g *Graph) route(parts []block, ends [][]uint32, weights [][]float64) {
-	names := g.names
+func (l *loader) route(parts []block, ends [][]uint32, weights [][]float64) {
+	names := &l.Directory
 	next := make([][]int, len(parts)) // where each piece's edges go in each list
-	g.Parallel(len(parts), func(_, i int) {
+	parallel.For(l.p.Cores(), len(parts), func(_, i int) {
 		counts, part := make([]int, len(ends), len(ends)+cacheLine), parts[i].ends
 		for e := 0; e+1 < len(part); e += 2 {
-			from, to := names.owner(part[e]), names.owner(part[e+1])
+			from, to := names.Owner(part[e]), names.Owner(part[e+1])
 			counts[from]++
-			counts[to] += oneIf(from != to)
+			counts[to] += raw.OneIf(from != to)
 		}
 		next[i] = counts
 	})
@@ -66,15 +70,16 @@ func (g *Graph) route(parts []block, ends [][]uint32, weights [][]float64) {
 		for _, counts := range next {
 			counts[task], size = size, size+counts[task]
 		}
-		if ends[task] = slices.Grow(ends[task], 2*size)[:2*size]; size > 0 && parts[0].weights != nil {
+		ends[task], weights[task] = slices.Grow(ends[task][:0], 2*size)[:2*size], weights[task][:0]
+		if size > 0 && parts[0].weights != nil {
 			weights[task] = slices.Grow(weights[task], size)[:size]
 		}
 	}
-	g.Parallel(len(parts), func(_, i int) {
+	parallel.For(l.p.Cores(), len(parts), func(_, i int) {
 		next, part := next[i], parts[i]
 		for e := range len(part.ends) / 2 {
 			src, dst := part.ends[2*e], part.ends[2*e+1]
-			from, to := names.owner(src), names.owner(dst)
+			from, to := names.Owner(src), names.Owner(dst)
 			// An edge inside one task is written twice to one place, which is cheaper than a branch.
 			x, y := next[from], next[to]
 			next[from], next[to] = x+1, y+1
@@ -89,11 +94,3 @@ func (g *Graph) route(parts []block, ends [][]uint32, weights [][]float64) {
 
 // cacheLine is the number of words that keeps one core's counters away from another's.
 const cacheLine = 16
-
-// oneIf compiles to no branch, for conditions that a processor cannot predict.
-func oneIf(condition bool) int {
-	if condition {
-		return 1
-	}
-	return 0
-}

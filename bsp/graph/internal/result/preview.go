@@ -1,10 +1,8 @@
-package graph
+package result
 
 import (
-	"cmp"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -14,64 +12,34 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
 )
 
-// previewRows is the most rows that a preview has.
-const previewRows = 20
+// PreviewRows is the most rows that a preview has.
+const PreviewRows = 20
 
-// bestRows returns the rows of the vertices with the highest scores, those with lower ids first.
-func (g *Graph) bestRows(columns []Column, score func(Vertex) float64) [][]string {
-	var best []Vertex
-	for _, v := range g.byKey {
-		at := len(best)
-		for at > 0 && score(v) > score(best[at-1]) {
-			at--
-		}
-		if at < previewRows {
-			best = slices.Insert(best[:min(len(best), previewRows-1)], at, v)
-		}
-	}
-	type scored struct {
-		Score float64
-		Row   []string
-	}
-	table := g.table(columns, best)
-	own := make([]scored, len(best))
-	for i, row := range textRows(table) {
-		own[i] = scored{score(best[i]), row}
-	}
-	all := slices.Concat(bsp.AllGather(g.peer, own)...)
-	slices.SortStableFunc(all, func(a, b scored) int { return cmp.Compare(b.Score, a.Score) })
-	rows := [][]string{headings(table)}
-	for _, s := range all[:min(len(all), previewRows)] {
-		rows = append(rows, s.Row)
-	}
-	return rows
-}
-
-// histogram counts the values of all tasks in ranges of a round width.
-func (g *Graph) histogram(name string, values []float64) [][]string {
+// Histogram counts the values of all tasks in ranges of a round width. It is collective.
+func Histogram(p *bsp.Peer, name string, values []float64) [][]string {
 	least, greatest, fraction := math.Inf(1), math.Inf(-1), 0.0
 	for _, x := range values {
 		if isFinite(x) {
 			least, greatest, fraction = min(least, x), max(greatest, x), max(fraction, x-math.Floor(x))
 		}
 	}
-	least, greatest = bsp.AllReduce(g.peer, least, bsp.Min), bsp.AllReduce(g.peer, greatest, bsp.Max)
-	whole := bsp.AllReduce(g.peer, fraction, bsp.Max) == 0
+	least, greatest = bsp.AllReduce(p, least, bsp.Min), bsp.AllReduce(p, greatest, bsp.Max)
+	whole := bsp.AllReduce(p, fraction, bsp.Max) == 0
 	width := 1.0
-	if span := (greatest - least) / (previewRows - 3); span > 1 || span > 0 && !whole {
+	if span := (greatest - least) / (PreviewRows - 3); span > 1 || span > 0 && !whole {
 		width = roundUp(span)
 	}
 	start := math.Floor(least/width) * width
 
-	var counts [previewRows]int64 // the last is for values that are not finite
+	var counts [PreviewRows]int64 // the last is for values that are not finite
 	for _, x := range values {
 		if isFinite(x) {
-			counts[min(max(0, int((x-start)/width)), previewRows-2)]++
+			counts[min(max(0, int((x-start)/width)), PreviewRows-2)]++
 		} else {
-			counts[previewRows-1]++
+			counts[PreviewRows-1]++
 		}
 	}
-	all := bsp.AllGather(g.peer, counts)
+	all := bsp.AllGather(p, counts)
 	rows := [][]string{{name, "vertices"}}
 	for bin := range counts {
 		var count int64
@@ -83,7 +51,7 @@ func (g *Graph) histogram(name string, values []float64) [][]string {
 		switch {
 		case count == 0:
 			continue
-		case bin == previewRows-1:
+		case bin == PreviewRows-1:
 			label = "inf"
 		case whole && width == 1:
 			label = briefly(from)
@@ -119,17 +87,12 @@ func briefly(x float64) string {
 	return strconv.FormatFloat(x, 'g', 6, 64)
 }
 
-func headings(table []graphio.Column) []string {
-	names := make([]string, len(table))
-	for i, column := range table {
-		names[i] = column.Name
-	}
-	return names
-}
-
-func textRows(table []graphio.Column) [][]string {
-	rows := make([][]string, table[0].Len())
+// Text returns the rows of a table as a person is shown them, headings first.
+func Text(table []graphio.Column) [][]string {
+	all := make([][]string, 1+table[0].Len())
+	rows := all[1:]
 	for _, column := range table {
+		all[0] = append(all[0], column.Name)
 		for i, n := range column.Ints {
 			rows[i] = append(rows[i], strconv.FormatInt(n, 10))
 		}
@@ -144,15 +107,15 @@ func textRows(table []graphio.Column) [][]string {
 			rows[i] = append(rows[i], text)
 		}
 	}
-	return rows
+	return all
 }
 
-// printTable has the first task write rows in aligned columns.
-func (g *Graph) printTable(rows [][]string) error {
-	if g.peer.Rank() != 0 {
+// Print has the first task write rows in aligned columns.
+func Print(p *bsp.Peer, rows [][]string) error {
+	if p.Rank() != 0 {
 		return nil
 	}
-	w := tabwriter.NewWriter(g.peer.Output(), 0, 0, 2, ' ', 0)
+	w := tabwriter.NewWriter(p.Output(), 0, 0, 2, ' ', 0)
 	for _, row := range rows {
 		fmt.Fprintln(w, strings.Join(row, "\t"))
 	}

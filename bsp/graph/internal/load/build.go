@@ -1,29 +1,27 @@
-package graph
+package load
 
 import (
-	"runtime/debug"
-
-	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/parallel"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 )
 
-// buildRows makes Out and In from edges between known vertices, discards the edges, and returns the
-// number of distinct self loops.
-func (g *Graph) buildRows(edges []*block) (loops int64) {
+// buildRows makes the rows of g from edges between known vertices, and returns the number of distinct self loops.
+// The last call discards the edges.
+func (l *loader) buildRows(g *data.Graph, edges []*block, last bool) (loops int64) {
 	var out, in *banded
-	if g.options.Undirected {
-		out = g.scatter(edges, 0, 1)
+	if g.Undirected {
+		out = l.scatter(edges, g.Weighted, 0, 1)
 	} else {
-		out, in = g.scatter(edges, 0), g.scatter(edges, 1)
+		out, in = l.scatter(edges, g.Weighted, 0), l.scatter(edges, g.Weighted, 1)
 	}
-	for _, b := range edges {
-		b.discard()
+	for i := 0; i < len(edges) && last; i++ {
+		edges[i].discard()
 	}
-	g.Out, loops = g.tidy(out)
+	g.Out, loops = l.tidy(out, g.Form)
 	if g.In = g.Out; in != nil {
-		g.In, _ = g.tidy(in)
+		g.In, _ = l.tidy(in, g.Form)
 	}
-	g.chunks = cutChunks(g.Owned(), func(v Vertex) int { return max(g.Out.Degree(v), g.In.Degree(v)) })
 	return loops
 }
 
@@ -38,12 +36,12 @@ type banded struct {
 // scatter is a counting sort of edges into the bands of their sources (side 0), their targets (side 1) or
 // both. Each lane has a cursor of its own in every band, which is several times faster than atomic ones.
 // Mirrors have no rows: their entries all go to a spare place, since a branch would be mispredicted.
-func (g *Graph) scatter(edges []*block, sides ...int) *banded {
-	b, parts := &banded{bands: newBands(g.Owned(), g.mirrors.known())}, pieces(edges)
+func (l *loader) scatter(edges []*block, weighted bool, sides ...int) *banded {
+	b, parts := &banded{bands: newBands(l.Owned(), l.Known())}, pieces(edges)
 	spare := b.count()
-	cursors := make([][]int64, lanes(g.Cores(), edges, spare))
+	cursors := make([][]int64, lanes(l.p.Cores(), edges, spare))
 	inLanes := func(work func(cursor []int64, part block, side int)) {
-		g.Parallel(len(cursors), func(_, lane int) {
+		parallel.For(l.p.Cores(), len(cursors), func(_, lane int) {
 			for i := lane; i < len(parts); i += len(cursors) {
 				for _, side := range sides {
 					work(cursors[lane], parts[i], side)
@@ -67,15 +65,11 @@ func (g *Graph) scatter(edges []*block, sides ...int) *banded {
 	for _, cursor := range cursors {
 		cursor[spare], size = size, size+cacheLine
 	}
-	if b.entries = raw.Large[Vertex](int(size)); g.options.Weights != graphio.IgnoreWeights {
+	if b.entries = raw.Large[Vertex](int(size)); weighted {
 		b.weights = raw.Large[float64](int(size))
 	}
-	if size > mostBlock {
-		// Filling the rows is the peak of a job's memory, so first return what numbering the vertices left.
-		debug.FreeOSMemory()
-	}
-	faultIn(g, b.entries)
-	faultIn(g, b.weights)
+	faultIn(l.p.Cores(), b.entries)
+	faultIn(l.p.Cores(), b.weights)
 	inLanes(b.place)
 	for _, cursor := range cursors {
 		raw.Discard(cursor)
@@ -85,7 +79,7 @@ func (g *Graph) scatter(edges []*block, sides ...int) *banded {
 
 // cursorOf returns the band of an owned vertex and 1, or spare and 0 for a mirror.
 func (b bands) cursorOf(v uint32, spare int) (cursor, step int) {
-	step = oneIf(v < uint32(b.owned))
+	step = raw.OneIf(v < uint32(b.owned))
 	return spare + (b.of(v)-spare)&-step, step
 }
 
@@ -126,9 +120,9 @@ func (b *banded) place(cursors []int64, part block, side int) {
 
 // faultIn brings the pages of a fresh array into memory. Cores that write all over it instead fault on the
 // same pages at once, and the kernel then clears each page once for every core.
-func faultIn[T Vertex | float64](g *Graph, s []T) {
+func faultIn[T Vertex | float64](cores int, s []T) {
 	const piece, page = 1 << 21, 1 << 9 // in elements
-	g.Parallel((len(s)+piece-1)/piece, func(_, i int) {
+	parallel.For(cores, (len(s)+piece-1)/piece, func(_, i int) {
 		for at := i * piece; at < min(len(s), (i+1)*piece); at += page {
 			s[at] = 0
 		}

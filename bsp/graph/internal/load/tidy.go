@@ -1,76 +1,94 @@
-package graph
+package load
 
 import (
 	"slices"
 
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/parallel"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/radix"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 )
 
 // tidy sorts each band into rows and merges their repeats, so that they no longer show the order in which their
 // edges were read. It also returns the number of rows with a self loop.
-func (g *Graph) tidy(b *banded) (r *Rows, loops int64) {
-	r = &Rows{offsets: raw.Large[int64](int(b.owned) + 1), targets: b.entries, weights: b.weights}
-	if r.heads = raw.Large[Vertex](int(b.owned)); r.Weighted() {
-		r.strengths = raw.Large[float64](int(b.owned))
-	}
-	sorters := make([]*bandSorter, g.Cores())
+func (l *loader) tidy(b *banded, form data.Form) (r *data.Rows, loops int64) {
+	r = newRows(b.owned, b.entries, b.weights)
+	sorters := make([]*bandSorter, l.p.Cores())
 	for core := range sorters {
-		sorters[core] = &bandSorter{Options: g.options, banded: b}
+		sorters[core] = &bandSorter{Form: form, banded: b}
 	}
-	g.Parallel(b.count(), func(core, band int) { sorters[core].tidy(r, band) })
+	parallel.For(len(sorters), b.count(), func(core, band int) { sorters[core].tidy(r, band) })
 	for _, s := range sorters {
 		loops += s.loops
 	}
+	closeGaps(r, b.bands, func(band int) int64 { return b.starts[band] })
+	return r, loops
+}
 
-	// Each band has closed the gaps inside itself, which leaves those between them.
+// newRows returns rows that are yet to be laid out in their arrays.
+func newRows(owned Vertex, targets []Vertex, weights []float64) *data.Rows {
+	r := &data.Rows{Offsets: raw.Large[int64](int(owned) + 1), Targets: targets, Weights: weights, Heads: raw.Large[Vertex](int(owned))}
+	if weights != nil {
+		r.Strengths = raw.Large[float64](int(owned))
+	}
+	return r
+}
+
+// endRow records where the row of v lies.
+func endRow(r *data.Rows, v Vertex, from, to int64) {
+	if r.Offsets[v+1] = to; to > from {
+		r.Heads[v] = r.Targets[from]
+	}
+	if r.Weights != nil {
+		r.Strengths[v] = total(r.Weights[from:to])
+	}
+}
+
+// closeGaps moves bands together, each of which has its rows at its start.
+func closeGaps(r *data.Rows, b bands, start func(band int) int64) {
 	var size int64
 	for band := range b.count() {
 		from, to, _ := b.rows(band)
-		start, end := b.starts[band], r.offsets[to]
+		start, end := start(band), r.Offsets[to]
 		if start != size {
-			r.move(size, start, end-start)
+			if copy(r.Targets[size:], r.Targets[start:end]); r.Weights != nil {
+				copy(r.Weights[size:], r.Weights[start:end])
+			}
 			for v := from; v < to; v++ {
-				r.offsets[v+1] -= start - size
+				r.Offsets[v+1] -= start - size
 			}
 		}
 		size += end - start
 	}
-	raw.Discard(r.targets[size:])
-	if r.targets = r.targets[:size]; r.Weighted() {
-		raw.Discard(r.weights[size:])
-		r.weights = r.weights[:size]
-	}
-	return r, loops
-}
-
-func (r *Rows) move(to, from, n int64) {
-	if copy(r.targets[to:], r.targets[from:from+n]); r.Weighted() {
-		copy(r.weights[to:], r.weights[from:from+n])
+	raw.Discard(r.Targets[size:])
+	if r.Targets = r.Targets[:size]; r.Weights != nil {
+		raw.Discard(r.Weights[size:])
+		r.Weights = r.Weights[:size]
 	}
 }
 
 // A bandSorter is one core's scratch space for tidying bands.
 type bandSorter struct {
-	Options
+	data.Form
 	*banded
 	loops   int64
-	plain   radixSorter[Vertex]
-	indexed radixSorter[uint64]
+	plain   radix.Sorter[Vertex]
+	indexed radix.Sorter[uint64]
 	order   []uint64
 	copied  []float64
 }
 
 // tidy leaves the rows of a band at its start.
-func (s *bandSorter) tidy(r *Rows, band int) {
+func (s *bandSorter) tidy(r *data.Rows, band int) {
 	from, to, rowBits := s.rows(band)
 	start, end := s.starts[band], s.starts[band+1]
 	entries := s.entries[start:end]
 	var weights []float64
-	if r.Weighted() {
+	if s.Weighted {
 		weights = s.weights[start:end]
 		s.sortWeighted(entries, weights, s.targetBits+rowBits)
 	} else {
-		s.plain.sort(entries, 0, s.targetBits+rowBits)
+		s.plain.Sort(entries, 0, s.targetBits+rowBits)
 	}
 
 	bands, read, kept := s.bands, 0, 0
@@ -87,15 +105,10 @@ func (s *bandSorter) tidy(r *Rows, band int) {
 			}
 			if read, kept = next, kept+1; loop {
 				s.loops++
-				kept -= oneIf(s.DropLoops)
+				kept -= raw.OneIf(s.DropLoops)
 			}
 		}
-		if r.offsets[v+1] = start + int64(kept); kept > first {
-			r.heads[v] = entries[first]
-		}
-		if weights != nil {
-			r.strengths[v] = total(weights[first:kept])
-		}
+		endRow(r, v, start+int64(first), start+int64(kept))
 	}
 }
 
@@ -104,7 +117,7 @@ func (s *bandSorter) sortWeighted(entries []Vertex, weights []float64, bits int)
 	for i, entry := range entries {
 		order[i] = uint64(entry)<<32 | uint64(i)
 	}
-	s.indexed.sort(order, 32, bits)
+	s.indexed.Sort(order, 32, bits)
 	s.order, s.copied = order, append(s.copied[:0], weights...)
 	for i, o := range order {
 		entries[i], weights[i] = Vertex(o>>32), s.copied[uint32(o)]

@@ -7,21 +7,26 @@ import (
 	"testing"
 )
 
-func flagsOf(b Builtin) *flag.FlagSet {
-	flags := flag.NewFlagSet(b.Name, flag.ContinueOnError)
+func flagsOf(job Job) *flag.FlagSet {
+	flags, _ := job.Flags()
 	flags.SetOutput(io.Discard)
-	b.New(flags)
 	return flags
 }
 
 func TestEveryBuiltinDescribesItself(t *testing.T) {
-	for _, b := range All() {
+	for _, b := range Programs() {
 		if b.Summary == "" || b.Help == "" || !strings.HasPrefix(b.Example, "bspctl submit "+b.Name+" ") {
 			t.Errorf("%s lacks a summary, help or an example", b.Name)
 		}
-		for _, name := range b.Required {
-			if flagsOf(b).Lookup(name) == nil || !strings.Contains(b.Example, "--"+name) {
-				t.Errorf("%s requires --%s, but does not declare it or show it", b.Name, name)
+		flags, required := Job{b}.Flags()
+		flags.VisitAll(func(f *flag.Flag) {
+			if f.Usage == "" || f.DefValue != "" && flags.Set(f.Name, f.DefValue) != nil {
+				t.Errorf("%s --%s lacks help, or has a bad default", b.Name, f.Name)
+			}
+		})
+		for _, name := range required {
+			if !strings.Contains(b.Example, "--"+name) {
+				t.Errorf("%s requires --%s, but does not show it", b.Name, name)
 			}
 		}
 	}

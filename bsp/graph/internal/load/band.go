@@ -1,4 +1,4 @@
-package graph
+package load
 
 import "math/bits"
 

@@ -1,10 +1,11 @@
-package graph
+// Package radix sorts the numbers of vertices.
+package radix
 
 import "slices"
 
-// A radixSorter sorts numbers by some of their bits, keeping its scratch space between calls. On rows
+// A Sorter sorts numbers by some of their bits, keeping its scratch space between calls. On rows
 // of neighbours it is about five times faster than a comparison sort.
-type radixSorter[N Vertex | uint64] struct {
+type Sorter[N ~uint32 | ~uint64] struct {
 	spare  []N
 	counts [1 << widestDigit]uint32
 }
@@ -14,8 +15,8 @@ const (
 	shortList   = 24
 )
 
-// sort orders list by the given number of bits, above the lowest skip.
-func (s *radixSorter[N]) sort(list []N, skip, bits int) {
+// Sort orders list by the given number of bits, above the lowest skip.
+func (s *Sorter[N]) Sort(list []N, skip, bits int) {
 	if len(list) <= shortList {
 		insertionSort(list)
 		return
@@ -39,7 +40,7 @@ func (s *radixSorter[N]) sort(list []N, skip, bits int) {
 }
 
 // distribute is a stable counting sort by one digit.
-func (s *radixSorter[N]) distribute(to, from []N, shift uint, digits uint64) {
+func (s *Sorter[N]) distribute(to, from []N, shift uint, digits uint64) {
 	counts, mask := &s.counts, (digits-1)%(1<<widestDigit)
 	shift %= 64
 	clear(counts[:digits])
@@ -58,7 +59,7 @@ func (s *radixSorter[N]) distribute(to, from []N, shift uint, digits uint64) {
 }
 
 // insertionSort has no branch that depends on the data: each number sinks through all before it.
-func insertionSort[N Vertex | uint64](list []N) {
+func insertionSort[N ~uint32 | ~uint64](list []N) {
 	for i := 1; i < len(list); i++ {
 		n := list[i]
 		for j := i; j > 0; j-- {

@@ -1,4 +1,4 @@
-package graph
+package load
 
 import (
 	"cmp"
@@ -9,11 +9,12 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/parallel"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 )
 
-// identifier is the type of a graph's ids.
-type identifier interface{ int64 | string }
+type identifier = data.Identifier
 
 // A listing holds the distinct ids that a task has read, in order.
 type listing[ID identifier] struct {
@@ -133,7 +134,7 @@ func (s *shard[ID]) reserve(n int) {
 		return
 	}
 	old := s.cells
-	s.cells = allocate[cell[ID]](1 << bits.Len(uint(need)))
+	s.cells = raw.Array[cell[ID]](1 << bits.Len(uint(need)))
 	for _, c := range old {
 		if at := c.hash; c.count != 0 {
 			for s.cells[s.wrap(at)].count != 0 {
@@ -162,7 +163,7 @@ func (t *interner[ID]) list(cores int, blocks []*block) listing[ID] {
 	}
 	counts := countCodes(cores, blocks, l.limit)
 	runs := make([][]entry[ID], shards)
-	parallel(cores, shards, func(_, s int) {
+	parallel.For(cores, shards, func(_, s int) {
 		shard := &t.shards[s]
 		for i, id := range shard.ids {
 			if code := uint32(i*shards + s); counts[code] > 0 {
@@ -189,7 +190,7 @@ func mergeRuns[ID identifier](cores int, runs [][]entry[ID]) []entry[ID] {
 	for len(runs) > 1 {
 		merged := make([][]entry[ID], (len(runs)+1)/2)
 		merged[len(merged)-1] = runs[len(runs)-1]
-		parallel(cores, len(runs)/2, func(_, i int) {
+		parallel.For(cores, len(runs)/2, func(_, i int) {
 			a, b := runs[2*i], runs[2*i+1]
 			both := make([]entry[ID], 0, len(a)+len(b))
 			for len(a) > 0 && len(b) > 0 {

@@ -1,12 +1,15 @@
-package graph
+package load
 
 import (
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"slices"
 	"sort"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/parallel"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 )
 
@@ -14,62 +17,60 @@ import (
 // ids, cut so that the ranges have about the same number of edges. Ranges keep whatever locality the
 // ids have, which on a road network or a web crawl is most of it.
 //
-// It returns the slot of each code in the intake. A slot names a vertex on every task, as a key does, but
-// counts each task's vertices in the order of their Vertex numbers.
-func (g *Graph) partition(in *intake) (slots []uint32, err error) {
-	p := g.peer
-	g.names = &directory{text: slices.Contains(bsp.AllGather(p, len(in.blocks(internedText)) > 0), true)}
-	if g.names.text {
-		return assign(g, in.listTexts(p.Cores()), &g.names.texts)
+// It returns the global number of each code in the intake.
+func (l *loader) partition(in *Intake) (globals []uint32, err error) {
+	p := l.p
+	if l.Textual = slices.Contains(bsp.AllGather(p, len(in.blocks(internedText)) > 0), true); l.Textual {
+		return assign(l, in.listTexts(p.Cores()), &l.Texts)
 	}
-	return assign(g, in.listInts(p.Cores()), &g.names.ints)
+	return assign(l, in.listInts(p.Cores()), &l.Ints)
 }
 
-func assign[ID identifier](g *Graph, read listing[ID], own *idRange[ID]) ([]uint32, error) {
-	p := g.peer
+func assign[ID identifier](l *loader, read listing[ID], own *data.Share[ID]) ([]uint32, error) {
+	p := l.p
 	ids, counts, codes := make([][]ID, p.Size()), make([][]uint32, p.Size()), make([][]uint32, p.Size())
-	if g.options.Partition != nil {
+	if own.Partition != nil {
 		for i, id := range read.ids {
-			task := own.home(g, id)
+			task := own.Home(id, p.Size())
 			if task < 0 || task >= p.Size() {
-				return nil, fmt.Errorf("the partitioner gives vertex %q to task %d, but the tasks are 0 to %d", text(id), task, p.Size()-1)
+				return nil, fmt.Errorf("the partitioner gives vertex %q to task %d, but the tasks are 0 to %d", data.Text(id), task, p.Size()-1)
 			}
 			ids[task] = append(ids[task], id)
 			counts[task], codes[task] = append(counts[task], read.counts[i]), append(codes[task], read.codes[i])
 		}
 	} else {
-		own.cuts = chooseCuts(p, read)
+		own.Cuts = chooseCuts(p, read)
 		for from, task := 0, 0; task < p.Size(); task++ {
-			to := sort.Search(len(read.ids), func(i int) bool { return own.home(g, read.ids[i]) > task })
+			to := sort.Search(len(read.ids), func(i int) bool { return own.Home(read.ids[i], p.Size()) > task })
 			ids[task], counts[task], codes[task], from = read.ids[from:to], read.counts[from:to], read.codes[from:to], to
 		}
 	}
-	ids, counts = handOverIDs(p, ids), bsp.HandOver(p, counts)
+	ids, counts = HandOverIDs(p, ids), bsp.HandOver(p, counts)
 
 	var degrees []uint32
-	own.ids, degrees = unite(p.Cores(), ids, counts)
-	if err := g.names.count(p, len(own.ids)); err != nil {
+	own.IDs, degrees = unite(p.Cores(), ids, counts)
+	if err := l.count(len(own.IDs)); err != nil {
 		return nil, err
 	}
-	g.byKey = orderByDegree(degrees)
+	l.ByKey = orderByDegree(degrees)
 
-	// Each reader learns the slots of the ids it sent, in the same order.
-	parallel(p.Cores(), p.Size(), func(_, task int) {
-		place := 0
+	// Each reader learns the global numbers of the ids it sent, in the same order.
+	parallel.For(p.Cores(), p.Size(), func(_, task int) {
+		at := 0
 		for i, id := range ids[task] {
-			for own.ids[place] != id {
-				place++
+			for own.IDs[at] != id {
+				at++
 			}
-			counts[task][i] = uint32(g.names.base) + uint32(g.byKey[place])
+			counts[task][i] = uint32(l.Base) + uint32(l.ByKey[at])
 		}
 	})
-	slots := raw.Large[uint32](read.limit)
+	globals := raw.Large[uint32](read.limit)
 	for task, answers := range bsp.HandOver(p, counts) {
-		for i, slot := range answers {
-			slots[codes[task][i]] = slot
+		for i, global := range answers {
+			globals[codes[task][i]] = global
 		}
 	}
-	return slots, nil
+	return globals, nil
 }
 
 // chooseCuts returns the least id of each task but the first, from a sample of every task's ids.
@@ -98,7 +99,7 @@ func chooseCuts[ID identifier](p *bsp.Peer, read listing[ID]) []ID {
 	var all []sample
 	allWeights := bsp.AllGather(p, weights)
 	total = 0
-	for task, ids := range handOverIDs(p, slices.Repeat([][]ID{ids}, p.Size())) {
+	for task, ids := range HandOverIDs(p, slices.Repeat([][]ID{ids}, p.Size())) {
 		for i, id := range ids {
 			all = append(all, sample{id, allWeights[task][i]})
 			total += allWeights[task][i]
@@ -161,16 +162,39 @@ func orderByDegree(degrees []uint32) []Vertex {
 }
 
 // count learns how many vertices each task owns.
-func (d *directory) count(p *bsp.Peer, owned int) error {
-	total := 0
-	d.first = []uint32{0}
+func (l *loader) count(owned int) error {
+	p, total := l.p, 0
+	l.First = []uint32{0}
 	for _, n := range bsp.AllGather(p, owned) {
 		total += n
-		d.first = append(d.first, uint32(total))
+		l.First = append(l.First, uint32(total))
 	}
-	if total > int(NoKey) {
-		return fmt.Errorf("the graph has %d vertices, and the limit is %d", total, NoKey)
+	if total > int(data.NoKey) {
+		return fmt.Errorf("the graph has %d vertices, and the limit is %d", total, data.NoKey)
 	}
-	d.base = Key(d.first[p.Rank()])
+	l.Base = data.Key(l.First[p.Rank()])
 	return nil
+}
+
+// HandOverIDs is [bsp.HandOver] for ids. Texts travel as raw bytes, and arrive in one allocation.
+func HandOverIDs[ID identifier](p *bsp.Peer, out [][]ID) [][]ID {
+	texts, ok := any(out).([][]string)
+	if !ok || p.Size() == 1 {
+		return bsp.HandOver(p, out)
+	}
+	packed := make([][]byte, len(texts))
+	for task := range texts {
+		for _, text := range texts[task] {
+			packed[task] = append(binary.AppendUvarint(packed[task], uint64(len(text))), text...)
+		}
+	}
+	in := make([][]string, len(texts))
+	for task, bytes := range bsp.HandOver(p, packed) {
+		for all, at := string(bytes), 0; at < len(bytes); {
+			size, head := binary.Uvarint(bytes[at:])
+			in[task] = append(in[task], all[at+head:][:size])
+			at += head + int(size)
+		}
+	}
+	return any(in).([][]ID)
 }

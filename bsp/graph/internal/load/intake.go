@@ -1,9 +1,10 @@
-package graph
+package load
 
 import (
 	"math"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
 )
 
 // A coding says how codes stand for ids.
@@ -11,13 +12,13 @@ type coding uint8
 
 const (
 	plain       coding = iota // the code is the id
-	internedInt               // the code comes from intake.ints
+	internedInt               // the code comes from Intake.ints
 	internedText
 	codings
 )
 
-// intake collects the edges that one task reads.
-type intake struct {
+// Intake collects the edges that one task reads.
+type Intake struct {
 	weighted bool
 	readers  []reader
 	ints     *interner[int64]
@@ -33,9 +34,10 @@ type reader struct {
 	scratch     internScratch
 }
 
-func newIntake(readers int, options Options) *intake {
-	in := &intake{
-		weighted: options.Weights != graphio.IgnoreWeights,
+// NewIntake returns an intake for some goroutines to add to.
+func NewIntake(readers int, weighted bool) *Intake {
+	in := &Intake{
+		weighted: weighted,
 		readers:  make([]reader, readers),
 		ints:     newInterner[int64](),
 		texts:    newInterner[string](),
@@ -48,8 +50,8 @@ func newIntake(readers int, options Options) *intake {
 	return in
 }
 
-// add copies a batch. Calls with different reader numbers may overlap.
-func (in *intake) add(reader int, b *graphio.Batch) error {
+// Add copies a batch. Calls with different reader numbers may overlap.
+func (in *Intake) Add(reader int, b *graphio.Batch) error {
 	r := &in.readers[reader]
 	coding, columns := in.encode(r, b)
 	for src, dst, weights := columns[0], columns[1], b.Weights; len(src) > 0; {
@@ -67,7 +69,7 @@ func (in *intake) add(reader int, b *graphio.Batch) error {
 }
 
 // encode returns the codes of a batch's sources, targets and lone vertices.
-func (in *intake) encode(r *reader, b *graphio.Batch) (coding, [3][]int64) {
+func (in *Intake) encode(r *reader, b *graphio.Batch) (coding, [3][]int64) {
 	columns := [3][]int64{b.Src, b.Dst, b.Vertices}
 	if b.Names == nil && fit32(b.Src) && fit32(b.Dst) && fit32(b.Vertices) {
 		return plain, columns
@@ -100,7 +102,7 @@ func fit32(ids []int64) bool {
 }
 
 // blocks returns the blocks of edges and of lone vertices that have one of the given codings.
-func (in *intake) blocks(codings ...coding) (all []*block) {
+func (in *Intake) blocks(codings ...coding) (all []*block) {
 	for i := range in.readers {
 		for _, c := range codings {
 			all = append(append(all, in.readers[i].edges[c].blocks...), in.readers[i].lone[c].blocks...)
@@ -110,7 +112,7 @@ func (in *intake) blocks(codings ...coding) (all []*block) {
 }
 
 // takeEdges returns the blocks of edges, and empties the intake.
-func (in *intake) takeEdges() (all []*block) {
+func (in *Intake) takeEdges() (all []*block) {
 	for i := range in.readers {
 		for _, list := range in.readers[i].edges {
 			all = append(all, list.blocks...)
@@ -121,7 +123,7 @@ func (in *intake) takeEdges() (all []*block) {
 }
 
 // listInts returns the distinct ids of an intake without text, leaving all its blocks in one coding.
-func (in *intake) listInts(cores int) listing[int64] {
+func (in *Intake) listInts(cores int) listing[int64] {
 	blocks := in.blocks(plain)
 	if len(in.blocks(internedInt)) == 0 {
 		// Ids that are dense enough index a table themselves, and are never hashed.
@@ -134,9 +136,9 @@ func (in *intake) listInts(cores int) listing[int64] {
 }
 
 // listTexts is listInts for a graph with text ids, in which integers are text too.
-func (in *intake) listTexts(cores int) listing[string] {
-	recode(cores, in.blocks(plain), in.texts, func(code uint32) string { return text(int64(code)) })
-	recode(cores, in.blocks(internedInt), in.texts, func(code uint32) string { return text(in.ints.id(code)) })
+func (in *Intake) listTexts(cores int) listing[string] {
+	recode(cores, in.blocks(plain), in.texts, func(code uint32) string { return data.Text(int64(code)) })
+	recode(cores, in.blocks(internedInt), in.texts, func(code uint32) string { return data.Text(in.ints.id(code)) })
 	return in.texts.list(cores, in.blocks(plain, internedInt, internedText))
 }
 

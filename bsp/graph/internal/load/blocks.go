@@ -1,10 +1,11 @@
-package graph
+package load
 
 import (
 	"iter"
 	"math"
 	"slices"
 
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/parallel"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 )
 
@@ -64,12 +65,12 @@ func (b *block) view(from, to int) block {
 	return block{b.ends[from:to], b.weights[from/2 : to/2]}
 }
 
-// pieces cuts blocks into views of at most chunkWork edges.
+// pieces cuts blocks into views of at most a chunk of edges.
 func pieces(blocks []*block) []block {
 	var all []block
 	for _, b := range blocks {
-		for from := 0; from < len(b.ends); from += 2 * chunkWork {
-			all = append(all, b.view(from, min(len(b.ends), from+2*chunkWork)))
+		for from := 0; from < len(b.ends); from += 2 * parallel.Chunk {
+			all = append(all, b.view(from, min(len(b.ends), from+2*parallel.Chunk)))
 		}
 	}
 	return all
@@ -77,7 +78,7 @@ func pieces(blocks []*block) []block {
 
 func inPieces(cores int, blocks []*block, work func(core int, piece block)) {
 	all := pieces(blocks)
-	parallel(cores, len(all), func(core, i int) { work(core, all[i]) })
+	parallel.For(cores, len(all), func(core, i int) { work(core, all[i]) })
 }
 
 // fetched cuts ends into batches. If table is too large for the caches, it starts to load the entries that a

@@ -1,0 +1,128 @@
+package algo
+
+import (
+	"cmp"
+
+	"github.com/lockstep-bsp/lockstep/bsp"
+	"github.com/lockstep-bsp/lockstep/bsp/graph"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
+)
+
+// Programs returns the table of built-in programs, in the order in which to list them. The command line, its help
+// and the check of a submitted job all follow from it. A new algorithm is a file of this package and a row here.
+func Programs() []Program {
+	return []Program{
+		pageRankProgram,
+		bfsProgram,
+		ssspProgram,
+		wccProgram,
+		cdlpProgram,
+		lccProgram,
+		trianglesProgram,
+		kcoreProgram,
+		sccProgram,
+		louvainProgram,
+		betweennessProgram,
+		hitsProgram,
+		degreeProgram,
+	}
+}
+
+// Program describes an algorithm as a job runs it.
+type Program struct {
+	// Name is the word after "bspctl submit".
+	Name string
+	// Summary is one line for a list, Help explains the result, and Example is a command.
+	Summary, Help, Example string
+
+	// revision rises whenever the state of the program's loops changes its meaning, so that no checkpoint is misread.
+	revision      int
+	barrierWindow int
+	kernel        interface{ newStep() step }
+}
+
+// traversalWindow lets many barriers share a commit, for programs whose supersteps may be many and tiny.
+const traversalWindow = 256
+
+// A kernel is an algorithm with the options O and the result R, which must be plain data. The fields of O declare
+// the program's flags; see [option].
+type kernel[O, R any] struct {
+	// view is how it needs to see the graph.
+	view func(O) graph.Options
+	// compute gets that view, and options that have been checked and have their defaults.
+	compute func(*graph.Graph, O) (R, error)
+	// columns must name the same columns for any result, the zero value too.
+	columns func(O, R) []graph.Column
+	// summarize, if set, adds lines to the job's summary. It is collective.
+	summarize func(g *graph.Graph, o O, r R, say func(name, value string))
+	// path, if set, returns the only vertices that get a row, or nil for all.
+	path func(R) []graph.Key
+	// equals, if set, reports whether the first two columns are of equal interest to a person.
+	equals func(R) bool
+}
+
+// always returns the view of a kernel whose options have no say in it.
+func always[O any](view graph.Options) func(O) graph.Options {
+	return func(O) graph.Options { return view }
+}
+
+// weightedIf adds to a view the sum of each repeated edge's weights.
+func weightedIf(weighted bool, view graph.Options) graph.Options {
+	if weighted {
+		view.Weights, view.SumRepeats = graphio.RequireWeights, true
+	}
+	return view
+}
+
+// call is the algorithm as a function.
+func (k kernel[O, R]) call(g *graph.Graph, o O) (result R, err error) {
+	if err := settle(&o); err != nil {
+		return result, err
+	}
+	if g, err = graph.View(g, k.view(o)); err != nil {
+		return result, err
+	}
+	result, err = k.compute(g, o)
+	return result, cmp.Or(g.Peer().Err(), err)
+}
+
+// A step is one run of a kernel, whatever its types.
+type step interface {
+	// options and result are pointers.
+	options() any
+	result() any
+	view() graph.Options
+	run(g *graph.Graph, say func(name, value string)) error
+	columns() []graph.Column
+	path() []graph.Key
+	equals() bool
+}
+
+type stepOf[O, R any] struct {
+	k kernel[O, R]
+	o O
+	r R
+}
+
+func (k kernel[O, R]) newStep() step { return &stepOf[O, R]{k: k} }
+
+func (s *stepOf[O, R]) options() any            { return &s.o }
+func (s *stepOf[O, R]) result() any             { return &s.r }
+func (s *stepOf[O, R]) view() graph.Options     { return s.k.view(s.o) }
+func (s *stepOf[O, R]) columns() []graph.Column { return s.k.columns(s.o, s.r) }
+func (s *stepOf[O, R]) equals() bool            { return s.k.equals != nil && s.k.equals(s.r) }
+
+func (s *stepOf[O, R]) path() []graph.Key {
+	if s.k.path == nil {
+		return nil
+	}
+	return s.k.path(s.r)
+}
+
+func (s *stepOf[O, R]) run(g *graph.Graph, say func(name, value string)) (err error) {
+	if s.r, err = s.k.call(g, s.o); err == nil && s.k.summarize != nil {
+		g.Peer().Phase(bsp.Write)
+		s.k.summarize(g, s.o, s.r, say)
+	}
+	return err
+}

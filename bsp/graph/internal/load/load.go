@@ -1,0 +1,57 @@
+// Package load turns the edges that each task has read into each task's share of a graph, and a graph into its views.
+//
+// The ends of the edges are renumbered in place at every stage. A reader gives each id a code of its own choosing;
+// partitioning turns codes into global numbers, and mirroring turns those into vertices.
+package load
+
+import (
+	"errors"
+	"math"
+
+	"github.com/lockstep-bsp/lockstep/bsp"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
+)
+
+// Vertex is an index into a task's arrays.
+type Vertex = data.Vertex
+
+// loader holds what one task has found out so far.
+type loader struct {
+	p *bsp.Peer
+	*data.Vertices
+}
+
+// Assemble makes a graph in each of some forms from what the tasks have read, and counts the edges that were
+// read, repeats included. The graphs share their vertices. It is collective.
+func Assemble(p *bsp.Peer, in *Intake, partition func(string, int) int, forms ...data.Form) (graphs []*data.Graph, read int64, err error) {
+	l := &loader{p, new(data.Vertices)}
+	l.Ints.Partition, l.Texts.Partition = partition, partition
+	globals, err := l.partition(in)
+	if err != nil {
+		return nil, 0, err
+	}
+	edges := in.takeEdges()
+	read = bsp.AllReduce(p, int64(countEnds(edges)/2), bsp.Sum)
+	renumber(p.Cores(), edges, globals)
+	edges = l.shuffle(edges, in.weighted)
+	l.findMirrors(edges)
+	for i, form := range forms {
+		g := &data.Graph{Vertices: l.Vertices, Form: form}
+		loops := l.buildRows(g, edges, i == len(forms)-1)
+		if g.Loops = bsp.AllReduce(p, loops, bsp.Sum); !count(p, g) {
+			return nil, 0, errOverflow
+		}
+		graphs = append(graphs, g)
+	}
+	l.findKeys()
+	return graphs, read, nil
+}
+
+// A path's length could overflow, and would pass for no path at all.
+var errOverflow = errors.New("the weights add up to more than a 64-bit float can hold; scale them down")
+
+// count sets the number of arcs in the whole graph, and reports whether their weights have a sum. It is collective.
+func count(p *bsp.Peer, g *data.Graph) (finite bool) {
+	g.Arcs = bsp.AllReduce(p, int64(len(g.Out.Targets)), bsp.Sum)
+	return !g.Weighted || !math.IsInf(bsp.AllReduce(p, total(g.Out.Strengths), bsp.Sum), 0)
+}
