@@ -107,7 +107,7 @@ func (a *attempt) makeFolder() (dir string, err error) {
 }
 
 func (a *attempt) removeFolder(dir string) {
-	if err := removeTree(dir); err != nil {
+	if err := storage.RemoveTree(dir); err != nil {
 		a.log.Warn("cannot remove the worker's folder", "error", err)
 	}
 }

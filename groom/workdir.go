@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
 
+	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/groom/internal/cache"
 	"github.com/lockstep-bsp/lockstep/groom/internal/logs"
 )
@@ -50,7 +50,7 @@ func (w *workDir) prepare(c Config) (err error) {
 		return fmt.Errorf("the work folder %s is in use by another groom: %w", w.path, err)
 	}
 	// The workers of an earlier incarnation ended with it.
-	if err := errors.Join(removeTree(w.attempts()), os.Mkdir(w.attempts(), 0o711), os.Chmod(w.attempts(), 0o711)); err != nil {
+	if err := errors.Join(storage.RemoveTree(w.attempts()), os.Mkdir(w.attempts(), 0o711), os.Chmod(w.attempts(), 0o711)); err != nil {
 		return err
 	}
 	if w.cache, err = cache.Open(filepath.Join(w.path, "cache"), cmp.Or(c.CacheSize, DefaultCacheSize)); err != nil {
@@ -63,25 +63,6 @@ func (w *workDir) prepare(c Config) (err error) {
 func (w *workDir) Close() error { return w.lock.Close() }
 
 func (w *workDir) attempts() string { return filepath.Join(w.path, "attempts") }
-
-// removeTree removes a folder that a worker has used, in which it may have made others read-only.
-func removeTree(dir string) error {
-	if err := os.RemoveAll(dir); !errors.Is(err, fs.ErrPermission) {
-		return err
-	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	err = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			err = root.Chmod(name, 0o700)
-		}
-		return err
-	})
-	return errors.Join(err, os.RemoveAll(dir))
-}
 
 // The lists from the leader that a groom needs before it has found one again. It then finds its cluster although
 // every master in its configuration has been replaced, and never serves or obeys a certificate that it knew as revoked.

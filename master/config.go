@@ -2,6 +2,7 @@ package master
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
+	"github.com/lockstep-bsp/lockstep/bsp/storage/output"
 	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
 	"github.com/lockstep-bsp/lockstep/master/internal/allocator"
 	"github.com/lockstep-bsp/lockstep/master/internal/scheduler"
@@ -32,6 +34,8 @@ type Config struct {
 	Store string
 	// Files holds the file systems other than groom://, which the master adds. By default it has local files only.
 	Files storage.Schemes
+	// BeforeStaging, if set, is told of each output before anything is written for it.
+	BeforeStaging func(context.Context, output.Target) error
 
 	// Scheduler is "fifo" or "fair".
 	Scheduler string

@@ -16,6 +16,9 @@ import (
 
 var writeFixture = flag.Bool("write-fixture", false, "add a master folder of the current format to testdata")
 
+// fixtureCluster is the ID of the cluster in the stored folder.
+const fixtureCluster = "cluster-hurf3fex43aw"
+
 // Each format has a stored folder, which is never written again, so that later versions prove they open it.
 func TestStoredFoldersStillOpen(t *testing.T) {
 	t.Parallel()
@@ -27,6 +30,8 @@ func TestStoredFoldersStillOpen(t *testing.T) {
 		c := newCluster(t)
 		stored := must(zip.OpenReader(path))(t)
 		check(t, errors.Join(os.CopyFS(filepath.Join(c.dir, "m1"), stored), stored.Close()))
+		root := filepath.Join(c.config.Store, fixtureCluster)
+		check(t, os.MkdirAll(root, 0o755))
 		c.found(1)
 
 		ids := map[string]wire.JobID{}
@@ -55,6 +60,7 @@ func TestStoredFoldersStillOpen(t *testing.T) {
 		s := started(g.join()).succeed(5)
 		equal(t, "the running job", fmt.Sprint(s.Name, " ", s.ResumedFrom, " ", s.FirstCause), "running 4 on groom g1: killed")
 		equal(t, "the waiting job", started(g).succeed(0).Name, "waiting")
+		equal(t, "the mode of the cluster's folder", modeOf(t, root), 0o700)
 	}
 }
 

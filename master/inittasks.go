@@ -142,7 +142,7 @@ func (l *leader) initTasks(ctx context.Context, job *state.Job) (*state.Input, e
 		return nil, fmt.Errorf("the input has %d files, over the limit of %d; join them into fewer", len(files), wire.MaxInputFiles)
 	}
 	if spec.Output != "" {
-		if err := l.store.Target(job).Check(ctx, l.config.Files, files...); err != nil {
+		if err := l.beginOutput(ctx, job, files); err != nil {
 			return nil, err
 		}
 	}
@@ -151,7 +151,7 @@ func (l *leader) initTasks(ctx context.Context, job *state.Job) (*state.Input, e
 	if q := l.config.queue(spec.Queue); q != nil && q.Slots > 0 {
 		grooms = min(grooms, q.Slots)
 	}
-	input := &state.Input{Tasks: cmp.Or(spec.Tasks, defaultTasks(files, grooms))}
+	input := &state.Input{Tasks: cmp.Or(spec.Tasks, defaultTasks(files, grooms)), Begun: true}
 	input.Fitted = input.Tasks <= capacity
 	if len(files) == 0 {
 		return input, nil
@@ -159,6 +159,27 @@ func (l *leader) initTasks(ctx context.Context, job *state.Job) (*state.Input, e
 	splits := storage.Cut(files, input.Tasks)
 	input.Hosts, input.Holders = takeHosts(splits), holders(files)
 	return input, l.store.SaveSplits(ctx, job.ID, splits, input)
+}
+
+// beginOutput checks a job's output and makes its folders, which no later step does.
+func (l *leader) beginOutput(ctx context.Context, job *state.Job, inputs []storage.InputFile) error {
+	target := l.store.Target(job)
+	if err := target.Check(ctx, l.config.Files, inputs...); err != nil {
+		return err
+	}
+	if tell := l.config.BeforeStaging; tell != nil {
+		if err := tell(ctx, target); err != nil {
+			return err
+		}
+	}
+	err := l.drivers.preparing.do(ctx, l.config.Timings.FileTimeout, func(ctx context.Context) error {
+		defer l.undoIfLate(job)
+		return target.Begin(ctx, l.config.Files)
+	})
+	if errors.Is(err, errHung) {
+		return fmt.Errorf("output %s: %w", target.URL, err)
+	}
+	return err
 }
 
 func defaultTasks(files []storage.InputFile, grooms int) int {

@@ -63,18 +63,18 @@ func (d *driver) clean(ctx context.Context, job *state.Job, step func(context.Co
 // undoIfLate follows a step that writes beside a job's output. If this leader was slow or frozen in it, the job
 // may have ended and been cleaned up meanwhile, even by another leader. No sweep looks there, so it cleans up
 // again itself, as soon as its own replica shows that the job has retired.
-func (d *driver) undoIfLate(job *state.Job) {
+func (l *leader) undoIfLate(job *state.Job) {
 	if job.Spec.Output == "" {
 		return // The sweep finds whatever is in the store.
 	}
-	d.chores.Go(func() {
-		if d.replica.Verify(d.ctx) == nil {
-			if now := d.replica.Job(d.id); now != nil && (!now.State.Ended() || job.Winner != nil) {
+	l.chores.Go(func() {
+		if l.replica.Verify(l.ctx) == nil {
+			if now := l.replica.Job(job.ID); now != nil && (!now.State.Ended() || job.Winner != nil) {
 				return
 			}
 		}
-		if d.awaitJob(d.life, d.id, func(*state.Job) bool { return false }); d.life.Err() == nil {
-			d.report(job, "remove the job's files", d.store.Clean(d.life, job))
+		if l.awaitJob(l.life, job.ID, func(*state.Job) bool { return false }); l.life.Err() == nil {
+			l.report(job, "remove the job's files", l.store.Clean(l.life, job))
 		}
 	})
 }

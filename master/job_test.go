@@ -220,10 +220,10 @@ func TestOutputFolderThatCannotBeMade(t *testing.T) {
 	c.files.fail("mkdir", "/data/", syscall.EACCES)
 	s := c.await(c.submit(wire.JobSpec{Output: c.path("out")}), wire.JobFailed)
 	contains(t, s.Error, "permission denied")
-	equal(t, "attempts without permission", s.Epoch, 1)
+	equal(t, "attempts without permission", s.Epoch, 0)
 
 	c.files.fail("mkdir", "/data/", syscall.ENOSPC)
-	contains(t, c.await(c.submit(wire.JobSpec{Output: c.path("out")}), wire.JobFailed).Error, "gave up after 4 attempts", "no space left")
+	contains(t, c.await(c.submit(wire.JobSpec{Output: c.path("out")}), wire.JobFailed).Error, "no space left")
 	c.awaitFiles()
 }
 

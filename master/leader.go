@@ -30,6 +30,8 @@ type leader struct {
 	leases  leases
 	drivers drivers
 	backup  backup
+	// resolving follows the links in the names of submitted outputs.
+	resolving *pool
 	// planner and initialiser are the loops that take jobs off the WAIT_QUEUE.
 	planner       planner
 	initialiser   initialiser
@@ -67,13 +69,16 @@ func (l *leader) run() {
 	if !ok {
 		return
 	}
-	l.store = store.NewStage(l.ctx, store.New(l.config.Files, l.config.Store, cluster), l.term)
+	files := store.New(l.config.Files, l.config.Store, cluster)
+	files.Found = l.foundStore
+	l.store = store.NewStage(l.ctx, files, l.term)
 	defer l.store.Close()
 	l.sync = service.New(l.ctx, syncLog{l})
 	l.leases.byName = map[string]*lease{}
 	l.drivers.byJob = map[wire.JobID]*driver{}
 	l.drivers.preparing, l.drivers.publishing = newPool(storePool, &l.chores), newPool(storePool, &l.chores)
 	l.drivers.cleaning = newPool(storePool, &l.chores)
+	l.resolving = newPool(storePool, &l.chores)
 	l.planner.wake = newBell()
 	l.initialiser.wake, l.initialiser.taken = newBell(), map[wire.JobID]string{}
 	defer l.replica.Listen(l)()
@@ -100,7 +105,7 @@ func (l *leader) run() {
 // catchUp waits until the state holds all that earlier leaders committed: winning an election does not mean
 // that it does. A command does that as a barrier would, and gives a new cluster its ID.
 func (l *leader) catchUp() (cluster string, ok bool) {
-	found := &state.Command{Found: "cluster-" + strings.ToLower(rand.Text()[:12])}
+	found := &state.Command{Found: "cluster-" + strings.ToLower(rand.Text()[:12]), Store: l.config.Store}
 	for l.commit(l.ctx, found) != nil || l.followMove() != nil {
 		if !pause(l.ctx, retryPause) {
 			return "", false
@@ -108,6 +113,19 @@ func (l *leader) catchUp() (cluster string, ok bool) {
 	}
 	l.replica.Read(func(s *state.State) { cluster = s.Cluster() })
 	return cluster, true
+}
+
+// foundStore makes the cluster's folder in the store, unless some leader has.
+func (l *leader) foundStore(ctx context.Context) error {
+	made := &state.Command{Store: l.config.Store, StoreMade: true}
+	var isNew bool
+	if l.replica.Read(func(s *state.State) { made.Found, isNew = s.Cluster(), s.StoreIsNew }); !isNew {
+		return nil
+	}
+	if err := l.store.Make(ctx); err != nil {
+		return err
+	}
+	return l.commit(ctx, made)
 }
 
 // followMove logs the new address of a lone master, which grooms and clients would otherwise be told is the old.

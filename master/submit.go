@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/base32"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -59,8 +60,13 @@ func (l *leader) submit(ctx context.Context, r wire.SubmitRequest) (wire.JobID, 
 	if err := l.admit(ctx, caller, spec); err != nil {
 		return "", err
 	}
+	resolved, err := l.resolveOutput(ctx, id, spec.Output)
+	if err != nil {
+		return "", err
+	}
 	err = l.commit(ctx, &state.Command{Job: id, Submit: &state.Submit{
-		User: caller.Name, Spec: spec, SpecSize: len(encoded), MaxJobs: l.config.Limits.QueuedJobs, MaxBytes: maxSpecBytes,
+		User: caller.Name, Spec: spec, SpecSize: len(encoded), Resolved: resolved,
+		MaxJobs: l.config.Limits.QueuedJobs, MaxBytes: maxSpecBytes,
 	}})
 	if err != nil {
 		return "", err
@@ -167,17 +173,55 @@ func (l *leader) checkURLs(spec *wire.JobSpec) error {
 			return invalid("the name %.60s... is over the limit of %d bytes", *url, maxURL)
 		}
 		clean, err := storage.Abs(*url)
-		switch root := l.store.Root; {
+		switch {
 		case err != nil:
 			return invalid("%v", err)
 		case storage.Scheme(*url) == "file" && !strings.HasPrefix(storage.Path(*url), "/"):
 			return invalid("%s is not an absolute path", *url)
-		case clean == root || state.Inside(clean, root):
-			return invalid("%s is inside the cluster's store, whose files the masters manage", clean)
+		}
+		if err := checkOutside(l.store.Root, clean); err != nil {
+			return err
 		}
 		*url = clean
 	}
 	return nil
+}
+
+func checkOutside(root, url string) error {
+	if url == root || state.Inside(url, root) {
+		return invalid("%s is inside the cluster's store, whose files the masters manage", url)
+	}
+	return nil
+}
+
+// resolveOutput returns the name of an output without its symbolic links, if that is another, and checks it too.
+func (l *leader) resolveOutput(ctx context.Context, id wire.JobID, url string) (string, error) {
+	if url == "" || storage.Scheme(url) != "file" {
+		return "", nil
+	}
+	var resolved string
+	err := l.resolving.do(ctx, l.config.Timings.FileTimeout, func(context.Context) error {
+		if resolved = storage.Resolve(url); !strings.Contains(resolved, storage.Base(l.store.Root)) {
+			return nil // The store is not asked, since it may be away.
+		}
+		return checkOutside(storage.Resolve(l.store.Root), resolved)
+	})
+	if errors.Is(err, errHung) {
+		err = fmt.Errorf("output %s: %w", url, err)
+	}
+	if err != nil {
+		return "", err
+	}
+	// The state checks again, but a master of the first release would accept the entry, so it should not be logged.
+	l.replica.Read(func(s *state.State) {
+		if !s.Knows(id) {
+			err = s.CheckOutput(url, resolved)
+		}
+	})
+	if resolved == url {
+		return "", err
+	}
+	return resolved, err
 }
 
 // checkGrooms refuses a platform or a size of task that no live groom offers. Too few slots are not refused,

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -43,6 +44,7 @@ func complete(spec wire.JobSpec) (_ wire.JobSpec, err error) {
 	if spec.Output, err = storage.Abs(spec.Output); err != nil {
 		return spec, fmt.Errorf("output: %w", err)
 	}
+	spec.Umask = cmp.Or(spec.Umask, umask())
 	if spec.OutputFormat == "" {
 		spec.OutputFormat, _ = output.Format(spec.Output)
 	}

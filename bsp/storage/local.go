@@ -9,13 +9,15 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"github.com/lockstep-bsp/lockstep/bsp/storage/internal/access"
 	"github.com/lockstep-bsp/lockstep/bsp/storage/internal/draft"
 )
 
 // Local is the [FS] of this machine's folders, shared ones included. It takes absolute paths and file:// URLs.
 type Local struct {
 	// Within, if set, confines Create and Remove to that folder: they follow no symbolic link out of it.
-	// It is for writing with more rights than those who can change the folder.
+	// It is for writing with more rights than those who can change the folder, so a new file is given to the
+	// owner of the folder that holds it.
 	Within string
 }
 
@@ -155,19 +157,35 @@ func (l Local) Create(ctx context.Context, url string) (Writer, error) {
 	if err != nil {
 		return nil, err
 	}
+	return l.create(ctx, path, nil)
+}
+
+// create starts a file with the rights of model, or else of the file that it replaces.
+func (l Local) create(ctx context.Context, path string, model fs.FileInfo) (_ Writer, err error) {
 	w := &localWriter{ctx: ctx, draft: draft.Name(), path: path}
 	if w.folder, err = l.parent(path); err != nil {
 		return nil, renamed(err, path)
 	}
-	if w.file, err = w.folder.OpenFile(w.draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err != nil {
+	if old, err := w.folder.Lstat(filepath.Base(path)); model == nil && err == nil && old.Mode().IsRegular() {
+		model = old
+	}
+	perm := fs.FileMode(0o666)
+	if model != nil {
+		perm = 0o600 // Whoever opened a wider draft could read on after it was narrowed.
+	}
+	if w.file, err = w.folder.OpenFile(w.draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm); err != nil {
 		w.folder.Close()
 		return nil, renamed(err, path)
 	}
-	if old, err := w.folder.Lstat(filepath.Base(path)); err == nil && old.Mode().IsRegular() {
-		if err := copyAccess(old, w.file); err != nil {
-			w.Abort()
-			return nil, err
-		}
+	if model != nil {
+		err = access.Of(model).Give(w.file)
+	} else if folder, unknown := w.folder.Stat("."); unknown == nil && l.Within != "" {
+		owners := access.Of(folder)
+		_ = w.file.Chown(int(owners.UID), int(owners.GID)) // Only root may give a file away.
+	}
+	if err != nil {
+		w.Abort()
+		return nil, err
 	}
 	return w, nil
 }
@@ -248,19 +266,16 @@ func (l Local) Move(ctx context.Context, from, to string) error {
 		return err
 	}
 	// The target is on another device, as a mounted output folder is. A file can still be copied there.
-	file, statErr := l.Stat(ctx, source)
-	if statErr != nil || file.Folder {
+	info, statErr := os.Stat(source)
+	if statErr != nil || !info.Mode().IsRegular() {
 		return errors.Join(err, statErr)
 	}
-	w, err := l.Create(ctx, target)
+	w, err := l.create(ctx, target, info)
 	if err != nil {
 		return err
 	}
 	defer w.Abort()
-	if err := l.CopyAccess(ctx, source, Join(Dir(target), w.(*localWriter).draft)); err != nil {
-		return err
-	}
-	if err := Copy(ctx, w, l, file); err != nil {
+	if err := Copy(ctx, w, l, describe(source, info)); err != nil {
 		return err
 	}
 	if err := w.Commit(); err != nil {
@@ -296,4 +311,23 @@ func (l Local) Remove(ctx context.Context, url string) error {
 			return renamed(err, path)
 		}
 	}
+}
+
+// RemoveTree removes a local folder that a program has used, in which it may have made others read-only.
+func RemoveTree(dir string) error {
+	if err := os.RemoveAll(dir); !errors.Is(err, fs.ErrPermission) {
+		return err
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	err = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			err = root.Chmod(name, 0o700)
+		}
+		return err
+	})
+	return errors.Join(err, os.RemoveAll(dir))
 }

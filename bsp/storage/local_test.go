@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"syscall"
 	"testing"
 
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
@@ -55,4 +56,20 @@ func TestSchemesExplainWhatTheyLack(t *testing.T) {
 	_, err := fs.Stat(t.Context(), "gs://bucket/edges")
 	f.Refused(err, "the scheme gs:// is not available here; use one of file://, s3://")
 	f.Refused(fs.Move(t.Context(), "/a", "s3://bucket/a"), "schemes differ")
+}
+
+func TestRootGivesWhatItWritesForOthersToTheFoldersOwner(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("only root may give a file away")
+	}
+	f := localFolder(t, storagetest.Tree{"staging/": ""})
+	f.Must(os.Chown(f.At("staging"), 1234, 5678))
+	for files, want := range map[storage.Local][2]uint32{{Within: f.URL}: {1234, 5678}, {}: {0, uint32(os.Getegid())}} {
+		f.Must(storage.WriteFile(t.Context(), files, f.At("staging/part"), nil))
+		info, err := os.Stat(f.At("staging/part"))
+		f.Must(errors.Join(err, os.Remove(f.At("staging/part"))))
+		if got := info.Sys().(*syscall.Stat_t); [2]uint32{got.Uid, got.Gid} != want {
+			t.Errorf("%+v made a file of %d:%d, want %v", files, got.Uid, got.Gid, want)
+		}
+	}
 }

@@ -53,6 +53,9 @@ type Writer interface {
 	Abort()
 }
 
+// Private is the mode of a folder that only its owner may enter.
+const Private iofs.FileMode = 0o700
+
 // ErrChanged reports a file that is no longer the one a job began with.
 var ErrChanged = errors.New("changed since the job began")
 

@@ -44,6 +44,9 @@ func Dir(url string) string {
 	return prefix + dir
 }
 
+// IsPlace reports whether url can name a file or a folder. What [Dir] gives for a bucket or a namenode cannot.
+func IsPlace(url string) bool { return Path(url) != "" || Scheme(url) == "groom" }
+
 // Abs turns what a user typed into the one spelling of its URL, so that equal URLs mean equal files:
 // a path or file:// URL becomes a clean absolute path, and another URL loses only idle slashes and dots.
 // It refuses a URL that holds credentials, without repeating it: URLs end up in logs and job statuses.

@@ -7,6 +7,7 @@ package wire
 
 import (
 	"fmt"
+	"io/fs"
 	"slices"
 	"time"
 
@@ -45,6 +46,8 @@ type JobSpec struct {
 	// OutputFormat is "tsv", "csv", "jsonl" or "parquet", or empty for text meant for a person.
 	OutputFormat string
 	Overwrite    bool
+	// Umask decides the modes of a new output. The client fills in its own; without one, the daemons' own apply.
+	Umask *fs.FileMode `codec:",omitempty"`
 
 	// Tasks is the number of splits. By default there is one per live groom, fewer for a small input.
 	Tasks int

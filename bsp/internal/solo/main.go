@@ -1,6 +1,7 @@
 package solo
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -19,6 +20,7 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/storage/output"
+	"github.com/lockstep-bsp/lockstep/bsp/storage/scratch"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/bsp/wire/terminal"
 )
@@ -93,18 +95,25 @@ func (j *Job) run(ctx context.Context, program worker.Program, stdout io.Writer)
 		return nil, err
 	}
 	target := output.Target{URL: j.Spec.Output, Job: rand.Text(), Overwrite: j.Spec.Overwrite}
-	if target.URL == "" {
-		scratch, err := os.MkdirTemp("", "lockstep-")
-		if err != nil {
-			return nil, err
-		}
-		defer os.RemoveAll(scratch)
-		target.URL = filepath.Join(scratch, "output")
+	temp, err := scratch.Open(ctx, j.Store, target.URL)
+	if err == nil {
+		defer temp.Close()
+		target.URL = cmp.Or(target.URL, filepath.Join(temp.Path, "output"))
+	} else if target.URL == "" { // A run with an output can do without, as in a container that has no /tmp.
+		return nil, err
 	}
 	if err := target.Check(ctx, j.Store, j.read()...); err != nil {
 		return nil, err
 	}
+	if temp != nil {
+		if err := temp.Note(ctx, target); err != nil {
+			return nil, err
+		}
+	}
 	defer func() { err = errors.Join(err, target.Discard(context.WithoutCancel(ctx), j.Store)) }()
+	if err := target.Begin(ctx, j.Store); err != nil {
+		return nil, err
+	}
 	const epoch = 1
 	if err := target.Prepare(ctx, j.Store, epoch); err != nil {
 		return nil, err

@@ -51,16 +51,10 @@ func failure(op, url string, err error) error {
 var errNowhere = fmt.Errorf("%w on any live groom", fs.ErrNotExist)
 
 // replicas finds the copies of a file or folder, and checks that they agree.
-func (c client) replicas(ctx context.Context, name string) (found []answer[entry], err error) {
-	err = c.insist(ctx, func(grooms []wire.GroomAddress) error {
-		found, err = askEach(ctx, c, grooms, statCall, name)
-		return unlessEnough(err, len(found))
-	})
+func (c client) replicas(ctx context.Context, name string) ([]answer[entry], error) {
+	found, err := askHolders(ctx, c, statCall, name)
 	if err != nil {
 		return nil, err
-	}
-	if len(found) == 0 {
-		return nil, errNowhere
 	}
 	for _, other := range found[1:] {
 		if other.reply.Digest != found[0].reply.Digest {
@@ -109,11 +103,20 @@ func (c client) List(ctx context.Context, url string) ([]storage.File, error) {
 	return slices.SortedFunc(maps.Values(children), func(a, b storage.File) int { return strings.Compare(a.URL, b.URL) }), nil
 }
 
+// Mkdir makes the folder on every groom. If some have it, the others get it with the same rights.
 func (c client) Mkdir(ctx context.Context, url string, perm fs.FileMode) error {
+	request := mkdirRequest{Path: relative(url), Perm: perm}
+	if found, err := c.access(ctx, request.Path); err == nil {
+		request.Like = &found.Rights
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return failure("mkdir", url, err)
+	}
 	return failure("mkdir", url, c.insist(ctx, func(grooms []wire.GroomAddress) error {
-		made, err := askEach(ctx, c, grooms, mkdirCall, relative(url))
+		made, err := each(grooms, func(groom wire.GroomAddress) (rpc.None, error) {
+			return rpc.None{}, callInFolder(ctx, c, groom, path.Dir(request.Path), mkdirCall, request)
+		})
 		if err == nil && len(made) == 0 {
-			return errNowhere // its parent was removed meanwhile
+			return errNowhere
 		}
 		return unlessEnough(err, len(made))
 	}))

@@ -53,10 +53,15 @@ type answer[Reply any] struct {
 // askEach makes a call on grooms at once, and returns the answers in the same order. A groom that lacks the
 // file gives none. If the only trouble is unreachable grooms, the others' answers come with the error.
 func askEach[Request, Reply any](ctx context.Context, c client, grooms []wire.GroomAddress, m rpc.Method[Request, Reply], request Request) ([]answer[Reply], error) {
+	return each(grooms, func(groom wire.GroomAddress) (Reply, error) { return call(ctx, c, groom, m, request) })
+}
+
+// each is askEach for any question.
+func each[Reply any](grooms []wire.GroomAddress, ask func(wire.GroomAddress) (Reply, error)) ([]answer[Reply], error) {
 	replies, errs := make([]Reply, len(grooms)), make([]error, len(grooms))
 	var calls sync.WaitGroup
 	for i, groom := range grooms {
-		calls.Go(func() { replies[i], errs[i] = call(ctx, c, groom, m, request) })
+		calls.Go(func() { replies[i], errs[i] = ask(groom) })
 	}
 	calls.Wait()
 	var answers []answer[Reply]
@@ -80,6 +85,18 @@ func askAll[Request, Reply any](ctx context.Context, c client, m rpc.Method[Requ
 		answers, err = askEach(ctx, c, grooms, m, request)
 		return err
 	})
+	return answers, err
+}
+
+// askHolders makes a call on every live groom, and needs an answer from one that has the file.
+func askHolders[Request, Reply any](ctx context.Context, c client, m rpc.Method[Request, Reply], request Request) (answers []answer[Reply], err error) {
+	err = c.insist(ctx, func(grooms []wire.GroomAddress) error {
+		answers, err = askEach(ctx, c, grooms, m, request)
+		return unlessEnough(err, len(answers))
+	})
+	if err == nil && len(answers) == 0 {
+		err = errNowhere
+	}
 	return answers, err
 }
 

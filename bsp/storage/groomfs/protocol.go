@@ -1,6 +1,9 @@
 package groomfs
 
 import (
+	"io/fs"
+
+	"github.com/lockstep-bsp/lockstep/bsp/storage/internal/access"
 	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
 	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 )
@@ -10,12 +13,17 @@ var (
 	statCall   = method[string, entry]("stat")
 	listCall   = method[string, []entry]("list")
 	readCall   = method[readRequest, chunk]("read")
-	mkdirCall  = method[string, rpc.None]("mkdir")
+	mkdirCall  = method[mkdirRequest, rpc.None]("folder")
+	accessCall = method[string, accessReply]("access")
+	giveCall   = method[giveRequest, rpc.None]("give")
+	chmodCall  = method[chmodRequest, rpc.None]("chmod")
 	beginCall  = method[string, rpc.None]("begin")
 	writeCall  = method[writeRequest, rpc.None]("write")
 	renameCall = method[renameRequest, rpc.None]("rename")
 	evictCall  = method[evictRequest, rpc.None]("evict")
 	removeCall = method[string, rpc.None]("remove")
+	// mkdirAllCall is served for the masters and grooms of the first release, which have no mkdirCall.
+	mkdirAllCall = method[string, rpc.None]("mkdir")
 )
 
 func method[Request, Reply any](name string) rpc.Method[Request, Reply] {
@@ -47,6 +55,28 @@ type writeRequest struct {
 	rpc.Bulk
 	Path   string
 	Offset int64
+}
+
+// mkdirRequest makes one folder: a copy of one with the rights Like, or else a new one with Perm less the umask.
+type mkdirRequest struct {
+	Path string
+	Perm fs.FileMode
+	Like *access.Rights
+}
+
+type accessReply struct {
+	Rights     access.Rights
+	DefaultACL bool
+}
+
+type giveRequest struct {
+	Path   string
+	Rights access.Rights
+}
+
+type chmodRequest struct {
+	Path string
+	Perm fs.FileMode
 }
 
 type renameRequest struct{ From, To string }

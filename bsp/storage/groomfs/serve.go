@@ -28,7 +28,11 @@ func Serve(mux *rpc.Mux, dir string) (io.Closer, error) {
 	statCall.Handle(mux, d.stat)
 	listCall.Handle(mux, d.list)
 	readCall.Handle(mux, d.read)
+	accessCall.Handle(mux, d.access)
+	handleChange(mux, giveCall, d.give)
+	handleChange(mux, chmodCall, d.chmod)
 	handleChange(mux, mkdirCall, d.mkdir)
+	handleChange(mux, mkdirAllCall, func(_ context.Context, name string) error { return root.MkdirAll(name, 0o777) })
 	handleChange(mux, beginCall, d.begin)
 	handleChange(mux, writeCall, d.write)
 	handleChange(mux, renameCall, d.rename)
@@ -113,17 +117,22 @@ func (d disk) readFull(name, want string, p []byte, offset int64) error {
 	return err
 }
 
-func (d disk) mkdir(ctx context.Context, name string) error {
-	if info, err := d.root.Stat(name); name == "." || name == "/" || err == nil && info.IsDir() {
+func (d disk) mkdir(ctx context.Context, request mkdirRequest) error {
+	if request.Like != nil {
+		request.Perm = 0o700
+	}
+	if err := d.root.Mkdir(request.Path, request.Perm); err != nil {
+		if info, statErr := d.root.Stat(request.Path); statErr == nil && info.IsDir() {
+			return nil
+		}
 		return err
 	}
-	if err := d.mkdir(ctx, path.Dir(name)); err != nil {
-		return err
+	if request.Like != nil {
+		if err := d.give(ctx, giveRequest{request.Path, *request.Like}); err != nil {
+			return err
+		}
 	}
-	if err := d.root.MkdirAll(name, 0o777); err != nil {
-		return err
-	}
-	return draft.SyncFolder(d.open, path.Dir(name))
+	return draft.SyncFolder(d.open, path.Dir(request.Path))
 }
 
 func (d disk) begin(_ context.Context, name string) error {

@@ -62,16 +62,17 @@ func (c client) preferred(grooms []wire.GroomAddress, name string) []wire.GroomA
 }
 
 // callInFolder makes a call that needs a folder on the groom. A groom that joined after the folder was made
-// is given it first; a folder that no groom has stays missing, which fences its late writers.
+// is given it first, with its rights; a folder that no groom has stays missing, which fences its late writers.
 func callInFolder[Request any](ctx context.Context, c client, groom wire.GroomAddress, folder string, m rpc.Method[Request, rpc.None], request Request) error {
 	_, err := call(ctx, c, groom, m, request)
-	if !errors.Is(err, fs.ErrNotExist) {
+	if !errors.Is(err, fs.ErrNotExist) || folder == "." {
 		return err
 	}
-	if _, err := c.replicas(ctx, folder); err != nil {
+	found, err := c.access(ctx, folder)
+	if err != nil {
 		return err
 	}
-	if _, err := call(ctx, c, groom, mkdirCall, folder); err != nil {
+	if err := callInFolder(ctx, c, groom, path.Dir(folder), mkdirCall, mkdirRequest{Path: folder, Like: &found.Rights}); err != nil {
 		return err
 	}
 	_, err = call(ctx, c, groom, m, request)

@@ -3,7 +3,6 @@ package output
 import (
 	"context"
 	"errors"
-	"fmt"
 	iofs "io/fs"
 	"strings"
 	"syscall"
@@ -31,7 +30,7 @@ func (p publication) asFolder(ctx context.Context) error {
 	case !staged.exists && target.has(Success) && p.isWhole(target):
 		return p.verifyMoved(ctx, p.parts...)
 	case !staged.exists:
-		return fmt.Errorf("the parts in %s are gone: %w", p.folder, iofs.ErrNotExist)
+		return p.gone()
 	}
 	if err := staged.holds(p.parts); err != nil {
 		return err
@@ -39,7 +38,7 @@ func (p publication) asFolder(ctx context.Context) error {
 	if err := p.admit(target); err != nil {
 		return err
 	}
-	if err := p.inherit(ctx, target); err != nil {
+	if err := p.setModes(ctx, target); err != nil {
 		return err
 	}
 	// An empty folder is kept: it may be a mount point or someone's working folder, or have its own permissions.
@@ -48,8 +47,10 @@ func (p publication) asFolder(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := storage.MkdirAll(ctx, p.fs, p.URL, 0o777); err != nil {
-		return err
+	if !target.exists {
+		if err := makeFolder(ctx, p.fs, p.URL, p.Umask); err != nil {
+			return err
+		}
 	}
 	if err := storage.WriteFile(ctx, p.fs, storage.Join(p.URL, p.claim()), nil); err != nil {
 		return err
@@ -57,21 +58,17 @@ func (p publication) asFolder(ctx context.Context) error {
 	return p.fill(ctx)
 }
 
-// inherit gives each staged part the permissions of the old one of its name, or else of the last old one.
-func (p publication) inherit(ctx context.Context, target place) error {
-	if len(target.children) == 0 {
-		return nil
-	}
-	for _, part := range p.parts {
-		old, found := target.child(part.Name)
-		if !found {
-			old = target.children[len(target.children)-1]
+// setModes gives what is staged its final permissions. An old output that is set aside has passed on its own.
+func (p publication) setModes(ctx context.Context, target place) error {
+	if !target.exists {
+		if old, err := look(ctx, p.fs, p.replaced()); err != nil || old.exists {
+			return err
 		}
-		if err := storage.CopyAccess(ctx, p.fs, old.URL, storage.Join(p.folder, part.Name)); err != nil {
+		if err := p.applyUmask(ctx, 0o777, p.folder); err != nil {
 			return err
 		}
 	}
-	return nil
+	return p.setPartModes(ctx, target)
 }
 
 func (p publication) isWhole(target place) bool {
@@ -86,10 +83,10 @@ func (p publication) swap(ctx context.Context, target, staged place) error {
 	}
 	// The marker is written outside, lest a crash leave an unfinished file among the parts.
 	marker := storage.Join(p.staging(), Success)
-	if err := storage.WriteFile(ctx, p.fs, marker, nil); err != nil {
+	if err := p.writeMarker(ctx, marker, p.folder); err != nil {
 		return err
 	}
-	if err := p.fs.Move(ctx, marker, storage.Join(p.folder, Success)); err != nil {
+	if err := p.fs.Move(ctx, marker, p.staged(Success)); err != nil {
 		return err
 	}
 	if target.exists {
@@ -133,7 +130,7 @@ func (p publication) fill(ctx context.Context) error {
 		}
 	}
 	for _, part := range pending {
-		err := p.fs.Move(ctx, storage.Join(p.folder, part.Name), storage.Join(p.URL, part.Name))
+		err := p.fs.Move(ctx, p.staged(part.Name), storage.Join(p.URL, part.Name))
 		if errors.Is(err, iofs.ErrNotExist) { // a rival may have moved it
 			err = p.verifyMoved(ctx, part)
 		}
@@ -150,7 +147,7 @@ func (p publication) fill(ctx context.Context) error {
 		}
 		return errors.Join(errors.New("the folder changed while it was being filled"), target.holds(p.parts))
 	}
-	return storage.WriteFile(ctx, p.fs, storage.Join(p.URL, Success), nil)
+	return p.writeMarker(ctx, storage.Join(p.URL, Success), p.URL)
 }
 
 // outlast returns a context that ends a grace period after ctx does.

@@ -60,7 +60,17 @@ func (m memory) List(ctx context.Context, url string) (children []storage.File, 
 	return slices.CompactFunc(children, func(a, b storage.File) bool { return a.URL == b.URL }), nil
 }
 
-type memoryReader struct{ *strings.Reader }
+type memoryReader struct {
+	memory
+	content *string
+}
+
+func (r memoryReader) ReadAt(p []byte, offset int64) (int, error) {
+	if !r.step() {
+		return 0, errCrashed
+	}
+	return strings.NewReader(*r.content).ReadAt(p, offset)
+}
 
 func (memoryReader) Close() error { return nil }
 
@@ -68,7 +78,7 @@ func (m memory) Open(ctx context.Context, file storage.File) (storage.Reader, er
 	if _, err := m.Stat(ctx, file.URL); err != nil {
 		return nil, err
 	}
-	return memoryReader{strings.NewReader(*m.entries[file.URL])}, nil
+	return memoryReader{m, m.entries[file.URL]}, nil
 }
 
 type memoryWriter struct {
@@ -99,9 +109,12 @@ func (m memory) Mkdir(_ context.Context, url string, _ fs.FileMode) error {
 	if !m.step() {
 		return errCrashed
 	}
-	for ; storage.Path(url) != ""; url = storage.Dir(url) {
-		m.entries[url] = nil
+	if parent := storage.Dir(url); storage.IsPlace(parent) {
+		if _, err := m.describe(parent); err != nil {
+			return err
+		}
 	}
+	m.entries[url] = nil
 	return nil
 }
 
@@ -136,4 +149,31 @@ func (m memory) Remove(_ context.Context, url string) error {
 		delete(m.entries, below[len(below)-1])
 	}
 	return errCrashed
+}
+
+// editable is a memory whose files can be changed in place, as those on a disk can.
+type editable struct{ memory }
+
+func (m editable) Extend(ctx context.Context, url string, offset int64, p []byte) error {
+	file, err := m.Stat(ctx, url)
+	if err != nil || file.Size > offset+int64(len(p)) {
+		return err
+	}
+	content := m.entries[url] // It stays open, whatever becomes of its name.
+	for i := range p {
+		if !m.step() {
+			return errCrashed
+		}
+		at := int(offset) + i
+		*content = (*content)[:at] + string(p[i:i+1]) + (*content)[min(at+1, len(*content)):]
+	}
+	return nil
+}
+
+func (m editable) Release(ctx context.Context, url string, length int64) error {
+	if _, err := m.Stat(ctx, url); err != nil {
+		return err
+	}
+	*m.entries[url] = strings.Repeat("\x00", int(length)) + (*m.entries[url])[length:]
+	return nil
 }

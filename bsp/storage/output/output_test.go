@@ -2,8 +2,8 @@ package output_test
 
 import (
 	"fmt"
-	"io"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
@@ -60,9 +60,13 @@ func TestOutputThatAppearedMeanwhileIsKept(t *testing.T) {
 		s := stage()
 		other := tree{"out/part-00000": "other\n", "out/part-00001": "other\n", "out/_SUCCESS": ""}
 		if _, single := output.Format(s.Output); single {
-			other = tree{"out.tsv": "other\nother\n"}
+			other = tree{s.Output: "other\nother\n"}
 		}
-		s.Must(s.FS.Remove(t.Context(), s.target.URL))
+		for name := range s.Before {
+			if !strings.HasSuffix(name, "/") {
+				s.Must(s.FS.Remove(t.Context(), s.At(name)))
+			}
+		}
 		s.Put(other)
 		s.target.Overwrite = false
 		s.Refused(s.leader().finish(), "already exists")
@@ -108,20 +112,8 @@ func TestLinkedFolderIsFilledWhereItLies(t *testing.T) {
 	disk.Want(replace.After)
 }
 
-func TestMergerJoinsItsFormat(t *testing.T) {
-	f := local(t)
-	target, parts := storagetest.Publication{Output: "out.jsonl"}.Stage(f)
-	output.RegisterMerger("jsonl", func(w io.Writer, parts []*io.SectionReader) error {
-		_, err := io.Copy(w, io.MultiReader(parts[1], parts[0]))
-		return err
-	})
-	f.Must(target.Publish(t.Context(), f.FS, storagetest.WinningEpoch, parts))
-	f.Must(target.Discard(t.Context(), f.FS))
-	f.Want(tree{"out.jsonl": "new b\nnew a\n"})
-}
-
 func TestParquetIsNeverConcatenated(t *testing.T) {
 	f := local(t)
 	target, parts := storagetest.Publication{Output: "out.parquet"}.Stage(f)
-	f.Refused(target.Publish(t.Context(), f.FS, storagetest.WinningEpoch, parts), "no merger for parquet")
+	f.Refused(target.Publish(t.Context(), f.FS, storagetest.WinningEpoch, parts), "cannot join parquet")
 }

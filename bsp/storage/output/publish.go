@@ -29,19 +29,21 @@ func (t Target) Publish(ctx context.Context, fs storage.FS, epoch uint64, parts 
 		publish = p.asFile
 	}
 	err := publish(ctx)
-	for i := 0; i < overtakings && (errors.Is(err, iofs.ErrNotExist) || errors.Is(err, iofs.ErrExist)); i++ {
+	for i := 0; i < overtakings && overtaken(err); i++ {
 		err = publish(ctx)
 	}
 	if err != nil {
 		return fmt.Errorf("publish %s: %w", t.URL, err)
 	}
 	// The output is whole, so a failure to tidy up must not fail the job. Discard can try again.
-	if t.merged() {
-		_ = fs.Remove(ctx, p.folder) // Only the receipt can tell a repeat that the file is not an older one.
-	} else if t.removeStaging(ctx, fs, p.folder) == nil {
+	if t.removeStaging(ctx, fs) == nil {
 		_ = t.removeClaim(ctx, fs)
 	}
 	return nil
+}
+
+func overtaken(err error) bool {
+	return errors.Is(err, iofs.ErrNotExist) || errors.Is(err, iofs.ErrExist) || errors.Is(err, storage.ErrChanged)
 }
 
 // publication is one call of Publish.
@@ -50,6 +52,13 @@ type publication struct {
 	fs     storage.FS
 	folder string
 	parts  []Part
+}
+
+// staged returns the URL of a file in the winning attempt's folder.
+func (p publication) staged(name string) string { return storage.Join(p.folder, name) }
+
+func (p publication) gone() error {
+	return fmt.Errorf("the parts in %s are gone: %w", p.folder, iofs.ErrNotExist)
 }
 
 // survey looks at the target and then at the staged parts. The order matters: if the parts are still staged,
@@ -70,27 +79,8 @@ func (t Target) Discard(ctx context.Context, fs storage.FS) error {
 	if err := t.putBack(ctx, fs); err != nil {
 		return err
 	}
-	if err := t.removeStaging(ctx, fs, t.staging()); err != nil {
+	if err := t.removeStaging(ctx, fs); err != nil {
 		return err
 	}
 	return t.removeClaim(ctx, fs)
-}
-
-// removeStaging removes the staging folder, of which first is the part that must not outlast the rest.
-func (t Target) removeStaging(ctx context.Context, fs storage.FS, first string) error {
-	if !storage.Renames(t.staging()) {
-		if err := fs.Remove(ctx, first); err != nil {
-			return err
-		}
-		return fs.Remove(ctx, t.staging())
-	}
-	// Renaming the folder first fences a deposed leader that is about to move the target into it.
-	trash := t.staging() + ".trash"
-	if err := fs.Remove(ctx, trash); err != nil {
-		return err
-	}
-	if err := fs.Move(ctx, t.staging(), trash); err != nil && !errors.Is(err, iofs.ErrNotExist) {
-		return err
-	}
-	return fs.Remove(ctx, trash)
 }

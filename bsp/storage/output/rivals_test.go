@@ -1,10 +1,12 @@
 package output_test
 
 import (
+	"io"
 	"iter"
 	"maps"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,22 +21,44 @@ type scene struct {
 	storagetest.Folder
 	target output.Target
 	parts  []output.Part
+	edits  bool
 }
 
-// eachScene runs a test on every way to publish, with and without renames. Each call of stage starts afresh.
+// eachScene runs a test on every way to publish, on file systems like HDFS, S3 and a disk. Each call of stage starts afresh.
 func eachScene(t *testing.T, test func(t *testing.T, stage func() scene)) {
-	for _, root := range []string{"hdfs://top", "s3://top"} {
-		for _, p := range storagetest.Publications {
-			t.Run(root[:2]+" "+p.Name, func(t *testing.T) {
+	output.SetStride(t, 2)
+	output.SetFooter(t, "csv", initials)
+	for _, kind := range [][2]string{{"hdfs", "hdfs://top"}, {"s3", "s3://top"}, {"disk", "hdfs://top"}} {
+		for _, p := range append(slices.Clone(storagetest.Publications), withFooter) {
+			t.Run(kind[0]+" "+p.Name, func(t *testing.T) {
 				test(t, func() scene {
-					s := scene{Publication: p, Folder: storagetest.Folder{T: t, FS: newMemory(), URL: root}}
-					s.Must(storage.MkdirAll(t.Context(), s.FS, root, 0o777))
+					s := scene{Publication: p, Folder: storagetest.Folder{T: t, FS: newMemory(), URL: kind[1]}, edits: kind[0] == "disk"}
+					s.Must(storage.MkdirAll(t.Context(), s.FS, s.URL, 0o777))
 					s.target, s.parts = p.Stage(s.Folder)
+					if kind[0] == "s3" && p.Output == "out" && len(p.Before) == 0 {
+						s.Before = tree{"out/": ""} // It holds the staging folder.
+					}
 					return s
 				})
 			})
 		}
 	}
+}
+
+var withFooter = storagetest.Publication{
+	Name: "file with a footer", Output: "out.csv", Overwrite: true,
+	Before: tree{"out.csv": "old a\nold b\noo"}, After: tree{"out.csv": "new a\nnew b\nnn"},
+}
+
+// initials is a footer made of the bytes that joining frees first.
+func initials(parts []*io.SectionReader) ([]byte, error) {
+	footer := make([]byte, len(parts))
+	for i, part := range parts {
+		if _, err := part.ReadAt(footer[i:i+1], 0); err != nil {
+			return nil, err
+		}
+	}
+	return footer, nil
 }
 
 // leader is a call of Publish that takes steps only when told to.
@@ -48,7 +72,10 @@ type leader struct {
 func (s scene) leader() *leader {
 	l := new(leader)
 	l.next, l.crash = iter.Pull(func(yield func(struct{}) bool) {
-		fs := memory{s.FS.(memory).entries, func() bool { return yield(struct{}{}) }}
+		var fs storage.FS = memory{s.FS.(memory).entries, func() bool { return yield(struct{}{}) }}
+		if s.edits {
+			fs = editable{fs.(memory)}
+		}
 		l.err = s.target.Publish(s.T.Context(), fs, storagetest.WinningEpoch, s.parts)
 	})
 	return l

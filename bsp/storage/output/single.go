@@ -1,9 +1,8 @@
 package output
 
 import (
-	"bytes"
 	"context"
-	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	iofs "io/fs"
@@ -12,66 +11,43 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 )
 
-// Merger writes the parts of an output to w as one file. The same parts must give the same bytes.
-type Merger func(w io.Writer, parts []*io.SectionReader) error
+// Footer returns the bytes that make one file of parts that are laid end to end. The same parts must give
+// the same bytes, and one part needs none.
+type Footer func(parts []*io.SectionReader) ([]byte, error)
 
-var mergers sync.Map // format → Merger
+var footers sync.Map // format → Footer
 
-// RegisterMerger sets how the parts of a format are joined. Text formats need none: they are concatenated.
-func RegisterMerger(format string, merge Merger) { mergers.Store(format, merge) }
+// RegisterFooter sets how one file of a format ends. Text formats need nothing after their parts.
+func RegisterFooter(format string, footer Footer) { footers.Store(format, footer) }
 
 // asFile joins the parts in the staging folder and moves the result to the target.
 func (p publication) asFile(ctx context.Context) error {
-	// Where the staging is removed file by file, the receipt outlasts the parts.
-	receipt := storage.Join(p.staging(), "published")
-	if found, err := look(ctx, p.fs, receipt); err != nil || found.exists {
-		return err
+	joined, err := p.join(ctx)
+	if err == nil {
+		err = p.replace(ctx, joined)
 	}
-	target, staged, err := p.survey(ctx)
-	switch {
-	case err != nil:
-		return err
-	case !staged.exists && target.exists && !p.merged():
-		if err := p.verify(ctx, p.URL, p.parts...); err != nil {
-			return fmt.Errorf("the parts in %s are gone: %w", p.folder, err)
+	// The file may be in place already, by this job's doing before a crash or by a rival's.
+	if errors.Is(err, iofs.ErrNotExist) || errors.Is(err, ErrTaken) {
+		unsure := p.verify(ctx, p.URL, p.parts...)
+		if !errors.Is(unsure, errForeign) && !errors.Is(unsure, iofs.ErrNotExist) {
+			return unsure
 		}
-		return nil
-	case !staged.exists:
-		return fmt.Errorf("the parts in %s are gone: %w", p.folder, iofs.ErrNotExist)
 	}
-	if err := staged.holds(p.parts); err != nil {
-		return err
-	}
-	joined := storage.Join(p.staging(), "joined")
-	digest, err := p.join(ctx, staged, joined)
-	if err != nil {
-		return err
-	}
-	// Joining takes a while, in which an output may have appeared or a rival may have finished.
-	if target, staged, err = p.survey(ctx); err != nil {
-		return err
-	}
-	if err := staged.holds(p.parts); err != nil {
-		return err
-	}
-	if refusal := p.admit(target); refusal == nil {
-		err = p.replace(ctx, target, joined)
-	} else if same, err := p.hasDigest(ctx, target, digest); err != nil {
-		return err
-	} else if !same {
-		return refusal
-	}
-	if err != nil {
-		return err
-	}
-	return storage.WriteFile(ctx, p.fs, receipt, nil)
+	return err
 }
 
 // replace moves the joined file to the target, or to where a link there leads.
-func (p publication) replace(ctx context.Context, target place, joined string) error {
+func (p publication) replace(ctx context.Context, joined string) error {
+	target, err := look(ctx, p.fs, p.URL)
+	if err != nil {
+		return err
+	}
+	if err := p.admit(target); err != nil {
+		return err
+	}
 	url, err := storage.Follow(p.URL)
-	if err == nil && target.exists {
-		err = storage.CopyAccess(ctx, p.fs, url, joined)
+	if err == nil {
+		err = p.setFileMode(ctx, target, joined)
 	}
 	if err != nil {
 		return err
@@ -79,63 +55,45 @@ func (p publication) replace(ctx context.Context, target place, joined string) e
 	return p.fs.Move(ctx, joined, url)
 }
 
-// merged reports whether the output is one file that a [Merger] makes, whose bytes the parts' checksums say nothing of.
-func (t Target) merged() bool {
+// footerOf returns the [Footer] of a one-file output, or nil.
+func (t Target) footerOf() Footer {
 	format, single := Format(t.URL)
-	_, found := mergers.Load(format)
-	return single && found
-}
-
-// hasDigest tells this job's own file, published before a crash, from another that took its name.
-func (p publication) hasDigest(ctx context.Context, target place, digest []byte) (bool, error) {
-	if target.Folder || !p.merged() && target.Size != SizeOf(p.parts) {
-		return false, nil
-	}
-	hash := sha256.New()
-	target.Version = "" // a rival may put the same bytes there again
-	err := storage.Copy(ctx, hash, p.fs, target.File)
-	return bytes.Equal(hash.Sum(nil), digest), err
-}
-
-// join writes the staged parts to url as one file, and returns its digest.
-func (p publication) join(ctx context.Context, staged place, url string) ([]byte, error) {
-	w, err := p.fs.Create(ctx, url)
-	if err != nil {
-		return nil, err
-	}
-	defer w.Abort()
-	files := make([]storage.File, len(p.parts))
-	for i, part := range p.parts {
-		files[i], _ = staged.child(part.Name)
-	}
-	hash := sha256.New()
-	if err := p.merge(ctx, io.MultiWriter(w, hash), files); err != nil {
-		return nil, err
-	}
-	return hash.Sum(nil), w.Commit()
-}
-
-func (p publication) merge(ctx context.Context, w io.Writer, files []storage.File) error {
-	format, _ := Format(p.URL)
-	if merge, ok := mergers.Load(format); ok {
-		parts := make([]*io.SectionReader, len(files))
-		for i, file := range files {
-			r, err := p.fs.Open(ctx, file)
-			if err != nil {
-				return err
-			}
-			defer r.Close()
-			parts[i] = io.NewSectionReader(r, 0, file.Size)
-		}
-		return merge.(Merger)(w, parts)
-	}
-	if format == "parquet" {
-		return fmt.Errorf("this program has no merger for %s parts", format)
-	}
-	for _, file := range files {
-		if err := storage.Copy(ctx, w, p.fs, file); err != nil {
-			return err
-		}
+	if footer, found := footers.Load(format); found && single {
+		return footer.(Footer)
 	}
 	return nil
+}
+
+// footer returns what follows the parts. It is staged before joining uses them up.
+func (p publication) footer(ctx context.Context, staged place) ([]byte, error) {
+	const name = "footer"
+	footer := p.footerOf()
+	switch format, _ := Format(p.URL); {
+	case staged.has(name):
+		return storage.ReadFile(ctx, p.fs, p.staged(name))
+	case footer == nil && format == "parquet":
+		return nil, fmt.Errorf("this program cannot join %s parts", format)
+	case footer == nil:
+		return nil, nil
+	}
+	parts := make([]*io.SectionReader, len(p.parts))
+	for i, part := range p.parts {
+		r, err := p.fs.Open(ctx, storage.File{URL: p.staged(part.Name)})
+		if err != nil {
+			return nil, err
+		}
+		defer r.Close()
+		parts[i] = io.NewSectionReader(r, 0, part.Size)
+	}
+	data, failure := footer(parts)
+	// If a rival has staged its own, what was read may have been used up.
+	if _, err := p.fs.Stat(ctx, p.staged(name)); err == nil {
+		return storage.ReadFile(ctx, p.fs, p.staged(name))
+	} else if !errors.Is(err, iofs.ErrNotExist) {
+		return nil, err
+	}
+	if failure != nil {
+		return nil, failure
+	}
+	return data, storage.WriteFile(ctx, p.fs, p.staged(name), data)
 }

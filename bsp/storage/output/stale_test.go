@@ -1,12 +1,10 @@
 package output_test
 
 import (
-	"io"
 	"maps"
 	"testing"
 
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
-	"github.com/lockstep-bsp/lockstep/bsp/storage/output"
 	"github.com/lockstep-bsp/lockstep/bsp/storage/storagetest"
 )
 
@@ -32,24 +30,4 @@ func TestOldDataNeverPassesForALostPart(t *testing.T) {
 			}
 		}
 	})
-}
-
-func TestMergedFileIsVouchedForByItsReceipt(t *testing.T) {
-	output.RegisterMerger("csv", func(w io.Writer, _ []*io.SectionReader) error {
-		_, err := io.WriteString(w, "merged")
-		return err
-	})
-	old := storagetest.Publication{Output: "out.csv", Overwrite: true, Before: tree{"out.csv": "former"}}
-	f := local(t)
-	target, parts := old.Stage(f)
-	f.Must(target.Discard(t.Context(), f.FS))
-	f.Refused(target.Publish(t.Context(), f.FS, storagetest.WinningEpoch, parts), "are gone")
-	f.Want(old.Before)
-
-	target, parts = old.Stage(f)
-	for range 2 {
-		f.Must(target.Publish(t.Context(), f.FS, storagetest.WinningEpoch, parts))
-	}
-	f.Must(target.Discard(t.Context(), f.FS))
-	f.Want(tree{"out.csv": "merged"})
 }

@@ -1,6 +1,6 @@
 // Package output publishes a job's result whole or not at all.
 //
-// Each attempt of a job writes its parts to a hidden staging folder beside the target. Once the master has
+// Each attempt of a job writes its parts to a private staging folder. Once the master has
 // logged the winning attempt, [Target.Publish] moves its parts into place. Publishing keeps no state outside
 // the file system, so the next leader can repeat it after a crash, even while a deposed one is still at it.
 package output
@@ -13,7 +13,6 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
@@ -33,6 +32,10 @@ type Target struct {
 	Job string
 	// Overwrite lets the output replace an earlier one.
 	Overwrite bool
+	// Umask, if set, decides the modes of a new output in place of the umasks of those who write it.
+	Umask *iofs.FileMode
+	// Beside puts the staging folder beside the output on S3 too, where jobs of the first release have it.
+	Beside bool
 }
 
 // Part is a file that a task committed to its attempt's staging folder.
@@ -71,7 +74,7 @@ var descriptor = regexp.MustCompile(`^/(dev/std(in|out|err)|(dev|proc/self)/fd/\
 // an output that is, or holds, one of the job's inputs.
 func (t Target) Check(ctx context.Context, fs storage.FS, inputs ...storage.InputFile) error {
 	parent := storage.Dir(t.URL)
-	if parent == t.URL || storage.Path(parent) == "" && storage.Scheme(t.URL) != "groom" {
+	if parent == t.URL || !storage.IsPlace(parent) {
 		return fmt.Errorf("output %s is a top folder; name a file or folder inside it", t.URL)
 	}
 	found, err := look(ctx, fs, t.URL)
@@ -80,8 +83,9 @@ func (t Target) Check(ctx context.Context, fs storage.FS, inputs ...storage.Inpu
 	} else if err != nil {
 		return fmt.Errorf("output: %w", err)
 	}
+	holds := storage.Holder(t.URL)
 	for _, input := range inputs {
-		if found.exists && found.includes(input.File) {
+		if found.exists && (holds(input.URL) || found.holdsOnHDFS(input.File)) {
 			return fmt.Errorf("output %s would replace the job's input %s; choose another name", t.URL, input.URL)
 		}
 	}
@@ -122,36 +126,7 @@ func (t Target) taken() error {
 	return fmt.Errorf("output %s %w; choose another name, or replace it with --overwrite", t.URL, ErrTaken)
 }
 
-// staging is the hidden folder that holds all the job's attempts.
-func (t Target) staging() string {
-	return storage.Join(storage.Dir(t.URL), "."+storage.Base(t.URL)+".lockstep-"+t.Job)
-}
-
-// Folder is where the tasks of an attempt create their parts.
-func (t Target) Folder(epoch uint64) string {
-	return storage.Join(t.staging(), strconv.FormatUint(epoch, 10))
-}
-
-// Prepare makes an attempt's folder and removes those of earlier attempts, which fences their late writers.
-func (t Target) Prepare(ctx context.Context, fs storage.FS, epoch uint64) error {
-	if err := storage.MkdirAll(ctx, fs, t.Folder(epoch), 0o777); err != nil {
-		return fmt.Errorf("output %s: %w", t.URL, err)
-	}
-	staging, err := look(ctx, fs, t.staging())
-	if err != nil {
-		return err
-	}
-	for _, child := range staging.children {
-		if earlier, err := strconv.ParseUint(storage.Base(child.URL), 10, 64); err == nil && earlier < epoch {
-			if err := fs.Remove(ctx, child.URL); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// place is what was seen at a URL.
+// place is what was seen at a URL. Staging folders are not among its children.
 type place struct {
 	storage.File
 	exists   bool
@@ -163,6 +138,9 @@ func look(ctx context.Context, fs storage.FS, url string) (place, error) {
 	found := place{File: file, exists: true}
 	if err == nil && file.Folder {
 		found.children, err = fs.List(ctx, url)
+		found.children = slices.DeleteFunc(found.children, func(child storage.File) bool {
+			return child.Folder && storage.Scheme(url) == "s3" && strings.HasPrefix(storage.Base(child.URL), innerPrefix)
+		})
 	}
 	if errors.Is(err, iofs.ErrNotExist) {
 		return place{}, nil
@@ -185,12 +163,9 @@ func (p place) has(name string) bool {
 	return found
 }
 
-// includes reports whether file is at the place, or directly in it.
-func (p place) includes(file storage.File) bool {
-	if storage.Holds(p.URL, file.URL) {
-		return true
-	}
-	// A namenode has several names, but a version on HDFS holds the file's number.
+// holdsOnHDFS reports whether file is at the place, or directly in it. A namenode has several names, but a
+// version on HDFS holds the file's number.
+func (p place) holdsOnHDFS(file storage.File) bool {
 	child, _ := p.child(storage.Base(file.URL))
 	onHDFS := storage.Scheme(p.URL) == "hdfs" && storage.Scheme(file.URL) == "hdfs"
 	return onHDFS && file.Version != "" && (file.Version == p.Version || file.Version == child.Version)

@@ -30,14 +30,14 @@ func (p publication) verifyMoved(ctx context.Context, parts ...Part) error {
 	return nil
 }
 
-// verify reads the file at url, and checks that it is parts laid end to end.
+// verify reads the file at url, and checks that it is parts laid end to end, with room for a footer if it needs one.
 func (p publication) verify(ctx context.Context, url string, parts ...Part) error {
 	file, err := p.fs.Stat(ctx, url)
 	if err != nil {
 		return err
 	}
 	foreign := fmt.Errorf("%s %w", url, errForeign)
-	if file.Folder || file.Size != SizeOf(parts) {
+	if file.Folder || file.Size < SizeOf(parts) || file.Size > SizeOf(parts) && (len(parts) == 1 || p.footerOf() == nil) {
 		return foreign
 	}
 	file.Version = "" // a rival may put the same bytes there again

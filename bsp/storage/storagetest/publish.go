@@ -41,6 +41,7 @@ func (p Publication) Stage(f Folder) (output.Target, []output.Part) {
 	f.Put(p.Before)
 	target := output.Target{URL: f.At(p.Output), Job: "job-1", Overwrite: p.Overwrite}
 	f.Must(target.Check(ctx, f.FS))
+	f.Must(target.Begin(ctx, f.FS))
 	f.Must(target.Prepare(ctx, f.FS, WinningEpoch-1))
 	f.Must(storage.WriteFile(ctx, f.FS, storage.Join(target.Folder(WinningEpoch-1), "part-00000"), []byte("lost\n")))
 	f.Must(target.Prepare(ctx, f.FS, WinningEpoch))
@@ -58,35 +59,47 @@ func (p Publication) WantNoFalseResult(f Folder) {
 	f.T.Helper()
 	tree := f.Tree()
 	_, marked := tree["out/"+output.Success]
-	_, single := tree["out.tsv"]
-	maps.DeleteFunc(tree, func(name, _ string) bool { // readers skip hidden names
-		return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "out/_") && name != "out/"+output.Success
+	_, single := tree[p.Output]
+	maps.DeleteFunc(tree, func(name, _ string) bool { // readers skip hidden names and empty folders
+		hidden := strings.HasPrefix(name, ".") || strings.Contains(name, "/_") && name != "out/"+output.Success
+		return hidden || strings.HasSuffix(name, "/") && name != "out/"
 	})
 	if (marked || single) && !maps.Equal(tree, p.Before) && !maps.Equal(tree, p.After) {
 		f.T.Fatalf("%q passes for a finished output", tree)
 	}
 }
 
-// testPublish crashes a publisher at each of its file operations, and has another finish the work.
 func testPublish(root Folder) {
 	for _, p := range Publications {
 		root.T.Run(p.Name, func(t *testing.T) {
-			for limit, crashed := 0, true; crashed; limit++ {
-				f := NewFolder(t, root.FS, root.URL)
-				target, parts := p.Stage(f)
-				first := &mortal{FS: f.FS, left: limit}
-				err := target.Publish(t.Context(), first, WinningEpoch, parts)
-				if crashed = first.left < 0; !crashed {
-					f.Must(err)
-					f.Want(p.After)
-				}
-				p.WantNoFalseResult(f)
-				if err := target.Publish(t.Context(), f.FS, WinningEpoch, parts); err != nil {
-					t.Fatalf("after a crash at operation %d: %v", limit, err)
-				}
-				f.Want(p.After)
-			}
+			eachCrash(t, root.FS, root.URL, p, func(Folder, *output.Target) {}, func(Folder, bool) {})
 		})
+	}
+}
+
+// eachCrash crashes a publisher at each of its file operations, and has another finish the work.
+// Each round calls before when the parts are staged, and after when they are published.
+func eachCrash(t *testing.T, files storage.FS, root string, p Publication, before func(Folder, *output.Target), after func(f Folder, crashed bool)) {
+	for limit, crashed := 0, true; crashed; limit++ {
+		f := NewFolder(t, files, root)
+		target, parts := p.Stage(f)
+		before(f, &target)
+		first := &mortal{FS: files, left: limit}
+		var dying storage.FS = first
+		if editor, ok := storage.EditorOf(files, f.URL); ok {
+			dying = mortalEditor{first, editor}
+		}
+		err := target.Publish(t.Context(), dying, WinningEpoch, parts)
+		if crashed = first.left < 0; !crashed {
+			f.Must(err)
+			f.Want(p.After)
+		}
+		p.WantNoFalseResult(f)
+		if err := target.Publish(t.Context(), files, WinningEpoch, parts); err != nil {
+			t.Fatalf("after a crash at operation %d: %v", limit, err)
+		}
+		f.Want(p.After)
+		after(f, crashed)
 	}
 }
 
@@ -119,6 +132,23 @@ func (m *mortal) Remove(ctx context.Context, url string) error {
 func (m *mortal) Create(ctx context.Context, url string) (storage.Writer, error) {
 	w, err := m.FS.Create(ctx, url)
 	return mortalWriter{w, m}, err
+}
+
+func (m *mortal) CopyAccess(ctx context.Context, from, to string) error {
+	return m.change(func() error { return storage.CopyAccess(ctx, m.FS, from, to) })
+}
+
+func (m *mortal) Chmod(ctx context.Context, url string, perm fs.FileMode) error {
+	return m.change(func() error { return storage.Chmod(ctx, m.FS, url, perm) })
+}
+
+type mortalEditor struct {
+	*mortal
+	storage.Editor
+}
+
+func (m mortalEditor) Extend(ctx context.Context, url string, offset int64, p []byte) error {
+	return m.change(func() error { return m.Editor.Extend(ctx, url, offset, p) })
 }
 
 type mortalWriter struct {

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -66,6 +67,10 @@ type Command struct {
 	Revoke string
 	// Found gives the cluster its ID.
 	Found string
+	// Store is the URL of the leader's store, and StoreMade says that the cluster's folder in it has been made.
+	// They come with Found, so that a master of the first release, which knows neither, can still follow.
+	Store     string
+	StoreMade bool
 }
 
 // Encode returns the command as the log holds it.
@@ -116,13 +121,20 @@ func (s *State) Apply(c *Command) error {
 	case c.Revoke != "":
 		s.ledger.Revoked = setMember(s.ledger.Revoked, c.Revoke, true)
 	case c.Found != "":
-		if s.ledger.Cluster == "" {
-			s.ledger.Cluster = c.Found
-		}
+		s.found(c)
 	default:
 		return errUnknownCommand
 	}
 	return nil
+}
+
+func (s *State) found(c *Command) {
+	s.ledger.Cluster = cmp.Or(s.ledger.Cluster, c.Found)
+	if c.Store != "" && c.Store != s.Store {
+		// The first release recorded no store, and made the folder when it placed a job.
+		s.Store, s.StoreIsNew = c.Store, s.Store != "" || s.Placements == 0
+	}
+	s.StoreIsNew = s.StoreIsNew && !c.StoreMade
 }
 
 var errUnknownCommand = fmt.Errorf("the command is unknown, so it was %w", ErrNewerFormat)

@@ -114,7 +114,7 @@ func (s *State) Rewind(at time.Time) {
 		}
 		s.update(s.jobs[job.ID], func(j *Job) {
 			j.Spec = new(*j.Spec)
-			j.Spec.Overwrite = false
+			j.Spec.Overwrite, j.Rewound = false, true
 			j.Group.Epoch += epochGap
 		})
 	}

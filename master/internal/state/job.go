@@ -26,6 +26,10 @@ type Job struct {
 	// Spec has its Queue and MaxAttempts filled in. Priority overrides its own.
 	Spec     *wire.JobSpec
 	SpecSize int
+	// Resolved is the output's name without symbolic links, if that is another.
+	Resolved string `codec:",omitempty"`
+	// Rewound is true once entries may have been lost, in which the job may have ended and its files been removed.
+	Rewound  bool `codec:",omitempty"`
 	Priority wire.Priority
 	State    wire.JobState
 
@@ -74,6 +78,8 @@ type Input struct {
 	ManifestSize int             `codec:",omitempty"`
 	// Fitted is true if the grooms that were live then could have held the job.
 	Fitted bool
+	// Begun is true if initTasks made the folders of the output. In the first release, attempts did.
+	Begun bool `codec:",omitempty"`
 }
 
 // Placement says where the tasks of an attempt run.

@@ -20,6 +20,7 @@ type Submit struct {
 	User     string
 	Spec     *wire.JobSpec
 	SpecSize int
+	Resolved string `codec:",omitempty"`
 	// MaxJobs bounds the waiting jobs, and MaxBytes the specs of all jobs.
 	MaxJobs, MaxBytes int
 }
@@ -34,12 +35,12 @@ func (s *State) submit(at time.Time, id wire.JobID, c *Submit) error {
 		return rpc.Errorf(rpc.Failed, "the arguments and settings of the queued jobs are at their limit of %d MiB; "+
 			"submit again when some have ended", c.MaxBytes>>20)
 	}
-	if err := s.outputs.check(c.Spec.Output); err != nil {
+	if err := s.CheckOutput(c.Spec.Output, c.Resolved); err != nil {
 		return err
 	}
 	s.Submissions++
 	job := &Job{
-		ID: id, User: c.User, Sequence: s.Submissions, Spec: c.Spec, SpecSize: c.SpecSize,
+		ID: id, User: c.User, Sequence: s.Submissions, Spec: c.Spec, SpecSize: c.SpecSize, Resolved: c.Resolved,
 		Priority: c.Spec.Priority, State: wire.Waiting, SubmittedAt: at,
 	}
 	job.note(at, wire.EventSubmitted, fmt.Sprintf("by %s to queue %s", c.User, c.Spec.Queue))

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"iter"
 	"maps"
 	"slices"
@@ -18,18 +19,26 @@ type outputs struct {
 }
 
 func (o outputs) index(job *Job, sign int) {
-	url := job.Spec.Output
-	if sign > 0 {
-		o.owner[url] = job.ID
-	} else {
-		delete(o.owner, url)
-	}
-	for folder := range above(url) {
-		add(o.below, folder, sign)
+	for _, url := range []string{job.Spec.Output, job.Resolved} {
+		switch {
+		case url == "":
+			continue
+		case sign > 0:
+			o.owner[url] = job.ID
+		default:
+			delete(o.owner, url)
+		}
+		for folder := range above(url) {
+			add(o.below, folder, sign)
+		}
 	}
 }
 
-// check refuses an output that is another job's, lies inside one, or holds one.
+// CheckOutput refuses an output that, under either of its names, is another job's, lies inside one, or holds one.
+func (s *State) CheckOutput(url, resolved string) error {
+	return cmp.Or(s.outputs.check(url), s.outputs.check(resolved))
+}
+
 func (o outputs) check(url string) error {
 	const advice = "which has not ended; choose another name"
 	if url == "" {

@@ -35,6 +35,9 @@ type State struct {
 type ledger struct {
 	// Cluster is random, and names the cluster's folder in the store.
 	Cluster string
+	// Store is the URL of the store. It is new until the cluster's folder has been made there, which happens once.
+	Store      string `codec:",omitempty"`
+	StoreIsNew bool   `codec:",omitempty"`
 	// Submissions and Placements count from the cluster's first.
 	Submissions, Placements uint64
 	// Served gives each user the number of their latest placement.

@@ -154,7 +154,7 @@ func (s *Stage) write(u *upload, r wire.StageRequest) (err error) {
 		return rpc.Errorf(rpc.Invalid, "%s is longer than the %d bytes declared", r.Artifact.Name, r.Artifact.Size)
 	}
 	if u.writer == nil {
-		if err = storage.MkdirAll(s.life, s.Files, storage.Dir(u.url), 0o777); err == nil {
+		if err = s.mkdir(s.life, storage.Dir(u.url)); err == nil {
 			u.writer, err = s.Files.Create(s.life, u.url)
 		}
 	}
@@ -173,7 +173,7 @@ func (s *Stage) finish(u *upload, a wire.Artifact) error {
 	if u.writer == nil || hex.EncodeToString(u.hash.Sum(nil)) != a.Digest {
 		return rpc.Errorf(rpc.Invalid, "%s does not match its digest; did it change while it was being sent?", a.Name)
 	}
-	err := errors.Join(u.writer.Commit(), storage.MkdirAll(s.life, s.Files, s.ArtifactFolder(), 0o777))
+	err := errors.Join(u.writer.Commit(), s.mkdir(s.life, s.ArtifactFolder()))
 	if err == nil {
 		err = s.Files.Move(s.life, u.url, storage.Join(s.ArtifactFolder(), a.Digest))
 	}

@@ -6,6 +6,7 @@
 //	CLUSTER/results/JOB/         the result of a job that named no output
 //
 // The cluster's ID comes first so that two clusters, given one store, never sweep each other's files.
+// That folder is private, and is made only once.
 package store
 
 import (
@@ -35,11 +36,13 @@ const (
 type Store struct {
 	Files storage.FS
 	Root  string
+	// Found is called before a folder is made in Root. It calls [Store.Make] if the store is new to the cluster.
+	Found func(context.Context) error
 }
 
 // New returns the folder of a cluster in the store at url.
 func New(files storage.FS, url, cluster string) Store {
-	return Store{files, storage.Join(url, cluster)}
+	return Store{Files: files, Root: storage.Join(url, cluster)}
 }
 
 // ArtifactFolder holds the artifacts, each named by its digest.
@@ -56,15 +59,70 @@ func (s Store) Target(job *state.Job) output.Target {
 	if url == "" {
 		url = storage.Join(s.resultFolder(job.ID), "result."+cmp.Or(job.Spec.OutputFormat, "tsv"))
 	}
-	return output.Target{URL: url, Job: string(job.ID), Overwrite: job.Spec.Overwrite}
+	return output.Target{
+		URL: url, Job: string(job.ID), Overwrite: job.Spec.Overwrite, Umask: job.Spec.Umask,
+		Beside: job.Input != nil && !job.Input.Begun,
+	}
 }
 
-// Prepare makes the folders that a job's open attempt writes to.
+// Make makes the cluster's folder, and the store if it is missing.
+func (s Store) Make(ctx context.Context) error {
+	err := s.Files.Mkdir(ctx, s.Root, storage.Private)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = storage.MkdirAll(ctx, s.Files, storage.Dir(s.Root), 0o777); err == nil {
+			err = s.Files.Mkdir(ctx, s.Root, storage.Private)
+		}
+	}
+	return err
+}
+
+// keepPrivate closes the cluster's folder to other users, if an operator or the first release left it open.
+func (s Store) keepPrivate(ctx context.Context) error {
+	return storage.Chmod(ctx, s.Files, storage.Resolve(s.Root), storage.Private)
+}
+
+// mkdir makes a folder and those between it and the cluster's. If that one is gone, the error matches [fs.ErrNotExist].
+func (s Store) mkdir(ctx context.Context, url string) error {
+	var folders []string
+	for ; url != s.Root; url = storage.Dir(url) {
+		folders = append(folders, url)
+	}
+	err := s.Found(ctx)
+	if err == nil {
+		err = s.keepPrivate(ctx)
+	}
+	for _, folder := range slices.Backward(folders) {
+		if err == nil {
+			err = s.Files.Mkdir(ctx, folder, 0o777)
+		}
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("its folder %s is gone; bring it back, or make it yourself if it is lost for good: %w", s.Root, fs.ErrNotExist)
+	}
+	return err
+}
+
+// Prepare makes the folders that a job's open attempt writes to. It never makes the cluster's folder or those of
+// an output again: if one is gone, the error matches [fs.ErrNotExist].
 func (s Store) Prepare(ctx context.Context, job *state.Job) error {
-	if err := storage.MkdirAll(ctx, s.Files, s.JobFolder(job.ID), 0o777); err != nil {
+	target, inStore := s.Target(job), job.Spec.Output == ""
+	err := s.mkdir(ctx, s.JobFolder(job.ID))
+	if err == nil && inStore {
+		err = s.mkdir(ctx, s.resultFolder(job.ID))
+	}
+	if err != nil {
 		return fmt.Errorf("the cluster's store: %w", err)
 	}
-	return s.Target(job).Prepare(ctx, s.Files, job.Group.Epoch)
+	switch {
+	case !inStore && !job.Input.Begun && job.Group.Epoch == 1:
+		err = target.Begin(ctx, s.Files)
+	case inStore || !job.Input.Begun || job.Rewound:
+		err = target.MakeStaging(ctx, s.Files)
+	}
+	if err != nil {
+		return err
+	}
+	return target.Prepare(ctx, s.Files, job.Group.Epoch)
 }
 
 // Publish makes the parts of a job's winner its output.
@@ -74,17 +132,21 @@ func (s Store) Publish(ctx context.Context, job *state.Job) error {
 
 // Clean removes all files of an ended job but its output.
 func (s Store) Clean(ctx context.Context, job *state.Job) error {
-	if job.Placement == nil && len(job.Spec.Inputs) == 0 {
-		return nil
+	var err error
+	if job.Placement != nil || len(job.Spec.Inputs) > 0 {
+		err = s.Files.Remove(ctx, s.JobFolder(job.ID))
 	}
-	err := s.Files.Remove(ctx, s.JobFolder(job.ID))
-	switch {
-	case job.Placement == nil:
+	switch inStore := job.Spec.Output == ""; {
+	case inStore && job.Placement == nil:
 		return err
-	case job.Spec.Output == "" && job.State != wire.Succeeded:
+	case inStore && job.State != wire.Succeeded:
 		return errors.Join(err, s.Files.Remove(ctx, s.resultFolder(job.ID)))
 	}
-	return errors.Join(err, s.Target(job).Discard(ctx, s.Files))
+	staging := s.Target(job).Discard(ctx, s.Files)
+	if job.Input == nil {
+		return err // An output that cannot be reached is then most likely why the job failed, and has nothing staged.
+	}
+	return errors.Join(err, staging)
 }
 
 // Prune removes the checkpoints that a job will never resume from; see [wire.CheckpointPrefix].
@@ -114,7 +176,7 @@ func (s Store) SaveSplits(ctx context.Context, id wire.JobID, splits []storage.S
 			len(manifest)>>20, MaxManifestSize>>20)
 	}
 	input.Manifest, input.ManifestSize = digest(manifest), len(manifest)
-	if err = storage.MkdirAll(ctx, s.Files, s.JobFolder(id), 0o777); err == nil {
+	if err = s.mkdir(ctx, s.JobFolder(id)); err == nil {
 		err = storage.WriteFile(ctx, s.Files, s.manifest(id, input), manifest)
 	}
 	if err != nil {

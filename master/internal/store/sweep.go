@@ -63,6 +63,7 @@ func (s *Stage) Sweep(ctx context.Context, idle time.Duration, latest func() (Ne
 	if len(jobs)+len(results)+len(artifacts) == 0 {
 		return err
 	}
+	err = errors.Join(err, s.keepPrivate(ctx))
 	needs, stale := latest()
 	if stale != nil {
 		return stale

@@ -13,5 +13,5 @@ import (
 func init() {
 	scan.OpenParquet = open
 	table.NewParquet = newWriter
-	output.RegisterMerger("parquet", merge)
+	output.RegisterFooter("parquet", footer)
 }

@@ -192,17 +192,29 @@ func TestPartsMerge(t *testing.T) {
 	for _, data := range parts {
 		readers = append(readers, io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))))
 	}
-	var joined bytes.Buffer
-	if err := merge(&joined, readers); err != nil {
+	end, err := footer(readers)
+	if err != nil {
 		t.Fatal(err)
 	}
-	data := bytes.NewReader(joined.Bytes())
+	data := bytes.NewReader(slices.Concat(append(parts, end)...))
 	if got, err := parquet.Read[row](data, data.Size()); err != nil || !slices.Equal(got, want) {
 		t.Fatalf("got %d rows, %v; want the %d that were written", len(got), err, len(want))
 	}
 	file, _ := parquet.OpenFile(data, data.Size())
 	if got := file.Schema().Columns(); !reflect.DeepEqual(got, [][]string{{"vertex"}, {"label"}, {"distance"}}) {
 		t.Errorf("the columns are %v", got)
+	}
+	reader, got := parquet.NewGenericReader[row](data), make([]row, 1)
+	if err := reader.SeekToRow(groupRows); err != nil { // by the offset index
+		t.Fatal(err)
+	}
+	if _, err := reader.Read(got); err != nil || got[0] != want[groupRows] {
+		t.Errorf("after a seek, got %v and %v; want %v", got[0], err, want[groupRows])
+	}
+	other := part(t, 1, graphio.Column{Name: "vertex", Ints: []int64{1}})
+	_, err = footer(append(readers, io.NewSectionReader(bytes.NewReader(other), 0, int64(len(other)))))
+	if err == nil || !strings.Contains(err.Error(), "task 4: its columns differ") {
+		t.Errorf("got %v for a part with other columns", err)
 	}
 }
 

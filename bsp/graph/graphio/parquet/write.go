@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/parquet-go/parquet-go"
@@ -118,33 +117,4 @@ func (w *writer) Close() error {
 		return errors.New("a Parquet part needs its columns: call Write, even without rows")
 	}
 	return w.file.Close()
-}
-
-// merge joins parts by copying their row groups.
-func merge(w io.Writer, parts []*io.SectionReader) error {
-	var files []*parquet.File
-	for rank, part := range parts {
-		if part.Size() == 0 {
-			continue
-		}
-		file, err := openFile(part, part.Size())
-		if err != nil {
-			return fmt.Errorf("the part of task %d is not Parquet: %w", rank, err)
-		}
-		files = append(files, file)
-	}
-	if len(files) == 0 {
-		return errors.New("the program wrote no Parquet")
-	}
-	// A part without rows may not have known the types.
-	model := max(slices.IndexFunc(files, func(f *parquet.File) bool { return f.NumRows() > 0 }), 0)
-	joined := newFileWriter(w, files[model].Schema())
-	for _, file := range files {
-		for _, group := range file.RowGroups() {
-			if _, err := joined.WriteRowGroup(group); err != nil {
-				return fmt.Errorf("joining Parquet parts: %w", err)
-			}
-		}
-	}
-	return joined.Close()
 }

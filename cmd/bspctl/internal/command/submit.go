@@ -92,7 +92,7 @@ func (s *submission) run(cmd *cobra.Command) error {
 		// The tasks share the master's process, so nothing that ends them leaves anyone to resume them.
 		s.spec.CheckpointEvery = wire.NoCheckpoints
 	}
-	return embedded.Run(cmd.Context(), daemon.Files(), s.report.tee(progress), func(ctx context.Context, c *client.Client) error {
+	return embedded.Run(cmd.Context(), daemon.Files(), s.spec.Output, s.report.tee(progress), func(ctx context.Context, c *client.Client) error {
 		id, err := s.submit(ctx, c)
 		if err != nil {
 			return err

@@ -14,7 +14,7 @@ import (
 func (s *submission) spareOwnFiles(ctx context.Context) error {
 	out, _ := storage.Abs(s.spec.Output) // One that has no URL holds nothing, and is refused when it is submitted.
 	for _, path := range s.sideFiles {
-		if storage.Holds(out, path) || storage.Holds(s.report.path, path) {
+		if storage.Holder(out)(path) || storage.Holder(s.report.path)(path) {
 			return fmt.Errorf("--output or --report would replace the job's own file %s; choose another name", path)
 		}
 	}
@@ -32,5 +32,6 @@ func reads(ctx context.Context, input, path string) bool {
 		return false
 	}
 	files, _ := storage.Expand(ctx, storage.Local{}, []storage.Input{{URL: input}}) // The job will report a bad input.
-	return slices.ContainsFunc(files, func(f storage.InputFile) bool { return storage.Holds(path, f.URL) })
+	holds := storage.Holder(path)
+	return slices.ContainsFunc(files, func(f storage.InputFile) bool { return holds(f.URL) })
 }

@@ -5,7 +5,6 @@ package embedded
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"os"
@@ -17,6 +16,7 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/client"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/algo"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
+	"github.com/lockstep-bsp/lockstep/bsp/storage/scratch"
 	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/daemon"
 	"github.com/lockstep-bsp/lockstep/groom"
@@ -25,18 +25,16 @@ import (
 
 // Run starts a cluster and calls use with a client of it. Then it stops the cluster and any job still on it,
 // and removes all its files but the output of jobs that succeeded. What workers print goes to logs.
-func Run(ctx context.Context, files storage.Schemes, logs io.Writer, use func(context.Context, *client.Client) error) (err error) {
-	dir, err := os.MkdirTemp("", "lockstep-")
+// Output is the URL that the job will write, or empty; see [scratch.Open].
+func Run(ctx context.Context, files storage.Schemes, output string, logs io.Writer, use func(context.Context, *client.Client) error) (err error) {
+	temp, err := scratch.Open(ctx, files, output)
 	if err != nil {
-		return fmt.Errorf("an embedded job needs a temporary folder, which TMPDIR can name: %w", err)
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	if dir, err = filepath.Abs(dir); err != nil {
 		return err
 	}
+	defer func() { err = errors.Join(err, temp.Close()) }()
 	bspctl, _ := os.Executable() // Only a script needs it, and its launch would say what is wrong.
 	quiet := slog.New(slog.DiscardHandler)
-	m, err := master.NewEmbedded(master.Config{Store: filepath.Join(dir, "store"), Files: files, Log: quiet})
+	m, err := master.NewEmbedded(master.Config{Store: filepath.Join(temp.Path, "store"), Files: files, BeforeStaging: temp.Note, Log: quiet})
 	if err != nil {
 		return err
 	}
@@ -45,7 +43,7 @@ func Run(ctx context.Context, files storage.Schemes, logs io.Writer, use func(co
 	// the master can discard a job's files only once no worker writes them.
 	return beside(ctx, m.Run, func(ctx context.Context) error {
 		g, err := groom.NewEmbedded(groom.Embedded{
-			Master: m.As(groom.EmbeddedIdentity), WorkDir: filepath.Join(dir, "groom"),
+			Master: m.As(groom.EmbeddedIdentity), WorkDir: filepath.Join(temp.Path, "groom"),
 			Files: files, Builtin: builtin, Worker: []string{bspctl, daemon.WorkerCommand}, Logs: logs, Log: quiet,
 		})
 		if err != nil {

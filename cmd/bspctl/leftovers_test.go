@@ -1,0 +1,37 @@
+package main
+
+import (
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	"github.com/lockstep-bsp/lockstep/bsp/storage/storagetest"
+	"github.com/lockstep-bsp/lockstep/cmd/internal/bspctltest"
+)
+
+func TestALaterRunCleansUpAfterAKilledEmbeddedJob(t *testing.T) {
+	t.Parallel()
+	sh, temp, results := bspctltest.NewShell(t), localFolder(t, t.TempDir()), localFolder(t, t.TempDir())
+	sh.Env = append(sh.Env, "TMPDIR="+temp.URL)
+	sh.Write("edges.txt", "1 2\n2 3\n")
+	old := storagetest.Tree{"out.tsv": "old"}
+	results.Put(old)
+	attempt := func() bool {
+		found, _ := filepath.Glob(results.At(".out.tsv.lockstep-*/1"))
+		return len(found) == 1
+	}
+	later := func() { sh.Run("submit", "wcc", "--input", "edges.txt") }
+
+	job := sh.Start("submit", "pagerank", "--input", "edges.txt", "--iterations", "1000000000", "--output", results.At("out.tsv"), "--overwrite")
+	bspctltest.Await(t, "the job to start", attempt)
+	if later(); !attempt() {
+		t.Fatal("the staging of a live job was removed")
+	}
+	job.Signal(syscall.SIGKILL)
+	if result := job.Wait(); result.Status != -1 || !attempt() {
+		t.Fatalf("the job was not killed while it ran: %+v", result)
+	}
+	later()
+	results.Want(old)
+	temp.Want(storagetest.Tree{})
+}
