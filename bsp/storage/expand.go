@@ -24,12 +24,14 @@ var neverEmpty = []string{".gz", ".zst", ".parquet"}
 
 // Expand lists the files that inputs name, in the order of inputs and then of URLs. A folder stands for
 // the files in it and in its subfolders. Folders and wildcards skip names that start with _ or a dot.
-// A file named twice in one role is listed once. An input that names no file is an error.
+// A file named twice in one role is listed once. An input that names no file is an error, and so is a folder
+// or a pattern that reaches into a Delta, Iceberg or Hudi table.
 func Expand(ctx context.Context, fs FS, inputs []Input) ([]InputFile, error) {
 	var files []InputFile
 	seen := map[Input]bool{}
+	finder := tableFinder{fs, map[string][]File{}, map[string]bool{}}
 	for _, input := range inputs {
-		found, err := expand(ctx, fs, input.URL)
+		found, err := expand(ctx, finder, input.URL)
 		if err != nil {
 			return nil, err
 		}
@@ -47,7 +49,7 @@ func Expand(ctx context.Context, fs FS, inputs []Input) ([]InputFile, error) {
 	return files, nil
 }
 
-func expand(ctx context.Context, fs FS, url string) ([]File, error) {
+func expand(ctx context.Context, fs tableFinder, url string) ([]File, error) {
 	matches, err := glob(ctx, fs, url)
 	switch {
 	case err != nil:
@@ -58,6 +60,9 @@ func expand(ctx context.Context, fs FS, url string) ([]File, error) {
 		return nil, missingError(fmt.Sprintf("input %s: no such file or folder", url))
 	}
 	files, err := walk(ctx, fs, matches, 0)
+	if err == nil && len(files) > 0 && files[0].URL != url { // Whoever names one file wants just what it holds.
+		err = fs.refuse(ctx, files)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("input: %w", err)
 	}

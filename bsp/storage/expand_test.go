@@ -49,3 +49,13 @@ func TestExpandNamesWhatIsWrong(t *testing.T) {
 		f.Refused(err, words)
 	}
 }
+
+func TestLinksIntoATableAreRefused(t *testing.T) {
+	f := localFolder(t, storagetest.Tree{"table/_delta_log/": "", "table/day=1/a": "1", "folders/": "", "files/": ""})
+	f.Must(os.Symlink("../table/day=1", f.At("folders/monday")))
+	f.Must(os.Symlink("../table/day=1/a", f.At("files/monday")))
+	for _, name := range []string{"folders", "folders/monday", "files"} {
+		_, err := storage.Expand(t.Context(), f.FS, []storage.Input{{URL: f.At(name)}})
+		f.Refused(err, "table is a table in the Delta format")
+	}
+}

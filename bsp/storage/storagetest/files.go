@@ -205,3 +205,35 @@ func testExpand(f Folder) {
 		}
 	}
 }
+
+func testMkdir(f Folder) {
+	for range 2 {
+		f.Must(f.FS.Mkdir(f.T.Context(), f.At("one"), 0o777))
+	}
+	f.wantError("Mkdir in a missing folder", f.FS.Mkdir(f.T.Context(), f.At("absent/two"), 0o777), fs.ErrNotExist)
+	f.Want(Tree{"one/": ""})
+}
+
+func testTables(f Folder) {
+	f.Put(Tree{
+		"lake/delta/_delta_log/0.json": "{}", "lake/delta/day=1/a.parquet": "rows",
+		"ice/metadata/00001-af3.metadata.json": "{}", "ice/data/day=1/a.parquet": "rows",
+		"hadoop/metadata/v2.gz.metadata.json": "{}", "hadoop/data/a.parquet": "rows",
+		"hudi/.hoodie/hoodie.properties": "", "hudi/a.parquet": "rows",
+		"plain/metadata/edges.metadata.json": "{}", "plain/data/a.parquet": "rows", "lake/beside/a.csv": "rows",
+	})
+	for input, table := range map[string]string{
+		"lake/delta": "lake/delta is a table in the Delta", "lake/delta/day=1": "Delta", "lake/*/*/*.parquet": "Delta", "lake": "Delta",
+		"ice": "ice is a table in the Iceberg", "ice/data": "Iceberg", "ice/data/day=1": "Iceberg", "hadoop/data/*": "Iceberg",
+		"hudi": "hudi is a table in the Hudi", "hudi/*.parquet": "Hudi",
+		"plain": "", "plain/data": "", "lake/beside": "", "lake/*/*.csv": "", "hudi/a.parquet": "",
+	} {
+		_, err := storage.Expand(f.T.Context(), f.FS, []storage.Input{{URL: f.At(input)}})
+		if table == "" {
+			f.Must(err)
+			continue
+		}
+		f.Refused(err, table)
+		f.Refused(err, "export its current rows")
+	}
+}

@@ -28,10 +28,12 @@ func Run(t *testing.T, fs storage.FS, root string) {
 		{"changed", testChanged},
 		{"cancelled", testCancelled},
 		{"fence", testFence},
+		{"mkdir", testMkdir},
 		{"move file", testMoveFile},
 		{"move folder", testMoveFolder},
 		{"remove", testRemove},
 		{"expand", testExpand},
+		{"tables", testTables},
 		{"publish", testPublish},
 	} {
 		t.Run(test.name, func(t *testing.T) { test.run(NewFolder(t, fs, root)) })
