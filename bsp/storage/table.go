@@ -82,7 +82,7 @@ func (t tableFinder) is(ctx context.Context, folder string, format tableFormat) 
 		return false, nil
 	}
 	if file, err := t.Stat(ctx, log); err != nil || !file.Folder || format.entry == nil {
-		return file.Folder, err
+		return err == nil && file.Folder, err
 	}
 	entries, err := t.FS.List(ctx, log)
 	return slices.ContainsFunc(entries, func(f File) bool { return format.entry.MatchString(Base(f.URL)) }), err

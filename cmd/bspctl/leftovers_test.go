@@ -1,6 +1,7 @@
 package main
 
 import (
+	"os/exec"
 	"path/filepath"
 	"syscall"
 	"testing"
@@ -33,5 +34,26 @@ func TestALaterRunCleansUpAfterAKilledEmbeddedJob(t *testing.T) {
 	}
 	later()
 	results.Want(old)
+	temp.Want(storagetest.Tree{})
+}
+
+func TestAProgramRunByItselfCleansUpAfterOneThatWasKilled(t *testing.T) {
+	t.Parallel()
+	temp, results := localFolder(t, t.TempDir()), localFolder(t, t.TempDir())
+	probe := func(args ...string) *exec.Cmd {
+		cmd := exec.CommandContext(t.Context(), bspctltest.Probe(t), args...)
+		cmd.Env = append(cmd.Environ(), "TMPDIR="+temp.URL)
+		return cmd
+	}
+	killed := probe("--output", results.At("out"), "--", "-hold", bspctltest.NewShell(t).Write("hold", ""))
+	results.Must(killed.Start())
+	bspctltest.Await(t, "the program to start", func() bool {
+		found, _ := filepath.Glob(results.At(".out.lockstep-*/1"))
+		return len(found) == 1
+	})
+	results.Must(killed.Process.Kill())
+	results.Refused(killed.Wait(), "killed")
+	results.Must(probe().Run())
+	results.Want(storagetest.Tree{})
 	temp.Want(storagetest.Tree{})
 }
