@@ -158,7 +158,7 @@ func (l *leader) initTasks(ctx context.Context, job *state.Job) (*state.Input, e
 	}
 	splits := storage.Cut(files, input.Tasks)
 	input.Hosts, input.Holders = takeHosts(splits), holders(files)
-	return input, l.store.SaveSplits(ctx, job.ID, splits, input)
+	return input, l.outlast(ctx, job, func(ctx context.Context) error { return l.store.SaveSplits(ctx, job.ID, splits, input) })
 }
 
 // beginOutput checks a job's output and makes its folders, which no later step does.
@@ -172,14 +172,30 @@ func (l *leader) beginOutput(ctx context.Context, job *state.Job, inputs []stora
 			return err
 		}
 	}
-	err := l.drivers.preparing.do(ctx, l.config.Timings.FileTimeout, func(ctx context.Context) error {
-		defer l.undoIfLate(job)
-		return target.Begin(ctx, l.config.Files)
+	return l.outlast(ctx, job, func(ctx context.Context) error {
+		err := l.drivers.preparing.do(ctx, l.config.Timings.FileTimeout, func(ctx context.Context) error {
+			defer l.undoIfLate(job)
+			return target.Begin(ctx, l.config.Files)
+		})
+		if errors.Is(err, errHung) {
+			return fmt.Errorf("output %s: %w", target.URL, err)
+		}
+		return err
 	})
-	if errors.Is(err, errHung) {
-		return fmt.Errorf("output %s: %w", target.URL, err)
+}
+
+// outlast repeats a write of initTasks for as long as an outage may last. The job waits outside the pool meanwhile.
+func (l *leader) outlast(ctx context.Context, job *state.Job, write func(context.Context) error) error {
+	deadline := time.Now().Add(l.config.Timings.Outage)
+	for try := 1; ; try++ {
+		err := write(ctx)
+		if !mayPass(err) || time.Now().After(deadline) {
+			return err
+		}
+		if l.initialiser.park(job.ID, err.Error()); !pause(ctx, l.config.Timings.backoff(try)) {
+			return err
+		}
 	}
-	return err
 }
 
 func defaultTasks(files []storage.InputFile, grooms int) int {

@@ -215,16 +215,18 @@ func TestListingHasAllLiveJobsAndTheLatestEnded(t *testing.T) {
 }
 
 func TestOutputFolderThatCannotBeMade(t *testing.T) {
-	c := start(t, 1, shortOutage)
-	c.groom("g1", 1)
+	c := start(t, 1)
+	g := c.groom("g1", 1)
 	c.files.fail("mkdir", "/data/", syscall.EACCES)
 	s := c.await(c.submit(wire.JobSpec{Output: c.path("out")}), wire.JobFailed)
 	contains(t, s.Error, "permission denied")
 	equal(t, "attempts without permission", s.Epoch, 0)
 
 	c.files.fail("mkdir", "/data/", syscall.ENOSPC)
-	contains(t, c.await(c.submit(wire.JobSpec{Output: c.path("out")}), wire.JobFailed).Error, "no space left")
-	c.awaitFiles()
+	c.awaitReason(c.submit(wire.JobSpec{Output: c.path("out.tsv")}), "no space left")
+	c.files.hook.Store(nil)
+	equal(t, "attempts once there is space", started(g).succeed(0).Epoch, 1)
+	c.awaitFiles("out.tsv")
 }
 
 func TestEmbeddedMasterLeavesOnlyWhatWasPublished(t *testing.T) {

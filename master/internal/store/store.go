@@ -16,6 +16,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
+	"syscall"
 
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/storage/output"
@@ -172,8 +174,8 @@ func (s Store) SaveSplits(ctx context.Context, id wire.JobID, splits []storage.S
 		input.Splits = splits
 		return nil
 	case len(manifest) > MaxManifestSize:
-		return fmt.Errorf("the names of the input files take %d MiB, over the limit of %d; join them into fewer files",
-			len(manifest)>>20, MaxManifestSize>>20)
+		return fmt.Errorf("the names of the input files take %d MiB, over the limit of %d (%w); join them into fewer files",
+			len(manifest)>>20, MaxManifestSize>>20, syscall.EFBIG)
 	}
 	input.Manifest, input.ManifestSize = digest(manifest), len(manifest)
 	if err = s.mkdir(ctx, s.JobFolder(id)); err == nil {
