@@ -80,7 +80,9 @@ func (p publication) joinInPlace(ctx context.Context, editor storage.Editor, foo
 			_ = editor.Release(ctx, p.staged(kept[0].Name), from-keptFrom) // If it cannot be freed by degrees, it goes whole.
 		}
 	}
-	if err := p.verify(ctx, first, p.parts...); err != nil {
+	if err := p.verify(ctx, first, p.parts...); errors.Is(err, errForeign) {
+		return badParts{err}
+	} else if err != nil {
 		return err
 	}
 	return p.fs.Move(ctx, first, p.staged(joinedName))

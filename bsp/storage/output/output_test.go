@@ -1,7 +1,9 @@
 package output_test
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"testing"
@@ -116,4 +118,19 @@ func TestParquetIsNeverConcatenated(t *testing.T) {
 	f := local(t)
 	target, parts := storagetest.Publication{Output: "out.parquet"}.Stage(f)
 	f.Refused(target.Publish(t.Context(), f.FS, storagetest.WinningEpoch, parts), "cannot join parquet")
+}
+
+func TestBadPartsAreNoOutage(t *testing.T) {
+	output.SetFooter(t, "csv", func([]*io.SectionReader) ([]byte, error) { return nil, errors.New("the program wrote nonsense") })
+	for name, spoil := range map[string]func(*output.Part){
+		"name": func(p *output.Part) { p.Name = "x" }, "size": func(p *output.Part) { p.Size++ },
+		"checksum.tsv": func(p *output.Part) { p.Checksum++ }, "footer.csv": func(*output.Part) {}, "unknown.parquet": func(*output.Part) {},
+	} {
+		f := local(t)
+		target, parts := storagetest.Publication{Output: name}.Stage(f)
+		spoil(&parts[1])
+		if err := target.Publish(t.Context(), f.FS, storagetest.WinningEpoch, parts); err == nil || storage.MayPass(err) {
+			t.Errorf("%s: got %v, want an error that is not waited out", name, err)
+		}
+	}
 }

@@ -20,7 +20,7 @@ const overtakings = 6
 func (t Target) Publish(ctx context.Context, fs storage.FS, epoch uint64, parts []Part) error {
 	for _, part := range parts {
 		if !partName.MatchString(part.Name) {
-			return fmt.Errorf("publish %s: %q is not the name of a part", t.URL, part.Name)
+			return badParts{fmt.Errorf("publish %s: %q is not the name of a part", t.URL, part.Name)}
 		}
 	}
 	p := publication{Target: t, fs: fs, folder: t.Folder(epoch), parts: parts}
@@ -41,6 +41,11 @@ func (t Target) Publish(ctx context.Context, fs storage.FS, epoch uint64, parts 
 	}
 	return nil
 }
+
+// badParts is a fault in what the tasks wrote. It matches [io/fs.ErrInvalid], so that nobody waits for it to pass.
+type badParts struct{ error }
+
+func (badParts) Unwrap() error { return iofs.ErrInvalid }
 
 func overtaken(err error) bool {
 	return errors.Is(err, iofs.ErrNotExist) || errors.Is(err, iofs.ErrExist) || errors.Is(err, storage.ErrChanged)

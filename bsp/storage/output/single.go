@@ -72,7 +72,7 @@ func (p publication) footer(ctx context.Context, staged place) ([]byte, error) {
 	case staged.has(name):
 		return storage.ReadFile(ctx, p.fs, p.staged(name))
 	case footer == nil && format == "parquet":
-		return nil, fmt.Errorf("this program cannot join %s parts", format)
+		return nil, badParts{fmt.Errorf("this program cannot join %s parts", format)}
 	case footer == nil:
 		return nil, nil
 	}
@@ -92,8 +92,10 @@ func (p publication) footer(ctx context.Context, staged place) ([]byte, error) {
 	} else if !errors.Is(err, iofs.ErrNotExist) {
 		return nil, err
 	}
-	if failure != nil {
+	if _, unread := errors.AsType[*iofs.PathError](failure); unread {
 		return nil, failure
+	} else if failure != nil {
+		return nil, badParts{failure}
 	}
 	return data, storage.WriteFile(ctx, p.fs, p.staged(name), data)
 }

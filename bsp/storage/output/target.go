@@ -196,7 +196,7 @@ func (p place) holds(parts []Part) error {
 			return fmt.Errorf("%s is missing: %w", part.Name, iofs.ErrNotExist)
 		}
 		if file.Size != part.Size {
-			return fmt.Errorf("%s has %d bytes, but its task wrote %d", part.Name, file.Size, part.Size)
+			return badParts{fmt.Errorf("%s has %d bytes, but its task wrote %d", part.Name, file.Size, part.Size)}
 		}
 	}
 	return nil
