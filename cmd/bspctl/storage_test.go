@@ -13,6 +13,7 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/storage/hdfsfs"
+	"github.com/lockstep-bsp/lockstep/bsp/storage/hdfsfs/hdfstest"
 	"github.com/lockstep-bsp/lockstep/bsp/storage/s3fs"
 	"github.com/lockstep-bsp/lockstep/bsp/storage/storagetest"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
@@ -37,6 +38,28 @@ func TestJobsOnRemoteStorageSurviveAKilledGroom(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestJobOnHDFSOutlivesADatanodeAndANamenode(t *testing.T) {
+	hadoop := hdfstest.Borrow(t)
+	t.Setenv("HADOOP_CONF_DIR", hadoop.ConfDir)
+	f := storagetest.NewFolder(t, hdfsfs.New(), hdfstest.Root)
+	c := bspctltest.StartCluster(t, 1, 2, 2, "--store", f.At("store"))
+	hold := c.Write("hold", "")
+	ring := func(output string) []string {
+		return []string{"--tasks", "3", "--max-attempts", "1", "--output", output, "--checkpoint-every", "2", "--", "-hold", hold}
+	}
+	id := c.Submit(bspctltest.Probe(t), ring(f.At("out"))...)
+	c.AwaitJob(id, "a checkpoint", func(job wire.JobStatus) bool { return job.Checkpoint > 0 })
+	hadoop.Suffer(hdfstest.StopDatanode)
+	hadoop.Suffer(hdfstest.StopNamenode)
+	remove(t, hold)
+	c.AwaitJob(id, "the job to succeed", succeeded)
+
+	calm := bspctltest.NewShell(t)
+	calm.Run(append([]string{"submit", bspctltest.Probe(t)}, ring("out")...)...)
+	f.URL = f.At("out")
+	f.Want(localFolder(t, filepath.Join(calm.Dir, "out")).Tree())
 }
 
 func TestJobsOnTheGroomsOwnDisksSurviveAKilledGroom(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"path"
 	"sync"
+	"time"
 
 	"github.com/colinmarc/hdfs/v2"
 	"github.com/colinmarc/hdfs/v2/hadoopconf"
@@ -20,10 +21,20 @@ import (
 )
 
 // New returns the file system of hdfs:// URLs. It reads the Hadoop configuration when it is first used.
-func New() storage.FS { return files{sync.OnceValues(hadoopconf.LoadFromEnvironment)} }
+func New() storage.FS {
+	return files{&cluster{conf: sync.OnceValues(hadoopconf.LoadFromEnvironment), patience: 10 * time.Second}}
+}
 
-type files struct {
+type files struct{ *cluster }
+
+// cluster is what all sessions share.
+type cluster struct {
 	conf func() (hadoopconf.HadoopConf, error)
+	// patience is how long a datanode may be silent at first. A namenode, which costs little to ask again,
+	// gets a quarter. Each failure lengthens the wait, so that a node that is only slow gets through.
+	patience  time.Duration
+	namenodes health[string]
+	datanodes health[datanode]
 }
 
 // do runs one operation in a session of its own.
@@ -80,6 +91,8 @@ func (f files) List(ctx context.Context, url string) (children []storage.File, e
 				// A file that cannot be located is listed without a version, and Stat says why.
 				if located, err := s.describe(child.URL, path.Join(s.path, info.Name())); err == nil {
 					child = located
+				} else if threw(err, unreachable) {
+					return err
 				}
 			}
 			children = append(children, child)
@@ -90,7 +103,17 @@ func (f files) List(ctx context.Context, url string) (children []storage.File, e
 }
 
 func (f files) Mkdir(ctx context.Context, url string, perm fs.FileMode) error {
-	return f.do(ctx, "mkdir", url, func(s *session) error { return s.MkdirAll(s.path, perm&^0o022) })
+	return f.do(ctx, "mkdir", url, func(s *session) error {
+		err := s.Mkdir(s.path, perm.Perm()&^s.umask)
+		if !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+		info, statErr := s.Stat(s.path)
+		if statErr != nil || info.IsDir() {
+			return statErr
+		}
+		return err
+	})
 }
 
 func (f files) Move(ctx context.Context, from, to string) error {
@@ -104,6 +127,11 @@ func (f files) Move(ctx context.Context, from, to string) error {
 	})
 }
 
+// Chmod gives a file or a folder exactly the permissions perm.
+func (f files) Chmod(ctx context.Context, url string, perm fs.FileMode) error {
+	return f.do(ctx, "set the permissions of", url, func(s *session) error { return s.Chmod(s.path, perm.Perm()) })
+}
+
 // CopyAccess serves [storage.CopyAccess].
 func (f files) CopyAccess(ctx context.Context, from, to string) error {
 	_, name := locate(from)
@@ -112,13 +140,22 @@ func (f files) CopyAccess(ctx context.Context, from, to string) error {
 		if err != nil {
 			return err
 		}
-		mode, owners := model.Mode().Perm(), model.(*hdfs.FileInfo)
-		// Only the superuser may give a file away.
-		if s.Chown(s.path, owners.Owner(), owners.OwnerGroup()) != nil && s.Chown(s.path, s.User(), owners.OwnerGroup()) != nil {
-			mode = storage.ForAnotherGroup(mode)
-		}
-		return s.Chmod(s.path, mode)
+		return s.copyAccess(model, s.path)
 	})
+}
+
+func (s *session) copyAccess(model fs.FileInfo, name string) error {
+	mode, owners := model.Mode().Perm(), model.(*hdfs.FileInfo)
+	err := s.Chown(name, owners.Owner(), owners.OwnerGroup())
+	if threw(err, denied) { // Only the superuser may give a file away.
+		err = s.Chown(name, "", owners.OwnerGroup())
+	}
+	if threw(err, denied) {
+		mode = storage.ForAnotherGroup(mode)
+	} else if err != nil {
+		return err
+	}
+	return s.Chmod(name, mode)
 }
 
 func (f files) Remove(ctx context.Context, url string) error {

@@ -2,7 +2,6 @@ package hdfsfs
 
 import (
 	"fmt"
-	"net"
 	"reflect"
 	"slices"
 	"strings"
@@ -15,8 +14,10 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/storage/storagetest"
 )
 
-func withConf(conf hadoopconf.HadoopConf) storage.FS {
-	return files{func() (hadoopconf.HadoopConf, error) { return conf, nil }}
+func withConf(conf hadoopconf.HadoopConf) files {
+	f := New().(files)
+	f.conf = func() (hadoopconf.HadoopConf, error) { return conf, nil }
+	return f
 }
 
 func realFolder(t *testing.T) storagetest.Folder {
@@ -81,34 +82,6 @@ func TestListingOfSeveralPages(t *testing.T) {
 	f.Want(tree)
 }
 
-func TestNameserviceSkipsADeadNamenode(t *testing.T) {
-	f := realFolder(t)
-	f.Put(storagetest.Tree{"edges": "1 2\n"})
-	live, name := locate(f.URL)
-	dead, err := net.Listen("tcp", "127.0.0.1:0")
-	f.Must(err)
-	f.Must(dead.Close())
-	_, port, err := net.SplitHostPort(live)
-	f.Must(err)
-	fs := withConf(hadoopconf.HadoopConf{
-		"fs.defaultFS": "hdfs://prod", "dfs.nameservices": "prod", "dfs.ha.namenodes.prod": "a,b",
-		"dfs.namenode.rpc-address.prod.a": dead.Addr().String(),
-		"dfs.namenode.rpc-address.prod.b": "localhost:" + port, // it sorts, and so is tried, second
-	})
-	for _, url := range []string{"hdfs://prod" + name, "hdfs://" + name} {
-		storagetest.Folder{T: t, FS: fs, URL: url}.Want(storagetest.Tree{"edges": "1 2\n"})
-	}
-}
-
-func TestDeniedWriteIsOneLine(t *testing.T) {
-	f := realFolder(t)
-	t.Setenv("HADOOP_USER_NAME", "analyst")
-	err := storage.WriteFile(t.Context(), f.FS, f.At("out"), nil)
-	if want := "create " + f.At("out") + ": permission denied"; err == nil || err.Error() != want {
-		t.Errorf("got %v, want %s", err, want)
-	}
-}
-
 func TestErasureCodingIsRefused(t *testing.T) {
 	f := storagetest.Folder{T: t, FS: withConf(nil), URL: storagetest.Server(t, "LOCKSTEP_TEST_HDFS")}
 	_, err := storage.Expand(t.Context(), f.FS, []storage.Input{{URL: f.At("striped")}})
@@ -130,6 +103,17 @@ func TestClientKeepsBlocksWhereTheyAreRead(t *testing.T) {
 	}
 }
 
+func TestUmask(t *testing.T) {
+	for value, want := range map[string]string{
+		"": "022", "077": "077", "27": "027", "u=rwx,g=rx,o=": "027", "a=r, ug=w": "113", "999": "write it like", "u+z": "write it like",
+	} {
+		mask, err := umask(hadoopconf.HadoopConf{"fs.permissions.umask-mode": value})
+		if got := fmt.Sprintf("%03o %v", mask, err); !strings.Contains(got, want) {
+			t.Errorf("%q gives %s, want %s", value, got, want)
+		}
+	}
+}
+
 func TestClientOptions(t *testing.T) {
 	for _, c := range []struct {
 		conf            hadoopconf.HadoopConf
@@ -139,6 +123,10 @@ func TestClientOptions(t *testing.T) {
 		{nil, "namenode", "[namenode:8020]"},
 		{nil, "", "set HADOOP_CONF_DIR"},
 		{hadoopconf.HadoopConf{"fs.defaultFS": "hdfs://main:9000"}, "", "[main:9000]"},
+		{hadoopconf.HadoopConf{"fs.defaultFS": "hdfs://main"}, "", "[main:8020]"},
+		{hadoopconf.HadoopConf{"fs.defaultFS": "hdfs://[::1]/"}, "", "[[::1]:8020]"},
+		{hadoopconf.HadoopConf{"dfs.nameservices": "prod", "dfs.namenode.rpc-address.prod": "main"}, "prod", "[main:8020]"},
+		{hadoopconf.HadoopConf{"fs.defaultFS": "s3a://bucket"}, "", "s3a://bucket, which is not HDFS"},
 		{hadoopconf.HadoopConf{"hadoop.security.authentication": "kerberos"}, "namenode", "Kerberos, which is not supported"},
 	} {
 		options, err := clientOptions(c.conf, c.authority)

@@ -2,19 +2,13 @@ package hdfsfs
 
 import (
 	"context"
-	"errors"
 	"io"
-	"slices"
 	"sync"
-	"time"
 
 	"github.com/colinmarc/hdfs/v2"
 
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 )
-
-// pieceSize is how many bytes a datanode must move before it counts as silent.
-const pieceSize = 4 << 20
 
 func (f files) Open(ctx context.Context, file storage.File) (storage.Reader, error) {
 	r := &reader{files: f, ctx: ctx, file: file}
@@ -59,6 +53,14 @@ func (r *reader) open() (c cursor, err error) {
 	return c, c.failure("open", err)
 }
 
+func (r *reader) openPatient() (cursor, error) {
+	c, err := r.open()
+	if err == nil {
+		c.wait = maxDatanodeWait
+	}
+	return c, err
+}
+
 func (c cursor) check(want string) error {
 	info, err := c.Stat(c.path)
 	if err == nil && (version(info) != version(c.stream.Stat()) || want != "" && want != version(info)) {
@@ -79,14 +81,11 @@ func (r *reader) take() (cursor, error) {
 }
 
 func (r *reader) ReadAt(p []byte, offset int64) (n int, err error) {
-	for piece := range slices.Chunk(p[:max(0, min(int64(len(p)), r.file.Size-offset))], pieceSize) {
-		// A second try, on a new cursor, gets past a stream that idled out and tells if the file has changed.
-		if r.fill(r.take, piece, offset+int64(n)) != nil {
-			if err := r.fill(r.open, piece, offset+int64(n)); err != nil {
-				return n, err
-			}
+	if n = int(max(0, min(int64(len(p)), r.file.Size-offset))); n > 0 && r.fill(r.take, p[:n], offset) != nil {
+		// The client has tried each replica. A new cursor learns where they are now, and if the file has changed.
+		if err := r.fill(r.openPatient, p[:n], offset); err != nil {
+			return 0, err
 		}
-		n += len(piece)
 	}
 	if n < len(p) {
 		return n, io.EOF
@@ -99,7 +98,7 @@ func (r *reader) fill(get func() (cursor, error), p []byte, offset int64) error 
 	if err != nil {
 		return err
 	}
-	if err = errors.Join(r.ctx.Err(), c.stream.SetDeadline(time.Now().Add(silence))); err == nil {
+	if err = r.ctx.Err(); err == nil {
 		_, err = c.stream.ReadAt(p, offset)
 	}
 	if err != nil {
