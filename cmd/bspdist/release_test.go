@@ -84,5 +84,8 @@ func TestDpkgUnpacksThePackage(t *testing.T) {
 	tool(t, dir, deb, "sh", "-ec", `cd root; md5sum --quiet -c DEBIAN/md5sums
 		for file in $(cat DEBIAN/conffiles); do test -s ".$file"; done
 		for script in postinst prerm postrm; do test -x DEBIAN/$script; sh -n DEBIAN/$script; done
+		for daemon in master groom; do
+			grep -qx Environment=HADOOP_USER_NAME=lockstep usr/lib/systemd/system/lockstep-$daemon.service
+		done
 		grep -q 'groom run' usr/lib/systemd/system/lockstep-groom.service`)
 }
