@@ -199,6 +199,13 @@ func (m *BSPMaster) leaveNothing() (err error) {
 	return errors.Join(err, files.Files.Remove(ctx, files.Root))
 }
 
+// LogPosition names an entry of the Raft log by its Term and Index.
+type LogPosition = replica.Position
+
+// LastEntry returns where the log of the stopped master in dir ends. The survivor to [Recover] is the one with
+// the highest term, and among those the highest index.
+func LastEntry(dir, id string) (LogPosition, error) { return replica.Last(dir, id) }
+
 // Recover is the way back from the loss of a majority of the masters. It makes the stopped master in dir
 // the only member of its cluster; start it, and then add new ones. Changes that had not reached it are lost,
 // and running jobs go back to their checkpoints. The other masters must never run from their old folders again.

@@ -77,6 +77,8 @@ func newMetrics(master *BSPMaster) *metrics {
 	})
 	gauge("term", "The Raft term.", func(*state.State) int { return int(master.replica.Term()) })
 	gauge("applied_index", "The last entry of the log that was applied.", func(*state.State) int { return int(master.replica.Applied()) })
+	gauge("last_log_term", "The term of the last entry that this master holds.", func(*state.State) int { return int(master.replica.Last().Term) })
+	gauge("last_log_index", "The last entry that this master holds, applied or not.", func(*state.State) int { return int(master.replica.Last().Index) })
 	gauge("grooms", "Live grooms.", func(s *state.State) int { return len(s.Grooms()) })
 	gauge("grooms_absent", "Grooms that are down and have not been removed.", func(s *state.State) int { return len(s.Absent()) })
 	gauge("history_jobs", "Jobs in the history.", func(s *state.State) int { return len(s.Retired()) })

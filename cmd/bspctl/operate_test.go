@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -135,6 +136,10 @@ func TestTheWayBackFromALostQuorum(t *testing.T) {
 		if result := master.Wait(); result.Status != 0 {
 			t.Errorf("after SIGTERM: %+v", result)
 		}
+	}
+	if result := c.Try("master", "recover", "--config", settings); result.Status != 2 ||
+		!regexp.MustCompile(`log of `+survivor.ID+` ends at term [1-9]\d*, index [1-9]\d+\.`).MatchString(result.Stderr) {
+		t.Errorf("asking where the log ends: %+v", result)
 	}
 	c.Run("master", "recover", "--config", settings, "--others-are-gone")
 	alone(later, saved)

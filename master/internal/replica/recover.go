@@ -20,14 +20,22 @@ var termKey = []byte("CurrentTerm")
 
 // Recover makes a stopped master the only member of its cluster, with every entry that its log holds.
 func Recover(dir string, self Member) error {
-	if _, err := os.Stat(filepath.Join(dir, logFile)); err != nil {
-		return fmt.Errorf("%s is not the folder of a master: %w", dir, err)
+	if err := checkUsed(dir); err != nil {
+		return err
 	}
 	return offline(dir, self, func(d *disk, m *Machine) error {
 		c := raftConfig(Config{Self: self, Election: time.Second, Log: slog.New(slog.DiscardHandler)})
 		_, transport := raft.NewInmemTransport("")
 		return raft.RecoverCluster(c, rewinding{(*fsm)(m)}, d.logs, d.stable, d.snapshots, transport, voters(self))
 	})
+}
+
+// checkUsed keeps a mistyped folder from being opened, which would make it a new master's.
+func checkUsed(dir string) error {
+	if _, err := os.Stat(filepath.Join(dir, logFile)); err != nil {
+		return fmt.Errorf("%s is not the folder of a master: %w", dir, err)
+	}
+	return nil
 }
 
 // Restore makes dir, which must be new, the folder of a master that holds a snapshot and is the only

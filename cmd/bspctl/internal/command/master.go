@@ -96,19 +96,26 @@ func newMasterRemove() *cobra.Command {
 
 func newMasterRecover() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "recover --others-are-gone",
+		Use:   "recover [--others-are-gone]",
 		Short: "Carry on from one master after a majority is lost for good",
 		Long: `Make a stopped master the only member of its cluster, when a majority of the masters is lost for good.
 
-Whatever had not reached this master's log is lost, so pick the one that was up last. The other masters must
+Whatever had not reached this master's log is lost. Without --others-are-gone it changes nothing, and says where
+that log ends: pick the survivor with the highest term, and among those the highest index. The other masters must
 never start again from their folders, or there would be two clusters; empty those, and add them afresh.`,
-		Example: `  bspctl master recover --config /etc/lockstep/master.toml --others-are-gone
+		Example: `  bspctl master recover --config /etc/lockstep/master.toml
+  bspctl master recover --config /etc/lockstep/master.toml --others-are-gone
   bspctl master run --config /etc/lockstep/master.toml`,
 		Args: takes(),
 	}
 	sure := cmd.Flags().Bool("others-are-gone", false, "confirm that no other master will start again from its folder")
 	return onSettings(cmd, daemon.NewMaster, func(m *daemon.Master, _ []string) error {
 		if !*sure {
+			if self, last, err := m.LastEntry(); err != nil {
+				tell(cmd, "Cannot tell where this master's log ends: %v", err)
+			} else {
+				tell(cmd, "The log of %s ends at term %d, index %d. Recover the survivor with the highest term, then index.", self.ID, last.Term, last.Index)
+			}
 			return usagef("this drops every other master for good; confirm it with --others-are-gone")
 		}
 		self, err := m.Recover()

@@ -112,6 +112,15 @@ func (m *Master) claim() (*claimed, []master.Peer, error) {
 	return self, peers, err
 }
 
+// LastEntry returns where the log of this master, which must be stopped, ends.
+func (m *Master) LastEntry() (self master.Peer, last master.LogPosition, err error) {
+	self, err = m.offline(func(self master.Peer) (err error) {
+		last, err = master.LastEntry(m.stateDir(), self.ID)
+		return err
+	})
+	return self, last, err
+}
+
 // Recover makes this master, which must be stopped, the only member of its cluster.
 func (m *Master) Recover() (master.Peer, error) {
 	return m.offline(func(self master.Peer) error { return master.Recover(m.stateDir(), self) })
