@@ -33,7 +33,7 @@ type JobStatus struct {
 	Epoch     uint64 `json:"epoch"`
 	// ResumedFrom is the superstep of the checkpoint that the latest attempt began at, or 0.
 	ResumedFrom int64 `json:"resumed_from"`
-	// Checkpoint is the superstep of the newest checkpoint, or 0.
+	// Checkpoint is the superstep from which a recovery would resume now, or 0.
 	Checkpoint int64 `json:"checkpoint"`
 
 	SubmittedAt time.Time `json:"submitted_at"`

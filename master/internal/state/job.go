@@ -147,10 +147,10 @@ func (j *Job) ResumedFrom() int64 {
 // Superstep returns the number of supersteps that are complete in the latest attempt.
 func (j *Job) Superstep() int64 { return max(j.Group.Released.Superstep, j.ResumedFrom()) }
 
-// Checkpoint returns the superstep of the newest checkpoint, or 0.
+// Checkpoint returns the superstep from which a recovery would resume, or 0.
 func (j *Job) Checkpoint() int64 {
-	if latest := j.Group.Latest(); latest != nil {
-		return latest.Superstep
+	if from, _ := j.Group.Resume(); from != nil {
+		return from.Superstep
 	}
 	return 0
 }
@@ -188,11 +188,7 @@ func (j *Job) beginAttempt(at time.Time, p *Placement) {
 	if len(attempts) >= maxAttempts {
 		attempts = slices.Delete(attempts, 1, 2)
 	}
-	attempt := wire.AttemptStatus{Epoch: j.Group.Epoch, StartedAt: at, Grooms: p.Workers}
-	if from, _ := j.Group.Resume(); from != nil {
-		attempt.ResumedFrom = from.Superstep
-	}
-	attempts = append(attempts, attempt)
+	attempts = append(attempts, wire.AttemptStatus{Epoch: j.Group.Epoch, StartedAt: at, Grooms: p.Workers, ResumedFrom: j.Checkpoint()})
 	j.Attempts = attempts
 }
 

@@ -240,8 +240,8 @@ func (s *State) remember(stub Retired) {
 func (j *Job) Record() *Job {
 	record := *j
 	record.Winner, record.Suspects, record.Group.Checkpoints = nil, nil, nil
-	if latest := j.Group.Latest(); latest != nil {
-		record.Group.Checkpoints = []group.Checkpoint{{Epoch: latest.Epoch, Superstep: latest.Superstep}}
+	if from, _ := j.Group.Resume(); from != nil {
+		record.Group.Checkpoints = []group.Checkpoint{{Epoch: from.Epoch, Superstep: from.Superstep}}
 	}
 	if j.Input != nil {
 		record.Input = &Input{Tasks: j.Input.Tasks}
