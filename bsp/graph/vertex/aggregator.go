@@ -41,7 +41,7 @@ type AnyVertex interface{ onCore() int }
 func NewAggregator[T, V, M any](j *Job[V, M], name string, identity T, combine func(T, T) T) *Aggregator[T] {
 	j.beforeRun("NewAggregator")
 	a := &Aggregator[T]{
-		name: name, combine: combine, flat: raw.Flat[T](), total: identity, cores: make([]terms[T], j.roster.g.Cores()),
+		name: name, combine: combine, flat: raw.Flat[T](), total: identity, cores: make([]terms[T], j.directory.g.Cores()),
 	}
 	j.aggregators = append(j.aggregators, a)
 	return a

@@ -10,13 +10,13 @@ import (
 )
 
 // column picks the kind of column for cells of a type, one for each vertex of g. It is collective.
-func (r *roster) column(g *graph.Graph, name string, t reflect.Type, cell func(int) reflect.Value) graph.Column {
+func (r *directory) column(g *graph.Graph, name string, t reflect.Type, cell func(int) reflect.Value) graph.Column {
 	switch zero := reflect.Zero(t); {
 	case t == reflect.TypeFor[Key]():
 		// Once vertices have come or gone, g does not have this job's keys. And a preview of labels shows the
 		// sizes of their groups, which says nothing about keys such as partners or parents.
 		if len(r.Added) == 0 && r.Gone == 0 && g.Peer().OutputFormat() != "" {
-			return graph.Labels(name, cells(g, cell, func(v reflect.Value) graph.Key { return graph.Key(v.Uint()) }))
+			return graph.Labels(name, cells(g, cell, func(v reflect.Value) Key { return Key(v.Uint()) }))
 		}
 	case printsItself(t):
 	case t.Kind() == reflect.Float32:
@@ -46,7 +46,7 @@ func cells[T any](g *graph.Graph, cell func(int) reflect.Value, read func(reflec
 }
 
 // texts prints n cells, with ids for the keys in them. It is collective.
-func (r *roster) texts(n int, cell func(int) reflect.Value) []string {
+func (r *directory) texts(n int, cell func(int) reflect.Value) []string {
 	var keys []Key
 	for i := range n {
 		printable(cell(i), func(k Key) ID { keys = append(keys, k); return "" })

@@ -10,7 +10,7 @@ import (
 // [Vertex.SendOut] and [Vertex.SendIn] send along it, and leave a message from [Vertex.Send] as it is.
 func Combine[V any, M graph.Number](j *Job[V, M], combiner graph.Combiner) {
 	j.beforeRun("Combine")
-	in, g := &j.inbox, j.roster.g
+	in, g := &j.inbox, j.directory.g
 	in.none, in.weigh = graph.Infinity[M](), nil
 	switch combiner {
 	case graph.WeightedSum:
@@ -29,8 +29,8 @@ func Combine[V any, M graph.Number](j *Job[V, M], combiner graph.Combiner) {
 	case graph.Any:
 		in.combine = func(a, _ M) M { return a }
 	}
-	j.openCarriers(func(c *carrier[M]) {
-		ch := &channel[M]{carrier: c, values: graph.NewChannel[M](g, c.direction, combiner)}
+	j.openFanouts(func(c *fanout[M]) {
+		ch := &combinedFanout[M]{fanout: c, values: graph.NewChannel[M](g, c.direction, combiner).Uncounted()}
 		c.carry = ch.carry
 	})
 }
@@ -40,9 +40,9 @@ func Combine[V any, M graph.Number](j *Job[V, M], combiner graph.Combiner) {
 func CombineFunc[V, M any](j *Job[V, M], combine func(a, b M) M) {
 	j.beforeRun("CombineFunc")
 	var none M
-	j.inbox.combine, j.inbox.weigh, j.inbox.none, j.carriers = combine, nil, none, [2]*carrier[M]{}
-	// A carrier gives all receivers one value, which they could change for each other if it held a pointer.
+	j.inbox.combine, j.inbox.weigh, j.inbox.none, j.fanouts = combine, nil, none, [2]*fanout[M]{}
+	// A fanout gives all receivers one value, which they could change for each other if it held a pointer.
 	if raw.Flat[M]() {
-		j.openCarriers(func(c *carrier[M]) { c.carry = c.carryByFunc })
+		j.openFanouts(func(c *fanout[M]) { c.carry = c.carryByFunc })
 	}
 }

@@ -12,37 +12,37 @@ const cacheLine = 128
 // A piece records what a run of the active vertices did in a superstep. The cuts depend only on the
 // number of active vertices, and pieces are read in order, so no result depends on the cores.
 type piece[V, M any] struct {
-	awake    int               // they have been moved to the front of the run
-	senders  [2][]graph.Vertex // of the values that wait in each carrier
-	arcs     [2]int64          // of the senders
-	posts    []post[M]
-	requests []request
-	births   []birth[V]
-	mentions []mention
-	keys     []Key // of the mentions, once they are resolved
+	awake     int               // they have been moved to the front of the run
+	senders   [2][]graph.Vertex // of the values that wait in each fanout
+	arcs      [2]int64          // of the senders
+	sends     []send[M]
+	requests  []request
+	additions []addition[V]
+	idUses    []idUse
+	keys      []Key // of the idUses, once they are resolved
 }
 
 // emptied returns a piece with nothing in it and the memory of p.
 func (p *piece[V, M]) emptied() piece[V, M] {
 	return piece[V, M]{
 		senders: [2][]graph.Vertex{p.senders[0][:0], p.senders[1][:0]},
-		posts:   p.posts[:0], requests: p.requests[:0], births: p.births[:0], mentions: p.mentions[:0],
+		sends:   p.sends[:0], requests: p.requests[:0], additions: p.additions[:0], idUses: p.idUses[:0],
 	}
 }
 
 // workload says which exchanges a superstep needs, so that all tasks skip the same ones.
 type workload struct {
-	IDs, Posts, Requests int
-	// Arcs counts the loaded edges that a carrier has a value for, and Idle the others.
+	IDs, Sends, Requests int
+	// Arcs counts the loaded edges that a fanout has a value for, and Idle the others.
 	Arcs, Idle [2]int64
 }
 
 func (p *piece[V, M]) workload() workload {
-	return workload{IDs: len(p.mentions), Posts: len(p.posts), Requests: len(p.requests) + len(p.births), Arcs: p.arcs}
+	return workload{IDs: len(p.idUses), Sends: len(p.sends), Requests: len(p.requests) + len(p.additions), Arcs: p.arcs}
 }
 
 func (w workload) plus(x workload) workload {
-	w.IDs, w.Posts, w.Requests = w.IDs+x.IDs, w.Posts+x.Posts, w.Requests+x.Requests
+	w.IDs, w.Sends, w.Requests = w.IDs+x.IDs, w.Sends+x.Sends, w.Requests+x.Requests
 	for way := range w.Arcs {
 		w.Arcs[way], w.Idle[way] = w.Arcs[way]+x.Arcs[way], w.Idle[way]+x.Idle[way]
 	}
@@ -51,14 +51,14 @@ func (w workload) plus(x workload) workload {
 
 // compute calls the program for each active vertex, and leaves those that did not halt in j.active.
 func (j *Job[V, M]) compute(step int, program func(*Vertex[V, M], []M)) {
-	g, active := j.roster.g, j.active
+	g, active := j.directory.g, j.active
 	g.Peer().Activity(int64(len(active)), 0)
 	for core := len(j.cursors); core < g.Cores(); core++ {
 		j.cursors = append(j.cursors, &Vertex[V, M]{job: j, edges: j.edges, core: core})
 	}
 	for _, v := range j.cursors {
 		v.step = step
-		for way, c := range j.carriers {
+		for way, c := range j.fanouts {
 			v.sides[way] = side[M]{loaded: *j.edges.loaded[way], edits: j.edges.edits[way], sorted: v.sides[way].sorted}
 			if c != nil {
 				v.sides[way].sent = c.sent
@@ -97,7 +97,7 @@ func (j *Job[V, M]) compute(step int, program func(*Vertex[V, M], []M)) {
 // visit is the loop that every vertex goes through. It empties the inbox as it goes, while that is in cache.
 func (j *Job[V, M]) visit(v *Vertex[V, M], run []graph.Vertex, program func(*Vertex[V, M], []M)) {
 	values, in, awake := j.values, &j.inbox, 0
-	if c := j.carriers[outward]; c != nil {
+	if c := j.fanouts[outward]; c != nil {
 		c.claim(run)
 		v.senders[outward] = slices.Grow(v.senders[outward], len(run))
 	}
@@ -123,10 +123,10 @@ func (j *Job[V, M]) visit(v *Vertex[V, M], run []graph.Vertex, program func(*Ver
 
 // schedule adds the vertices that were woken to those that did not halt.
 func (j *Job[V, M]) schedule() {
-	in, r := &j.inbox, j.roster
+	in, r := &j.inbox, j.directory
 	switch owned := int(r.g.Owned()) + len(r.own); {
 	case len(j.active) == owned:
-	case in.flooded || len(j.active)+len(in.woken) > owned/16:
+	case in.dense || len(j.active)+len(in.woken) > owned/16:
 		marked := slices.Clone(in.Got)
 		for _, at := range append(j.active, in.woken...) {
 			marked[at] = true
@@ -142,7 +142,7 @@ func (j *Job[V, M]) schedule() {
 		slices.Sort(j.active)
 		j.active = slices.Compact(j.active)
 	}
-	in.woken, in.flooded = in.woken[:0], false
+	in.woken, in.dense = in.woken[:0], false
 	if r.Gone == 0 {
 		return
 	}

@@ -8,21 +8,21 @@ import (
 
 // An inbox holds the messages for a task's vertices from the end of one superstep into the next.
 type inbox[M any] struct {
-	mail[M]
+	delivered[M]
 	combine func(M, M) M // nil without a combiner
 	weigh   func(M, float64) M
-	none    M // what an empty place holds, which a channel can combine into
+	none    M // what a vertex without a message holds, which a channel can combine into
 
-	// woken lists the places that got mail in this superstep, or were added. If the inbox is flooded, the
+	// woken lists the vertices that got a message in this superstep, or were added. If the inbox is dense, the
 	// list is not complete, and Got must be read instead.
-	woken   []graph.Vertex
-	flooded bool
+	woken []graph.Vertex
+	dense bool
 }
 
-// mail is the part of an inbox that is checkpointed.
-type mail[M any] struct {
-	Got []bool // by place
-	// Messages is by place if there is a combiner. Otherwise Spans is, and says which are whose.
+// delivered is the part of an inbox that is checkpointed.
+type delivered[M any] struct {
+	Got []bool // by vertex
+	// Messages is by vertex if there is a combiner. Otherwise Spans is, and says which are whose.
 	Messages []M
 	Spans    []span
 }
@@ -37,12 +37,12 @@ func (in *inbox[M]) open(g *graph.Graph) {
 	}
 }
 
-// extend makes room for added vertices. No channel reaches those, so their places need not hold none.
-func (in *inbox[M]) extend(places int) {
-	if in.Got = extend(in.Got, places); in.combine != nil {
-		in.Messages = extend(in.Messages, places)
+// extend makes room for added vertices. No channel reaches those, so they need not hold none.
+func (in *inbox[M]) extend(vertices int) {
+	if in.Got = extend(in.Got, vertices); in.combine != nil {
+		in.Messages = extend(in.Messages, vertices)
 	} else {
-		in.Spans = extend(in.Spans, places)
+		in.Spans = extend(in.Spans, vertices)
 	}
 }
 
@@ -63,7 +63,7 @@ func (in *inbox[M]) empty(at graph.Vertex) {
 	}
 }
 
-// put combines a message into a place, and reports whether it is the first there.
+// put combines a message into the one for a vertex, and reports whether it is the first there.
 func (in *inbox[M]) put(at graph.Vertex, message M) (first bool) {
 	if first = !in.Got[at]; !first {
 		message = in.combine(in.Messages[at], message)
@@ -72,28 +72,28 @@ func (in *inbox[M]) put(at graph.Vertex, message M) (first bool) {
 	return first
 }
 
-// receive files letters by receiver, keeping their order. Each core reads all the letters and files those
-// of its own share of the places, so it needs no lock.
-func (in *inbox[M]) receive(r *roster, letters []letter[M]) {
-	lanes := min(r.g.Cores(), 1+len(letters)/leastShare)
-	places := make([]graph.Vertex, len(letters))
+// receive files envelopes by receiver, keeping their order. Each core reads all the envelopes and files those
+// of its own share of the vertices, so it needs no lock.
+func (in *inbox[M]) receive(r *directory, envelopes []envelope[M]) {
+	lanes := min(r.g.Cores(), 1+len(envelopes)/leastShare)
+	vertices := make([]graph.Vertex, len(envelopes))
 	r.g.Parallel(lanes, func(_, lane int) {
-		for i := lane * len(letters) / lanes; i < (lane+1)*len(letters)/lanes; i++ {
-			places[i] = r.place(letters[i].To)
+		for i := lane * len(envelopes) / lanes; i < (lane+1)*len(envelopes)/lanes; i++ {
+			vertices[i] = r.vertex(envelopes[i].To)
 		}
 	})
-	inLanes := func(file func(lane int, at graph.Vertex, l *letter[M])) {
+	inLanes := func(file func(lane int, at graph.Vertex, l *envelope[M])) {
 		r.g.Parallel(lanes, func(_, lane int) {
-			for i, at := range places {
+			for i, at := range vertices {
 				if uint32(at/cacheLine)%uint32(lanes) == uint32(lane) {
-					file(lane, at, &letters[i])
+					file(lane, at, &envelopes[i])
 				}
 			}
 		})
 	}
 
 	woken := make([][]graph.Vertex, lanes)
-	inLanes(func(lane int, at graph.Vertex, l *letter[M]) {
+	inLanes(func(lane int, at graph.Vertex, l *envelope[M]) {
 		switch {
 		case in.combine != nil:
 			if in.put(at, l.Message) {
@@ -114,7 +114,7 @@ func (in *inbox[M]) receive(r *roster, letters []letter[M]) {
 		in.Spans[at], next = span{next, next}, next+in.Spans[at].To
 	}
 	in.Messages = slices.Grow(in.Messages, next)[:next]
-	inLanes(func(_ int, at graph.Vertex, l *letter[M]) {
+	inLanes(func(_ int, at graph.Vertex, l *envelope[M]) {
 		in.Messages[in.Spans[at].To] = l.Message
 		in.Spans[at].To++
 	})

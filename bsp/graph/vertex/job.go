@@ -20,22 +20,22 @@ type Job[V, M any] struct {
 	// Otherwise the message or edge is dropped if the vertex was removed, and fails the job if it never existed.
 	CreateMissing bool
 
-	roster      *roster
+	directory   *directory
 	edges       *topology
-	values      []V            // by place
+	values      []V            // by vertex
 	active      []graph.Vertex // ascending
 	inbox       inbox[M]
-	carriers    [2]*carrier[M] // by direction; nil if each edge carries a letter of its own
+	fanouts     [2]*fanout[M] // by direction; nil if each edge carries a message of its own
 	aggregators []aggregator
 
-	seeds   []seed[V]
+	initial []initialValue[V]
 	ran     bool
 	cursors []*Vertex[V, M] // by core
 	pieces  []piece[V, M]
-	outbox  [][]letter[M]
+	outbox  [][]envelope[M]
 }
 
-type seed[V any] struct {
+type initialValue[V any] struct {
 	id    ID
 	value V
 }
@@ -43,15 +43,15 @@ type seed[V any] struct {
 // New returns a job on a graph from [graph.Load] or [graph.Build]. It is collective.
 func New[V, M any](g *graph.Graph) *Job[V, M] {
 	var zero V
-	r := newRoster(g)
-	return &Job[V, M]{roster: r, edges: newTopology(r), values: graph.Fill(g, zero)[:g.Owned()]}
+	r := newDirectory(g)
+	return &Job[V, M]{directory: r, edges: newTopology(r), values: graph.Fill(g, zero)[:g.Owned()]}
 }
 
 // Set gives a vertex the value that it starts with, in place of the zero value. It is for a program's own
 // reader, so any task may set any vertex. If a vertex is set twice, the last call of the highest rank counts.
 func (j *Job[V, M]) Set(id ID, value V) {
 	j.beforeRun("Set")
-	j.seeds = append(j.seeds, seed[V]{id, value})
+	j.initial = append(j.initial, initialValue[V]{id, value})
 }
 
 // beforeRun refuses a change to a job's setup that no checkpoint would hold.
@@ -72,10 +72,10 @@ func (j *Job[V, M]) Run(compute func(v *Vertex[V, M], messages []M)) error {
 		return errors.New("a vertex job can run only once: keep the phase in its master step, or make another job")
 	}
 	j.ran = true
-	if err := j.plant(); err != nil {
+	if err := j.setInitialValues(); err != nil {
 		return err
 	}
-	r, p := j.roster, j.roster.g.Peer()
+	r, p := j.directory, j.directory.g.Peer()
 	j.inbox.open(r.g)
 	j.active = r.everyone()
 	for i, a := range j.aggregators {
@@ -102,26 +102,26 @@ func (j *Job[V, M]) Run(compute func(v *Vertex[V, M], messages []M)) error {
 
 // state points to all that a checkpoint holds.
 func (j *Job[V, M]) state() []any {
-	return []any{&j.values, &j.active, &j.inbox.mail, &j.roster.changes, &j.edges.edits}
+	return []any{&j.values, &j.active, &j.inbox.delivered, &j.directory.changes, &j.edges.edits}
 }
 
-// plant takes the values from [Job.Set] to their vertices.
-func (j *Job[V, M]) plant() error {
-	ids := make([]ID, len(j.seeds))
-	for i, s := range j.seeds {
+// setInitialValues takes the values from [Job.Set] to their vertices.
+func (j *Job[V, M]) setInitialValues() error {
+	ids := make([]ID, len(j.initial))
+	for i, s := range j.initial {
 		ids[i] = s.id
 	}
 	values := make([]graph.Message[V], len(ids))
-	for i, key := range j.roster.find(ids) {
+	for i, key := range j.directory.find(ids) {
 		if key == NoKey {
 			return fmt.Errorf("a value was set for vertex %q, which the graph does not have", ids[i])
 		}
-		values[i] = graph.Message[V]{To: j.roster.graphKey(key), Value: j.seeds[i].value}
+		values[i] = graph.Message[V]{To: key, Value: j.initial[i].value}
 	}
-	for at, value := range graph.Deliver(j.roster.g, values) {
-		j.values[at] = value
+	for _, m := range toOwners(j.directory, values, func(m graph.Message[V]) Key { return m.To }) {
+		j.values[j.directory.vertex(m.To)] = m.Value
 	}
-	j.seeds = nil
+	j.initial = nil
 	return nil
 }
 
@@ -134,7 +134,7 @@ func (j *Job[V, M]) begin(m *Master) bool {
 		j.Master(m)
 	}
 	if m.wake {
-		j.active, m.active = j.roster.everyone(), m.vertices
+		j.active, m.active = j.directory.everyone(), m.vertices
 	}
 	return !m.halt && m.active > 0
 }
@@ -142,12 +142,12 @@ func (j *Job[V, M]) begin(m *Master) bool {
 // finish carries out what the vertices asked for in a superstep, and lists those active in the next.
 // Messages leave first, so they follow the edges that their senders saw.
 func (j *Job[V, M]) finish() error {
-	p := j.roster.g.Peer()
+	p := j.directory.g.Peer()
 	var own workload
 	for i := range j.pieces {
 		own = own.plus(j.pieces[i].workload())
 	}
-	for way, c := range j.carriers {
+	for way, c := range j.fanouts {
 		if c != nil {
 			own.Idle[way] = c.arcs - own.Arcs[way]
 		}
@@ -159,10 +159,10 @@ func (j *Job[V, M]) finish() error {
 		}
 	}
 	j.carry(own, all)
-	if all.Posts > 0 {
-		j.inbox.receive(j.roster, j.exchangeLetters())
+	if all.Sends > 0 {
+		j.inbox.receive(j.directory, j.exchangeMessages())
 	}
-	if all.Requests > 0 || j.CreateMissing && j.roster.Gone > 0 {
+	if all.Requests > 0 || j.CreateMissing && j.directory.Gone > 0 {
 		j.mutate()
 	}
 	j.schedule()

@@ -24,15 +24,15 @@ const (
 	addEdge
 )
 
-// A birth asks for a new vertex. Ref is a key by the time it is sent.
-type birth[V any] struct {
+// An addition asks for a new vertex. Ref is a key by the time it is sent.
+type addition[V any] struct {
 	By    Key // NoKey if Job.CreateMissing asks, so that it yields to any vertex
 	Ref   ref
 	Value V
 }
 
-// A rewiring is a change to an edge, as one of its ends sees it.
-type rewiring struct {
+// An edgeChange is a change to an edge, as one of its ends sees it.
+type edgeChange struct {
 	At, By Key
 	Way    direction
 	Kind   kind
@@ -42,7 +42,7 @@ type rewiring struct {
 // mutate makes the changes that a superstep asked for. It is collective.
 func (j *Job[V, M]) mutate() {
 	var requests [addEdge + 1][]request
-	var births []birth[V]
+	var additions []addition[V]
 	for i := range j.pieces {
 		p := &j.pieces[i]
 		for _, q := range p.requests {
@@ -50,29 +50,33 @@ func (j *Job[V, M]) mutate() {
 				requests[q.kind] = append(requests[q.kind], q)
 			}
 		}
-		for _, b := range p.births {
+		for _, b := range p.additions {
 			b.Ref = ref(p.key(b.Ref))
-			births = append(births, b)
+			additions = append(additions, b)
 		}
 	}
 
-	rewirings, removed := j.removeVertices(requests[removeVertex])
+	edgeChanges, removed := j.removeVertices(requests[removeVertex])
 	if j.CreateMissing {
-		births = append(births, j.missing(requests[addEdge], removed)...)
+		additions = append(additions, j.missing(requests[addEdge], removed)...)
 	}
-	j.addVertices(births)
+	j.addVertices(additions)
 	for _, q := range slices.Concat(requests[removeEdge], requests[addEdge]) {
-		if from, to := Key(q.from), Key(q.to); j.roster.present(from) && j.roster.present(to) {
-			rewirings = append(rewirings,
-				rewiring{from, q.by, outward, q.kind, edge{to, q.weight}},
-				rewiring{to, q.by, j.edges.back, q.kind, edge{from, q.weight}})
+		if from, to := Key(q.from), Key(q.to); j.directory.present(from) && j.directory.present(to) {
+			edgeChanges = append(edgeChanges,
+				edgeChange{from, q.by, outward, q.kind, edge{to, q.weight}},
+				edgeChange{to, q.by, j.edges.back, q.kind, edge{from, q.weight}})
 		}
 	}
-	j.edges.rewire(toOwners(j.roster, rewirings, func(w rewiring) Key { return w.At }))
+	j.edges.rewire(toOwners(j.directory, edgeChanges, func(w edgeChange) Key { return w.At }))
 }
 
 // toOwners sends each item to the owner of a vertex, and returns those for this task. It is collective.
-func toOwners[T any](r *roster, items []T, key func(T) Key) []T {
+func toOwners[T any](r *directory, items []T, key func(T) Key) []T {
+	r.locate(func(yield func(Key) bool) {
+		for i := 0; i < len(items) && yield(key(items[i])); i++ {
+		}
+	})
 	out := make([][]T, r.g.Peer().Size())
 	for _, item := range items {
 		task := r.owner(key(item))
@@ -81,9 +85,9 @@ func toOwners[T any](r *roster, items []T, key func(T) Key) []T {
 	return slices.Concat(bsp.HandOver(r.g.Peer(), out)...)
 }
 
-// removeVertices returns what their neighbours must do about it, and the places of this task's.
-func (j *Job[V, M]) removeVertices(requests []request) (rewirings []rewiring, removed []graph.Vertex) {
-	r, t, p := j.roster, j.edges, j.roster.g.Peer()
+// removeVertices returns what their neighbours must do about it, and those of them that were this task's.
+func (j *Job[V, M]) removeVertices(requests []request) (edgeChanges []edgeChange, removed []graph.Vertex) {
+	r, t, p := j.directory, j.edges, j.directory.g.Peer()
 	keys := make([]Key, len(requests))
 	for i, q := range requests {
 		keys[i] = Key(q.from)
@@ -94,67 +98,67 @@ func (j *Job[V, M]) removeVertices(requests []request) (rewirings []rewiring, re
 			continue
 		}
 		var zero V
-		at := r.place(key)
+		at := r.vertex(key)
 		j.values[at], removed = zero, append(removed, at)
 		for way := range t.back + 1 {
 			row = t.appendRow(row[:0], at, way)
 			for _, e := range row {
-				rewirings = append(rewirings, rewiring{At: e.Other, Way: t.back - way, Kind: removeEdge, Edge: edge{Other: key}})
+				edgeChanges = append(edgeChanges, edgeChange{At: e.Other, Way: t.back - way, Kind: removeEdge, Edge: edge{Other: key}})
 			}
 			t.replace(at, way, nil)
 		}
 	}
-	return rewirings, removed
+	return edgeChanges, removed
 }
 
-// missing asks for the absent vertices that have mail or a new edge.
-func (j *Job[V, M]) missing(edges []request, removed []graph.Vertex) (births []birth[V]) {
+// missing asks for the absent vertices that have a message or a new edge.
+func (j *Job[V, M]) missing(edges []request, removed []graph.Vertex) (additions []addition[V]) {
 	need := func(k Key) {
-		if !j.roster.present(k) {
-			births = append(births, birth[V]{By: NoKey, Ref: ref(k)})
+		if !j.directory.present(k) {
+			additions = append(additions, addition[V]{By: NoKey, Ref: ref(k)})
 		}
 	}
 	for _, q := range edges {
 		need(Key(q.from))
 		need(Key(q.to))
 	}
-	// Even in a flood woken has those that were absent before, since no edge leads to them.
+	// Even if the inbox is dense, woken has those that were absent before, since no edge leads to them.
 	for _, at := range slices.Concat(j.inbox.woken, removed) {
 		if j.inbox.Got[at] {
-			need(j.roster.key(at))
+			need(j.directory.key(at))
 		}
 	}
-	return births
+	return additions
 }
 
-func (j *Job[V, M]) addVertices(births []birth[V]) {
-	r := j.roster
-	births = toOwners(r, births, func(b birth[V]) Key { return Key(b.Ref) })
-	slices.SortStableFunc(births, func(a, b birth[V]) int { return cmp.Compare(a.By, b.By) })
-	var born []Key
-	for _, b := range births {
+func (j *Job[V, M]) addVertices(additions []addition[V]) {
+	r := j.directory
+	additions = toOwners(r, additions, func(b addition[V]) Key { return Key(b.Ref) })
+	slices.SortStableFunc(additions, func(a, b addition[V]) int { return cmp.Compare(a.By, b.By) })
+	var added []Key
+	for _, b := range additions {
 		if key := Key(b.Ref); r.setPresent(key, true) {
-			at := r.place(key)
-			j.values[at], j.inbox.woken, born = b.Value, append(j.inbox.woken, at), append(born, key)
+			at := r.vertex(key)
+			j.values[at], j.inbox.woken, added = b.Value, append(j.inbox.woken, at), append(added, key)
 		}
 	}
-	for _, key := range gather(r.g.Peer(), born) {
+	for _, key := range gather(r.g.Peer(), added) {
 		r.setPresent(key, true)
 	}
 }
 
 // rewire makes each row that is to change anew, once however many changes it has.
-func (t *topology) rewire(all []rewiring) {
-	slices.SortStableFunc(all, func(a, b rewiring) int {
+func (t *topology) rewire(all []edgeChange) {
+	slices.SortStableFunc(all, func(a, b edgeChange) int {
 		if a.At != b.At {
 			return cmp.Compare(a.At, b.At)
 		}
 		// An addition comes first, since it overrules a removal.
 		return cmp.Or(cmp.Compare(a.Way, b.Way), cmp.Compare(a.Edge.Other, b.Edge.Other), cmp.Compare(b.Kind, a.Kind), cmp.Compare(a.By, b.By))
 	})
-	sameRow := func(a, b rewiring) bool { return a.At == b.At && a.Way == b.Way }
-	all = slices.CompactFunc(all, func(a, b rewiring) bool { return sameRow(a, b) && a.Edge.Other == b.Edge.Other })
-	var groups [][]rewiring
+	sameRow := func(a, b edgeChange) bool { return a.At == b.At && a.Way == b.Way }
+	all = slices.CompactFunc(all, func(a, b edgeChange) bool { return sameRow(a, b) && a.Edge.Other == b.Edge.Other })
+	var groups [][]edgeChange
 	for from, to := 0, 1; from < len(all); from, to = to, to+1 {
 		for to < len(all) && sameRow(all[from], all[to]) {
 			to++
@@ -163,20 +167,20 @@ func (t *topology) rewire(all []rewiring) {
 	}
 
 	rows, changed := make([][]edge, len(groups)), make([]bool, len(groups))
-	t.roster.g.Parallel(len(groups), func(_, i int) {
-		old := t.sortedRow(nil, t.roster.place(groups[i][0].At), groups[i][0].Way)
+	t.directory.g.Parallel(len(groups), func(_, i int) {
+		old := t.sortedRow(nil, t.directory.vertex(groups[i][0].At), groups[i][0].Way)
 		rows[i] = rewired(old, groups[i])
 		changed[i] = !slices.Equal(old, rows[i])
 	})
 	for i, group := range groups {
 		if changed[i] {
-			t.replace(t.roster.place(group[0].At), group[0].Way, rows[i])
+			t.replace(t.directory.vertex(group[0].At), group[0].Way, rows[i])
 		}
 	}
 }
 
 // rewired merges a row with its changes. Both are in key order, with no key twice.
-func rewired(old []edge, changes []rewiring) (row []edge) {
+func rewired(old []edge, changes []edgeChange) (row []edge) {
 	for _, w := range changes {
 		n, found := slices.BinarySearchFunc(old, w.Edge.Other, func(e edge, k Key) int { return cmp.Compare(e.Other, k) })
 		if row, old = append(row, old[:n]...), old[n:]; found {

@@ -6,16 +6,16 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
 )
 
-// A ref is an address as a piece records it: a key, the edges in one direction, or one of the piece's mentions.
+// A ref is an address as a piece records it: a key, the edges in one direction, or one of the piece's uses of an id.
 type ref uint64
 
 const (
-	alongEdges   ref = 1 << 32 // plus the direction
-	firstMention ref = 1 << 33
+	alongEdges ref = 1 << 32 // plus the direction
+	firstIDUse ref = 1 << 33
 )
 
-// A mention is a use of an id, whose key is found when the superstep ends.
-type mention struct {
+// An idUse is a use of an id, whose key is found when the superstep ends.
+type idUse struct {
 	id   ID
 	by   graph.Vertex
 	want want
@@ -31,26 +31,26 @@ const (
 )
 
 func (p *piece[V, M]) key(r ref) Key {
-	if r >= firstMention {
-		return p.keys[r-firstMention]
+	if r >= firstIDUse {
+		return p.keys[r-firstIDUse]
 	}
 	return Key(r)
 }
 
 // resolve finds the keys of all the ids that were mentioned, and makes room for the new ones. It is collective.
 func (j *Job[V, M]) resolve() error {
-	r := j.roster
-	var mentions []mention
+	r := j.directory
+	var idUses []idUse
 	for i := range j.pieces {
-		mentions = append(mentions, j.pieces[i].mentions...)
+		idUses = append(idUses, j.pieces[i].idUses...)
 	}
-	ids := make([]ID, len(mentions))
-	for i, m := range mentions {
+	ids := make([]ID, len(idUses))
+	for i, m := range idUses {
 		ids[i] = m.id
 	}
 	keys := r.find(ids)
 	var fresh []ID
-	for i, m := range mentions {
+	for i, m := range idUses {
 		if keys[i] == NoKey && (m.want == created || m.want == needed && j.CreateMissing) {
 			if m.id == "" {
 				return fmt.Errorf("vertex %q would add a vertex with an empty id", r.id(m.by))
@@ -60,7 +60,7 @@ func (j *Job[V, M]) resolve() error {
 	}
 	had := len(r.own)
 	r.issue(fresh)
-	for i, m := range mentions {
+	for i, m := range idUses {
 		if keys[i] != NoKey {
 			continue
 		}
@@ -72,14 +72,14 @@ func (j *Job[V, M]) resolve() error {
 		}
 	}
 	for i := range j.pieces {
-		n := len(j.pieces[i].mentions)
+		n := len(j.pieces[i].idUses)
 		j.pieces[i].keys, keys = keys[:n], keys[n:]
 	}
 	for _, key := range r.own[had:] {
-		j.values = extend(j.values, r.places())
-		j.inbox.extend(r.places())
-		j.edges.replace(r.place(key), outward, nil)
-		j.edges.replace(r.place(key), j.edges.back, nil)
+		j.values = extend(j.values, r.size())
+		j.inbox.extend(r.size())
+		j.edges.replace(r.vertex(key), outward, nil)
+		j.edges.replace(r.vertex(key), j.edges.back, nil)
 	}
 	return nil
 }

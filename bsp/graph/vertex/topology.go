@@ -23,15 +23,15 @@ type edge struct {
 
 // topology is the loaded rows, under those that the program has changed. Only the latter are checkpointed.
 type topology struct {
-	roster *roster
-	loaded [2]*graph.Rows
-	back   direction // of in-edges: outward if the graph is undirected
-	edits  [2]edits
+	directory *directory
+	loaded    [2]*graph.Rows
+	back      direction // of in-edges: outward if the graph is undirected
+	edits     [2]edits
 }
 
 // edits holds rows that replace loaded ones, each in key order. Every added vertex has one.
 type edits struct {
-	Index []uint32 // by place: one more than an index into Rows, or 0, as it is past the end
+	Index []uint32 // by vertex: one more than an index into Rows, or 0, as it is past the end
 	Rows  [][]edge
 }
 
@@ -39,8 +39,8 @@ func (e *edits) has(at graph.Vertex) bool { return int(at) < len(e.Index) && e.I
 
 func (e *edits) row(at graph.Vertex) []edge { return e.Rows[e.Index[at]-1] }
 
-func newTopology(r *roster) *topology {
-	t := &topology{roster: r, loaded: [2]*graph.Rows{r.g.Out, r.g.In}}
+func newTopology(r *directory) *topology {
+	t := &topology{directory: r, loaded: [2]*graph.Rows{r.g.Out, r.g.In}}
 	if r.g.Directed() {
 		t.back = inward
 	}
@@ -63,7 +63,7 @@ func (t *topology) appendRow(row []edge, at graph.Vertex, way direction) []edge 
 	}
 	weights := t.loaded[way].Weights(at)
 	for i, other := range t.loaded[way].Of(at) {
-		e := edge{t.roster.key(other), 1}
+		e := edge{t.directory.key(other), 1}
 		if weights != nil {
 			e.Weight = weights[i]
 		}

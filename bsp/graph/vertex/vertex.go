@@ -36,9 +36,9 @@ type Vertex[V, M any] struct {
 type side[M any] struct {
 	loaded graph.Rows
 	edits  edits
-	sent   []M // the carrier's, if there is one
+	sent   []M // the fanout's, if there is one
 
-	sortedAt graph.Vertex // one more than the place whose edges are in sorted
+	sortedAt graph.Vertex // one more than the vertex whose edges are in sorted
 	sorted   []edge
 }
 
@@ -53,13 +53,13 @@ func (w *side[M]) degree(at graph.Vertex) int {
 func (v *Vertex[V, M]) Superstep() int { return v.step }
 
 // Vertices returns the number of vertices that the whole graph has in this superstep.
-func (v *Vertex[V, M]) Vertices() int { return v.job.roster.vertices() }
+func (v *Vertex[V, M]) Vertices() int { return v.job.directory.vertices() }
 
 // ID returns the vertex's id.
-func (v *Vertex[V, M]) ID() ID { return v.job.roster.id(v.at) }
+func (v *Vertex[V, M]) ID() ID { return v.job.directory.id(v.at) }
 
 // Key returns the vertex's key.
-func (v *Vertex[V, M]) Key() Key { return v.job.roster.key(v.at) }
+func (v *Vertex[V, M]) Key() Key { return v.job.directory.key(v.at) }
 
 // VoteToHalt makes the vertex inactive until a message comes for it.
 func (v *Vertex[V, M]) VoteToHalt() { v.halted = true }
@@ -93,7 +93,7 @@ func (v *Vertex[V, M]) neighbours(way direction) iter.Seq2[Key, float64] {
 
 // Send sends a message to any vertex. [Job.CreateMissing] has the rule for one that does not exist.
 func (v *Vertex[V, M]) Send(to Address, message M) {
-	v.posts = append(v.posts, post[M]{v.at, v.refer(to, needed), message})
+	v.sends = append(v.sends, send[M]{v.at, v.refer(to, needed), message})
 }
 
 // SendOut sends a message along each edge from the vertex. With a combiner it stores one value however
@@ -106,7 +106,7 @@ func (v *Vertex[V, M]) SendIn(message M) { v.spread(v.edges.back, message) }
 func (v *Vertex[V, M]) spread(way direction, message M) {
 	w, at := &v.sides[way], v.at
 	if w.sent == nil || w.edits.has(at) {
-		v.posts = append(v.posts, post[M]{at, alongEdges + ref(way), message})
+		v.sends = append(v.sends, send[M]{at, alongEdges + ref(way), message})
 	} else if senders := v.senders[way]; len(senders) > 0 && senders[len(senders)-1] == at {
 		w.sent[at] = v.job.inbox.combine(w.sent[at], message)
 	} else {
@@ -118,7 +118,7 @@ func (v *Vertex[V, M]) spread(way direction, message M) {
 // AddVertex adds a vertex without edges, which is active in the next superstep. If there is one with that
 // id already, it keeps its value. The value is copied as a message is.
 func (v *Vertex[V, M]) AddVertex(id ID, value V) {
-	v.births = append(v.births, birth[V]{By: v.Key(), Ref: v.refer(id, created), Value: value})
+	v.additions = append(v.additions, addition[V]{By: v.Key(), Ref: v.refer(id, created), Value: value})
 }
 
 // RemoveVertex removes a vertex, with its value and all the edges from and to it.
@@ -140,15 +140,15 @@ func (v *Vertex[V, M]) RemoveEdge(from, to Address) {
 func (v *Vertex[V, M]) refer(to Address, want want) ref {
 	switch to := to.(type) {
 	case Key:
-		if to < v.job.roster.issued() {
+		if to < v.job.directory.issued() {
 			return ref(to)
 		} else if want != optional {
 			panic(fmt.Sprintf("vertex %q used key %d, which is NoKey or made up: no vertex has had it", v.ID(), to))
 		}
 		return ref(NoKey)
 	case ID:
-		v.mentions = append(v.mentions, mention{to, v.at, want})
-		return firstMention + ref(len(v.mentions)-1)
+		v.idUses = append(v.idUses, idUse{to, v.at, want})
+		return firstIDUse + ref(len(v.idUses)-1)
 	}
 	panic("an address must be a vertex.Key or a vertex.ID")
 }

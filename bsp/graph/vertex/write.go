@@ -27,11 +27,11 @@ func (j *Job[V, M]) Write(name string) error {
 	if t := reflect.TypeFor[V](); t.Kind() == reflect.Struct && !printsItself(t) {
 		for _, field := range written(t) {
 			cell := func(i int) reflect.Value { return fieldOf(all.Index(i), field) }
-			columns = append(columns, j.roster.column(g, field.Name, field.Type, cell))
+			columns = append(columns, j.directory.column(g, field.Name, field.Type, cell))
 		}
 	}
 	if columns == nil {
-		columns = append(columns, j.roster.column(g, name, reflect.TypeFor[V](), all.Index))
+		columns = append(columns, j.directory.column(g, name, reflect.TypeFor[V](), all.Index))
 	}
 	return g.Write(columns[0], columns[1:]...)
 }
@@ -40,14 +40,14 @@ func (j *Job[V, M]) Write(name string) error {
 // id order, and the shares follow each other by rank. The call is collective, and the loop is not.
 func (j *Job[V, M]) All() iter.Seq2[ID, V] {
 	g, values, err := j.result()
-	j.roster.g.Peer().Fail(err)
+	j.directory.g.Peer().Fail(err)
 	return func(yield func(ID, V) bool) {
 		if err != nil {
 			return
 		}
-		places := g.Select(func(graph.Vertex) bool { return true })
-		slices.SortFunc(places, func(a, b graph.Vertex) int { return cmp.Compare(g.Key(a), g.Key(b)) })
-		for _, at := range places {
+		vertices := g.Select(func(graph.Vertex) bool { return true })
+		slices.SortFunc(vertices, func(a, b graph.Vertex) int { return cmp.Compare(g.Key(a), g.Key(b)) })
+		for _, at := range vertices {
 			if !yield(ID(g.ID(at)), values[at]) {
 				return
 			}
@@ -57,11 +57,11 @@ func (j *Job[V, M]) All() iter.Seq2[ID, V] {
 
 // IDs returns the id of each key, and "" for [NoKey]. It is collective, so it cannot be called by a compute
 // function, and each task may ask for different keys.
-func (j *Job[V, M]) IDs(keys []Key) []ID { return j.roster.ids(keys) }
+func (j *Job[V, M]) IDs(keys []Key) []ID { return j.directory.ids(keys) }
 
 // result returns a graph of the vertices that are left, shared out in id order, with their values.
 func (j *Job[V, M]) result() (*graph.Graph, []V, error) {
-	r := j.roster
+	r := j.directory
 	if err := r.g.Peer().Err(); err != nil {
 		return nil, nil, err
 	}
@@ -69,17 +69,17 @@ func (j *Job[V, M]) result() (*graph.Graph, []V, error) {
 	if r.sorted == r.g && len(r.Added) == 0 && r.Gone == 0 {
 		return r.g, j.values, nil
 	}
-	places := r.everyone()
-	ids := make([]ID, len(places))
-	for i, at := range places {
+	vertices := r.everyone()
+	ids := make([]ID, len(vertices))
+	for i, at := range vertices {
 		ids[i] = r.id(at)
 	}
-	g, keys, err := lineUp(r.g, ids)
+	g, keys, err := sortIDs(r.g, ids)
 	if err != nil {
 		return nil, nil, err
 	}
-	moving, values := make([]graph.Message[V], len(places)), make([]V, g.Owned())
-	for i, at := range places {
+	moving, values := make([]graph.Message[V], len(vertices)), make([]V, g.Owned())
+	for i, at := range vertices {
 		moving[i] = graph.Message[V]{To: keys[i], Value: j.values[at]}
 	}
 	for at, value := range graph.Deliver(g, moving) {

@@ -20,9 +20,10 @@ const tasks = "4"
 // input. The first three take three seeds in five.
 var workloads = []string{
 	"pagerank --input {kronecker} --undirected --iterations 300",
-	"sssp --input {grid} --undirected --source 0",
+	"wcc,louvain,scc,kcore,pagerank --input {kronecker} --sizes --iterations 60",
 	"examples/tokenring -- --rounds 400",
 
+	"sssp --input {grid} --undirected --source 0",
 	"bfs --input {grid} --undirected --source 0 --parents",
 	"wcc --input {kronecker}",
 	"cdlp --input {kronecker} --undirected --iterations 30",

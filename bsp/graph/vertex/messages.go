@@ -2,39 +2,42 @@ package vertex
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
 )
 
-// A post is a send that no carrier takes. It becomes a letter for each receiver.
-type post[M any] struct {
+// A send is a call to send that no fanout takes. It becomes an envelope for each receiver.
+type send[M any] struct {
 	from    graph.Vertex
 	to      ref
 	message M
 }
 
-type letter[M any] struct {
+type envelope[M any] struct {
 	From, To Key
 	Message  M
 }
 
-// leastShare is the number of letters that are worth waking another core for.
+// leastShare is the number of envelopes that are worth waking another core for.
 const leastShare = 1 << 12
 
-// A bundle is the posts of one vertex.
+// A bundle is the sends of one vertex.
 type bundle[V, M any] struct {
 	from  Key
-	posts []post[M]
+	sends []send[M]
 	piece *piece[V, M]
 }
 
-// exchangeLetters returns the letters for this task, in order of their senders' keys unless there is a
+// exchangeMessages returns the envelopes for this task, in order of their senders' keys unless there is a
 // combiner. They are good until the next collective, which this is too.
-func (j *Job[V, M]) exchangeLetters() []letter[M] {
-	p := j.roster.g.Peer()
-	j.fillOutbox(j.bundles())
+func (j *Job[V, M]) exchangeMessages() []envelope[M] {
+	p := j.directory.g.Peer()
+	bundles := j.bundles()
+	j.directory.locate(j.farReceivers(bundles))
+	j.fillOutbox(bundles)
 	lists := bsp.AllToAll(p, j.outbox)
 	if j.inbox.combine != nil && len(lists) > 1 {
 		return slices.Concat(lists...)
@@ -42,15 +45,15 @@ func (j *Job[V, M]) exchangeLetters() []letter[M] {
 	return merge(lists)
 }
 
-// bundles sorts the senders rather than the letters, of which there are many more.
+// bundles sorts the senders rather than the envelopes, of which there are many more.
 func (j *Job[V, M]) bundles() (bundles []bundle[V, M]) {
 	for i := range j.pieces {
-		for posts := j.pieces[i].posts; len(posts) > 0; {
+		for sends := j.pieces[i].sends; len(sends) > 0; {
 			n := 1
-			for n < len(posts) && posts[n].from == posts[0].from {
+			for n < len(sends) && sends[n].from == sends[0].from {
 				n++
 			}
-			bundles, posts = append(bundles, bundle[V, M]{j.roster.key(posts[0].from), posts[:n], &j.pieces[i]}), posts[n:]
+			bundles, sends = append(bundles, bundle[V, M]{j.directory.key(sends[0].from), sends[:n], &j.pieces[i]}), sends[n:]
 		}
 	}
 	if j.inbox.combine == nil {
@@ -59,10 +62,25 @@ func (j *Job[V, M]) bundles() (bundles []bundle[V, M]) {
 	return bundles
 }
 
-// fillOutbox goes over shares of the bundles twice: to count each share's letters for each task, and then
+// farReceivers yields the receivers that may be no loaded neighbour of their sender.
+func (j *Job[V, M]) farReceivers(bundles []bundle[V, M]) iter.Seq[Key] {
+	return func(yield func(Key) bool) {
+		var row []edge
+		more := true
+		for _, b := range bundles {
+			from := b.sends[0].from
+			direct := slices.ContainsFunc(b.sends, func(p send[M]) bool { return p.to < alongEdges || p.to >= firstIDUse })
+			if direct || j.edges.edits[outward].has(from) || j.edges.edits[inward].has(from) {
+				row = j.unbundle(b, row, func(to Key, _ M) { more = more && yield(to) })
+			}
+		}
+	}
+}
+
+// fillOutbox goes over shares of the bundles twice: to count each share's envelopes for each task, and then
 // to write them in their places.
 func (j *Job[V, M]) fillOutbox(bundles []bundle[V, M]) {
-	r, tasks := j.roster, j.roster.g.Peer().Size()
+	r, tasks := j.directory, j.directory.g.Peer().Size()
 	next := make([][]int, min(16*r.g.Cores(), 1+len(bundles)/64))
 	inShares := func(write bool) {
 		r.g.Parallel(len(next), func(_, i int) {
@@ -71,7 +89,7 @@ func (j *Job[V, M]) fillOutbox(bundles []bundle[V, M]) {
 				row = j.unbundle(b, row, func(to Key, message M) {
 					task := r.owner(to)
 					if write {
-						j.outbox[task][counts[task]] = letter[M]{b.from, to, message}
+						j.outbox[task][counts[task]] = envelope[M]{b.from, to, message}
 					}
 					counts[task]++
 				})
@@ -92,19 +110,19 @@ func (j *Job[V, M]) fillOutbox(bundles []bundle[V, M]) {
 	inShares(true)
 }
 
-// unbundle calls send for each receiver of each post. Row is scratch space, which it returns.
+// unbundle calls send for each receiver of a bundle's messages. Row is scratch space, which it returns.
 func (j *Job[V, M]) unbundle(b bundle[V, M], row []edge, send func(Key, M)) []edge {
-	for _, post := range b.posts {
-		if post.to < alongEdges || post.to >= firstMention {
-			send(b.piece.key(post.to), post.message)
+	for _, s := range b.sends {
+		if s.to < alongEdges || s.to >= firstIDUse {
+			send(b.piece.key(s.to), s.message)
 			continue
 		}
-		row = j.edges.appendRow(row[:0], post.from, direction(post.to-alongEdges))
+		row = j.edges.appendRow(row[:0], s.from, direction(s.to-alongEdges))
 		for _, e := range row {
 			if weigh := j.inbox.weigh; weigh != nil {
-				send(e.Other, weigh(post.message, e.Weight))
+				send(e.Other, weigh(s.message, e.Weight))
 			} else {
-				send(e.Other, post.message)
+				send(e.Other, s.message)
 			}
 		}
 	}
@@ -112,7 +130,7 @@ func (j *Job[V, M]) unbundle(b bundle[V, M], row []edge, send func(Key, M)) []ed
 }
 
 // merge joins lists that are each in order of sender. No sender is in two of them.
-func merge[M any](lists [][]letter[M]) []letter[M] {
+func merge[M any](lists [][]envelope[M]) []envelope[M] {
 	if len(lists) == 1 {
 		return lists[0]
 	}
@@ -122,7 +140,7 @@ func merge[M any](lists [][]letter[M]) []letter[M] {
 	} else if len(b) == 0 {
 		return a
 	}
-	both := make([]letter[M], 0, len(a)+len(b))
+	both := make([]envelope[M], 0, len(a)+len(b))
 	for len(a) > 0 && len(b) > 0 && a[len(a)-1].From > b[0].From {
 		if a[0].From < b[0].From {
 			both, a = append(both, a[0]), a[1:]

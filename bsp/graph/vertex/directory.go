@@ -3,6 +3,7 @@ package vertex
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
@@ -10,17 +11,14 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
 )
 
-// A roster knows which vertices there are, and relates their ids, keys, tasks and places.
-//
-// A place indexes a task's slices. A loaded vertex's place is its [graph.Vertex], and those of added
-// vertices follow the mirrors.
-type roster struct {
+// A directory knows which vertices there are, and relates their ids, keys and tasks. It extends the graph's
+// numbering: the [graph.Vertex] of an added vertex follows those of the mirrors.
+type directory struct {
 	g *graph.Graph
-	// sorted is a graph whose keys are this package's. It is g, unless a partitioner has numbered g's
-	// vertices task by task. Then two tables translate.
-	sorted    *graph.Graph
-	keys      []Key       // by g's key
-	graphKeys []graph.Key // by key
+	// sorted is a graph whose keys are this package's. It is g, unless that has a partitioner. Then
+	// partitioned relates the two.
+	sorted      *graph.Graph
+	partitioned *partitioned
 
 	changes
 	// The rest follows from changes.Added.
@@ -41,33 +39,17 @@ type home struct {
 	at   graph.Vertex // set only in that task
 }
 
-func newRoster(g *graph.Graph) *roster {
-	r := &roster{g: g, sorted: g, byID: map[ID]Key{}}
-	if g.Options().Partition == nil {
-		return r
-	}
-	ids := make([]ID, g.Owned())
-	for at := range g.Owned() {
-		ids[at] = ID(g.ID(at))
-	}
-	sorted, keys, err := lineUp(g, ids)
-	if err != nil {
-		panic(err) // These ids have made a graph before.
-	}
-	r.sorted, r.keys, r.graphKeys = sorted, make([]Key, g.Vertices()), make([]graph.Key, g.Vertices())
-	pairs := make([][2]graph.Key, len(keys))
-	for at, key := range keys {
-		pairs[at] = [2]graph.Key{g.Key(graph.Vertex(at)), key}
-	}
-	for _, pair := range gather(g.Peer(), pairs) {
-		r.keys[pair[0]], r.graphKeys[pair[1]] = Key(pair[1]), pair[0]
+func newDirectory(g *graph.Graph) *directory {
+	r := &directory{g: g, sorted: g, byID: map[ID]Key{}}
+	if g.Options().Partition != nil {
+		r.sorted, r.partitioned = newPartitioned(g)
 	}
 	return r
 }
 
-// lineUp makes a graph without edges, to put the ids of all tasks in order. It returns the graph, and the
+// sortIDs makes a graph without edges, to put the ids of all tasks in order. It returns the graph, and the
 // key there of each id. It is collective.
-func lineUp(like *graph.Graph, ids []ID) (*graph.Graph, []graph.Key, error) {
+func sortIDs(like *graph.Graph, ids []ID) (*graph.Graph, []graph.Key, error) {
 	batch, text := graphio.Batch{Vertices: make([]int64, len(ids))}, like.TextIDs()
 	for i := 0; i < len(ids) && !text; i++ {
 		n, ok := ids[i].Int()
@@ -95,63 +77,68 @@ func convert[To, From ~string](from []From) []To {
 func gather[T any](p *bsp.Peer, own []T) []T { return slices.Concat(bsp.AllGather(p, own)...) }
 
 // issued returns the number of keys, those of absent vertices included.
-func (r *roster) issued() Key { return Key(r.g.Vertices() + len(r.Added)) }
+func (r *directory) issued() Key { return Key(r.g.Vertices() + len(r.Added)) }
 
-func (r *roster) vertices() int { return int(r.issued()) - r.Gone }
+func (r *directory) vertices() int { return int(r.issued()) - r.Gone }
 
-// places returns the length of a slice that is indexed by place.
-func (r *roster) places() int { return int(r.g.Known()) + len(r.own) }
+// size returns the length of a slice that is indexed by vertex.
+func (r *directory) size() int { return int(r.g.Known()) + len(r.own) }
 
 // added returns a key's index in r.Added, which is negative for a loaded vertex.
-func (r *roster) added(k Key) int { return int(k) - r.g.Vertices() }
+func (r *directory) added(k Key) int { return int(k) - r.g.Vertices() }
 
-func (r *roster) graphKey(k Key) graph.Key {
-	if r.graphKeys != nil {
-		return r.graphKeys[k]
-	}
-	return graph.Key(k)
-}
-
-// key returns the key of the vertex or mirror at a place.
-func (r *roster) key(at graph.Vertex) Key {
+// key returns the key of a vertex or a mirror.
+func (r *directory) key(at graph.Vertex) Key {
 	switch known := r.g.Known(); {
 	case at >= known:
 		return r.own[at-known]
-	case r.keys != nil:
-		return r.keys[r.g.Key(at)]
+	case r.partitioned != nil:
+		return r.partitioned.keys[at]
 	}
-	return Key(r.g.Key(at))
+	return r.g.Key(at)
 }
 
-func (r *roster) id(at graph.Vertex) ID {
+func (r *directory) id(at graph.Vertex) ID {
 	if at < r.g.Owned() {
 		return ID(r.g.ID(at))
 	}
 	return r.Added[r.added(r.key(at))]
 }
 
-func (r *roster) owner(k Key) int {
-	if i := r.added(k); i >= 0 {
-		return int(r.homes[i].task)
+// locate makes owner answer for some keys, beside those of this task's vertices and their loaded neighbours.
+// It is collective.
+func (r *directory) locate(keys iter.Seq[Key]) {
+	if r.partitioned != nil {
+		r.partitioned.locate(r.sorted, keys)
 	}
-	return r.g.Owner(r.graphKey(k))
 }
 
-// place returns the place of a vertex that this task owns.
-func (r *roster) place(k Key) graph.Vertex {
+func (r *directory) owner(k Key) int {
+	if i := r.added(k); i >= 0 {
+		return int(r.homes[i].task)
+	} else if r.partitioned != nil {
+		return r.partitioned.owner(k)
+	}
+	return r.g.Owner(k)
+}
+
+// vertex returns a vertex that this task owns.
+func (r *directory) vertex(k Key) graph.Vertex {
 	if i := r.added(k); i >= 0 {
 		return r.homes[i].at
+	} else if r.partitioned != nil {
+		return r.partitioned.known[k].at
 	}
-	at, _ := r.g.Vertex(r.graphKey(k))
+	at, _ := r.g.Vertex(k)
 	return at
 }
 
-func (r *roster) present(k Key) bool {
+func (r *directory) present(k Key) bool {
 	return int(k/64) >= len(r.Absent) || r.Absent[k/64]&(1<<(k%64)) == 0
 }
 
 // setPresent reports whether it changed anything.
-func (r *roster) setPresent(k Key, present bool) bool {
+func (r *directory) setPresent(k Key, present bool) bool {
 	if r.present(k) == present {
 		return false
 	}
@@ -167,8 +154,8 @@ func (r *roster) setPresent(k Key, present bool) bool {
 // extend pads s with zero values to a length of at least n.
 func extend[T any](s []T, n int) []T { return append(s, make([]T, max(0, n-len(s)))...) }
 
-// everyone returns the places of this task's vertices, ascending.
-func (r *roster) everyone() []graph.Vertex {
+// everyone returns this task's vertices, ascending.
+func (r *directory) everyone() []graph.Vertex {
 	all := make([]graph.Vertex, int(r.g.Owned())+len(r.own))
 	for i := range all {
 		if all[i] = graph.Vertex(i); all[i] >= r.g.Owned() {
@@ -182,10 +169,9 @@ func (r *roster) everyone() []graph.Vertex {
 }
 
 // find returns the key of each id, or NoKey. It is collective.
-func (r *roster) find(ids []ID) []Key {
-	keys := make([]Key, len(ids))
-	for i, key := range r.sorted.Keys(convert[string](ids)) {
-		keys[i] = Key(key)
+func (r *directory) find(ids []ID) []Key {
+	keys := r.sorted.Keys(convert[string](ids))
+	for i := range keys {
 		if added, ok := r.byID[ids[i]]; ok {
 			keys[i] = added
 		}
@@ -194,10 +180,10 @@ func (r *roster) find(ids []ID) []Key {
 }
 
 // ids returns the id of each key, or "" if there is no such key. It is collective.
-func (r *roster) ids(keys []Key) []ID {
+func (r *directory) ids(keys []Key) []ID {
 	loaded := make([]graph.Key, len(keys))
 	for i, key := range keys {
-		if loaded[i] = graph.Key(key); r.added(key) >= 0 {
+		if loaded[i] = key; r.added(key) >= 0 {
 			loaded[i] = graph.NoKey
 		}
 	}
@@ -211,7 +197,7 @@ func (r *roster) ids(keys []Key) []ID {
 }
 
 // issue gives keys to the new ids of all tasks. Their vertices are absent as yet. It is collective.
-func (r *roster) issue(own []ID) {
+func (r *directory) issue(own []ID) {
 	slices.Sort(own)
 	ids := gather(r.g.Peer(), slices.Compact(own))
 	slices.SortFunc(ids, r.compare)
@@ -223,7 +209,7 @@ func (r *roster) issue(own []ID) {
 }
 
 // compare orders ids as the loaded ones are. Text that is added among integers comes after them.
-func (r *roster) compare(a, b ID) int {
+func (r *directory) compare(a, b ID) int {
 	if !r.g.TextIDs() {
 		m, aIsInt := a.Int()
 		n, bIsInt := b.Int()
@@ -240,7 +226,7 @@ func (r *roster) compare(a, b ID) int {
 }
 
 // catchUp finds homes for the vertices that have been added, or restored from a checkpoint.
-func (r *roster) catchUp() {
+func (r *directory) catchUp() {
 	p, partition := r.g.Peer(), r.g.Options().Partition
 	for i := len(r.homes); i < len(r.Added); i++ {
 		key, task := Key(r.g.Vertices()+i), i%p.Size()
@@ -249,7 +235,7 @@ func (r *roster) catchUp() {
 				panic(fmt.Sprintf("the partitioner gave vertex %q to task %d of %d", r.Added[i], task, p.Size()))
 			}
 		}
-		r.byID[r.Added[i]], r.homes = key, append(r.homes, home{int32(task), graph.Vertex(r.places())})
+		r.byID[r.Added[i]], r.homes = key, append(r.homes, home{int32(task), graph.Vertex(r.size())})
 		if task == p.Rank() {
 			r.own = append(r.own, key)
 		}

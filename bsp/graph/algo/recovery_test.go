@@ -1,0 +1,124 @@
+package algo
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/lockstep-bsp/lockstep/bsp"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/sample"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/checkpoint"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/solo"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/value"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
+	"github.com/lockstep-bsp/lockstep/bsp/storage"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/sync/group"
+)
+
+// saving runs a job on two tasks with a checkpoint at every superstep. Released may end an attempt.
+type saving struct {
+	solo.Job
+	program worker.Program
+}
+
+func newSaving(t *testing.T, names string, random bool) *saving {
+	job, err := Find(names)
+	if err != nil {
+		t.Fatal(err)
+	}
+	// A grid with every other row and column turned round, which takes SCC several kinds of round.
+	var edges strings.Builder
+	ids := shuffled(144)
+	for v := range 144 {
+		for _, u := range []int{v/12*12 + (v+1+10*(v/12%2))%12, (v + 12 + 120*(v%2)) % 144, v * v % 144} {
+			fmt.Fprintln(&edges, ids[v], ids[u], 1+(v+u)%9)
+		}
+	}
+	s := &saving{program: worker.Program{Run: func(t *worker.Task) error { return job.Program().Run((*bsp.Peer)(t)) }, Random: random}}
+	s.Job = solo.Job{Store: new(solo.Memory), CheckpointFolder: "/c", Log: io.Discard, Spec: wire.JobSpec{
+		Tasks: 2, CheckpointEvery: 1, OutputFormat: "tsv", Inputs: []storage.Input{{URL: sample.File(t, edges.String())}},
+		Settings: []wire.Setting{{Name: "source", Value: "0"}, {Name: "iterations", Value: "3"}},
+	}}
+	if s.Splits, err = solo.Plan(t.Context(), s.Spec); err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+func (s *saving) file(url string) []byte {
+	data, _ := s.Store.(*solo.Memory).Files.Load(url)
+	return data.([]byte)
+}
+
+func TestAKillInAnyStageResumesInThatStage(t *testing.T) {
+	const names = "wcc,louvain,scc,kcore,pagerank"
+	calm := newSaving(t, names, true)
+	reports, err := calm.Attempt(t.Context(), calm.program, "/out")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for kill := int64(1); kill <= reports[0].Superstep; kill++ {
+		s := newSaving(t, names, true)
+		var redone []int64
+		s.Released = func(r group.Release) error {
+			if r.Epoch == 1 && r.Barrier == (group.Barrier{Superstep: kill, Kind: group.Save}) {
+				return io.EOF
+			} else if r.Epoch == 2 && r.Barrier.Kind == group.Step && r.Barrier.Superstep <= kill {
+				redone = append(redone, r.Barrier.Superstep)
+			}
+			return nil
+		}
+		if _, err := s.Attempt(t.Context(), s.program, "/out"); !errors.Is(err, io.EOF) {
+			t.Fatalf("got %v, want a kill after superstep %d", err, kill)
+		}
+		_, err := s.Attempt(t.Context(), s.program, "/out")
+		if err != nil || len(redone) > 0 || !bytes.Equal(s.file("/out/part-00001"), calm.file("/out/part-00001")) {
+			t.Fatalf("killed after superstep %d, it did %v again or gave other bytes: %v", kill, redone, err)
+		}
+	}
+}
+
+// A release must never read the checkpoint of one whose state meant something else.
+func TestARevisionStandsForOneKindOfState(t *testing.T) {
+	known := map[string]uint64{
+		"pagerank 1":    0x6c849c0ae1b3aefb,
+		"bfs 1":         0x42e6bb858f696397,
+		"sssp 1":        0x4dd14d7655f35b45,
+		"wcc 1":         0x68e7785b94c587ff,
+		"cdlp 1":        0x60a28c04a5173919,
+		"lcc 1":         0x6a5331169a94d52c,
+		"triangles 1":   0x6706166d12a42e7b,
+		"kcore 1":       0x6a3bdb581a85b950,
+		"scc 1":         0x55ad0ebfb4fe9c13,
+		"louvain 1":     0x6ddb66c7c282b035,
+		"betweenness 1": 0x487ffeac23e6b7ed,
+		"hits 1":        0x65a1318d9be0be9b,
+		"degree 1":      0x779481cc3fe81cd0,
+	}
+	for _, program := range Programs() {
+		// The program after it puts its result in a checkpoint too.
+		s, sum := newSaving(t, program.Name+map[bool]string{false: ",degree", true: ",wcc"}[program.Name == "degree"], false), uint64(0)
+		s.Released = func(r group.Release) error {
+			if r.Barrier.Kind != group.Save {
+				return nil
+			}
+			part := r.Parts[0]
+			f, err := checkpoint.Open(s.file("/c/"+wire.CheckpointPrefix(1, r.Barrier.Superstep)+"t0"), checkpoint.Digest{Size: part.Size, Checksum: part.Checksum})
+			if err == nil {
+				sum = value.Mix(sum, value.Digest(&f.Loop, &f.Turn, new(f.Digests["its state"])))
+			}
+			return err
+		}
+		if _, err := s.Attempt(t.Context(), s.program, "/out"); err != nil {
+			t.Fatal(err)
+		}
+		name := fmt.Sprint(program.Name, " ", program.revision)
+		if sum != known[name] {
+			t.Errorf("the checkpoints of %s have changed: raise its revision, and record it here with %#x", name, sum)
+		}
+	}
+}
