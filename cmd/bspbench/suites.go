@@ -20,6 +20,7 @@ var suites = []suite{
 	{"memory", "Memory", (*bench).memorySuite},
 	{"shapes", "Awkward shapes in two tasks", (*bench).shapesSuite},
 	{"networkit", "Other algorithms, embedded", (*bench).networkitSuite},
+	{"questions", "Four programs on one load, embedded", (*bench).questionsSuite},
 	{"barrier", "An empty superstep on two grooms", (*bench).barrierSuite},
 	{"messages", "Messages between two grooms", (*bench).messagesSuite},
 	{"trivial", "A trivial job on a warm cluster", (*bench).trivialSuite},

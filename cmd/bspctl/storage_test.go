@@ -47,7 +47,7 @@ func TestJobOnHDFSOutlivesADatanodeAndANamenode(t *testing.T) {
 	c := bspctltest.StartCluster(t, 1, 2, 2, "--store", f.At("store"))
 	hold := c.Write("hold", "")
 	ring := func(output string) []string {
-		return []string{"--tasks", "3", "--max-attempts", "1", "--output", output, "--checkpoint-every", "2", "--", "-hold", hold}
+		return []string{"--tasks", "3", "--max-attempts", "1", "--output", output, "--checkpoint-every", "1", "--", "-hold", hold}
 	}
 	id := c.Submit(bspctltest.Probe(t), ring(f.At("out"))...)
 	c.AwaitJob(id, "a checkpoint", func(job wire.JobStatus) bool { return job.Checkpoint > 0 })
@@ -90,7 +90,7 @@ func surviveAKilledGroom(t *testing.T, c *bspctltest.Cluster, root string, put f
 		}
 	}
 	ring := func(root string) []string {
-		return []string{"--tasks", "3", "--output", storage.Join(root, "out/ring.tsv"), "--checkpoint-every", "2", "--", "-hold", hold}
+		return []string{"--tasks", "3", "--output", storage.Join(root, "out/ring.tsv"), "--checkpoint-every", "1", "--", "-hold", hold}
 	}
 
 	var ids []wire.JobID

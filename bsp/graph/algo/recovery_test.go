@@ -30,12 +30,17 @@ func newSaving(t *testing.T, names string, random bool) *saving {
 	if err != nil {
 		t.Fatal(err)
 	}
-	// A grid with every other row and column turned round, which takes SCC several kinds of round.
+	// A grid with every other row and column turned round, and a dense band, which SCC has to split.
 	var edges strings.Builder
-	ids := shuffled(144)
+	ids := shuffled(400)
 	for v := range 144 {
 		for _, u := range []int{v/12*12 + (v+1+10*(v/12%2))%12, (v + 12 + 120*(v%2)) % 144, v * v % 144} {
 			fmt.Fprintln(&edges, ids[v], ids[u], 1+(v+u)%9)
+		}
+	}
+	for v := 144; v < 400; v++ {
+		for u := v + 1; u < min(v+25, 400); u++ {
+			fmt.Fprintln(&edges, ids[v], ids[u], 1)
 		}
 	}
 	s := &saving{program: worker.Program{Run: func(t *worker.Task) error { return job.Program().Run((*bsp.Peer)(t)) }, Random: random}}
@@ -85,19 +90,19 @@ func TestAKillInAnyStageResumesInThatStage(t *testing.T) {
 // A release must never read the checkpoint of one whose state meant something else.
 func TestARevisionStandsForOneKindOfState(t *testing.T) {
 	known := map[string]uint64{
-		"pagerank 1":    0x6c849c0ae1b3aefb,
-		"bfs 1":         0x42e6bb858f696397,
-		"sssp 1":        0x4dd14d7655f35b45,
-		"wcc 1":         0x68e7785b94c587ff,
-		"cdlp 1":        0x60a28c04a5173919,
-		"lcc 1":         0x6a5331169a94d52c,
-		"triangles 1":   0x6706166d12a42e7b,
-		"kcore 1":       0x6a3bdb581a85b950,
-		"scc 1":         0x55ad0ebfb4fe9c13,
-		"louvain 1":     0x6ddb66c7c282b035,
-		"betweenness 1": 0x487ffeac23e6b7ed,
-		"hits 1":        0x65a1318d9be0be9b,
-		"degree 1":      0x779481cc3fe81cd0,
+		"pagerank 1":    0x715132d8ca1d1d4e,
+		"bfs 1":         0x5aed695a8f7ea948,
+		"sssp 1":        0x7ce65defdf6ed756,
+		"wcc 1":         0x4d66900d7cb9f754,
+		"cdlp 1":        0x4896c81fa0a66a4b,
+		"lcc 1":         0x751333e8bb9aba9d,
+		"triangles 1":   0x4fc722232e8d986c,
+		"kcore 1":       0x45c81c0da68c37ec,
+		"scc 1":         0x7b628628a2aee472,
+		"louvain 1":     0x7a96cf0ce1d86fba,
+		"betweenness 1": 0x6aca35852408e371,
+		"hits 1":        0x67f86f0d9f3c4189,
+		"degree 1":      0x64df08bf78963b09,
 	}
 	for _, program := range Programs() {
 		// The program after it puts its result in a checkpoint too.
