@@ -67,6 +67,9 @@ func TestAKillInAnyStageResumesInThatStage(t *testing.T) {
 		t.Fatal(err)
 	}
 	for kill := int64(1); kill <= reports[0].Superstep; kill++ {
+		if testing.Short() && kill%16 != 0 {
+			continue
+		}
 		s := newSaving(t, names, true)
 		var redone []int64
 		s.Released = func(r group.Release) error {

@@ -2,6 +2,7 @@ package hdfsfs
 
 import (
 	"fmt"
+	"io/fs"
 	"reflect"
 	"slices"
 	"strings"
@@ -27,6 +28,20 @@ func realFolder(t *testing.T) storagetest.Folder {
 func TestHDFS(t *testing.T) {
 	f := realFolder(t)
 	storagetest.Run(t, f.FS, f.URL)
+}
+
+func TestModesOfOutputs(t *testing.T) {
+	f := realFolder(t)
+	storagetest.RunModes(t, f.FS, f.URL, func(url string) (modes []fs.FileMode) {
+		f.Must(f.FS.(files).do(t.Context(), "test", url, func(s *session) error {
+			info, err := s.Stat(s.path)
+			if err == nil {
+				modes = append(modes, info.Mode().Perm())
+			}
+			return err
+		}))
+		return modes
+	})
 }
 
 func TestOverwritingKeepsPermissions(t *testing.T) {
