@@ -5,8 +5,8 @@ import (
 	"io"
 	"slices"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/output"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
-	"github.com/lockstep-bsp/lockstep/bsp/storage/output"
 )
 
 // Split returns this task's share of the input, as ranges of bytes. It may be empty.

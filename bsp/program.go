@@ -9,7 +9,7 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/solo"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 )
 
 // Program is the code of a job, with its defaults.

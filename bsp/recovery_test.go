@@ -13,6 +13,7 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/bsptest"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/solo"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/sync/group"
@@ -59,9 +60,9 @@ func (r rig) crash(program bsp.Program, at int64) {
 	}
 }
 
-func wantKind(t *testing.T, err error, kind wire.FailureKind, text string) {
+func wantKind(t *testing.T, err error, kind protocol.FailureKind, text string) {
 	t.Helper()
-	if f, _ := errors.AsType[*wire.Failure](err); f == nil || f.Kind != kind || !strings.Contains(f.Message, text) {
+	if f, _ := errors.AsType[*protocol.Failure](err); f == nil || f.Kind != kind || !strings.Contains(f.Message, text) {
 		t.Errorf("got %v, want a failure of kind %d with %q", err, kind, text)
 	}
 }
@@ -88,7 +89,7 @@ func TestARecoveryNoticesStateThatWasNotDeclared(t *testing.T) {
 			r := newRig(t, every)
 			r.crash(program, 14)
 			_, err := r.attempt(program, 0)
-			wantKind(t, err, wire.Diverged, where)
+			wantKind(t, err, protocol.Diverged, where)
 		}
 	}
 }
@@ -209,7 +210,7 @@ func TestACheckpointOfAnotherLayoutIsNeverRead(t *testing.T) {
 	r := newRig(t, 1)
 	r.crash(with("by degree"), 3)
 	_, err := r.attempt(with("by id"), 0)
-	wantKind(t, err, wire.BadCheckpoint, "another input, layout or version")
+	wantKind(t, err, protocol.BadCheckpoint, "another input, layout or version")
 }
 
 func TestALaterLoopWhoseStateCannotBeSavedTakesNoCheckpoints(t *testing.T) {

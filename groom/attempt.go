@@ -9,10 +9,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/pack"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
+	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/pack"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/sync/group"
 )
 
@@ -25,7 +25,7 @@ var workerIdentity = creds.Identity{Role: creds.Worker}
 // attempt is this groom's part in one attempt of a job: one worker, from its launch until the leader
 // says to stop.
 type attempt struct {
-	wire.Assignment
+	protocol.Assignment
 	g   *GroomServer
 	log *slog.Logger
 	// listed ends when the leader stops the attempt. Working ends then too, or when the worker must go.
@@ -34,17 +34,17 @@ type attempt struct {
 	discard          atomic.Bool
 	// heard is set by each call from the worker.
 	heard   atomic.Bool
-	welcome wire.Welcome
+	welcome protocol.Welcome
 
 	mu     sync.Mutex
-	report wire.AttemptReport
+	report protocol.AttemptReport
 }
 
-func newAttempt(ctx context.Context, g *GroomServer, assignment wire.Assignment) *attempt {
+func newAttempt(ctx context.Context, g *GroomServer, assignment protocol.Assignment) *attempt {
 	a := &attempt{
 		Assignment: assignment, g: g, log: g.config.Log.With("job", assignment.Attempt.Job, "epoch", assignment.Attempt.Epoch),
-		report:  wire.AttemptReport{Attempt: assignment.Attempt, Member: assignment.Member},
-		welcome: wire.Welcome{Assignment: assignment, Memory: g.info.Memory},
+		report:  protocol.AttemptReport{Attempt: assignment.Attempt, Member: assignment.Member},
+		welcome: protocol.Welcome{Assignment: assignment, Memory: g.info.Memory},
 	}
 	if limit := a.memoryLimit(); limit > 0 {
 		a.welcome.Memory = limit
@@ -96,26 +96,26 @@ func (a *attempt) routes() *rpc.Mux {
 		a.heard.Store(true)
 		return nil
 	}
-	wire.WorkerHello.Handle(mux, func(_ context.Context, protocol string) (wire.Welcome, error) {
-		if protocol != wire.WorkerProtocol {
+	protocol.WorkerHello.Handle(mux, func(_ context.Context, version string) (protocol.Welcome, error) {
+		if version != protocol.WorkerProtocol {
 			err := fatalf("the program speaks %q and groom %s speaks %q: build it with the cluster's version of Lockstep",
-				protocol, a.g.info.Name, wire.WorkerProtocol)
+				version, a.g.info.Name, protocol.WorkerProtocol)
 			a.fail(err)
-			return wire.Welcome{}, err
+			return protocol.Welcome{}, err
 		}
-		a.update(func(r *wire.AttemptReport) { r.State = wire.Working })
+		a.update(func(r *protocol.AttemptReport) { r.State = protocol.Working })
 		return a.welcome, nil
 	})
-	wire.WorkerArrive.Handle(mux, func(ctx context.Context, arrival group.Arrival) (group.Pass, error) {
+	protocol.WorkerArrive.Handle(mux, func(ctx context.Context, arrival group.Arrival) (group.Pass, error) {
 		arrival.Job, arrival.Epoch, arrival.Member = string(a.Attempt.Job), a.Attempt.Epoch, a.Member
-		return wire.Arrive.Call(ctx, a.g.master, arrival)
+		return protocol.Arrive.Call(ctx, a.g.master, arrival)
 	})
-	wire.WorkerReport.Handle(mux, func(_ context.Context, sent wire.AttemptReport) (rpc.None, error) {
+	protocol.WorkerReport.Handle(mux, func(_ context.Context, sent protocol.AttemptReport) (rpc.None, error) {
 		if err := a.checkReport(sent); err != nil {
 			a.fail(err)
 			return rpc.None{}, err
 		}
-		a.update(func(r *wire.AttemptReport) { r.State, r.Failure, r.Tasks = sent.State, sent.Failure, sent.Tasks })
+		a.update(func(r *protocol.AttemptReport) { r.State, r.Failure, r.Tasks = sent.State, sent.Failure, sent.Tasks })
 		return rpc.None{}, nil
 	})
 	return mux
@@ -123,19 +123,19 @@ func (a *attempt) routes() *rpc.Mux {
 
 // checkReport keeps a faulty worker from speaking of other tasks than its own, and from making the
 // groom's heartbeats too large to send.
-func (a *attempt) checkReport(r wire.AttemptReport) error {
+func (a *attempt) checkReport(r protocol.AttemptReport) error {
 	// These are above what package bsp lets a worker say: a summary and a failure, and each task's counters and timeline.
 	const perWorker, perTask = 128 << 10, 48 << 10
 	ranks := a.Ranks()
 	encoded, err := pack.Marshal(r)
 	sound := err == nil && len(encoded) <= perWorker+perTask*len(ranks) && len(r.Tasks) == len(ranks)
 	if r.Failure == nil {
-		sound = sound && (r.State == wire.Working || r.State == wire.Done)
+		sound = sound && (r.State == protocol.Working || r.State == protocol.Done)
 	} else {
-		sound = sound && r.State == wire.Failed && r.Failure.Kind <= wire.Diverged
+		sound = sound && r.State == protocol.Failed && r.Failure.Kind <= protocol.Diverged
 	}
 	for i := 0; sound && i < len(ranks); i++ {
-		sound = r.Tasks[i].Rank == ranks[i] && (r.State != wire.Done || isFileName(r.Tasks[i].Part))
+		sound = r.Tasks[i].Rank == ranks[i] && (r.State != protocol.Done || isFileName(r.Tasks[i].Part))
 	}
 	if !sound {
 		return fatalf("the worker on %s sent a malformed report", a.g.info.Name)
@@ -143,25 +143,25 @@ func (a *attempt) checkReport(r wire.AttemptReport) error {
 	return nil
 }
 
-func (a *attempt) status() wire.AttemptReport {
+func (a *attempt) status() protocol.AttemptReport {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.report
 }
 
 // update changes the report, unless it is final or nobody is to hear of it.
-func (a *attempt) update(change func(*wire.AttemptReport)) {
+func (a *attempt) update(change func(*protocol.AttemptReport)) {
 	a.mu.Lock()
-	open := a.report.State < wire.Done && a.listed.Err() == nil
+	open := a.report.State < protocol.Done && a.listed.Err() == nil
 	if open {
 		change(&a.report)
 	}
 	r := a.report
 	a.mu.Unlock()
-	if !open || r.State < wire.Done {
+	if !open || r.State < protocol.Done {
 		return
 	}
-	if r.State == wire.Failed {
+	if r.State == protocol.Failed {
 		a.log.Warn("the worker failed", "error", r.Failure.Message)
 	} else {
 		a.log.Info("the worker is done")
@@ -169,19 +169,19 @@ func (a *attempt) update(change func(*wire.AttemptReport)) {
 	a.g.announce(r.State)
 }
 
-// fail ends the worker. Unless err is a [*wire.Failure], it counts as a crash, to which the
+// fail ends the worker. Unless err is a [*protocol.Failure], it counts as a crash, to which the
 // master adds the groom's name.
 func (a *attempt) fail(err error) {
-	failure, ok := errors.AsType[*wire.Failure](err)
+	failure, ok := errors.AsType[*protocol.Failure](err)
 	if !ok {
-		failure = &wire.Failure{Kind: wire.Crash, Message: fmt.Sprint(err)}
+		failure = &protocol.Failure{Kind: protocol.Crash, Message: fmt.Sprint(err)}
 	}
-	a.update(func(r *wire.AttemptReport) { r.State, r.Failure = wire.Failed, failure })
+	a.update(func(r *protocol.AttemptReport) { r.State, r.Failure = protocol.Failed, failure })
 	a.stopWork()
 }
 
 func (a *attempt) memoryLimit() int64 { return a.Spec.Memory * int64(len(a.Splits)) }
 
 func fatalf(format string, args ...any) error {
-	return &wire.Failure{Kind: wire.Fatal, Message: fmt.Sprintf(format, args...)}
+	return &protocol.Failure{Kind: protocol.Fatal, Message: fmt.Sprintf(format, args...)}
 }

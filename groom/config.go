@@ -6,9 +6,9 @@ import (
 	"net"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
+	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 )
 
 // The default bounds on what a groom keeps in its work folder.

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
-	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 	"github.com/lockstep-bsp/lockstep/sync/group"
 )
 
@@ -29,7 +29,7 @@ type attemptFiles struct {
 	ctx context.Context
 	// output reaches the output folder, and fs all else.
 	fs, output storage.FS
-	assignment *wire.Assignment
+	assignment *protocol.Assignment
 	inputs     map[string]storage.File
 	// using is held for reading by each call, and for writing to close what calls may be using.
 	using sync.RWMutex
@@ -44,7 +44,7 @@ type openFile struct {
 	storage.Writer
 }
 
-func newAttemptFiles(ctx context.Context, files storage.FS, a *wire.Assignment) *attemptFiles {
+func newAttemptFiles(ctx context.Context, files storage.FS, a *protocol.Assignment) *attemptFiles {
 	f := &attemptFiles{
 		ctx: ctx, fs: files, output: files, assignment: a,
 		inputs: map[string]storage.File{}, readers: map[string]storage.Reader{}, writers: map[string]*openFile{},
@@ -66,11 +66,11 @@ func newAttemptFiles(ctx context.Context, files storage.FS, a *wire.Assignment) 
 }
 
 func (f *attemptFiles) handle(mux *rpc.Mux) {
-	wire.WorkerRead.Handle(mux, f.read)
-	wire.WorkerWrite.Handle(mux, f.write)
+	protocol.WorkerRead.Handle(mux, f.read)
+	protocol.WorkerWrite.Handle(mux, f.write)
 }
 
-func (f *attemptFiles) read(_ context.Context, request wire.ReadRequest) (reply wire.ReadReply, err error) {
+func (f *attemptFiles) read(_ context.Context, request protocol.ReadRequest) (reply protocol.ReadReply, err error) {
 	file, isInput := f.inputs[request.File.URL]
 	if !isInput {
 		file = storage.File{URL: request.File.URL}
@@ -94,10 +94,10 @@ func (f *attemptFiles) read(_ context.Context, request wire.ReadRequest) (reply 
 	case errors.Is(err, fs.ErrNotExist) && !isInput:
 		// A checkpoint is gone only if its folder is not. The leader makes that again once the store is back.
 		if _, missing := f.fs.Stat(f.ctx, f.assignment.CheckpointFolder); missing == nil {
-			return wire.ReadReply{}, err
+			return protocol.ReadReply{}, err
 		}
 	}
-	return wire.ReadReply{}, f.explain(err)
+	return protocol.ReadReply{}, f.explain(err)
 }
 
 // explain marks the errors that are worth waiting out.
@@ -122,7 +122,7 @@ func (f *attemptFiles) checkOutput() error {
 	return nil
 }
 
-func (f *attemptFiles) write(_ context.Context, request wire.WriteRequest) (none rpc.None, err error) {
+func (f *attemptFiles) write(_ context.Context, request protocol.WriteRequest) (none rpc.None, err error) {
 	url, files := request.URL, f.fs
 	if isIn(f.assignment.OutputFolder, url) {
 		files = f.output

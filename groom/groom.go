@@ -18,11 +18,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/groomfs"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
-	"github.com/lockstep-bsp/lockstep/bsp/storage/groomfs"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 	"github.com/lockstep-bsp/lockstep/groom/internal/process"
 )
 
@@ -32,7 +33,7 @@ const peerPatience = 5 * time.Second
 // GroomServer runs workers for a master.
 type GroomServer struct { //nolint:revive // The name is Hama's.
 	config Config
-	info   wire.GroomInfo
+	info   protocol.GroomInfo
 	master rpc.Caller
 	mux    *rpc.Mux
 	work   *workDir
@@ -46,7 +47,7 @@ type GroomServer struct { //nolint:revive // The name is Hama's.
 	running  sync.WaitGroup
 
 	mu       sync.Mutex
-	attempts map[wire.AttemptID]*attempt
+	attempts map[protocol.AttemptID]*attempt
 	contact  contact
 	stats    Stats
 }
@@ -88,8 +89,8 @@ func New(c Config) (_ *GroomServer, err error) {
 	g.closers = append(g.closers, data, g.leader, peers)
 	g.config.Files["groom"] = groomfs.New(groomfs.Config{
 		Self: g.info.Name, Dir: c.DataDir, Dial: peers.Dial,
-		Grooms: func(ctx context.Context) ([]wire.GroomAddress, error) {
-			return wire.LiveGrooms.Call(ctx, g.master, rpc.None{})
+		Grooms: func(ctx context.Context) ([]protocol.GroomAddress, error) {
+			return protocol.LiveGrooms.Call(ctx, g.master, rpc.None{})
 		},
 	})
 	return g, nil
@@ -120,8 +121,8 @@ func newGroom(c Config, name string) (*GroomServer, error) {
 		return nil, err
 	}
 	g := &GroomServer{
-		config: c, mux: rpc.NewMux(), work: work, closers: []io.Closer{work}, attempts: map[wire.AttemptID]*attempt{},
-		info: wire.GroomInfo{
+		config: c, mux: rpc.NewMux(), work: work, closers: []io.Closer{work}, attempts: map[protocol.AttemptID]*attempt{},
+		info: protocol.GroomInfo{
 			Name: name, Address: c.Advertise, Incarnation: uint64(time.Now().UnixNano()),
 			Slots: cmp.Or(c.Slots, c.Cores), Memory: cmp.Or(c.Memory, memory),
 			Platform: runtime.GOOS + "/" + runtime.GOARCH, PID: os.Getpid(), DataDir: c.DataDir,
@@ -129,9 +130,9 @@ func newGroom(c Config, name string) (*GroomServer, error) {
 	}
 	g.contact.revoked = work.recall(revokedList)
 	g.mux.Guard = g.refuseRevoked
-	wire.ReadLog.Handle(g.mux, func(ctx context.Context, r wire.LogRequest) (wire.LogChunk, error) {
+	protocol.ReadLog.Handle(g.mux, func(ctx context.Context, r protocol.LogRequest) (protocol.LogChunk, error) {
 		data, next, err := g.work.logs.Read(ctx, r.Attempt.String(), r.Offset)
-		return wire.LogChunk{Bulk: rpc.Bulk{Data: data}, Next: next}, err
+		return protocol.LogChunk{Bulk: rpc.Bulk{Data: data}, Next: next}, err
 	})
 	return g, nil
 }

@@ -15,10 +15,11 @@ import (
 	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
+	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 )
 
 var programs = map[string]func(*bsp.Peer) error{
@@ -69,9 +70,11 @@ var programs = map[string]func(*bsp.Peer) error{
 	},
 }
 
-func hasChild(a wire.AttemptReport) bool { return len(a.Tasks) > 0 && a.Tasks[0].Counters["child"] > 0 }
+func hasChild(a protocol.AttemptReport) bool {
+	return len(a.Tasks) > 0 && a.Tasks[0].Counters["child"] > 0
+}
 
-func wantFailure(t *testing.T, got wire.AttemptReport, kind wire.FailureKind, text string) {
+func wantFailure(t *testing.T, got protocol.AttemptReport, kind protocol.FailureKind, text string) {
 	t.Helper()
 	if got.Failure == nil || got.Failure.Kind != kind || !strings.Contains(got.Failure.Message, text) {
 		t.Errorf("got %#v, want kind %d with %q", got.Failure, kind, text)
@@ -87,16 +90,16 @@ func TestAWorkerRunsOnceWithOnlyTheVariablesItAskedFor(t *testing.T) {
 	if got := r.output(plain) + r.output(asking); got != `"" """shared" ""` {
 		t.Errorf("the workers saw %s", got)
 	}
-	wantFailure(t, r.launch(greedy, ended), wire.Fatal, "does not share the variable AWS_SECRET_ACCESS_KEY")
+	wantFailure(t, r.launch(greedy, ended), protocol.Fatal, "does not share the variable AWS_SECRET_ACCESS_KEY")
 	// The rig repeated each launch with every heartbeat.
 	if stats := r.groom.Stats(); stats.Launched != 3 || stats.Workers != 0 || r.groom.Health() != nil {
 		t.Errorf("got %+v, %v", stats, r.groom.Health())
 	}
 
-	request := wire.LogRequest{Attempt: plain.Attempt}
+	request := protocol.LogRequest{Attempt: plain.Attempt}
 	conn := must(rpc.Dial(t.Context(), r.issue(creds.Master), r.groom.info.Address, creds.Groom, time.Minute))
 	defer conn.Close()
-	if chunk, err := wire.ReadLog.Call(t.Context(), conn, request); string(chunk.Data) != "printed\n[task 0] logged\n" {
+	if chunk, err := protocol.ReadLog.Call(t.Context(), conn, request); string(chunk.Data) != "printed\n[task 0] logged\n" {
 		t.Errorf("the log is %q: %v", chunk.Data, err)
 	}
 }
@@ -104,15 +107,15 @@ func TestAWorkerRunsOnceWithOnlyTheVariablesItAskedFor(t *testing.T) {
 func TestARevokedMasterIsRefused(t *testing.T) {
 	r := newRig(t, nil)
 	master := r.issue(creds.Master)
-	r.order(wire.Directives{Revoked: []string{master.Serial}}, func(report wire.GroomReport) bool { return report.Revocations == 1 })
-	if _, err := wire.ReadLog.Call(t.Context(), r.groom.mux.As(master.Identity), wire.LogRequest{}); rpc.CodeOf(err) != rpc.Denied {
+	r.order(protocol.Directives{Revoked: []string{master.Serial}}, func(report protocol.GroomReport) bool { return report.Revocations == 1 })
+	if _, err := protocol.ReadLog.Call(t.Context(), r.groom.mux.As(master.Identity), protocol.LogRequest{}); rpc.CodeOf(err) != rpc.Denied {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestARevokedLeaderIsNotFollowedEvenAfterARestart(t *testing.T) {
 	r := newRig(t, nil)
-	must(0, r.groom.obey(t.Context(), wire.Directives{Revoked: []string{r.master.Serial}}))
+	must(0, r.groom.obey(t.Context(), protocol.Directives{Revoked: []string{r.master.Serial}}))
 	r.shutDown()
 
 	c := r.groom.config
@@ -122,7 +125,7 @@ func TestARevokedLeaderIsNotFollowedEvenAfterARestart(t *testing.T) {
 	defer restarted.close()
 	ctx, cancel := context.WithCancel(t.Context())
 	restarted.leader.Searching = func(error) { cancel() }
-	if _, err := wire.Heartbeat.Call(ctx, restarted.master, wire.GroomReport{}); err == nil || !strings.Contains(err.Error(), "has been revoked") {
+	if _, err := protocol.Heartbeat.Call(ctx, restarted.master, protocol.GroomReport{}); err == nil || !strings.Contains(err.Error(), "has been revoked") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -130,9 +133,9 @@ func TestARevokedLeaderIsNotFollowedEvenAfterARestart(t *testing.T) {
 // A restored master has forgotten some revocations, so its list may be as long as the groom's and yet differ.
 func TestRevocationsAreAskedOfEachNewLeaderAndNoneIsForgotten(t *testing.T) {
 	r := newRig(t, nil)
-	r.order(wire.Directives{Term: 1, Revoked: []string{"a", "b"}}, func(report wire.GroomReport) bool { return report.Revocations == 2 })
-	r.order(wire.Directives{Term: 2}, func(report wire.GroomReport) bool { return report.Term == 2 && report.Revocations == 0 })
-	r.order(wire.Directives{Term: 2, Revoked: []string{"a", "c"}}, func(report wire.GroomReport) bool { return report.Revocations == 2 })
+	r.order(protocol.Directives{Term: 1, Revoked: []string{"a", "b"}}, func(report protocol.GroomReport) bool { return report.Revocations == 2 })
+	r.order(protocol.Directives{Term: 2}, func(report protocol.GroomReport) bool { return report.Term == 2 && report.Revocations == 0 })
+	r.order(protocol.Directives{Term: 2, Revoked: []string{"a", "c"}}, func(report protocol.GroomReport) bool { return report.Revocations == 2 })
 	for _, serial := range []string{"a", "b", "c"} {
 		if !r.groom.isRevoked(creds.Identity{Serial: serial}) {
 			t.Errorf("serial %s is not revoked", serial)
@@ -144,7 +147,7 @@ func TestADeposedLeadersDirectivesAreRefused(t *testing.T) {
 	r := newRig(t, nil)
 	a := r.assign("linger")
 	r.launch(a, hasChild)
-	err := r.groom.obey(t.Context(), wire.Directives{Term: 4, Stop: []wire.Stop{{Attempt: a.Attempt}}, Launch: []wire.Assignment{r.assign("greet")}})
+	err := r.groom.obey(t.Context(), protocol.Directives{Term: 4, Stop: []protocol.Stop{{Attempt: a.Attempt}}, Launch: []protocol.Assignment{r.assign("greet")}})
 	if stats := r.groom.Stats(); err == nil || stats.Launched != 1 || stats.Workers != 1 {
 		t.Errorf("got %+v, %v", stats, err)
 	}
@@ -158,7 +161,7 @@ func TestAStoppedWorkerEndsWithItsChildrenAndFiles(t *testing.T) {
 		if frozen {
 			must(0, syscall.Kill(got.PID, syscall.SIGSTOP))
 		}
-		r.order(wire.Directives{Term: 5, Stop: []wire.Stop{{Attempt: a.Attempt, Discard: true}}}, func(report wire.GroomReport) bool { return len(report.Attempts) == 0 })
+		r.order(protocol.Directives{Term: 5, Stop: []protocol.Stop{{Attempt: a.Attempt, Discard: true}}}, func(report protocol.GroomReport) bool { return len(report.Attempts) == 0 })
 		awaitExit(got.PID)
 		awaitExit(int(got.Tasks[0].Counters["child"]))
 		r.shutDown()
@@ -167,7 +170,7 @@ func TestAStoppedWorkerEndsWithItsChildrenAndFiles(t *testing.T) {
 				t.Errorf("%s still holds %v", dir, left)
 			}
 		}
-		if !r.await(func(wire.GroomReport) bool { return true }).Leaving {
+		if !r.await(func(protocol.GroomReport) bool { return true }).Leaving {
 			t.Error("the groom did not say that it was leaving")
 		}
 	}
@@ -176,19 +179,19 @@ func TestAStoppedWorkerEndsWithItsChildrenAndFiles(t *testing.T) {
 func TestADeadWorkerIsExplained(t *testing.T) {
 	r := newRig(t, nil)
 	crashed := r.launch(r.assign("crash"), ended)
-	wantFailure(t, crashed, wire.Crash, "exited with status 2 before its tasks had returned: panic: outside the task's goroutine")
+	wantFailure(t, crashed, protocol.Crash, "exited with status 2 before its tasks had returned: panic: outside the task's goroutine")
 	if !strings.Contains(crashed.Failure.Stack, "groom_test.go") {
 		t.Errorf("the stack is %q", crashed.Failure.Stack)
 	}
 	exited := r.launch(r.assign("exit"), ended)
-	wantFailure(t, exited, wire.Crash, "status 3 before its tasks had returned")
+	wantFailure(t, exited, protocol.Crash, "status 3 before its tasks had returned")
 	if f := exited.Failure; strings.Contains(f.Message, "giving up") || !strings.Contains(f.Stack, "giving up") {
 		t.Errorf("the end of the log belongs in the stack, which only the owner sees; got %+v", *f)
 	}
 
 	hoarder := r.assign("hoard")
 	hoarder.Spec.Memory = 64 << 20
-	wantFailure(t, r.launch(hoarder, ended), wire.Fatal, "over its limit of 64 MiB")
+	wantFailure(t, r.launch(hoarder, ended), protocol.Fatal, "over its limit of 64 MiB")
 
 	for signal, want := range map[syscall.Signal]string{syscall.SIGKILL: "the worker was killed", syscall.SIGSTOP: "frozen"} {
 		a := r.assign("linger")
@@ -197,7 +200,7 @@ func TestADeadWorkerIsExplained(t *testing.T) {
 		}
 		got := r.launch(a, hasChild)
 		must(0, syscall.Kill(got.PID, signal))
-		wantFailure(t, r.launch(a, ended), wire.Crash, want)
+		wantFailure(t, r.launch(a, ended), protocol.Crash, want)
 		awaitExit(int(got.Tasks[0].Counters["child"]))
 	}
 }
@@ -221,7 +224,7 @@ func TestAnArtifactCannotLeaveItsFolder(t *testing.T) {
 	r := newRig(t, nil)
 	a := r.assign("greet")
 	a.Spec.Files = []wire.Artifact{r.stage(a, "../words.txt", []byte("oak"))}
-	wantFailure(t, r.launch(a, ended), wire.Fatal, "not a file name")
+	wantFailure(t, r.launch(a, ended), protocol.Fatal, "not a file name")
 }
 
 func TestAWorkerReachesOnlyItsOwnFilesAndOnlyWhileItRuns(t *testing.T) {
@@ -233,11 +236,11 @@ func TestAWorkerReachesOnlyItsOwnFilesAndOnlyWhileItRuns(t *testing.T) {
 	a := newAttempt(t.Context(), r.groom, own)
 	files := newAttemptFiles(a.working, storage.Local{}, &own)
 	write := func(url string) error {
-		_, err := files.write(t.Context(), wire.WriteRequest{URL: url, Bulk: rpc.Bulk{Data: []byte("mine")}})
+		_, err := files.write(t.Context(), protocol.WriteRequest{URL: url, Bulk: rpc.Bulk{Data: []byte("mine")}})
 		return err
 	}
 	for _, url := range []string{secret, own.CheckpointFolder + "/../../job-2/saved/state", own.CheckpointFolder + "/.."} {
-		_, err := files.read(t.Context(), wire.ReadRequest{File: storage.File{URL: url}, Length: 6})
+		_, err := files.read(t.Context(), protocol.ReadRequest{File: storage.File{URL: url}, Length: 6})
 		if rpc.CodeOf(err) != rpc.Denied || rpc.CodeOf(write(url)) != rpc.Denied {
 			t.Errorf("%s: reading gave %v, writing %v", url, err, write(url))
 		}
@@ -255,9 +258,9 @@ func TestAWorkerReachesOnlyItsOwnFilesAndOnlyWhileItRuns(t *testing.T) {
 func TestOutputFollowsNoLinkOutOfItsFolder(t *testing.T) {
 	chosen, elsewhere := t.TempDir(), t.TempDir()
 	must(0, errors.Join(os.Mkdir(filepath.Join(elsewhere, "1"), 0o700), os.Symlink(elsewhere, filepath.Join(chosen, "staging"))))
-	a := wire.Assignment{OutputFolder: filepath.Join(chosen, "staging", "1"), CheckpointFolder: t.TempDir(), Splits: make([]storage.Split, 1)}
+	a := protocol.Assignment{OutputFolder: filepath.Join(chosen, "staging", "1"), CheckpointFolder: t.TempDir(), Splits: make([]storage.Split, 1)}
 	files := newAttemptFiles(t.Context(), storage.Local{}, &a)
-	_, err := files.write(t.Context(), wire.WriteRequest{URL: a.OutputFolder + "/part-00000", Commit: true})
+	_, err := files.write(t.Context(), protocol.WriteRequest{URL: a.OutputFolder + "/part-00000", Commit: true})
 	if err == nil || files.discard(t.Context()) == nil || len(must(os.ReadDir(filepath.Join(elsewhere, "1")))) > 0 {
 		t.Errorf("the groom followed the link: %v", err)
 	}

@@ -18,10 +18,11 @@ import (
 	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
+	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 	"github.com/lockstep-bsp/lockstep/sync/group"
 )
 
@@ -51,19 +52,19 @@ type rig struct {
 	authority *creds.Authority
 	groom     *GroomServer
 	shutDown  func()
-	orders    chan wire.Directives
+	orders    chan protocol.Directives
 
 	mu      sync.Mutex
 	changed chan struct{}
-	last    wire.GroomReport
+	last    protocol.GroomReport
 	jobs    int
 }
 
 func newRig(t *testing.T, configure func(*Config)) *rig {
-	r := &rig{t: t, dir: t.TempDir(), authority: must(creds.NewAuthority()), orders: make(chan wire.Directives), changed: make(chan struct{})}
+	r := &rig{t: t, dir: t.TempDir(), authority: must(creds.NewAuthority()), orders: make(chan protocol.Directives), changed: make(chan struct{})}
 	mux := rpc.NewMux()
-	wire.Heartbeat.Handle(mux, r.heartbeat)
-	wire.Arrive.Handle(mux, func(_ context.Context, a group.Arrival) (group.Pass, error) {
+	protocol.Heartbeat.Handle(mux, r.heartbeat)
+	protocol.Arrive.Handle(mux, func(_ context.Context, a group.Arrival) (group.Pass, error) {
 		return group.Pass{Released: a.Barrier}, nil
 	})
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
@@ -105,7 +106,7 @@ func (r *rig) issue(role creds.Role) *creds.Credential {
 	return must(r.authority.Issue(role, "the-"+string(role), time.Hour))
 }
 
-func (r *rig) heartbeat(_ context.Context, report wire.GroomReport) (wire.Directives, error) {
+func (r *rig) heartbeat(_ context.Context, report protocol.GroomReport) (protocol.Directives, error) {
 	r.mu.Lock()
 	if report.Sequence > r.last.Sequence {
 		r.last = report
@@ -117,12 +118,12 @@ func (r *rig) heartbeat(_ context.Context, report wire.GroomReport) (wire.Direct
 	case d := <-r.orders:
 		return d, nil
 	case <-time.After(10 * time.Millisecond):
-		return wire.Directives{Term: report.Term}, nil
+		return protocol.Directives{Term: report.Term}, nil
 	}
 }
 
 // await returns the first report that satisfies done.
-func (r *rig) await(done func(wire.GroomReport) bool) wire.GroomReport {
+func (r *rig) await(done func(protocol.GroomReport) bool) protocol.GroomReport {
 	for {
 		r.mu.Lock()
 		report, changed := r.last, r.changed
@@ -135,8 +136,8 @@ func (r *rig) await(done func(wire.GroomReport) bool) wire.GroomReport {
 }
 
 // order repeats directives, as a leader does, until a report shows their effect.
-func (r *rig) order(d wire.Directives, done func(wire.GroomReport) bool) wire.GroomReport {
-	return r.await(func(report wire.GroomReport) bool {
+func (r *rig) order(d protocol.Directives, done func(protocol.GroomReport) bool) protocol.GroomReport {
+	return r.await(func(report protocol.GroomReport) bool {
 		if !done(report) {
 			r.orders <- d
 			return false
@@ -145,10 +146,10 @@ func (r *rig) order(d wire.Directives, done func(wire.GroomReport) bool) wire.Gr
 	})
 }
 
-func (r *rig) assign(program string, args ...string) wire.Assignment {
+func (r *rig) assign(program string, args ...string) protocol.Assignment {
 	r.jobs++
-	a := wire.Assignment{
-		Attempt: wire.AttemptID{Job: wire.JobID(fmt.Sprint("job-", r.jobs)), Epoch: 1},
+	a := protocol.Assignment{
+		Attempt: protocol.AttemptID{Job: wire.JobID(fmt.Sprint("job-", r.jobs)), Epoch: 1},
 		Spec:    wire.JobSpec{Program: wire.Program{Builtin: program}, Args: args},
 		Workers: []string{"the-groom"}, Placement: []int{0}, Splits: make([]storage.Split, 1), LinkTimeout: time.Minute,
 	}
@@ -160,7 +161,7 @@ func (r *rig) assign(program string, args ...string) wire.Assignment {
 	return a
 }
 
-func (r *rig) stage(a wire.Assignment, name string, data []byte) wire.Artifact {
+func (r *rig) stage(a protocol.Assignment, name string, data []byte) wire.Artifact {
 	sum := sha256.Sum256(data)
 	artifact := wire.Artifact{Name: name, Digest: hex.EncodeToString(sum[:]), Size: int64(len(data))}
 	if err := os.WriteFile(filepath.Join(a.ArtifactFolder, artifact.Digest), data, 0o600); err != nil {
@@ -169,26 +170,26 @@ func (r *rig) stage(a wire.Assignment, name string, data []byte) wire.Artifact {
 	return artifact
 }
 
-func find(report wire.GroomReport, id wire.AttemptID) (wire.AttemptReport, bool) {
-	i := slices.IndexFunc(report.Attempts, func(a wire.AttemptReport) bool { return a.Attempt == id })
+func find(report protocol.GroomReport, id protocol.AttemptID) (protocol.AttemptReport, bool) {
+	i := slices.IndexFunc(report.Attempts, func(a protocol.AttemptReport) bool { return a.Attempt == id })
 	if i < 0 {
-		return wire.AttemptReport{}, false
+		return protocol.AttemptReport{}, false
 	}
 	return report.Attempts[i], true
 }
 
 // launch returns the attempt's report once it satisfies done.
-func (r *rig) launch(a wire.Assignment, done func(wire.AttemptReport) bool) (got wire.AttemptReport) {
-	r.order(wire.Directives{Term: 5, Launch: []wire.Assignment{a}}, func(report wire.GroomReport) (ok bool) {
+func (r *rig) launch(a protocol.Assignment, done func(protocol.AttemptReport) bool) (got protocol.AttemptReport) {
+	r.order(protocol.Directives{Term: 5, Launch: []protocol.Assignment{a}}, func(report protocol.GroomReport) (ok bool) {
 		got, ok = find(report, a.Attempt)
 		return ok && (done(got) || ended(got))
 	})
 	return got
 }
 
-func ended(a wire.AttemptReport) bool { return a.State >= wire.Done }
+func ended(a protocol.AttemptReport) bool { return a.State >= protocol.Done }
 
-func (r *rig) output(a wire.Assignment) string {
+func (r *rig) output(a protocol.Assignment) string {
 	if got := r.launch(a, ended); got.Failure != nil {
 		r.t.Fatal(got.Failure)
 	}

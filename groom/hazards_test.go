@@ -10,9 +10,10 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 )
 
 // These tests are about what a careless program could leave behind, or do to its groom.
@@ -52,23 +53,23 @@ func TestAChangedSideFileDoesNotReachTheNextAttempt(t *testing.T) {
 // The first would keep its job waiting for ever. The second, in a heartbeat, would cut the groom off for good.
 func TestAFailureOfAnUnknownKindOrOfAnySizeEndsOnlyItsOwnAttempt(t *testing.T) {
 	r := newRig(t, nil)
-	for _, failure := range []wire.Failure{{Kind: 99}, {Message: strings.Repeat("x", 1<<20)}} {
+	for _, failure := range []protocol.Failure{{Kind: 99}, {Message: strings.Repeat("x", 1<<20)}} {
 		a := newAttempt(t.Context(), r.groom, r.assign(""))
-		r.await(func(report wire.GroomReport) bool { return report.Sequence > 0 })
-		report := wire.AttemptReport{State: wire.Failed, Failure: &failure, Tasks: make([]wire.TaskReport, 1)}
-		if _, err := wire.WorkerReport.Call(t.Context(), a.routes().As(workerIdentity), report); err == nil {
+		r.await(func(report protocol.GroomReport) bool { return report.Sequence > 0 })
+		report := protocol.AttemptReport{State: protocol.Failed, Failure: &failure, Tasks: make([]protocol.TaskReport, 1)}
+		if _, err := protocol.WorkerReport.Call(t.Context(), a.routes().As(workerIdentity), report); err == nil {
 			t.Fatalf("a failure of kind %d and %d bytes was accepted", failure.Kind, len(failure.Message))
 		}
-		wantFailure(t, a.status(), wire.Fatal, "malformed report")
+		wantFailure(t, a.status(), protocol.Fatal, "malformed report")
 	}
 }
 
 func TestAWorkerCannotUseUpItsGroomsDescriptors(t *testing.T) {
-	a := wire.Assignment{OutputFolder: t.TempDir(), Splits: make([]storage.Split, 1)}
+	a := protocol.Assignment{OutputFolder: t.TempDir(), Splits: make([]storage.Split, 1)}
 	files := newAttemptFiles(t.Context(), storage.Local{}, &a)
 	defer files.close()
 	for i := range 100 {
-		if _, err := files.write(t.Context(), wire.WriteRequest{URL: filepath.Join(a.OutputFolder, fmt.Sprint(i))}); err != nil {
+		if _, err := files.write(t.Context(), protocol.WriteRequest{URL: filepath.Join(a.OutputFolder, fmt.Sprint(i))}); err != nil {
 			if i < 3 || !strings.Contains(err.Error(), "files at once") {
 				t.Errorf("file %d: %v", i, err)
 			}
@@ -79,17 +80,17 @@ func TestAWorkerCannotUseUpItsGroomsDescriptors(t *testing.T) {
 }
 
 func TestAStoreThatIsAwayIsToldFromACheckpointThatIsGone(t *testing.T) {
-	a := wire.Assignment{OutputFolder: t.TempDir(), CheckpointFolder: t.TempDir(), Splits: make([]storage.Split, 1)}
+	a := protocol.Assignment{OutputFolder: t.TempDir(), CheckpointFolder: t.TempDir(), Splits: make([]storage.Split, 1)}
 	files := newAttemptFiles(t.Context(), storage.Local{}, &a)
 	read := func() error {
-		_, err := files.read(t.Context(), wire.ReadRequest{File: storage.File{URL: a.CheckpointFolder + "/state"}})
+		_, err := files.read(t.Context(), protocol.ReadRequest{File: storage.File{URL: a.CheckpointFolder + "/state"}})
 		return err
 	}
 	if err := errors.Join(files.checkOutput(), read()); !errors.Is(err, os.ErrNotExist) || rpc.CodeOf(err) == rpc.Away {
 		t.Errorf("with the store there: %v", err)
 	}
 	must(0, errors.Join(os.Remove(a.CheckpointFolder), os.Remove(a.OutputFolder)))
-	_, err := files.write(t.Context(), wire.WriteRequest{URL: a.OutputFolder + "/part-00000"})
+	_, err := files.write(t.Context(), protocol.WriteRequest{URL: a.OutputFolder + "/part-00000"})
 	if rpc.CodeOf(read()) != rpc.Away || rpc.CodeOf(err) != rpc.Away {
 		t.Errorf("with the folders away, reading gave %v and writing %v", read(), err)
 	}

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
+	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 )
 
 const (
@@ -37,7 +37,7 @@ type contact struct {
 func (g *GroomServer) beat(ctx context.Context) {
 	for ctx.Err() == nil {
 		call, interrupt := context.WithCancel(ctx)
-		directives, err := wire.Heartbeat.Call(call, g.master, g.report(interrupt))
+		directives, err := protocol.Heartbeat.Call(call, g.master, g.report(interrupt))
 		if err == nil {
 			err = g.obey(ctx, directives)
 		}
@@ -53,13 +53,13 @@ func (g *GroomServer) beat(ctx context.Context) {
 }
 
 // report describes the groom now. Whatever changes later will call interrupt.
-func (g *GroomServer) report(interrupt context.CancelFunc) wire.GroomReport {
+func (g *GroomServer) report(interrupt context.CancelFunc) protocol.GroomReport {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	c := &g.contact
 	c.sequence++
 	c.interrupt = interrupt
-	r := wire.GroomReport{Groom: g.info, Sequence: c.sequence, Term: c.term, Masters: c.masters, Revocations: c.revocations}
+	r := protocol.GroomReport{Groom: g.info, Sequence: c.sequence, Term: c.term, Masters: c.masters, Revocations: c.revocations}
 	for _, a := range g.attempts {
 		r.Attempts = append(r.Attempts, a.status())
 	}
@@ -67,16 +67,16 @@ func (g *GroomServer) report(interrupt context.CancelFunc) wire.GroomReport {
 }
 
 // announce makes the next heartbeat go out now, because an attempt has ended.
-func (g *GroomServer) announce(state wire.AttemptState) {
+func (g *GroomServer) announce(state protocol.AttemptState) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if state == wire.Failed {
+	if state == protocol.Failed {
 		g.stats.Failed++
 	}
 	g.contact.interrupt()
 }
 
-func (g *GroomServer) obey(ctx context.Context, d wire.Directives) error {
+func (g *GroomServer) obey(ctx context.Context, d protocol.Directives) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	c := &g.contact
@@ -137,7 +137,7 @@ func (g *GroomServer) leave(ctx context.Context) {
 	defer cancel()
 	r := g.report(func() {})
 	r.Leaving = true
-	if _, err := wire.Heartbeat.Call(ctx, g.master, r); err != nil {
+	if _, err := protocol.Heartbeat.Call(ctx, g.master, r); err != nil {
 		g.config.Log.Warn("cannot tell the leader that this groom is leaving", "error", err)
 	}
 }

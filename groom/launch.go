@@ -14,9 +14,11 @@ import (
 	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
+	"github.com/lockstep-bsp/lockstep/bsp/private/access"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 	"github.com/lockstep-bsp/lockstep/groom/internal/logs"
 	"github.com/lockstep-bsp/lockstep/groom/internal/process"
 )
@@ -49,7 +51,7 @@ func (a *attempt) runProcess(mux *rpc.Mux, log *logs.Writer) error {
 	} else if err != nil {
 		return err
 	}
-	a.update(func(r *wire.AttemptReport) { r.PID = p.PID() })
+	a.update(func(r *protocol.AttemptReport) { r.PID = p.PID() })
 
 	var helpers sync.WaitGroup
 	defer helpers.Wait()
@@ -58,7 +60,7 @@ func (a *attempt) runProcess(mux *rpc.Mux, log *logs.Writer) error {
 	// Closing the socket, as this does when the attempt is stopped, asks the worker to exit.
 	helpers.Go(func() { mux.ServeConn(alive, p.Socket, workerIdentity) })
 	helpers.Go(func() { a.watch(alive, p.Resident) })
-	return a.explainExit(p.Wait(a.working, 2*wire.StopGrace), log)
+	return a.explainExit(p.Wait(a.working, 2*protocol.StopGrace), log)
 }
 
 // runInside runs a built-in program in the groom's own process, and returns why it ended.
@@ -80,7 +82,7 @@ func (a *attempt) runInside(program bsp.Program, mux *rpc.Mux, log io.Writer) er
 	}
 	select {
 	case <-ended:
-	case <-time.After(wire.StopGrace): // A goroutine cannot be killed, but this one can write no file now.
+	case <-time.After(protocol.StopGrace): // A goroutine cannot be killed, but this one can write no file now.
 	}
 	return context.Cause(alive)
 }
@@ -107,7 +109,7 @@ func (a *attempt) makeFolder() (dir string, err error) {
 }
 
 func (a *attempt) removeFolder(dir string) {
-	if err := storage.RemoveTree(dir); err != nil {
+	if err := access.RemoveTree(dir); err != nil {
 		a.log.Warn("cannot remove the worker's folder", "error", err)
 	}
 }
@@ -123,7 +125,7 @@ func (a *attempt) fetch(artifact wire.Artifact, dir string) (string, error) {
 		return storage.Copy(a.working, w, a.g.config.Files, stored)
 	})
 	if storage.MayPass(err) && !errors.Is(err, fs.ErrNotExist) && storage.Scheme(a.ArtifactFolder) != "file" {
-		return "", &wire.Failure{Kind: wire.Outage, Message: fmt.Sprintf("fetching %s: %v", artifact.Name, err)}
+		return "", &protocol.Failure{Kind: protocol.Outage, Message: fmt.Sprintf("fetching %s: %v", artifact.Name, err)}
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("%w (every groom must reach the cluster's store at the same URL)", err)

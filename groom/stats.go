@@ -3,7 +3,7 @@ package groom
 import (
 	"errors"
 
-	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 )
 
 // Stats are a groom's figures for monitoring.
@@ -22,7 +22,7 @@ func (g *GroomServer) Stats() Stats {
 	s := g.stats
 	s.Slots = g.info.Slots
 	for _, a := range g.attempts {
-		if a.status().State < wire.Done {
+		if a.status().State < protocol.Done {
 			s.Workers++
 			s.Tasks += len(a.Splits)
 		}

@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/groom/internal/logs"
 )
 
@@ -30,9 +30,9 @@ func (a *attempt) watch(ctx context.Context, resident func() (int64, error)) {
 			silent = 0
 		}
 		switch state := a.status().State; {
-		case state == wire.Starting && silent > 4*patience:
+		case state == protocol.Starting && silent > 4*patience:
 			a.fail(fmt.Errorf("the program has not called bsp.Main after %v", 4*patience))
-		case state != wire.Starting && silent > patience:
+		case state != protocol.Starting && silent > patience:
 			a.fail(fmt.Errorf("the worker has been frozen for %v", patience))
 		}
 		if limit := a.memoryLimit(); limit > 0 {
@@ -47,7 +47,7 @@ func (a *attempt) watch(ctx context.Context, resident func() (int64, error)) {
 
 // explainExit describes the end of a process that may have had no chance to report it.
 func (a *attempt) explainExit(state *os.ProcessState, log *logs.Writer) error {
-	failure := &wire.Failure{Kind: wire.Crash}
+	failure := &protocol.Failure{Kind: protocol.Crash}
 	status := state.Sys().(syscall.WaitStatus)
 	var how string
 	switch {
@@ -55,7 +55,7 @@ func (a *attempt) explainExit(state *os.ProcessState, log *logs.Writer) error {
 		how = "was killed (SIGKILL), by someone or for lack of memory"
 	case status.Signaled():
 		how = fmt.Sprintf("died of a signal (%v)", status.Signal())
-	case a.status().State == wire.Starting:
+	case a.status().State == protocol.Starting:
 		how = fmt.Sprintf("exited with status %d before it called bsp.Main", status.ExitStatus())
 	default:
 		how = fmt.Sprintf("exited with status %d before its tasks had returned", status.ExitStatus())

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/lockstep-bsp/lockstep/bsp/storage"
+	"github.com/lockstep-bsp/lockstep/bsp/private/access"
 	"github.com/lockstep-bsp/lockstep/groom/internal/cache"
 	"github.com/lockstep-bsp/lockstep/groom/internal/logs"
 )
@@ -50,7 +50,7 @@ func (w *workDir) prepare(c Config) (err error) {
 		return fmt.Errorf("the work folder %s is in use by another groom: %w", w.path, err)
 	}
 	// The workers of an earlier incarnation ended with it.
-	if err := errors.Join(storage.RemoveTree(w.attempts()), os.Mkdir(w.attempts(), 0o711), os.Chmod(w.attempts(), 0o711)); err != nil {
+	if err := errors.Join(access.RemoveTree(w.attempts()), os.Mkdir(w.attempts(), 0o711), os.Chmod(w.attempts(), 0o711)); err != nil {
 		return err
 	}
 	if w.cache, err = cache.Open(filepath.Join(w.path, "cache"), cmp.Or(c.CacheSize, DefaultCacheSize)); err != nil {

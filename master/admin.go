@@ -8,8 +8,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 	"github.com/lockstep-bsp/lockstep/master/internal/state"
 )
 
@@ -45,7 +46,7 @@ func groomStatus(g state.Groom) wire.GroomStatus {
 	}
 }
 
-func (l *leader) drain(ctx context.Context, r wire.DrainRequest) (status wire.GroomStatus, err error) {
+func (l *leader) drain(ctx context.Context, r protocol.DrainRequest) (status wire.GroomStatus, err error) {
 	if err := l.commit(ctx, &state.Command{Drain: &r}); err != nil {
 		return status, err
 	}
@@ -101,7 +102,7 @@ type backup struct {
 	data []byte
 }
 
-func (l *leader) saveSnapshot(ctx context.Context, r wire.SnapshotRequest) (reply wire.SnapshotReply, err error) {
+func (l *leader) saveSnapshot(ctx context.Context, r protocol.SnapshotRequest) (reply protocol.SnapshotReply, err error) {
 	b := &l.backup
 	b.mu.Lock()
 	defer b.mu.Unlock()

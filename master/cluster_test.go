@@ -14,10 +14,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 	"github.com/lockstep-bsp/lockstep/master"
 )
 
@@ -154,9 +155,9 @@ func (c *cluster) connect(credential *creds.Credential) *rpc.Leader {
 
 func trySubmit(ctx context.Context, as rpc.Caller, spec wire.JobSpec) (wire.JobID, error) {
 	if spec.Program == (wire.Program{}) {
-		spec.Program.Builtin = wire.StreamingProgram
+		spec.Program.Builtin = protocol.StreamingProgram
 	}
-	return wire.Submit.Call(ctx, as, wire.SubmitRequest{RequestID: rand.Text(), Spec: spec})
+	return protocol.Submit.Call(ctx, as, protocol.SubmitRequest{RequestID: rand.Text(), Spec: spec})
 }
 
 func (c *cluster) submit(spec wire.JobSpec) wire.JobID {
@@ -166,24 +167,24 @@ func (c *cluster) submit(spec wire.JobSpec) wire.JobID {
 
 func (c *cluster) status(id wire.JobID) wire.JobStatus {
 	c.Helper()
-	return must(wire.Job.Call(c.ctx, c.user, wire.JobRequest{ID: id}))(c).Status
+	return must(protocol.Job.Call(c.ctx, c.user, protocol.JobRequest{ID: id}))(c).Status
 }
 
 func (c *cluster) detail(id wire.JobID) wire.JobDetail {
 	c.Helper()
-	return must(wire.Detail.Call(c.ctx, c.user, id))(c)
+	return must(protocol.Detail.Call(c.ctx, c.user, id))(c)
 }
 
 func (c *cluster) describe() wire.ClusterStatus {
 	c.Helper()
-	return must(wire.Cluster.Call(c.ctx, c.user, rpc.None{}))(c)
+	return must(protocol.Cluster.Call(c.ctx, c.user, rpc.None{}))(c)
 }
 
 // await watches a job until it is in a state. Any other ending fails the test.
 func (c *cluster) await(id wire.JobID, want wire.JobState) wire.JobStatus {
 	c.Helper()
 	for known := wire.JobState(""); ; {
-		s := must(wire.Job.Call(c.ctx, c.user, wire.JobRequest{ID: id, Watch: true, Known: known}))(c).Status
+		s := must(protocol.Job.Call(c.ctx, c.user, protocol.JobRequest{ID: id, Watch: true, Known: known}))(c).Status
 		if s.State == want {
 			return s
 		}

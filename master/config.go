@@ -10,9 +10,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/output"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
-	"github.com/lockstep-bsp/lockstep/bsp/storage/output"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
 	"github.com/lockstep-bsp/lockstep/master/internal/allocator"
 	"github.com/lockstep-bsp/lockstep/master/internal/scheduler"
 )

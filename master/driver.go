@@ -10,8 +10,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/output"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
-	"github.com/lockstep-bsp/lockstep/bsp/storage/output"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/master/internal/attempt"
 	"github.com/lockstep-bsp/lockstep/master/internal/state"
@@ -193,13 +194,13 @@ func (d *driver) enter(job *state.Job) bool {
 }
 
 // assignment returns a groom's part in a job's open attempt, once that may be launched.
-func (d *driver) assignment(job *state.Job, groom string) (a wire.Assignment, ready bool) {
+func (d *driver) assignment(job *state.Job, groom string) (a protocol.Assignment, ready bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if !d.enter(job) || d.splits == nil {
 		return a, false
 	}
-	a = wire.Assignment{
+	a = protocol.Assignment{
 		Attempt: job.Attempt(), Spec: *job.Spec,
 		Workers: job.Placement.Workers, Member: slices.Index(job.Placement.Workers, groom), Placement: job.Placement.Tasks,
 		ArtifactFolder: d.store.ArtifactFolder(), CheckpointFolder: d.store.JobFolder(job.ID),
@@ -213,7 +214,7 @@ func (d *driver) assignment(job *state.Job, groom string) (a wire.Assignment, re
 	return a, true
 }
 
-func (d *driver) hear(job *state.Job, report wire.AttemptReport) {
+func (d *driver) hear(job *state.Job, report protocol.AttemptReport) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.enter(job) {

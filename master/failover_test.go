@@ -8,9 +8,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 	"github.com/lockstep-bsp/lockstep/master"
 	"github.com/lockstep-bsp/lockstep/sync/group"
 )
@@ -53,7 +54,7 @@ func TestJobKilledDuringInitTasksNeverLaunches(t *testing.T) {
 	reached, release := c.files.hold("stat", "/data/in", true)
 	killed := c.submit(wire.JobSpec{Inputs: inputs(c.write(c.path("in"), "x"))})
 	receive(c, "initTasks", reached)
-	equal(t, "state", must(wire.Kill.Call(c.ctx, c.user, killed))(t).State, wire.Killed)
+	equal(t, "state", must(protocol.Kill.Call(c.ctx, c.user, killed))(t).State, wire.Killed)
 	release()
 	next := c.submit(wire.JobSpec{})
 	equal(t, "the first job to launch", started(g).succeed(0).ID, next)
@@ -97,7 +98,7 @@ func TestLostQuorumPausesJobsAndGroomsGetAFreshLease(t *testing.T) {
 			cancel()
 		}
 	}
-	refused(t, errorOf(wire.Job.Call(outage, client, wire.JobRequest{ID: id})), "", "the cluster has no leader")
+	refused(t, errorOf(protocol.Job.Call(outage, client, protocol.JobRequest{ID: id})), "", "the cluster has no leader")
 
 	c.run(down[0])
 	c.until("the groom that stayed away is lost", func() bool { return len(c.describe().Absent) > 0 })
@@ -108,16 +109,16 @@ func TestLostQuorumPausesJobsAndGroomsGetAFreshLease(t *testing.T) {
 func TestDirectivesCarryARisingTermAndAStaleLeaderGivesNone(t *testing.T) {
 	c := start(t, 1)
 	g := c.newGroom("g1", 1)
-	before := must(wire.Heartbeat.Call(c.ctx, g.master, g.report(nil)))(t).Term
+	before := must(protocol.Heartbeat.Call(c.ctx, g.master, g.report(nil)))(t).Term
 	c.masters[0].kill()
 	c.run(c.masters[0])
-	after := must(wire.Heartbeat.Call(c.ctx, g.master, g.report(nil)))(t).Term
+	after := must(protocol.Heartbeat.Call(c.ctx, g.master, g.report(nil)))(t).Term
 	if after <= before {
 		t.Errorf("term %d followed term %d", after, before)
 	}
 	report := g.report(nil)
 	report.Term = after + 1
-	refused(t, errorOf(wire.Heartbeat.Call(c.ctx, c.masters[0].As(g.credential.Identity), report)), rpc.NotLeader, "has seen term")
+	refused(t, errorOf(protocol.Heartbeat.Call(c.ctx, c.masters[0].As(g.credential.Identity), report)), rpc.NotLeader, "has seen term")
 }
 
 func TestRestartOfEveryProcessKeepsQueuedJobsAndResumesRunningOnes(t *testing.T) {
@@ -146,15 +147,15 @@ func TestRestartedMasterAdoptsOnlyAnExactMatch(t *testing.T) {
 	id := c.submit(wire.JobSpec{})
 	workers := started(g1)
 	c.masters[0].kill()
-	otherEpoch := wire.AttemptID{Job: id, Epoch: 2}
-	g1.change(func() { g1.attempts = append(g1.attempts, wire.AttemptReport{Attempt: otherEpoch}) })
+	otherEpoch := protocol.AttemptID{Job: id, Epoch: 2}
+	g1.change(func() { g1.attempts = append(g1.attempts, protocol.AttemptReport{Attempt: otherEpoch}) })
 	g2.change(func() {
-		g2.attempts = append(g2.attempts, wire.AttemptReport{Attempt: workers[0].Attempt, State: wire.Failed})
+		g2.attempts = append(g2.attempts, protocol.AttemptReport{Attempt: workers[0].Attempt, State: protocol.Failed})
 	})
 	c.run(c.masters[0])
 
-	equal(t, "the stop of another epoch", g1.stopped(), wire.Stop{Attempt: otherEpoch})
-	equal(t, "the stop on another groom", g2.stopped(), wire.Stop{Attempt: workers[0].Attempt})
+	equal(t, "the stop of another epoch", g1.stopped(), protocol.Stop{Attempt: otherEpoch})
+	equal(t, "the stop on another groom", g2.stopped(), protocol.Stop{Attempt: workers[0].Attempt})
 	equal(t, "epoch", workers.succeed(1).Epoch, 1)
 }
 
@@ -174,7 +175,7 @@ func TestKillComesTooLateOnceAWinnerIsLogged(t *testing.T) {
 	commits := metric(c.leader(), "applied_index")
 	killed := make(chan wire.JobStatus, 1)
 	go func() {
-		s, _ := wire.Kill.Call(c.ctx, c.user, id)
+		s, _ := protocol.Kill.Call(c.ctx, c.user, id)
 		killed <- s
 	}()
 	c.until("the kill is logged", func() bool { return metric(c.leader(), "applied_index") > commits })
@@ -202,7 +203,7 @@ func TestFailedPublicationPutsTheOldOutputBack(t *testing.T) {
 }
 
 func (c *cluster) hasEnded(id wire.JobID) bool {
-	reply, _ := wire.Job.Call(c.ctx, c.user, wire.JobRequest{ID: id})
+	reply, _ := protocol.Job.Call(c.ctx, c.user, protocol.JobRequest{ID: id})
 	return reply.Status.State.Ended()
 }
 
@@ -214,7 +215,7 @@ func TestFolderMadeLateByAFrozenLeaderIsRemoved(t *testing.T) {
 	defer release()
 	id := c.submit(wire.JobSpec{Output: c.path("out")})
 	receive(c, "the launch", reached)
-	must(wire.Kill.Call(c.ctx, c.user, id))(t)
+	must(protocol.Kill.Call(c.ctx, c.user, id))(t)
 	c.until("the job has retired", func() bool { return metric(frozen, "history_jobs") == 1 })
 
 	release()
@@ -236,7 +237,7 @@ func TestWaitingJobsStartInOrderAfterTheLeaderIsKilled(t *testing.T) {
 			c.submit(wire.JobSpec{Name: "d", Priority: wire.VeryLow})
 			raised := c.submit(wire.JobSpec{Name: "e", Priority: wire.Low})
 			must(trySubmit(c.ctx, c.as(creds.User, "auditor"), wire.JobSpec{Name: "f"}))(t)
-			must(wire.SetPriority.Call(c.ctx, c.user, wire.PriorityRequest{ID: raised, Priority: wire.VeryHigh}))(t)
+			must(protocol.SetPriority.Call(c.ctx, c.user, protocol.PriorityRequest{ID: raised, Priority: wire.VeryHigh}))(t)
 
 			c.leader().kill()
 			blocker.succeed(0)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/master/internal/state"
 )
@@ -36,7 +37,7 @@ func TestStoredFoldersStillOpen(t *testing.T) {
 
 		ids := map[string]wire.JobID{}
 		var story []string
-		for _, s := range must(wire.Jobs.Call(c.ctx, c.user, wire.JobsRequest{Ended: 9}))(t) {
+		for _, s := range must(protocol.Jobs.Call(c.ctx, c.user, protocol.JobsRequest{Ended: 9}))(t) {
 			ids[s.Name] = s.ID
 			story = append(story, fmt.Sprint(s.Name, ": ", s.User, " ", s.Priority, " ", eventKinds(c.detail(s.ID))))
 		}
@@ -87,15 +88,15 @@ func makeFixture(t *testing.T, path string) {
 	c.submit(wire.JobSpec{Name: "won"})
 	started(g).succeed(1)
 	failed := c.submit(wire.JobSpec{Name: "failed"})
-	started(g)[0].fail(wire.Failure{Kind: wire.Fatal, Message: "bad input"})
+	started(g)[0].fail(protocol.Failure{Kind: protocol.Fatal, Message: "bad input"})
 	c.await(failed, wire.JobFailed)
 	c.groom("g2", 1)
-	must(wire.Drain.Call(c.ctx, c.admin, wire.DrainRequest{Groom: "g2"}))(t)
+	must(protocol.Drain.Call(c.ctx, c.admin, protocol.DrainRequest{Groom: "g2"}))(t)
 	c.groom("g3", 1).leave()
-	must(wire.Revoke.Call(c.ctx, c.admin, "abc"))(t)
+	must(protocol.Revoke.Call(c.ctx, c.admin, "abc"))(t)
 	waiting := c.submit(wire.JobSpec{Name: "waiting", Tasks: 2})
 	c.awaitReason(waiting, "leave 1 free")
-	must(wire.SetPriority.Call(c.ctx, c.user, wire.PriorityRequest{ID: waiting, Priority: wire.High}))(t)
+	must(protocol.SetPriority.Call(c.ctx, c.user, protocol.PriorityRequest{ID: waiting, Priority: wire.High}))(t)
 	c.until("the ended jobs have retired", func() bool { return metric(n, "history_jobs") == 3 })
 	n.stop()
 

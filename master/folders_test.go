@@ -9,8 +9,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 	"github.com/lockstep-bsp/lockstep/master"
 )
 
@@ -45,7 +46,7 @@ func TestSecondJobForOneOutputIsRefusedThroughALink(t *testing.T) {
 		refused(t, second(output), rpc.Exists, says, string(first))
 	}
 	refused(t, second("latest"), rpc.Exists, string(old))
-	must(wire.Kill.Call(c.ctx, c.user, first))(t)
+	must(protocol.Kill.Call(c.ctx, c.user, first))(t)
 	check(t, second("real/a/b"))
 }
 
@@ -130,7 +131,7 @@ func TestRestoredJobRunsAgainAlthoughItsStagingWasRemoved(t *testing.T) {
 	id := c.submit(wire.JobSpec{Output: c.path("out.tsv")})
 	started(g)
 	saved, n := c.saveSnapshot(), c.masters[0]
-	must(wire.Kill.Call(c.ctx, c.user, id))(t)
+	must(protocol.Kill.Call(c.ctx, c.user, id))(t)
 	c.awaitFiles()
 	n.kill()
 	n.config.Dir += "-restored"
@@ -145,6 +146,6 @@ func TestJobThatIsKilledWhileItWaitsLeavesNoStaging(t *testing.T) {
 	c.groom("g1", 1)
 	id := c.submit(wire.JobSpec{Output: c.path("out"), Tasks: 2})
 	c.awaitFiles(".out.lockstep-" + string(id))
-	must(wire.Kill.Call(c.ctx, c.user, id))(t)
+	must(protocol.Kill.Call(c.ctx, c.user, id))(t)
 	c.awaitFiles()
 }

@@ -13,11 +13,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/lockstep-bsp/lockstep/bsp/storage/groomfs"
-	"github.com/lockstep-bsp/lockstep/bsp/storage/output"
+	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/groomfs"
+	"github.com/lockstep-bsp/lockstep/bsp/private/output"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 	"github.com/lockstep-bsp/lockstep/sync/group"
 )
 
@@ -26,15 +27,15 @@ type groom struct {
 	c          *cluster
 	credential *creds.Credential
 	master     rpc.Caller
-	info       wire.GroomInfo
+	info       protocol.GroomInfo
 	launches   chan *worker
-	stops      chan wire.Stop
+	stops      chan protocol.Stop
 	// silence ends its heartbeats, as a crash or a freeze would.
 	silence func()
 
 	mu        sync.Mutex
 	sequence  uint64
-	attempts  []wire.AttemptReport
+	attempts  []protocol.AttemptReport
 	revoked   []string
 	masters   []string
 	interrupt context.CancelFunc
@@ -44,8 +45,8 @@ type groom struct {
 
 func (c *cluster) newGroom(name string, slots int) *groom {
 	g := &groom{
-		c: c, credential: c.issue(creds.Groom, name), launches: make(chan *worker, 64), stops: make(chan wire.Stop, 64),
-		info: wire.GroomInfo{Name: name, Incarnation: 1, Slots: slots, Memory: 8 << 30, Platform: "linux/amd64"},
+		c: c, credential: c.issue(creds.Groom, name), launches: make(chan *worker, 64), stops: make(chan protocol.Stop, 64),
+		info: protocol.GroomInfo{Name: name, Incarnation: 1, Slots: slots, Memory: 8 << 30, Platform: "linux/amd64"},
 	}
 	if len(c.addresses) > 0 {
 		g.master = c.connect(g.credential)
@@ -62,9 +63,9 @@ func (g *groom) serve() *groom {
 	g.info.Address, g.info.DataDir = listener.Addr().String(), filepath.Join(g.c.dir, g.info.Name)
 	mux := rpc.NewMux()
 	data := must(groomfs.Serve(mux, g.info.DataDir))(g.c)
-	wire.ReadLog.Handle(mux, func(_ context.Context, r wire.LogRequest) (wire.LogChunk, error) {
+	protocol.ReadLog.Handle(mux, func(_ context.Context, r protocol.LogRequest) (protocol.LogChunk, error) {
 		text := fmt.Sprintf("%s in epoch %d\n", g.info.Name, r.Attempt.Epoch)
-		return wire.LogChunk{Bulk: rpc.Bulk{Data: []byte(text[r.Offset:])}, Next: int64(len(text))}, nil
+		return protocol.LogChunk{Bulk: rpc.Bulk{Data: []byte(text[r.Offset:])}, Next: int64(len(text))}, nil
 	})
 	g.c.background(func(ctx context.Context) error {
 		rpc.Server{Credential: g.credential, Mux: mux, Log: slog.New(slog.DiscardHandler)}.Serve(ctx, listener)
@@ -99,21 +100,21 @@ func (g *groom) leave() {
 	g.silence()
 	r := g.report(func() {})
 	r.Leaving = true
-	must(wire.Heartbeat.Call(g.c.ctx, g.master, r))(g.c)
+	must(protocol.Heartbeat.Call(g.c.ctx, g.master, r))(g.c)
 }
 
-func (g *groom) report(interrupt context.CancelFunc) wire.GroomReport {
+func (g *groom) report(interrupt context.CancelFunc) protocol.GroomReport {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.sequence++
 	g.interrupt = interrupt
-	return wire.GroomReport{Groom: g.info, Sequence: g.sequence, Attempts: slices.Clone(g.attempts), Masters: g.masters, Revocations: len(g.revoked)}
+	return protocol.GroomReport{Groom: g.info, Sequence: g.sequence, Attempts: slices.Clone(g.attempts), Masters: g.masters, Revocations: len(g.revoked)}
 }
 
 func (g *groom) beat(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	d, err := wire.Heartbeat.Call(ctx, g.master, g.report(cancel))
+	d, err := protocol.Heartbeat.Call(ctx, g.master, g.report(cancel))
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if d.Revoked != nil {
@@ -126,7 +127,7 @@ func (g *groom) beat(ctx context.Context) error {
 		leader.Learn(d.Masters)
 	}
 	for _, stop := range d.Stop {
-		g.attempts = slices.DeleteFunc(g.attempts, func(a wire.AttemptReport) bool { return a.Attempt == stop.Attempt })
+		g.attempts = slices.DeleteFunc(g.attempts, func(a protocol.AttemptReport) bool { return a.Attempt == stop.Attempt })
 		select {
 		case g.stops <- stop:
 		default:
@@ -134,7 +135,7 @@ func (g *groom) beat(ctx context.Context) error {
 	}
 	for _, a := range d.Launch {
 		if g.deaf--; g.deaf < 0 {
-			g.attempts = append(g.attempts, wire.AttemptReport{Attempt: a.Attempt, Member: a.Member})
+			g.attempts = append(g.attempts, protocol.AttemptReport{Attempt: a.Attempt, Member: a.Member})
 			g.launches <- &worker{g, a}
 		}
 	}
@@ -154,7 +155,7 @@ func (g *groom) launched() *worker {
 	return receive(g.c, "a launch on groom "+g.info.Name, g.launches)
 }
 
-func (g *groom) stopped() wire.Stop {
+func (g *groom) stopped() protocol.Stop {
 	g.c.Helper()
 	return receive(g.c, "a stop on groom "+g.info.Name, g.stops)
 }
@@ -162,19 +163,19 @@ func (g *groom) stopped() wire.Stop {
 // worker is one launched worker.
 type worker struct {
 	g *groom
-	wire.Assignment
+	protocol.Assignment
 }
 
-func (w *worker) report(change func(*wire.AttemptReport)) {
+func (w *worker) report(change func(*protocol.AttemptReport)) {
 	w.g.change(func() {
-		if i := slices.IndexFunc(w.g.attempts, func(a wire.AttemptReport) bool { return a.Attempt == w.Attempt }); i >= 0 {
+		if i := slices.IndexFunc(w.g.attempts, func(a protocol.AttemptReport) bool { return a.Attempt == w.Attempt }); i >= 0 {
 			change(&w.g.attempts[i])
 		}
 	})
 }
 
-func (w *worker) fail(f wire.Failure) {
-	w.report(func(r *wire.AttemptReport) { r.State, r.Failure = wire.Failed, &f })
+func (w *worker) fail(f protocol.Failure) {
+	w.report(func(r *protocol.AttemptReport) { r.State, r.Failure = protocol.Failed, &f })
 }
 
 func (w *worker) arrive(superstep int64, kind group.Kind) error {
@@ -184,24 +185,24 @@ func (w *worker) arrive(superstep int64, kind group.Kind) error {
 			a.Parts = append(a.Parts, group.Part{Task: rank})
 		}
 	}
-	return errorOf(wire.Arrive.Call(w.g.c.ctx, w.g.master, a))
+	return errorOf(protocol.Arrive.Call(w.g.c.ctx, w.g.master, a))
 }
 
 // save writes the worker's files of a checkpoint, without committing it.
 func (w *worker) save(superstep int64) error {
-	name := fmt.Sprint(wire.CheckpointPrefix(w.Attempt.Epoch, superstep), w.Member)
+	name := fmt.Sprint(protocol.CheckpointPrefix(w.Attempt.Epoch, superstep), w.Member)
 	return os.WriteFile(filepath.Join(w.CheckpointFolder, name), nil, 0o666)
 }
 
 // finish writes a line for each task, passes the finish barrier and reports the worker done.
 func (w *worker) finish(superstep int64) error {
-	var tasks []wire.TaskReport
+	var tasks []protocol.TaskReport
 	for _, rank := range w.Ranks() {
 		name, line := output.PartName(rank, ""), fmt.Sprintf("task %d\n", rank)
 		if err := os.WriteFile(filepath.Join(w.OutputFolder, name), []byte(line), 0o666); err != nil {
 			return err
 		}
-		task := wire.TaskReport{
+		task := protocol.TaskReport{
 			Rank: rank, Superstep: superstep, Part: name, PartSize: int64(len(line)), Counters: map[string]int64{"lines": 1},
 			Seconds: wire.Seconds{Compute: float64(rank + 1)}, Summary: []wire.Fact{{Name: "by", Value: fmt.Sprint(rank)}},
 		}
@@ -212,7 +213,7 @@ func (w *worker) finish(superstep int64) error {
 	if err := w.arrive(superstep, group.Finish); err != nil {
 		return err
 	}
-	w.report(func(r *wire.AttemptReport) { r.State, r.Tasks = wire.Done, tasks })
+	w.report(func(r *protocol.AttemptReport) { r.State, r.Tasks = protocol.Done, tasks })
 	return nil
 }
 
@@ -226,7 +227,7 @@ func started(grooms ...*groom) (workers crew) {
 		workers = append(workers, g.launched())
 	}
 	return workers.each(func(w *worker) error {
-		w.report(func(r *wire.AttemptReport) { r.State = wire.Working })
+		w.report(func(r *protocol.AttemptReport) { r.State = protocol.Working })
 		return w.arrive(0, group.Start)
 	})
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/master/internal/state"
 	"github.com/lockstep-bsp/lockstep/master/internal/store"
 )
@@ -15,13 +15,13 @@ import (
 const maxGroomText = 8 << 10
 
 // heartbeat takes a groom's report, and answers once the groom has something to do or the interval is over.
-func (l *leader) heartbeat(ctx context.Context, r wire.GroomReport) (wire.Directives, error) {
+func (l *leader) heartbeat(ctx context.Context, r protocol.GroomReport) (protocol.Directives, error) {
 	l.metrics.heartbeats.Inc()
 	known, err := l.checkReport(ctx, &r)
 	if err != nil {
-		return wire.Directives{}, err
+		return protocol.Directives{}, err
 	}
-	d := wire.Directives{Term: l.term}
+	d := protocol.Directives{Term: l.term}
 	news, first := l.leases.renew(&r)
 	switch {
 	case news == nil:
@@ -55,7 +55,7 @@ func (l *leader) heartbeat(ctx context.Context, r wire.GroomReport) (wire.Direct
 }
 
 // checkReport reports whether the state already has the groom as it describes itself.
-func (l *leader) checkReport(ctx context.Context, r *wire.GroomReport) (known bool, err error) {
+func (l *leader) checkReport(ctx context.Context, r *protocol.GroomReport) (known bool, err error) {
 	switch caller, g := rpc.From(ctx), r.Groom; {
 	case g.Name != caller.Name:
 		return false, rpc.Errorf(rpc.Denied, "%v may not report as groom %.80q", caller, g.Name)
@@ -72,15 +72,15 @@ func (l *leader) checkReport(ctx context.Context, r *wire.GroomReport) (known bo
 }
 
 // hear passes a groom's reports to the drivers of the jobs that are placed on it.
-func (l *leader) hear(r *wire.GroomReport) {
+func (l *leader) hear(r *protocol.GroomReport) {
 	for _, job := range l.jobsOn(r.Groom) {
 		member := slices.Index(job.Placement.Workers, r.Groom.Name)
-		report := wire.AttemptReport{Attempt: job.Attempt(), Member: member}
-		if i := slices.IndexFunc(r.Attempts, func(a wire.AttemptReport) bool { return a.Attempt == report.Attempt && a.Member == member }); i >= 0 {
+		report := protocol.AttemptReport{Attempt: job.Attempt(), Member: member}
+		if i := slices.IndexFunc(r.Attempts, func(a protocol.AttemptReport) bool { return a.Attempt == report.Attempt && a.Member == member }); i >= 0 {
 			report = r.Attempts[i]
 		} else if job.Launched() {
 			// Another worker in its place would be a stranger to the others' mesh.
-			report.State, report.Failure = wire.Failed, &wire.Failure{Kind: wire.Crash, Message: "the groom no longer has the worker"}
+			report.State, report.Failure = protocol.Failed, &protocol.Failure{Kind: protocol.Crash, Message: "the groom no longer has the worker"}
 		}
 		if d := l.drivers.find(job.ID); d != nil {
 			d.hear(job, report)
@@ -89,7 +89,7 @@ func (l *leader) hear(r *wire.GroomReport) {
 }
 
 // jobsOn returns the jobs placed on a groom, if the state has this very incarnation of it.
-func (l *leader) jobsOn(info wire.GroomInfo) (jobs []*state.Job) {
+func (l *leader) jobsOn(info protocol.GroomInfo) (jobs []*state.Job) {
 	l.replica.Read(func(s *state.State) {
 		if groom, live := s.Groom(info.Name); live && groom.Incarnation == info.Incarnation {
 			jobs = s.JobsOn(info.Name)
@@ -99,7 +99,7 @@ func (l *leader) jobsOn(info wire.GroomInfo) (jobs []*state.Job) {
 }
 
 // direct sets d to the difference between what a groom reports and what the log says that it should run.
-func (l *leader) direct(r *wire.GroomReport, d *wire.Directives) {
+func (l *leader) direct(r *protocol.GroomReport, d *protocol.Directives) {
 	if masters := l.masterAddresses(); !slices.Equal(r.Masters, masters) {
 		d.Masters = masters
 	}
@@ -107,11 +107,11 @@ func (l *leader) direct(r *wire.GroomReport, d *wire.Directives) {
 		for _, a := range r.Attempts {
 			switch job := s.Job(a.Attempt.Job); {
 			case job == nil || job.State.Ended():
-				d.Stop = append(d.Stop, wire.Stop{Attempt: a.Attempt, Discard: true})
+				d.Stop = append(d.Stop, protocol.Stop{Attempt: a.Attempt, Discard: true})
 			case job.Winner != nil && job.Winner.Epoch == a.Attempt.Epoch:
 				// Its parts are being published. It hears of the end, and can then discard the rest.
 			case !job.Runs(a.Attempt.Epoch, a.Member, r.Groom.Name):
-				d.Stop = append(d.Stop, wire.Stop{Attempt: a.Attempt})
+				d.Stop = append(d.Stop, protocol.Stop{Attempt: a.Attempt})
 			}
 		}
 		if revoked := s.Revoked(); r.Revocations != len(revoked) {
@@ -120,7 +120,7 @@ func (l *leader) direct(r *wire.GroomReport, d *wire.Directives) {
 	})
 	size := 0
 	for _, job := range l.jobsOn(r.Groom) {
-		reported := slices.ContainsFunc(r.Attempts, func(a wire.AttemptReport) bool { return a.Attempt == job.Attempt() })
+		reported := slices.ContainsFunc(r.Attempts, func(a protocol.AttemptReport) bool { return a.Attempt == job.Attempt() })
 		driver := l.drivers.find(job.ID)
 		if reported || job.Launched() || driver == nil {
 			continue

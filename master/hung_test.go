@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/master"
 )
@@ -29,7 +30,7 @@ func TestKilledJobsWhoseInputHangsHoldUpNoOthers(t *testing.T) {
 	for range 10 { // more than the pool holds
 		id := c.submit(wire.JobSpec{Inputs: inputs(c.path("hung"))})
 		receive(c, "initTasks", reached)
-		must(wire.Kill.Call(c.ctx, c.user, id))(t)
+		must(protocol.Kill.Call(c.ctx, c.user, id))(t)
 	}
 	c.submit(wire.JobSpec{})
 	started(g).succeed(0)

@@ -10,9 +10,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
+	"github.com/lockstep-bsp/lockstep/bsp/private/splitter"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 	"github.com/lockstep-bsp/lockstep/master/internal/attempt"
 	"github.com/lockstep-bsp/lockstep/master/internal/scheduler"
 	"github.com/lockstep-bsp/lockstep/master/internal/state"
@@ -156,13 +157,13 @@ func (l *leader) initTasks(ctx context.Context, job *state.Job) (*state.Input, e
 	if len(files) == 0 {
 		return input, nil
 	}
-	splits := storage.Cut(files, input.Tasks)
+	splits := splitter.Cut(files, input.Tasks)
 	input.Hosts, input.Holders = takeHosts(splits), holders(files)
 	return input, l.outlast(ctx, job, func(ctx context.Context) error { return l.store.SaveSplits(ctx, job.ID, splits, input) })
 }
 
 // beginOutput checks a job's output and makes its folders, which no later step does.
-func (l *leader) beginOutput(ctx context.Context, job *state.Job, inputs []storage.InputFile) error {
+func (l *leader) beginOutput(ctx context.Context, job *state.Job, inputs []splitter.InputFile) error {
 	target := l.store.Target(job)
 	if err := target.Check(ctx, l.config.Files, inputs...); err != nil {
 		return err
@@ -198,7 +199,7 @@ func (l *leader) outlast(ctx context.Context, job *state.Job, write func(context
 	}
 }
 
-func defaultTasks(files []storage.InputFile, grooms int) int {
+func defaultTasks(files []splitter.InputFile, grooms int) int {
 	var size int64
 	for _, file := range files {
 		size += file.Size
@@ -226,7 +227,7 @@ func takeHosts(splits []storage.Split) [][]string {
 
 // holders returns the distinct sets of grooms that hold a file. Past maxHolders it leaves out the largest, which
 // are the least likely to be down all at once.
-func holders(files []storage.InputFile) (sets [][]string) {
+func holders(files []splitter.InputFile) (sets [][]string) {
 	for _, file := range files {
 		if storage.Scheme(file.URL) == "groom" && len(file.Blocks) > 0 {
 			sets = append(sets, slices.Sorted(slices.Values(file.Blocks[0].Hosts)))
@@ -245,7 +246,7 @@ func holders(files []storage.InputFile) (sets [][]string) {
 
 // listInput lists a job's files. A folder or a glob under groom:// spans the live grooms, so while one is
 // absent it could silently lack files. The job then waits for that groom, and fails if it does not return.
-func (l *leader) listInput(ctx context.Context, job *state.Job) ([]storage.InputFile, error) {
+func (l *leader) listInput(ctx context.Context, job *state.Job) ([]splitter.InputFile, error) {
 	absent := func() (names []string) {
 		l.replica.Read(func(s *state.State) { names = s.Absent() })
 		return names
@@ -254,7 +255,7 @@ func (l *leader) listInput(ctx context.Context, job *state.Job) ([]storage.Input
 	for {
 		changed := l.groomsChanged.next()
 		before := absent()
-		files, err := storage.Expand(ctx, l.config.Files, job.Spec.Inputs)
+		files, err := splitter.Expand(ctx, l.config.Files, job.Spec.Inputs)
 		if !spansGrooms(job.Spec, files) {
 			return files, err
 		}
@@ -280,8 +281,8 @@ func (l *leader) listInput(ctx context.Context, job *state.Job) ([]storage.Input
 
 // spansGrooms reports whether an input under groom:// is anything but a file that was found. Replacing an
 // output there counts too: an absent groom would return with parts of the old one.
-func spansGrooms(spec *wire.JobSpec, files []storage.InputFile) bool {
+func spansGrooms(spec *wire.JobSpec, files []splitter.InputFile) bool {
 	return spec.Overwrite && storage.Scheme(spec.Output) == "groom" || slices.ContainsFunc(spec.Inputs, func(in storage.Input) bool {
-		return storage.Scheme(in.URL) == "groom" && !slices.ContainsFunc(files, func(f storage.InputFile) bool { return f.URL == in.URL })
+		return storage.Scheme(in.URL) == "groom" && !slices.ContainsFunc(files, func(f splitter.InputFile) bool { return f.URL == in.URL })
 	})
 }

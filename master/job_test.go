@@ -9,10 +9,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 	"github.com/lockstep-bsp/lockstep/master"
 )
 
@@ -47,7 +48,7 @@ func TestJobGoesFromSubmitToOutput(t *testing.T) {
 	equal(t, "counters", s.Counters, map[string]int64{"lines": 3})
 	equal(t, "seconds, which are the slowest task's", s.Seconds.Compute, 3)
 	equal(t, "summary, which is rank 0's", s.Summary, []wire.Fact{{Name: "by", Value: "0"}})
-	equal(t, "the stop", g1.stopped(), wire.Stop{Attempt: workers[0].Attempt, Discard: true})
+	equal(t, "the stop", g1.stopped(), protocol.Stop{Attempt: workers[0].Attempt, Discard: true})
 	c.awaitFiles("in", "_SUCCESS", "part-00000", "part-00001", "part-00002")
 
 	d := c.detail(id)
@@ -61,7 +62,7 @@ func TestResultIsKeptForAWhile(t *testing.T) {
 	g := c.groom("g1", 2)
 	id := c.submit(wire.JobSpec{Tasks: 2})
 	result := func(offset int64) (string, error) {
-		reply, err := wire.Result.Call(c.ctx, c.user, wire.ResultRequest{ID: id, Offset: offset})
+		reply, err := protocol.Result.Call(c.ctx, c.user, protocol.ResultRequest{ID: id, Offset: offset})
 		return string(reply.Data), err
 	}
 	refused(t, errorOf(result(0)), rpc.Invalid, "has no result")
@@ -73,7 +74,7 @@ func TestResultIsKeptForAWhile(t *testing.T) {
 
 	// The history forgets jobs in the order in which they retired, which need not be that in which they ended.
 	c.until("the job has retired", func() bool { return metric(c.masters[0], "history_jobs") == 1 })
-	must(wire.Kill.Call(c.ctx, c.user, c.submit(wire.JobSpec{})))(t)
+	must(protocol.Kill.Call(c.ctx, c.user, c.submit(wire.JobSpec{})))(t)
 	c.awaitFiles()
 	refused(t, errorOf(result(0)), rpc.NotFound, "too old for the history")
 }
@@ -131,7 +132,7 @@ func TestTasksRunWhereTheirFileIs(t *testing.T) {
 			got[fmt.Sprint(task.Groom, " ", task.Local)]++
 		}
 		equal(t, "tasks by groom and locality", got, want)
-		must(wire.Kill.Call(c.ctx, c.user, id))(t)
+		must(protocol.Kill.Call(c.ctx, c.user, id))(t)
 	}
 }
 
@@ -148,7 +149,7 @@ func TestFolderOnTheGroomsIsNeverReadInPart(t *testing.T) {
 	folder := wire.JobSpec{Inputs: inputs("groom://shards")}
 
 	// That is how a groom is restarted without disturbing its jobs.
-	must(wire.Drain.Call(c.ctx, c.admin, wire.DrainRequest{Groom: "g2"}))(t)
+	must(protocol.Drain.Call(c.ctx, c.admin, protocol.DrainRequest{Groom: "g2"}))(t)
 	g2.leave()
 	equal(t, "absent grooms", c.describe().Absent, []string{"g2"})
 	c.awaitReason(c.submit(folder), "groom g2, which is down")
@@ -159,7 +160,7 @@ func TestFolderOnTheGroomsIsNeverReadInPart(t *testing.T) {
 	c.submit(wire.JobSpec{Inputs: inputs("groom://shards/a")})
 	equal(t, "files named one by one", files(), 1)
 	c.awaitReason(c.submit(folder), "groom g2, which is down")
-	must(wire.RemoveGroom.Call(c.ctx, c.admin, "g2"))(t)
+	must(protocol.RemoveGroom.Call(c.ctx, c.admin, "g2"))(t)
 	equal(t, "files once it is removed", files(), 1)
 	equal(t, "absent grooms then", len(c.describe().Absent), 0)
 }
@@ -169,16 +170,16 @@ func TestStatusShowsWhoIsAwaited(t *testing.T) {
 	g1, g2 := c.groom("g1", 1), c.groom("g2", 1)
 	id := c.submit(wire.JobSpec{Tasks: 2})
 	for rank, w := range started(g1, g2).step(7) {
-		task := wire.TaskReport{Rank: rank, Superstep: 7, Phase: "compute", Waiting: rank == 0}
+		task := protocol.TaskReport{Rank: rank, Superstep: 7, Phase: "compute", Waiting: rank == 0}
 		task.Timeline.Add(6, wire.Span{Messages: 5})
-		w.report(func(r *wire.AttemptReport) { r.PID, r.Tasks = 100+rank, []wire.TaskReport{task} })
+		w.report(func(r *protocol.AttemptReport) { r.PID, r.Tasks = 100+rank, []protocol.TaskReport{task} })
 	}
 	s := c.awaitReason(id, "the barrier awaits task 1 on groom g2")
 	equal(t, "phase", s.Phase, "compute")
 	equal(t, "tasks", s.Tasks, []wire.TaskStatus{{Groom: "g1", Superstep: 7, PID: 100}, {Groom: "g2", Superstep: 7, PID: 101, Awaited: true}})
 	equal(t, "the live timeline", c.detail(id).Timelines[1].Spans[6].Messages, 5)
 
-	must(wire.Kill.Call(c.ctx, c.user, id))(t)
+	must(protocol.Kill.Call(c.ctx, c.user, id))(t)
 	equal(t, "the timeline after a kill", c.detail(id).Timelines[1].Spans[6].Messages, 5)
 }
 
@@ -187,12 +188,12 @@ func TestLogsFollowEveryAttemptAndNameWhatIsMissing(t *testing.T) {
 	g1, g2 := c.newGroom("g1", 2).serve().join(), c.newGroom("g2", 1).serve().join()
 	id := c.submit(wire.JobSpec{Tasks: 2})
 	started(g1, g2)
-	logs := must(wire.Logs.Call(c.ctx, c.user, wire.LogsRequest{ID: id}))(t)
+	logs := must(protocol.Logs.Call(c.ctx, c.user, protocol.LogsRequest{ID: id}))(t)
 	equal(t, "pieces", logs.Pieces, []wire.LogPiece{{Groom: "g1", Epoch: 1, Text: "g1 in epoch 1\n"}, {Groom: "g2", Epoch: 1, Text: "g2 in epoch 1\n"}})
 
 	g2.leave()
 	started(g1).succeed(0)
-	logs = must(wire.Logs.Call(c.ctx, c.user, wire.LogsRequest{ID: id, Cursor: logs.Cursor}))(t)
+	logs = must(protocol.Logs.Call(c.ctx, c.user, protocol.LogsRequest{ID: id, Cursor: logs.Cursor}))(t)
 	equal(t, "later pieces", logs.Pieces, []wire.LogPiece{{Groom: "g1", Epoch: 2, Text: "g1 in epoch 2\n"}})
 	equal(t, "missing", logs.Missing, []string{"groom g2, epoch 1: the groom is down"})
 	equal(t, "ended", logs.Ended, true)
@@ -202,12 +203,12 @@ func TestListingHasAllLiveJobsAndTheLatestEnded(t *testing.T) {
 	c := start(t, 1)
 	for i := range 5 {
 		if id := c.submit(wire.JobSpec{Name: fmt.Sprint(i)}); i > 0 && i < 4 {
-			must(wire.Kill.Call(c.ctx, c.user, id))(t)
+			must(protocol.Kill.Call(c.ctx, c.user, id))(t)
 		}
 	}
 	for ended, want := range map[int]string{0: "40", 2: "4320", 100: "43210"} {
 		names := ""
-		for _, s := range must(wire.Jobs.Call(c.ctx, c.user, wire.JobsRequest{Ended: ended}))(t) {
+		for _, s := range must(protocol.Jobs.Call(c.ctx, c.user, protocol.JobsRequest{Ended: ended}))(t) {
 			names += s.Name
 		}
 		equal(t, fmt.Sprintf("jobs with %d ended", ended), names, want)
@@ -244,13 +245,13 @@ func TestEmbeddedMasterLeavesOnlyWhatWasPublished(t *testing.T) {
 	started(g).checkpoint(1)
 	stop()
 	c.awaitFiles("whole.tsv")
-	refused(t, errorOf(wire.Kill.Call(c.ctx, c.user, id)), rpc.Unavailable, "has stopped")
+	refused(t, errorOf(protocol.Kill.Call(c.ctx, c.user, id)), rpc.Unavailable, "has stopped")
 }
 
 func TestTheProgramOfAScriptIsTheScript(t *testing.T) {
 	c := start(t, 1)
 	id := c.submit(wire.JobSpec{
-		Program: wire.Program{Builtin: wire.StreamingProgram}, Settings: []wire.Setting{{Name: wire.ScriptSetting, Value: "kmeans.py"}},
+		Program: wire.Program{Builtin: protocol.StreamingProgram}, Settings: []wire.Setting{{Name: protocol.ScriptSetting, Value: "kmeans.py"}},
 	})
 	equal(t, "program", c.detail(id).Program, "kmeans.py")
 }

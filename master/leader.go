@@ -8,8 +8,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 	"github.com/lockstep-bsp/lockstep/master/internal/state"
 	"github.com/lockstep-bsp/lockstep/master/internal/store"
 	"github.com/lockstep-bsp/lockstep/sync/service"
@@ -177,10 +178,10 @@ func (l *leader) GroomsChanged() {
 	l.planner.wake.ring()
 }
 
-func (m *BSPMaster) liveGrooms() (grooms []wire.GroomAddress) {
+func (m *BSPMaster) liveGrooms() (grooms []protocol.GroomAddress) {
 	m.replica.Read(func(s *state.State) {
 		for _, groom := range s.Grooms() {
-			grooms = append(grooms, wire.GroomAddress{Name: groom.Name, Address: groom.Address})
+			grooms = append(grooms, protocol.GroomAddress{Name: groom.Name, Address: groom.Address})
 		}
 	})
 	return grooms

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/master/internal/state"
 )
 
@@ -34,7 +34,7 @@ type lease struct {
 
 // renew records a report. It returns no bell for one that a later report has overtaken. First is true
 // for an incarnation that this leader had not heard from.
-func (ls *leases) renew(r *wire.GroomReport) (news bell, first bool) {
+func (ls *leases) renew(r *protocol.GroomReport) (news bell, first bool) {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
 	l := ls.get(r.Groom.Name)

@@ -23,10 +23,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/lockstep-bsp/lockstep/bsp/storage/groomfs"
-	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
+	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/groomfs"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/master/internal/replica"
 	"github.com/lockstep-bsp/lockstep/master/internal/scheduler"
 	"github.com/lockstep-bsp/lockstep/master/internal/state"
@@ -79,7 +79,7 @@ func New(c Config) (*BSPMaster, error) {
 	m.masters = rpc.NewPool(c.Credential, creds.Master, callPatience)
 	m.config.Files = maps.Clone(c.Files)
 	m.config.Files["groom"] = groomfs.New(groomfs.Config{
-		Grooms: func(context.Context) ([]wire.GroomAddress, error) { return m.liveGrooms(), nil },
+		Grooms: func(context.Context) ([]protocol.GroomAddress, error) { return m.liveGrooms(), nil },
 		Dial:   m.grooms.Dial,
 	})
 	return m, nil
@@ -216,7 +216,7 @@ func Recover(dir string, self Peer) error {
 	return replica.Recover(dir, self.member())
 }
 
-// Restore is [Recover] from a snapshot that [wire.SaveSnapshot] gave, into a new folder. Jobs that had not
+// Restore is [Recover] from a snapshot that [protocol.SaveSnapshot] gave, into a new folder. Jobs that had not
 // ended when it was saved run again. The cluster that it came from must have stopped for good, since both
 // would take the same folder in the store for their own.
 func Restore(dir string, self Peer, snapshot io.Reader) error {

@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
+	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/master/internal/replica"
 	"github.com/lockstep-bsp/lockstep/master/internal/state"
 )
@@ -20,8 +20,8 @@ const (
 	catchUpPause     = 20 * time.Millisecond
 )
 
-func (m *BSPMaster) describe() wire.MasterInfo {
-	info := wire.MasterInfo{ID: m.self.ID, PID: os.Getpid(), Applied: m.replica.Applied()}
+func (m *BSPMaster) describe() protocol.MasterInfo {
+	info := protocol.MasterInfo{ID: m.self.ID, PID: os.Getpid(), Applied: m.replica.Applied()}
 	if !m.embedded() {
 		info.Serial = m.config.Credential.Serial
 	}
@@ -34,7 +34,7 @@ func (m *BSPMaster) isMember(id string) bool {
 }
 
 // ask describes the master at a member's address, and checks that it is that member.
-func (m *BSPMaster) ask(ctx context.Context, member replica.Member, patience time.Duration) (info wire.MasterInfo, err error) {
+func (m *BSPMaster) ask(ctx context.Context, member replica.Member, patience time.Duration) (info protocol.MasterInfo, err error) {
 	if member == m.self {
 		return m.describe(), nil
 	}
@@ -45,21 +45,21 @@ func (m *BSPMaster) ask(ctx context.Context, member replica.Member, patience tim
 	defer cancel()
 	conn, err := m.masters.Dial(ctx, member.Address)
 	if err == nil {
-		info, err = wire.DescribeMaster.Call(ctx, conn, rpc.None{})
+		info, err = protocol.DescribeMaster.Call(ctx, conn, rpc.None{})
 	}
 	switch {
 	case err != nil:
 		return info, rpc.Errorf(rpc.Failed, "cannot reach master %s at %s: %v", member.ID, member.Address, err)
 	case info.ID != member.ID:
-		return wire.MasterInfo{}, invalid("the master at %s is %s, not %s", member.Address, info.ID, member.ID)
+		return protocol.MasterInfo{}, invalid("the master at %s is %s, not %s", member.Address, info.ID, member.ID)
 	}
 	return info, nil
 }
 
 // survey asks all members at once. The description of one that does not answer is empty.
-func (m *BSPMaster) survey(ctx context.Context, patience time.Duration) ([]replica.Member, []wire.MasterInfo) {
+func (m *BSPMaster) survey(ctx context.Context, patience time.Duration) ([]replica.Member, []protocol.MasterInfo) {
 	members := m.replica.Members()
-	infos := make([]wire.MasterInfo, len(members))
+	infos := make([]protocol.MasterInfo, len(members))
 	var asking sync.WaitGroup
 	for i, member := range members {
 		if member.ID == m.self.ID {
@@ -73,7 +73,7 @@ func (m *BSPMaster) survey(ctx context.Context, patience time.Duration) ([]repli
 
 // addMaster gives a vote only to a master that is up and has the log. Any other would raise the majority
 // without helping to reach it, which stops a small cluster for good.
-func (l *leader) addMaster(ctx context.Context, r wire.MasterAddress) (none rpc.None, err error) {
+func (l *leader) addMaster(ctx context.Context, r protocol.MasterAddress) (none rpc.None, err error) {
 	if err := checkAddress(r.Address); err != nil {
 		return none, invalid("%v", err)
 	}

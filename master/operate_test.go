@@ -12,9 +12,10 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 	"github.com/lockstep-bsp/lockstep/master"
 )
 
@@ -43,7 +44,7 @@ func (c *cluster) addMaster(id string) *node {
 	c.run(n)
 	refused(c, n.Health(), "", "has not been added")
 	c.user, c.admin = c.as(creds.User, "analyst"), c.as(creds.Admin, "operator")
-	must(wire.AddMaster.Call(c.ctx, c.admin, wire.MasterAddress(n.peer())))(c)
+	must(protocol.AddMaster.Call(c.ctx, c.admin, protocol.MasterAddress(n.peer())))(c)
 	return n
 }
 
@@ -82,7 +83,7 @@ func TestEveryMasterIsReplacedWhileAJobRunsAndTheHistoryFollows(t *testing.T) {
 			defer g.mu.Unlock()
 			return slices.Contains(g.masters, added.peer().Address)
 		})
-		must(wire.RemoveMaster.Call(c.ctx, c.admin, old.peer().ID))(t)
+		must(protocol.RemoveMaster.Call(c.ctx, c.admin, old.peer().ID))(t)
 		old.stop()
 		workers.step(int64(i + 1))
 	}
@@ -94,7 +95,7 @@ func TestEveryMasterIsReplacedWhileAJobRunsAndTheHistoryFollows(t *testing.T) {
 func TestMembershipChangesThatWouldStopTheClusterAreRefused(t *testing.T) {
 	c := start(t, 3)
 	add := func(id, address string) error {
-		return errorOf(wire.AddMaster.Call(c.ctx, c.admin, wire.MasterAddress{ID: id, Address: address}))
+		return errorOf(protocol.AddMaster.Call(c.ctx, c.admin, protocol.MasterAddress{ID: id, Address: address}))
 	}
 	down := c.newNode("m4")
 	refused(t, add("m4", down.peer().Address), rpc.Failed, "cannot reach master m4")
@@ -106,37 +107,37 @@ func TestMembershipChangesThatWouldStopTheClusterAreRefused(t *testing.T) {
 	refused(t, add("m4", down.peer().Address), rpc.Invalid, "another cluster")
 
 	c.masters[2].kill()
-	refused(t, errorOf(wire.RemoveMaster.Call(c.ctx, c.admin, "m1")), rpc.Invalid, "1 of 2 masters would be up")
-	equal(t, "removing a stranger", must(wire.RemoveMaster.Call(c.ctx, c.admin, "m9"))(t), false)
-	must(wire.RemoveMaster.Call(c.ctx, c.admin, "m3"))(t)
-	must(wire.RemoveMaster.Call(c.ctx, c.admin, "m2"))(t)
-	refused(t, errorOf(wire.RemoveMaster.Call(c.ctx, c.admin, "m1")), rpc.Invalid, "0 of 0 masters")
+	refused(t, errorOf(protocol.RemoveMaster.Call(c.ctx, c.admin, "m1")), rpc.Invalid, "1 of 2 masters would be up")
+	equal(t, "removing a stranger", must(protocol.RemoveMaster.Call(c.ctx, c.admin, "m9"))(t), false)
+	must(protocol.RemoveMaster.Call(c.ctx, c.admin, "m3"))(t)
+	must(protocol.RemoveMaster.Call(c.ctx, c.admin, "m2"))(t)
+	refused(t, errorOf(protocol.RemoveMaster.Call(c.ctx, c.admin, "m1")), rpc.Invalid, "0 of 0 masters")
 }
 
 func TestDrainedGroomTakesNoNewTasks(t *testing.T) {
 	c := start(t, 1)
 	g1, g2 := c.groom("g1", 4), c.groom("g2", 1)
-	drain := func(r wire.DrainRequest) wire.GroomStatus { return must(wire.Drain.Call(c.ctx, c.admin, r))(t) }
-	refused(t, errorOf(wire.Drain.Call(c.ctx, c.admin, wire.DrainRequest{Groom: "g9"})), rpc.NotFound, "g9")
+	drain := func(r protocol.DrainRequest) wire.GroomStatus { return must(protocol.Drain.Call(c.ctx, c.admin, r))(t) }
+	refused(t, errorOf(protocol.Drain.Call(c.ctx, c.admin, protocol.DrainRequest{Groom: "g9"})), rpc.NotFound, "g9")
 
 	c.submit(wire.JobSpec{MaxAttempts: 1})
 	workers := started(g1).checkpoint(1)
-	equal(t, "slots in use after a gentle drain", drain(wire.DrainRequest{Groom: "g1"}).UsedSlots, 1)
+	equal(t, "slots in use after a gentle drain", drain(protocol.DrainRequest{Groom: "g1"}).UsedSlots, 1)
 	workers.checkpoint(2)
-	equal(t, "slots in use after a drain now", drain(wire.DrainRequest{Groom: "g1", Now: true}).UsedSlots, 0)
+	equal(t, "slots in use after a drain now", drain(protocol.DrainRequest{Groom: "g1", Now: true}).UsedSlots, 0)
 	equal(t, "resumed from", started(g2).succeed(3).ResumedFrom, 2)
 
 	g1.leave()
 	equal(t, "absent grooms", len(c.describe().Absent), 1)
 	g1.restart()
 	c.awaitReason(c.submit(wire.JobSpec{Tasks: 2}), "the live grooms have 1 in all")
-	drain(wire.DrainRequest{Groom: "g1", Undo: true})
+	drain(protocol.DrainRequest{Groom: "g1", Undo: true})
 	started(g1, g2).succeed(0)
 }
 
 func (c *cluster) saveSnapshot() []byte {
-	first := must(wire.SaveSnapshot.Call(c.ctx, c.admin, wire.SnapshotRequest{}))(c)
-	rest := must(wire.SaveSnapshot.Call(c.ctx, c.admin, wire.SnapshotRequest{ID: first.ID, Offset: 10}))(c)
+	first := must(protocol.SaveSnapshot.Call(c.ctx, c.admin, protocol.SnapshotRequest{}))(c)
+	rest := must(protocol.SaveSnapshot.Call(c.ctx, c.admin, protocol.SnapshotRequest{ID: first.ID, Offset: 10}))(c)
 	equal(c, "size", int64(10+len(rest.Data)), first.Size)
 	return append(first.Data[:10], rest.Data...)
 }
@@ -149,7 +150,7 @@ func TestSnapshotRestoresACluster(t *testing.T) {
 	running := c.submit(wire.JobSpec{})
 	workers := started(g).checkpoint(1)
 	saved := c.saveSnapshot()
-	refused(t, errorOf(wire.SaveSnapshot.Call(c.ctx, c.admin, wire.SnapshotRequest{ID: "older"})), rpc.NotFound, "gone")
+	refused(t, errorOf(protocol.SaveSnapshot.Call(c.ctx, c.admin, protocol.SnapshotRequest{ID: "older"})), rpc.NotFound, "gone")
 
 	// The snapshot knows nothing of the second attempt, which must not pass for one of the restored cluster's.
 	workers[0].fail(crash("killed"))
@@ -167,7 +168,7 @@ func TestSnapshotRestoresACluster(t *testing.T) {
 	if s.ID != running || s.ResumedFrom != 1 || s.Epoch <= 2 || metric(n, "term") <= term {
 		t.Errorf("after term %v, term %v ended a job as %+v", term, metric(n, "term"), s)
 	}
-	equal(t, "the earlier result", string(must(wire.Result.Call(c.ctx, c.user, wire.ResultRequest{ID: ended}))(t).Data), "task 0\n")
+	equal(t, "the earlier result", string(must(protocol.Result.Call(c.ctx, c.user, protocol.ResultRequest{ID: ended}))(t).Data), "task 0\n")
 }
 
 func TestRestoredJobDoesNotOverwriteALaterResult(t *testing.T) {

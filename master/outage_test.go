@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/master"
 	"github.com/lockstep-bsp/lockstep/sync/group"
@@ -30,7 +31,9 @@ func (c *cluster) away(part string) (back func()) {
 
 func shortOutage(c *master.Config) { c.Timings.Outage = 20 * time.Millisecond }
 
-func outage(message string) wire.Failure { return wire.Failure{Kind: wire.Outage, Message: message} }
+func outage(message string) protocol.Failure {
+	return protocol.Failure{Kind: protocol.Outage, Message: message}
+}
 
 func TestAnOutageCostsNoAttemptAndNoCheckpoint(t *testing.T) {
 	c := start(t, 1)
@@ -69,7 +72,7 @@ func (workers crew) unproven(superstep int64) crew {
 			Job: string(w.Attempt.Job), Epoch: w.Attempt.Epoch, Barrier: group.Barrier{Superstep: superstep, Kind: group.Save},
 			Parts: []group.Part{{Unproven: true, Needs: []group.Name{{Epoch: w.Attempt.Epoch, Superstep: 1}}}},
 		}
-		return errors.Join(w.save(superstep), errorOf(wire.Arrive.Call(w.g.c.ctx, w.g.master, a)))
+		return errors.Join(w.save(superstep), errorOf(protocol.Arrive.Call(w.g.c.ctx, w.g.master, a)))
 	})
 }
 
@@ -87,7 +90,7 @@ func TestAProgramThatDoesNotRepeatItselfStartsAgainAndSaysWhy(t *testing.T) {
 	w := started(g)[0]
 	equal(t, "resumed from, and checked at", [3]int64{c.status(id).ResumedFrom, w.Resume.Superstep, w.Check.Superstep}, [3]int64{4, 4, 6})
 
-	w.fail(wire.Failure{Kind: wire.Diverged, Message: "it differed in its state"})
+	w.fail(protocol.Failure{Kind: protocol.Diverged, Message: "it differed in its state"})
 	workers = started(g)
 	equal(t, "the checkpoint", workers[0].Resume, nil)
 	equal(t, "how often it takes more", workers[0].Spec.CheckpointEvery, wire.NoCheckpoints)

@@ -12,9 +12,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 	"github.com/lockstep-bsp/lockstep/master/internal/state"
 )
 
@@ -60,7 +61,7 @@ func (l *leader) kill(ctx context.Context, id wire.JobID) (wire.JobStatus, error
 	return l.statusOf(ctx, id)
 }
 
-func (l *leader) setPriority(ctx context.Context, r wire.PriorityRequest) (wire.JobStatus, error) {
+func (l *leader) setPriority(ctx context.Context, r protocol.PriorityRequest) (wire.JobStatus, error) {
 	if err := checkPriority(r.Priority); err != nil {
 		return wire.JobStatus{}, err
 	}
@@ -85,7 +86,7 @@ func (l *leader) statusOf(ctx context.Context, id wire.JobID) (wire.JobStatus, e
 	return l.status(ctx, job), nil
 }
 
-func (l *leader) result(ctx context.Context, r wire.ResultRequest) (reply wire.ResultReply, err error) {
+func (l *leader) result(ctx context.Context, r protocol.ResultRequest) (reply protocol.ResultReply, err error) {
 	job, err := l.findOwn(ctx, r.ID)
 	switch {
 	case err != nil:
@@ -119,23 +120,23 @@ func (l *leader) result(ctx context.Context, r wire.ResultRequest) (reply wire.R
 
 // workerLog is the next piece of one worker's log.
 type workerLog struct {
-	attempt wire.AttemptID
+	attempt protocol.AttemptID
 	groom   string
-	chunk   wire.LogChunk
+	chunk   protocol.LogChunk
 	err     error
 }
 
 func (w *workerLog) key() string { return fmt.Sprintf("%d/%s", w.attempt.Epoch, w.groom) }
 
-func (l *leader) logs(ctx context.Context, r wire.LogsRequest) (wire.LogsReply, error) {
+func (l *leader) logs(ctx context.Context, r protocol.LogsRequest) (protocol.LogsReply, error) {
 	job, err := l.findOwn(ctx, r.ID)
 	if err != nil {
-		return wire.LogsReply{}, err
+		return protocol.LogsReply{}, err
 	}
 	var logs []workerLog
 	for _, a := range job.Attempts {
 		for _, groom := range a.Grooms {
-			logs = append(logs, workerLog{attempt: wire.AttemptID{Job: job.ID, Epoch: a.Epoch}, groom: groom})
+			logs = append(logs, workerLog{attempt: protocol.AttemptID{Job: job.ID, Epoch: a.Epoch}, groom: groom})
 		}
 	}
 	var size atomic.Int64
@@ -144,14 +145,14 @@ func (l *leader) logs(ctx context.Context, r wire.LogsRequest) (wire.LogsReply, 
 	for i := 0; i < len(logs) && size.Load() < pieceSize; i++ {
 		w := &logs[i]
 		reads.Go(func() error {
-			w.chunk, w.err = l.readLog(ctx, w.groom, wire.LogRequest{Attempt: w.attempt, Offset: r.Cursor[w.key()]})
+			w.chunk, w.err = l.readLog(ctx, w.groom, protocol.LogRequest{Attempt: w.attempt, Offset: r.Cursor[w.key()]})
 			size.Add(int64(len(w.chunk.Data)))
 			return nil
 		})
 	}
 	_ = reads.Wait() // Each log keeps its own error.
 
-	reply := wire.LogsReply{Ended: job.State.Ended(), Cursor: map[string]int64{}}
+	reply := protocol.LogsReply{Ended: job.State.Ended(), Cursor: map[string]int64{}}
 	maps.Copy(reply.Cursor, r.Cursor)
 	for _, w := range logs {
 		switch {
@@ -165,19 +166,19 @@ func (l *leader) logs(ctx context.Context, r wire.LogsRequest) (wire.LogsReply, 
 	return reply, context.Cause(ctx)
 }
 
-func (l *leader) readLog(ctx context.Context, name string, r wire.LogRequest) (wire.LogChunk, error) {
+func (l *leader) readLog(ctx context.Context, name string, r protocol.LogRequest) (protocol.LogChunk, error) {
 	var groom state.Groom
 	var live bool
 	l.replica.Read(func(s *state.State) { groom, live = s.Groom(name) })
 	switch {
 	case l.embedded():
-		return wire.LogChunk{}, nil // Its groom prints them itself.
+		return protocol.LogChunk{}, nil // Its groom prints them itself.
 	case !live:
-		return wire.LogChunk{}, errors.New("the groom is down")
+		return protocol.LogChunk{}, errors.New("the groom is down")
 	}
 	conn, err := l.grooms.Dial(ctx, groom.Address)
 	if err != nil {
-		return wire.LogChunk{}, err
+		return protocol.LogChunk{}, err
 	}
-	return wire.ReadLog.Call(ctx, conn, r)
+	return protocol.ReadLog.Call(ctx, conn, r)
 }

@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
 	"github.com/lockstep-bsp/lockstep/master"
 )
 

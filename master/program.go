@@ -4,13 +4,14 @@ import (
 	"fmt"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/algo"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
 // checkProgram refuses a built-in that does not exist, or a setting that it would not heed. Any other program
 // gives its settings their meaning itself.
 func checkProgram(spec *wire.JobSpec) error {
-	if !spec.Program.IsAlgorithm() {
+	if !protocol.IsAlgorithm(spec.Program) {
 		return nil
 	}
 	job, err := algo.Find(spec.Program.Builtin)

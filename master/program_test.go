@@ -3,8 +3,8 @@ package master_test
 import (
 	"testing"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 )
 
 func TestAMisspeltProgramOrSettingIsRefusedAtSubmit(t *testing.T) {

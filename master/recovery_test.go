@@ -8,8 +8,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 	"github.com/lockstep-bsp/lockstep/master"
 	"github.com/lockstep-bsp/lockstep/sync/group"
 )
@@ -23,7 +24,9 @@ func charges(d wire.JobDetail) (charged []bool) {
 	return charged
 }
 
-func crash(message string) wire.Failure { return wire.Failure{Kind: wire.Crash, Message: message} }
+func crash(message string) protocol.Failure {
+	return protocol.Failure{Kind: protocol.Crash, Message: message}
+}
 
 func TestLostGroomRollsItsJobBackAndIsFencedWhenItReturns(t *testing.T) {
 	c := start(t, 1, shortLease)
@@ -33,9 +36,9 @@ func TestLostGroomRollsItsJobBackAndIsFencedWhenItReturns(t *testing.T) {
 
 	// The survivor sees the broken link long before the lease runs out, but it is only a victim.
 	g2.silence()
-	first[0].fail(wire.Failure{Kind: wire.Link, Peer: "g2", Message: "connection reset"})
+	first[0].fail(protocol.Failure{Kind: protocol.Link, Peer: "g2", Message: "connection reset"})
 	second := started(g1)
-	equal(t, "the stop", g1.stopped(), wire.Stop{Attempt: first[0].Attempt})
+	equal(t, "the stop", g1.stopped(), protocol.Stop{Attempt: first[0].Attempt})
 	equal(t, "the checkpoint", *second[0].Resume, group.Checkpoint{Epoch: 1, Superstep: 3, Parts: []group.Part{{Task: 0}, {Task: 1}}})
 
 	if err := first[1].arrive(6, group.Save); !errors.Is(err, group.ErrFenced) {
@@ -44,7 +47,7 @@ func TestLostGroomRollsItsJobBackAndIsFencedWhenItReturns(t *testing.T) {
 	if err := first[1].finish(6); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("late output got %v", err)
 	}
-	equal(t, "the stop on its return", g2.join().stopped(), wire.Stop{Attempt: first[1].Attempt})
+	equal(t, "the stop on its return", g2.join().stopped(), protocol.Stop{Attempt: first[1].Attempt})
 
 	s := second.succeed(6)
 	equal(t, "epoch and superstep resumed from", [2]int64{int64(s.Epoch), s.ResumedFrom}, [2]int64{2, 3})
@@ -80,7 +83,7 @@ func TestGroomThatRestartsWithinItsLeaseLosesItsTasks(t *testing.T) {
 	started(g)
 	old := g.info
 	g.restart()
-	refused(t, errorOf(wire.Heartbeat.Call(c.ctx, g.master, wire.GroomReport{Groom: old, Sequence: 999})), rpc.Denied, "a later process is live")
+	refused(t, errorOf(protocol.Heartbeat.Call(c.ctx, g.master, protocol.GroomReport{Groom: old, Sequence: 999})), rpc.Denied, "a later process is live")
 	equal(t, "first cause", started(g).succeed(0).FirstCause, "groom g1 restarted")
 }
 
@@ -126,7 +129,7 @@ func TestLeavingGroomCostsNoAttempt(t *testing.T) {
 	g1.silence()
 	overtaken := g1.report(func() {})
 	g1.leave()
-	must(wire.Heartbeat.Call(c.ctx, g1.master, overtaken))(t)
+	must(protocol.Heartbeat.Call(c.ctx, g1.master, overtaken))(t)
 	equal(t, "grooms after an overtaken heartbeat", len(c.describe().Grooms), 0)
 	equal(t, "first cause", started(c.groom("g2", 1)).succeed(0).FirstCause, "")
 	equal(t, "charges", charges(c.detail(id)), []bool{false, false})
@@ -168,17 +171,17 @@ func TestBrokenLinkIsPlacedDifferently(t *testing.T) {
 	g1, g2, g3 := c.groom("g1", 1), c.groom("g2", 1), c.groom("g3", 1)
 	c.submit(wire.JobSpec{Tasks: 2})
 	// It is g1 that is cut off, but the first report cannot show that.
-	started(g1, g2)[0].fail(wire.Failure{Kind: wire.Link, Peer: "g2", Message: "no route to g2"})
-	started(g1, g3)[0].fail(wire.Failure{Kind: wire.Link, Peer: "g3", Message: "no route to g3"})
+	started(g1, g2)[0].fail(protocol.Failure{Kind: protocol.Link, Peer: "g2", Message: "no route to g2"})
+	started(g1, g3)[0].fail(protocol.Failure{Kind: protocol.Link, Peer: "g3", Message: "no route to g3"})
 	equal(t, "first cause", started(g2, g3).succeed(0).FirstCause, "on groom g1: no route to g2")
 }
 
 func TestStrayAttemptsAreStopped(t *testing.T) {
 	c := start(t, 1)
 	g := c.groom("g1", 1)
-	stray := func(id wire.JobID) wire.Stop {
+	stray := func(id wire.JobID) protocol.Stop {
 		g.change(func() {
-			g.attempts = append(g.attempts, wire.AttemptReport{Attempt: wire.AttemptID{Job: id, Epoch: 1}})
+			g.attempts = append(g.attempts, protocol.AttemptReport{Attempt: protocol.AttemptID{Job: id, Epoch: 1}})
 		})
 		return g.stopped()
 	}
@@ -211,8 +214,8 @@ func TestFatalFailureIsNotRetried(t *testing.T) {
 	g1, g2 := c.groom("g1", 1), c.groom("g2", 1)
 	id := c.submit(wire.JobSpec{Tasks: 2, Output: c.path("out")})
 	workers := started(g1, g2).checkpoint(1)
-	workers[0].fail(wire.Failure{Kind: wire.Link, Peer: "g2", Message: "connection reset"})
-	workers[1].fail(wire.Failure{Kind: wire.Fatal, Message: "edges.txt:7: a negative weight", Stack: "goroutine 1"})
+	workers[0].fail(protocol.Failure{Kind: protocol.Link, Peer: "g2", Message: "connection reset"})
+	workers[1].fail(protocol.Failure{Kind: protocol.Fatal, Message: "edges.txt:7: a negative weight", Stack: "goroutine 1"})
 	s := c.await(id, wire.JobFailed)
 	equal(t, "error, stack and epoch", fmt.Sprint(s.Error, "|", s.Stack, "|", s.Epoch), "edges.txt:7: a negative weight|goroutine 1|1")
 	equal(t, "discarded", g1.stopped().Discard, true)
@@ -226,7 +229,7 @@ func TestProgramThatAlwaysPanicsHasBoundedAttempts(t *testing.T) {
 	id := c.submit(wire.JobSpec{MaxAttempts: 3})
 	for i := range 3 {
 		// Saving the same superstep again is no progress.
-		started(g).checkpoint(2)[0].fail(wire.Failure{Kind: wire.Crash, Message: fmt.Sprint("panic ", i), Stack: fmt.Sprint("stack ", i)})
+		started(g).checkpoint(2)[0].fail(protocol.Failure{Kind: protocol.Crash, Message: fmt.Sprint("panic ", i), Stack: fmt.Sprint("stack ", i)})
 	}
 	s := c.await(id, wire.JobFailed)
 	equal(t, "error", s.Error, "gave up after 3 attempts: on groom g1: panic 0; the last attempt: on groom g1: panic 2")
@@ -273,7 +276,7 @@ func TestCorruptCheckpointGivesWayToTheOlderAndThenToTheInput(t *testing.T) {
 	for _, superstep := range []int64{2, 1} {
 		w := started(g)[0]
 		equal(t, "the superstep to resume from", w.Resume.Superstep, superstep)
-		w.fail(wire.Failure{Kind: wire.BadCheckpoint, Message: "wrong checksum"})
+		w.fail(protocol.Failure{Kind: protocol.BadCheckpoint, Message: "wrong checksum"})
 	}
 	last := started(g)
 	equal(t, "the last checkpoint", last[0].Resume, nil)

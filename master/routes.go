@@ -3,36 +3,36 @@ package master
 import (
 	"context"
 
-	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 )
 
 // route lists every call that a master answers. Package wire says which roles may make each.
 func (m *BSPMaster) route() {
 	m.mux.Guard = m.replica.CheckRevoked
-	wire.DescribeMaster.Handle(m.mux, func(context.Context, rpc.None) (wire.MasterInfo, error) { return m.describe(), nil })
+	protocol.DescribeMaster.Handle(m.mux, func(context.Context, rpc.None) (protocol.MasterInfo, error) { return m.describe(), nil })
 
-	lead(m, wire.Stage, (*leader).stage)
-	lead(m, wire.Submit, (*leader).submit)
-	lead(m, wire.Kill, (*leader).kill)
-	lead(m, wire.SetPriority, (*leader).setPriority)
-	lead(m, wire.Job, (*leader).job)
-	lead(m, wire.Jobs, (*leader).jobs)
-	lead(m, wire.Detail, (*leader).detail)
-	lead(m, wire.Logs, (*leader).logs)
-	lead(m, wire.Result, (*leader).result)
-	lead(m, wire.Cluster, (*leader).cluster)
+	lead(m, protocol.Stage, (*leader).stage)
+	lead(m, protocol.Submit, (*leader).submit)
+	lead(m, protocol.Kill, (*leader).kill)
+	lead(m, protocol.SetPriority, (*leader).setPriority)
+	lead(m, protocol.Job, (*leader).job)
+	lead(m, protocol.Jobs, (*leader).jobs)
+	lead(m, protocol.Detail, (*leader).detail)
+	lead(m, protocol.Logs, (*leader).logs)
+	lead(m, protocol.Result, (*leader).result)
+	lead(m, protocol.Cluster, (*leader).cluster)
 
-	lead(m, wire.Heartbeat, (*leader).heartbeat)
-	lead(m, wire.Arrive, (*leader).arrive)
-	lead(m, wire.LiveGrooms, func(*leader, context.Context, rpc.None) ([]wire.GroomAddress, error) { return m.liveGrooms(), nil })
+	lead(m, protocol.Heartbeat, (*leader).heartbeat)
+	lead(m, protocol.Arrive, (*leader).arrive)
+	lead(m, protocol.LiveGrooms, func(*leader, context.Context, rpc.None) ([]protocol.GroomAddress, error) { return m.liveGrooms(), nil })
 
-	lead(m, wire.AddMaster, (*leader).addMaster)
-	lead(m, wire.RemoveMaster, (*leader).removeMaster)
-	lead(m, wire.Drain, (*leader).drain)
-	lead(m, wire.RemoveGroom, (*leader).removeGroom)
-	lead(m, wire.Revoke, (*leader).revoke)
-	lead(m, wire.SaveSnapshot, (*leader).saveSnapshot)
+	lead(m, protocol.AddMaster, (*leader).addMaster)
+	lead(m, protocol.RemoveMaster, (*leader).removeMaster)
+	lead(m, protocol.Drain, (*leader).drain)
+	lead(m, protocol.RemoveGroom, (*leader).removeGroom)
+	lead(m, protocol.Revoke, (*leader).revoke)
+	lead(m, protocol.SaveSnapshot, (*leader).saveSnapshot)
 }
 
 // lead serves a method on the leader. The handler's context also ends with the term, and an error is then

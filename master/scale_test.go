@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/sync/group"
 )
@@ -108,7 +109,7 @@ func scale(b *testing.B, size int) (got costs) {
 		}
 	})
 	b.ReportMetric(end.Ended/took.Seconds(), "jobs/s")
-	listing := must(wire.Jobs.Call(c.ctx, c.user, wire.JobsRequest{Ended: jobs}))(b)
+	listing := must(protocol.Jobs.Call(c.ctx, c.user, protocol.JobsRequest{Ended: jobs}))(b)
 	if want := jobs + 1 + samples; len(listing) != want || leader.usage().Term != term {
 		b.Fatalf("%d of %d jobs are left, and term %v became %v", len(listing), want, term, leader.usage().Term)
 	}

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/master/internal/attempt"
 	"github.com/lockstep-bsp/lockstep/master/internal/scheduler"
@@ -18,7 +19,7 @@ type planner struct {
 	// waits is that of the latest plan.
 	waits atomic.Pointer[map[wire.JobID]scheduler.Wait]
 	// rested gives the end of the backoff after an attempt, and hopeless the time since which a job has been so.
-	rested   map[wire.AttemptID]time.Time
+	rested   map[protocol.AttemptID]time.Time
 	hopeless map[wire.JobID]time.Time
 }
 
@@ -51,7 +52,7 @@ func (l *leader) schedule() {
 // rest marks the jobs that are in a backoff, and returns when each ends.
 func (p *planner) rest(view *scheduler.View, t *Timings) (ends []time.Time) {
 	view.Resting = map[wire.JobID]bool{}
-	rested := map[wire.AttemptID]time.Time{}
+	rested := map[protocol.AttemptID]time.Time{}
 	for _, line := range view.Lines {
 		for _, job := range line {
 			if !job.Recovering() {

@@ -8,8 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 	"github.com/lockstep-bsp/lockstep/master/internal/attempt"
 	"github.com/lockstep-bsp/lockstep/master/internal/state"
 )
@@ -32,7 +33,7 @@ func (l *leader) find(ctx context.Context, id wire.JobID) (*state.Job, error) {
 	return nil, rpc.Errorf(rpc.NotFound, "there is no job %.80q, or it is too old for the history", id)
 }
 
-func (l *leader) job(ctx context.Context, r wire.JobRequest) (reply wire.JobReply, err error) {
+func (l *leader) job(ctx context.Context, r protocol.JobRequest) (reply protocol.JobReply, err error) {
 	confirm := l.replica.Barrier
 	if r.Watch {
 		held, cancel := context.WithTimeout(ctx, watchInterval)
@@ -59,10 +60,10 @@ func (l *leader) job(ctx context.Context, r wire.JobRequest) (reply wire.JobRepl
 			return reply, err
 		}
 	}
-	return wire.JobReply{Status: l.status(ctx, job), Masters: l.masterAddresses()}, nil
+	return protocol.JobReply{Status: l.status(ctx, job), Masters: l.masterAddresses()}, nil
 }
 
-func (l *leader) jobs(ctx context.Context, r wire.JobsRequest) ([]wire.JobStatus, error) {
+func (l *leader) jobs(ctx context.Context, r protocol.JobsRequest) ([]wire.JobStatus, error) {
 	if err := l.replica.Verify(ctx); err != nil {
 		return nil, err
 	}
@@ -92,7 +93,7 @@ func (l *leader) jobs(ctx context.Context, r wire.JobsRequest) ([]wire.JobStatus
 	for i, job := range jobs {
 		s := l.status(ctx, job)
 		s.Tasks, s.Counters, s.Summary, s.Stack = []wire.TaskStatus{}, nil, nil, ""
-		s.Error, s.FirstCause = wire.Clip(s.Error, listedText), wire.Clip(s.FirstCause, listedText)
+		s.Error, s.FirstCause = protocol.Clip(s.Error, listedText), protocol.Clip(s.FirstCause, listedText)
 		listing[i] = s
 	}
 	return listing, nil
@@ -114,7 +115,7 @@ func (l *leader) detail(ctx context.Context, id wire.JobID) (wire.JobDetail, err
 		d.Program = executable.Name
 	}
 	for _, s := range job.Spec.Settings {
-		if job.Spec.Program.Builtin == wire.StreamingProgram && s.Name == wire.ScriptSetting {
+		if job.Spec.Program.Builtin == protocol.StreamingProgram && s.Name == protocol.ScriptSetting {
 			d.Program = s.Value
 		}
 	}
@@ -168,7 +169,7 @@ func (l *leader) status(ctx context.Context, job *state.Job) wire.JobStatus {
 	case job.State == wire.Running:
 		s.Phase, s.Reason = "write", "its output is being published"
 		if d := l.drivers.find(job.ID); d != nil && d.unpublished.Load() != nil {
-			s.Reason = fmt.Sprintf("%s%v", wire.AwaitsFiles, *d.unpublished.Load())
+			s.Reason = fmt.Sprintf("%s%v", protocol.AwaitsFiles, *d.unpublished.Load())
 		}
 	}
 	if progress != nil {
@@ -181,11 +182,11 @@ func (l *leader) status(ctx context.Context, job *state.Job) wire.JobStatus {
 }
 
 // describeTasks fills in how far a running job's tasks are, and whom they wait for.
-func describeTasks(s *wire.JobStatus, job *state.Job, workers []attempt.Worker, tasks []*wire.TaskReport) {
+func describeTasks(s *wire.JobStatus, job *state.Job, workers []attempt.Worker, tasks []*protocol.TaskReport) {
 	if !job.Launched() {
 		s.Reason = "its workers are starting"
 	}
-	anyWaiting := slices.ContainsFunc(tasks, func(t *wire.TaskReport) bool { return t != nil && t.Waiting })
+	anyWaiting := slices.ContainsFunc(tasks, func(t *protocol.TaskReport) bool { return t != nil && t.Waiting })
 	var awaited []string
 	for rank, task := range tasks {
 		if workers != nil {

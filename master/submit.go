@@ -12,11 +12,13 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/pack"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
+	"github.com/lockstep-bsp/lockstep/bsp/private/symlink"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/pack"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 	"github.com/lockstep-bsp/lockstep/master/internal/state"
 	"github.com/lockstep-bsp/lockstep/master/internal/store"
 )
@@ -29,15 +31,15 @@ const (
 	maxSpecBytes = 256 << 20
 )
 
-func (l *leader) stage(ctx context.Context, r wire.StageRequest) (wire.StageReply, error) {
+func (l *leader) stage(ctx context.Context, r protocol.StageRequest) (protocol.StageReply, error) {
 	caller := rpc.From(ctx)
 	if !slices.ContainsFunc(l.config.Queues, func(q Queue) bool { return q.admits(caller) }) {
-		return wire.StageReply{}, rpc.Errorf(rpc.Denied, "%v may not submit to any queue", caller)
+		return protocol.StageReply{}, rpc.Errorf(rpc.Denied, "%v may not submit to any queue", caller)
 	}
 	return l.store.Put(ctx, caller.Name, r)
 }
 
-func (l *leader) submit(ctx context.Context, r wire.SubmitRequest) (wire.JobID, error) {
+func (l *leader) submit(ctx context.Context, r protocol.SubmitRequest) (wire.JobID, error) {
 	if r.RequestID == "" {
 		return "", invalid("the request has no ID")
 	}
@@ -201,10 +203,10 @@ func (l *leader) resolveOutput(ctx context.Context, id wire.JobID, url string) (
 	}
 	var resolved string
 	err := l.resolving.do(ctx, l.config.Timings.FileTimeout, func(context.Context) error {
-		if resolved = storage.Resolve(url); !strings.Contains(resolved, storage.Base(l.store.Root)) {
+		if resolved = symlink.Resolve(url); !strings.Contains(resolved, storage.Base(l.store.Root)) {
 			return nil // The store is not asked, since it may be away.
 		}
-		return checkOutside(storage.Resolve(l.store.Root), resolved)
+		return checkOutside(symlink.Resolve(l.store.Root), resolved)
 	})
 	if errors.Is(err, errHung) {
 		err = fmt.Errorf("output %s: %w", url, err)

@@ -9,25 +9,26 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 	"github.com/lockstep-bsp/lockstep/master"
 )
 
 func TestRepeatedSubmitReturnsTheSameJob(t *testing.T) {
 	c := start(t, 3)
-	request := wire.SubmitRequest{RequestID: "once", Spec: wire.JobSpec{Program: wire.Program{Builtin: "wcc"}, Output: c.path("out")}}
-	id := must(wire.Submit.Call(c.ctx, c.user, request))(t)
-	equal(t, "at once", must(wire.Submit.Call(c.ctx, c.user, request))(t), id)
+	request := protocol.SubmitRequest{RequestID: "once", Spec: wire.JobSpec{Program: wire.Program{Builtin: "wcc"}, Output: c.path("out")}}
+	id := must(protocol.Submit.Call(c.ctx, c.user, request))(t)
+	equal(t, "at once", must(protocol.Submit.Call(c.ctx, c.user, request))(t), id)
 	c.leader().kill()
-	equal(t, "to the next leader", must(wire.Submit.Call(c.ctx, c.user, request))(t), id)
-	must(wire.Kill.Call(c.ctx, c.user, id))(t)
+	equal(t, "to the next leader", must(protocol.Submit.Call(c.ctx, c.user, request))(t), id)
+	must(protocol.Kill.Call(c.ctx, c.user, id))(t)
 	c.until("the job is in the history", func() bool { return metric(c.leader(), "history_jobs") == 1 })
-	equal(t, "after it has ended", must(wire.Submit.Call(c.ctx, c.user, request))(t), id)
-	equal(t, "jobs", len(must(wire.Jobs.Call(c.ctx, c.user, wire.JobsRequest{Ended: 9}))(t)), 1)
+	equal(t, "after it has ended", must(protocol.Submit.Call(c.ctx, c.user, request))(t), id)
+	equal(t, "jobs", len(must(protocol.Jobs.Call(c.ctx, c.user, protocol.JobsRequest{Ended: 9}))(t)), 1)
 
-	if other := must(wire.Submit.Call(c.ctx, c.as(creds.User, "auditor"), request))(t); other == id {
+	if other := must(protocol.Submit.Call(c.ctx, c.as(creds.User, "auditor"), request))(t); other == id {
 		t.Error("another user's request of the same ID got this user's job")
 	}
 }
@@ -75,7 +76,7 @@ func TestWaitQueueIsBounded(t *testing.T) {
 	first := c.submit(wire.JobSpec{})
 	c.submit(wire.JobSpec{})
 	refused(t, errorOf(trySubmit(c.ctx, c.user, wire.JobSpec{})), rpc.Failed, "limit of 2 jobs")
-	must(wire.Kill.Call(c.ctx, c.user, first))(t)
+	must(protocol.Kill.Call(c.ctx, c.user, first))(t)
 	c.submit(wire.JobSpec{})
 }
 
@@ -86,27 +87,27 @@ func TestSecondJobForOneOutputIsRefused(t *testing.T) {
 		refused(t, errorOf(trySubmit(c.ctx, c.user, wire.JobSpec{Output: c.path("") + "/" + output, Overwrite: true})), rpc.Exists, says, string(first))
 	}
 	c.submit(wire.JobSpec{Output: c.path("a/bc")})
-	must(wire.Kill.Call(c.ctx, c.user, first))(t)
+	must(protocol.Kill.Call(c.ctx, c.user, first))(t)
 	c.submit(wire.JobSpec{Output: c.path("a/b")})
 }
 
-func (c *cluster) stage(a wire.Artifact, offset int64, data string) (wire.StageReply, error) {
-	return wire.Stage.Call(c.ctx, c.user, wire.StageRequest{Bulk: rpc.Bulk{Data: []byte(data)}, Artifact: a, Offset: offset})
+func (c *cluster) stage(a wire.Artifact, offset int64, data string) (protocol.StageReply, error) {
+	return protocol.Stage.Call(c.ctx, c.user, protocol.StageRequest{Bulk: rpc.Bulk{Data: []byte(data)}, Artifact: a, Offset: offset})
 }
 
 func TestStagingGoesByPiecesAndStartsAgainWithANewLeader(t *testing.T) {
 	c := start(t, 1)
 	a := artifact("program", "abcdef")
-	equal(t, "a question", must(c.stage(a, 0, ""))(t), wire.StageReply{})
-	equal(t, "a piece", must(c.stage(a, 0, "abc"))(t), wire.StageReply{Next: 3})
-	equal(t, "its repeat", must(c.stage(a, 0, "abc"))(t), wire.StageReply{Next: 3})
+	equal(t, "a question", must(c.stage(a, 0, ""))(t), protocol.StageReply{})
+	equal(t, "a piece", must(c.stage(a, 0, "abc"))(t), protocol.StageReply{Next: 3})
+	equal(t, "its repeat", must(c.stage(a, 0, "abc"))(t), protocol.StageReply{Next: 3})
 
 	c.masters[0].kill()
 	c.run(c.masters[0])
-	equal(t, "the next piece, to a new leader", must(c.stage(a, 3, "def"))(t), wire.StageReply{})
+	equal(t, "the next piece, to a new leader", must(c.stage(a, 3, "def"))(t), protocol.StageReply{})
 	refused(t, errorOf(c.stage(a, 0, "abcdeX")), rpc.Invalid, "does not match its digest")
 	refused(t, errorOf(c.stage(a, 0, "abcdefg")), rpc.Invalid, "longer than the 6 bytes declared")
-	equal(t, "all of it", must(c.stage(a, 0, "abcdef"))(t), wire.StageReply{Done: true, Next: 6})
+	equal(t, "all of it", must(c.stage(a, 0, "abcdef"))(t), protocol.StageReply{Done: true, Next: 6})
 	equal(t, "a later question", must(c.stage(a, 0, ""))(t).Done, true)
 	empty := artifact("empty", "")
 	equal(t, "an empty file", must(c.stage(empty, 0, ""))(t).Done, true)

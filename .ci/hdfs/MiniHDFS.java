@@ -35,7 +35,7 @@ public class MiniHDFS {
     startSteady(new File(args[0], "steady"), Integer.parseInt(args[1]));
     System.out.println("HDFS is ready");
 
-    // One connection at a time owns the fragile cluster. See bsp/storage/hdfsfs/hdfstest for the other end.
+    // One connection at a time owns the fragile cluster. See cmd/bspctl/internal/hdfsfs/hdfstest for the other end.
     for (Fragile fragile = null; ; ) {
       try (Socket test = control.accept()) {
         PrintStream out = new PrintStream(test.getOutputStream(), true);

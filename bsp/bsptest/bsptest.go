@@ -18,6 +18,7 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/solo"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/sync/group"
@@ -86,7 +87,7 @@ func attempt(ctx context.Context, run func(*bsp.Peer) error, j *solo.Job) (Resul
 	program := worker.Program{Run: func(t *worker.Task) error { return run((*bsp.Peer)(t)) }, Random: true}
 	const outputFolder = "/output"
 	reports, err := j.Attempt(ctx, program, outputFolder)
-	if failure, ok := errors.AsType[*wire.Failure](err); ok && failure.Stack != "" {
+	if failure, ok := errors.AsType[*protocol.Failure](err); ok && failure.Stack != "" {
 		err = fmt.Errorf("%w\n%s", err, failure.Stack)
 	}
 	if err != nil {

@@ -10,9 +10,10 @@ import (
 	"errors"
 	"time"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 )
 
 // How long a call looks for a leader: briefly if no master answers, and through several elections if one does.
@@ -101,34 +102,34 @@ func (s search) Call(ctx context.Context, method string, request rpc.Message) (r
 
 // Status returns a job's status.
 func (c *Client) Status(ctx context.Context, id wire.JobID) (wire.JobStatus, error) {
-	reply, err := wire.Job.Call(ctx, c, wire.JobRequest{ID: id})
+	reply, err := protocol.Job.Call(ctx, c, protocol.JobRequest{ID: id})
 	return reply.Status, err
 }
 
 // Jobs lists every job that has not ended and the latest few that have, newest first.
 // It leaves out their tasks, counters and summaries.
 func (c *Client) Jobs(ctx context.Context, ended int) ([]wire.JobStatus, error) {
-	return wire.Jobs.Call(ctx, c, wire.JobsRequest{Ended: ended})
+	return protocol.Jobs.Call(ctx, c, protocol.JobsRequest{Ended: ended})
 }
 
 // Kill ends a job and returns its status. A job that had already ended keeps its state.
 func (c *Client) Kill(ctx context.Context, id wire.JobID) (wire.JobStatus, error) {
-	return wire.Kill.Call(ctx, c, id)
+	return protocol.Kill.Call(ctx, c, id)
 }
 
 // SetPriority changes the priority of a job that has not ended.
 func (c *Client) SetPriority(ctx context.Context, id wire.JobID, priority wire.Priority) (wire.JobStatus, error) {
-	return wire.SetPriority.Call(ctx, c, wire.PriorityRequest{ID: id, Priority: priority})
+	return protocol.SetPriority.Call(ctx, c, protocol.PriorityRequest{ID: id, Priority: priority})
 }
 
 // Detail returns a job's events, attempts and timelines, along with its status.
 func (c *Client) Detail(ctx context.Context, id wire.JobID) (wire.JobDetail, error) {
-	return wire.Detail.Call(ctx, c, id)
+	return protocol.Detail.Call(ctx, c, id)
 }
 
 // Cluster describes the masters, the live grooms and the queues.
 func (c *Client) Cluster(ctx context.Context) (wire.ClusterStatus, error) {
-	status, err := wire.Cluster.Call(ctx, c, rpc.None{})
+	status, err := protocol.Cluster.Call(ctx, c, rpc.None{})
 	if c.leader != nil { // so that a client that goes on asking outlives the masters in its profile
 		var addresses []string
 		for _, m := range status.Masters {

@@ -18,10 +18,11 @@ import (
 	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/client"
+	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 )
 
 func must[T any](value T, err error) T {
@@ -63,8 +64,8 @@ func inProcess(mux *rpc.Mux) *client.Client {
 }
 
 func TestSubmitRepeatsOneRequest(t *testing.T) {
-	mux, requests := rpc.NewMux(), make(chan wire.SubmitRequest, 3)
-	wire.Submit.Handle(mux, func(_ context.Context, r wire.SubmitRequest) (wire.JobID, error) {
+	mux, requests := rpc.NewMux(), make(chan protocol.SubmitRequest, 3)
+	protocol.Submit.Handle(mux, func(_ context.Context, r protocol.SubmitRequest) (wire.JobID, error) {
 		if requests <- r; len(requests) == 1 {
 			return "", rpc.Errorf(rpc.Unavailable, "leadership lost")
 		}
@@ -102,12 +103,12 @@ func TestSubmitGivesUpOnAnUnreachableCluster(t *testing.T) {
 
 func TestWaitSaysWhyItPauses(t *testing.T) {
 	mux, states := rpc.NewMux(), make(chan wire.JobState, 1)
-	wire.Job.Handle(mux, func(_ context.Context, r wire.JobRequest) (wire.JobReply, error) {
+	protocol.Job.Handle(mux, func(_ context.Context, r protocol.JobRequest) (protocol.JobReply, error) {
 		select {
 		case state := <-states:
-			return wire.JobReply{Status: wire.JobStatus{ID: r.ID, State: state}}, nil
+			return protocol.JobReply{Status: wire.JobStatus{ID: r.ID, State: state}}, nil
 		default:
-			return wire.JobReply{}, rpc.Errorf(rpc.NotLeader, "no leader is known")
+			return protocol.JobReply{}, rpc.Errorf(rpc.NotLeader, "no leader is known")
 		}
 	})
 	c, _ := serve(t, mux)
@@ -129,14 +130,14 @@ func TestWaitSaysWhyItPauses(t *testing.T) {
 func TestStageStartsAgainForANewLeader(t *testing.T) {
 	content := strings.Repeat("0123456789abcdefg", 200_000)
 	mux, stored, sent, failedOver := rpc.NewMux(), []byte{}, 0, false
-	wire.Stage.Handle(mux, func(_ context.Context, r wire.StageRequest) (wire.StageReply, error) {
+	protocol.Stage.Handle(mux, func(_ context.Context, r protocol.StageRequest) (protocol.StageReply, error) {
 		if sent += len(r.Data); len(stored) > 0 && !failedOver {
 			stored, failedOver = nil, true
 		}
 		if r.Offset == int64(len(stored)) {
 			stored = append(stored, r.Data...)
 		}
-		return wire.StageReply{Done: int64(len(stored)) == r.Artifact.Size, Next: int64(len(stored))}, nil
+		return protocol.StageReply{Done: int64(len(stored)) == r.Artifact.Size, Next: int64(len(stored))}, nil
 	})
 	c, path := inProcess(mux), write(t, t.TempDir(), "model.bin", content)
 	want := wire.Artifact{Name: "model.bin", Digest: fmt.Sprintf("%x", sha256.Sum256([]byte(content))), Size: int64(len(content))}
@@ -151,19 +152,19 @@ func TestStageStartsAgainForANewLeader(t *testing.T) {
 
 func TestStageProgramExaminesTheExecutable(t *testing.T) {
 	mux := rpc.NewMux()
-	wire.Stage.Handle(mux, func(context.Context, wire.StageRequest) (wire.StageReply, error) {
-		return wire.StageReply{Done: true}, nil
+	protocol.Stage.Handle(mux, func(context.Context, protocol.StageRequest) (protocol.StageReply, error) {
+		return protocol.StageReply{Done: true}, nil
 	})
 	c, self := inProcess(mux), must(os.Executable()) // This test's own executable holds the protocol's text.
 	if program, err := c.StageProgram(t.Context(), self); err != nil || program.Platform != runtime.GOOS+"/"+runtime.GOARCH {
 		t.Errorf("got %+v, %v", program, err)
 	}
 	instead := func(text string) string {
-		return string(bytes.ReplaceAll(must(os.ReadFile(self)), []byte(wire.WorkerProtocol), []byte(text)))
+		return string(bytes.ReplaceAll(must(os.ReadFile(self)), []byte(protocol.WorkerProtocol), []byte(text)))
 	}
 	for want, content := range map[string]string{
-		"another version of Lockstep": instead(fmt.Sprintf("%s%d;", wire.WorkerProtocolPrefix, 9999)),
-		"must call bsp.Main":          instead(strings.ToUpper(wire.WorkerProtocol)),
+		"another version of Lockstep": instead(fmt.Sprintf("%s%d;", protocol.WorkerProtocolPrefix, 9999)),
+		"must call bsp.Main":          instead(strings.ToUpper(protocol.WorkerProtocol)),
 		"not a Go executable":         "#!/bin/sh\n",
 	} {
 		if _, err := c.StageProgram(t.Context(), write(t, t.TempDir(), "program", content)); !strings.Contains(fmt.Sprint(err), want) {
@@ -173,12 +174,12 @@ func TestStageProgramExaminesTheExecutable(t *testing.T) {
 }
 
 func TestLogsFollowToTheEnd(t *testing.T) {
-	replies := []wire.LogsReply{
+	replies := []protocol.LogsReply{
 		{Pieces: []wire.LogPiece{{Text: "a\n"}}}, {Pieces: []wire.LogPiece{{Text: "b\n"}}}, {Missing: []string{"g1 is down"}},
 		{Pieces: []wire.LogPiece{{Text: "c\n"}}, Ended: true}, {Ended: true},
 	}
 	mux := rpc.NewMux()
-	wire.Logs.Handle(mux, func(_ context.Context, r wire.LogsRequest) (wire.LogsReply, error) {
+	protocol.Logs.Handle(mux, func(_ context.Context, r protocol.LogsRequest) (protocol.LogsReply, error) {
 		reply := replies[r.Cursor["next"]]
 		reply.Cursor = map[string]int64{"next": r.Cursor["next"] + 1}
 		return reply, nil

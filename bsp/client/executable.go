@@ -7,6 +7,7 @@ import (
 	"io"
 	"regexp"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
@@ -32,14 +33,14 @@ func examine(path string) (platform string, err error) {
 	if err != nil {
 		return "", fmt.Errorf("%s is not a Go executable; run go build and submit the executable. A script needs a #! line or a .py name", path)
 	}
-	switch protocol, err := findProtocol(f); {
+	switch version, err := findProtocol(f); {
 	case err != nil:
 		return "", err
-	case protocol == "":
+	case version == "":
 		return "", fmt.Errorf("%s is not a Lockstep program: its main function must call bsp.Main", path)
-	case protocol != wire.WorkerProtocol:
+	case version != protocol.WorkerProtocol:
 		return "", fmt.Errorf("%s was built with another version of Lockstep (it has %q, not %q); rebuild it with this one",
-			path, protocol, wire.WorkerProtocol)
+			path, version, protocol.WorkerProtocol)
 	}
 	settings := map[string]string{}
 	for _, s := range info.Settings {
@@ -51,16 +52,16 @@ func examine(path string) (platform string, err error) {
 // searchWindow is small because fresh memory for a whole executable costs more than a short job does.
 const searchWindow = 256 << 10
 
-var anyProtocol = regexp.MustCompile(regexp.QuoteMeta(wire.WorkerProtocolPrefix) + `\d{4};`)
+var anyProtocol = regexp.MustCompile(regexp.QuoteMeta(protocol.WorkerProtocolPrefix) + `\d{4};`)
 
-// findProtocol returns [wire.WorkerProtocol] if a file holds it, or else any other version of it, or nothing.
+// findProtocol returns [protocol.WorkerProtocol] if a file holds it, or else any other version of it, or nothing.
 func findProtocol(file io.ReaderAt) (found string, err error) {
-	window := make([]byte, searchWindow+len(wire.WorkerProtocol)) // Windows overlap, so no cut hides it.
+	window := make([]byte, searchWindow+len(protocol.WorkerProtocol)) // Windows overlap, so no cut hides it.
 	for offset := int64(0); err == nil; offset += searchWindow {
 		var n int
 		n, err = file.ReadAt(window, offset)
-		for _, protocol := range anyProtocol.FindAll(window[:n], -1) {
-			if found = string(protocol); found == wire.WorkerProtocol {
+		for _, version := range anyProtocol.FindAll(window[:n], -1) {
+			if found = string(version); found == protocol.WorkerProtocol {
 				return found, nil
 			}
 		}

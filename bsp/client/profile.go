@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"net"
 
-	"github.com/lockstep-bsp/lockstep/bsp/client/config"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/config"
+	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
 )
 
 // Profile says where a cluster is and who is calling it. It is kept in a TOML file:

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
@@ -34,9 +35,9 @@ func (c *Client) StageScript(ctx context.Context, path string, spec *wire.JobSpe
 	if err != nil {
 		return err
 	}
-	spec.Program = wire.Program{Builtin: wire.StreamingProgram}
+	spec.Program = wire.Program{Builtin: protocol.StreamingProgram}
 	spec.Name = cmp.Or(spec.Name, script.Name)
-	spec.Settings = append(spec.Settings, wire.Setting{Name: wire.ScriptSetting, Value: script.Name})
+	spec.Settings = append(spec.Settings, wire.Setting{Name: protocol.ScriptSetting, Value: script.Name})
 	// The script may be among the side files already, with the modules that it imports.
 	switch i := slices.IndexFunc(spec.Files, func(f wire.Artifact) bool { return f.Name == script.Name }); {
 	case i < 0:

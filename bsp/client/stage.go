@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
@@ -29,9 +30,9 @@ func (c *Client) Stage(ctx context.Context, path string) (artifact wire.Artifact
 	}
 	artifact = wire.Artifact{Name: filepath.Base(path), Digest: hex.EncodeToString(sum.Sum(nil)), Size: size}
 
-	request, piece := wire.StageRequest{Artifact: artifact}, make([]byte, min(size, stagePiece))
+	request, piece := protocol.StageRequest{Artifact: artifact}, make([]byte, min(size, stagePiece))
 	for {
-		reply, err := wire.Stage.Call(ctx, c, request)
+		reply, err := protocol.Stage.Call(ctx, c, request)
 		if err != nil {
 			return artifact, fmt.Errorf("staging %s: %w", path, err)
 		}

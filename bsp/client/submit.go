@@ -8,10 +8,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/output"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
-	"github.com/lockstep-bsp/lockstep/bsp/storage/output"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 )
 
 // Submit queues a job, once, however often the request has to be repeated.
@@ -23,7 +24,7 @@ func (c *Client) Submit(ctx context.Context, spec wire.JobSpec) (wire.JobID, err
 	if err != nil {
 		return "", err
 	}
-	id, err := wire.Submit.Call(ctx, c, wire.SubmitRequest{RequestID: rand.Text(), Spec: spec})
+	id, err := protocol.Submit.Call(ctx, c, protocol.SubmitRequest{RequestID: rand.Text(), Spec: spec})
 	if outage, ok := errors.AsType[*rpc.NoLeaderError](err); ok && outage.Answered {
 		err = fmt.Errorf("%w; if it lost its leader just now, the job may yet be accepted, so list the jobs before submitting again", err)
 	}

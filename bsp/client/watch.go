@@ -5,8 +5,9 @@ import (
 	"io"
 	"time"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 )
 
 // Progress is news of a job that has not ended.
@@ -30,7 +31,7 @@ func (c *Client) Wait(ctx context.Context, id wire.JobID, progress func(Progress
 		return true
 	}}
 	for {
-		reply, err := wire.Job.Call(ctx, patient, wire.JobRequest{ID: id, Watch: true, Known: status.State})
+		reply, err := protocol.Job.Call(ctx, patient, protocol.JobRequest{ID: id, Watch: true, Known: status.State})
 		if err != nil {
 			return status, err
 		}
@@ -50,9 +51,9 @@ const logInterval = 200 * time.Millisecond
 // Logs calls each with what a job's workers have printed, and with follow goes on until the job has ended.
 // It returns a note for each groom whose log could not be read at the last try.
 func (c *Client) Logs(ctx context.Context, id wire.JobID, follow bool, each func(wire.LogPiece) error) (missing []string, err error) {
-	request, master := wire.LogsRequest{ID: id}, rpc.Caller(c)
+	request, master := protocol.LogsRequest{ID: id}, rpc.Caller(c)
 	for {
-		reply, err := wire.Logs.Call(ctx, master, request)
+		reply, err := protocol.Logs.Call(ctx, master, request)
 		if err != nil {
 			return nil, err
 		}
@@ -81,8 +82,8 @@ func (c *Client) Logs(ctx context.Context, id wire.JobID, follow bool, each func
 
 // Result writes to w the output of a job that succeeded and named no [wire.JobSpec.Output].
 func (c *Client) Result(ctx context.Context, id wire.JobID, w io.Writer) error {
-	for request := (wire.ResultRequest{ID: id}); ; {
-		reply, err := wire.Result.Call(ctx, c, request)
+	for request := (protocol.ResultRequest{ID: id}); ; {
+		reply, err := protocol.Result.Call(ctx, c, request)
 		if err != nil || len(reply.Data) == 0 {
 			return err
 		}

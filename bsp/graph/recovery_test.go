@@ -12,6 +12,7 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/solo"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
@@ -73,7 +74,7 @@ func TestACheckpointOfAnotherGraphIsNeverRead(t *testing.T) {
 	odd := func(id string, _ int) int { return int(id[0] % 2) }
 	for _, options := range []graph.Options{{Undirected: true}, {DropLoops: true}, {Partition: odd}} {
 		_, err := j.Attempt(t.Context(), on(options), "/out")
-		if f, _ := errors.AsType[*wire.Failure](err); f == nil || f.Kind != wire.BadCheckpoint {
+		if f, _ := errors.AsType[*protocol.Failure](err); f == nil || f.Kind != protocol.BadCheckpoint {
 			t.Errorf("with %+v: got %v", options, err)
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/lockstep-bsp/lockstep/bsp/storage/internal/access"
+	"github.com/lockstep-bsp/lockstep/bsp/private/access"
 )
 
 // having returns the file system that serves url, if it has the optional methods of T.
@@ -49,9 +49,6 @@ func HasDefaultACL(ctx context.Context, files FS, folder string) (bool, error) {
 	}
 	return false, nil
 }
-
-// ForAnotherGroup narrows the mode of a file whose group could not be kept: the new one gets no more than everyone has.
-func ForAnotherGroup(mode fs.FileMode) fs.FileMode { return access.ForAnotherGroup(mode) }
 
 // CopyAccess serves the function [CopyAccess]. It refuses a symbolic link at to.
 func (Local) CopyAccess(_ context.Context, from, to string) error {

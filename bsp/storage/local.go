@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"github.com/lockstep-bsp/lockstep/bsp/storage/internal/access"
-	"github.com/lockstep-bsp/lockstep/bsp/storage/internal/draft"
+	"github.com/lockstep-bsp/lockstep/bsp/private/access"
+	"github.com/lockstep-bsp/lockstep/bsp/private/draft"
 )
 
 // Local is the [FS] of this machine's folders, shared ones included. It takes absolute paths and file:// URLs.
@@ -311,23 +311,4 @@ func (l Local) Remove(ctx context.Context, url string) error {
 			return renamed(err, path)
 		}
 	}
-}
-
-// RemoveTree removes a local folder that a program has used, in which it may have made others read-only.
-func RemoveTree(dir string) error {
-	if err := os.RemoveAll(dir); !errors.Is(err, fs.ErrPermission) {
-		return err
-	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	err = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			err = root.Chmod(name, 0o700)
-		}
-		return err
-	})
-	return errors.Join(err, os.RemoveAll(dir))
 }

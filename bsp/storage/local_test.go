@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/fssuite"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/storage/storagetest"
 )
@@ -15,22 +16,22 @@ func TestLocal(t *testing.T) {
 	storagetest.Run(t, storage.Schemes{"file": storage.Local{}}, t.TempDir())
 }
 
-func localFolder(t *testing.T, tree storagetest.Tree) storagetest.Folder {
-	f := storagetest.Folder{T: t, FS: storage.Local{}, URL: t.TempDir()}
+func localFolder(t *testing.T, tree fssuite.Tree) fssuite.Folder {
+	f := fssuite.Folder{T: t, FS: storage.Local{}, URL: t.TempDir()}
 	f.Put(tree)
 	return f
 }
 
 func TestLocalTakesFileURLsButNoRelativePaths(t *testing.T) {
-	f := localFolder(t, storagetest.Tree{"a/b": "text"})
+	f := localFolder(t, fssuite.Tree{"a/b": "text"})
 	f.URL = "file://" + f.URL
-	f.Want(storagetest.Tree{"a/b": "text"})
+	f.Want(fssuite.Tree{"a/b": "text"})
 	_, err := f.FS.Stat(t.Context(), "a/b")
 	f.Refused(err, "not an absolute path")
 }
 
 func TestLocalNoticesAFileRewrittenWhileOpen(t *testing.T) {
-	f := localFolder(t, storagetest.Tree{"edges": "1 2\n"})
+	f := localFolder(t, fssuite.Tree{"edges": "1 2\n"})
 	r, err := f.FS.Open(t.Context(), f.Stat("edges"))
 	f.Must(err)
 	defer r.Close()
@@ -51,7 +52,7 @@ func TestLocalAbortLeavesNoFile(t *testing.T) {
 }
 
 func TestSchemesExplainWhatTheyLack(t *testing.T) {
-	f := storagetest.Folder{T: t}
+	f := fssuite.Folder{T: t}
 	fs := storage.Schemes{"file": storage.Local{}, "s3": storage.Local{}}
 	_, err := fs.Stat(t.Context(), "gs://bucket/edges")
 	f.Refused(err, "the scheme gs:// is not available here; use one of file://, s3://")
@@ -62,7 +63,7 @@ func TestRootGivesWhatItWritesForOthersToTheFoldersOwner(t *testing.T) {
 	if os.Geteuid() != 0 {
 		t.Skip("only root may give a file away")
 	}
-	f := localFolder(t, storagetest.Tree{"staging/": ""})
+	f := localFolder(t, fssuite.Tree{"staging/": ""})
 	f.Must(os.Chown(f.At("staging"), 1234, 5678))
 	for files, want := range map[storage.Local][2]uint32{{Within: f.URL}: {1234, 5678}, {}: {0, uint32(os.Getegid())}} {
 		f.Must(storage.WriteFile(t.Context(), files, f.At("staging/part"), nil))

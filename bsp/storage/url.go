@@ -112,7 +112,8 @@ func Renames(url string) bool {
 	if Scheme(url) != "file" {
 		return Scheme(url) == "hdfs"
 	}
-	return !IsLink(url)
+	info, err := os.Lstat(Path(url))
+	return err != nil || info.Mode()&os.ModeSymlink == 0
 }
 
 // presigned matches the query of a link that grants access by itself.

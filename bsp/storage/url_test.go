@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/fssuite"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
-	"github.com/lockstep-bsp/lockstep/bsp/storage/storagetest"
 )
 
 func TestAbs(t *testing.T) {
@@ -34,7 +34,7 @@ func TestAbs(t *testing.T) {
 }
 
 func TestAbsClimbsFromWhereALinkLeads(t *testing.T) {
-	f := localFolder(t, storagetest.Tree{"disk/project/": "", "disk/edges": "right", "edges": "wrong"})
+	f := localFolder(t, fssuite.Tree{"disk/project/": "", "disk/edges": "right", "edges": "wrong"})
 	f.Must(os.Symlink("disk/project", f.At("project")))
 	t.Chdir(f.At("project"))
 	url, err := storage.Abs("../edges")

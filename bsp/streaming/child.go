@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/python"
-	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
 // exitPatience is how long a child may take to exit once it has closed a pipe.
@@ -65,7 +65,7 @@ func start(p *bsp.Peer, script string) (_ *child, err error) {
 	c.in, c.out = bufio.NewReaderSize(c.requests.read, maxHeader), bufio.NewWriterSize(c.replies.write, 64<<10)
 	cmd.ExtraFiles = []*os.File{c.replies.read, c.requests.write, c.lifeline.read} // descriptors 3, 4 and 5
 	cmd.Stdout, cmd.Stderr = &c.log, &c.log
-	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, wire.StopGrace/2
+	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, protocol.StopGrace/2
 	if err := cmd.Start(); err != nil {
 		return nil, fmt.Errorf("task %s cannot start the interpreter of %s: %w", p.Name(p.Rank()), c.name, err)
 	}
@@ -137,9 +137,9 @@ func (c *child) failure(when string) error {
 		return err
 	}
 	// What a signal did, another attempt may be spared.
-	f := &wire.Failure{Kind: wire.Crash, Message: fmt.Sprintf("task %d: %s ended (%v) %s", c.p.Rank(), c.name, c.state, when)}
+	f := &protocol.Failure{Kind: protocol.Crash, Message: fmt.Sprintf("task %d: %s ended (%v) %s", c.p.Rank(), c.name, c.state, when)}
 	if c.state.Exited() {
-		f.Kind = wire.Fatal
+		f.Kind = protocol.Fatal
 	}
 	if c.state.Success() {
 		f.Message += "; a Python program must end with lockstep.main(run)"

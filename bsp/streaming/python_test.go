@@ -16,6 +16,7 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/bsptest"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/solo"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/python/pythontest"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/streaming"
@@ -96,7 +97,7 @@ func TestLoopsInARowAndInsideEachOtherSurviveCrashes(t *testing.T) {
 
 func TestARecoveryNoticesAScriptsUndeclaredState(t *testing.T) {
 	for _, where := range []string{"state", "messages"} {
-		if f, _ := errors.AsType[*wire.Failure](recovered(t, 3, "undeclared", where)); f == nil || f.Kind != wire.Diverged {
+		if f, _ := errors.AsType[*protocol.Failure](recovered(t, 3, "undeclared", where)); f == nil || f.Kind != protocol.Diverged {
 			t.Errorf("in its %s: got %v", where, f)
 		}
 	}
@@ -151,7 +152,7 @@ func TestFailures(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			_, err := run(t, c.name, bsptest.Job{CrashEverySuperstep: c.name == "unsaveable_state"})
-			if failure, ok := errors.AsType[*wire.Failure](err); !ok || (failure.Kind == wire.Crash) != c.retried {
+			if failure, ok := errors.AsType[*protocol.Failure](err); !ok || (failure.Kind == protocol.Crash) != c.retried {
 				t.Fatalf("got %#v (%v), want a failure with retried = %v", failure, err, c.retried)
 			}
 			for _, want := range c.want {

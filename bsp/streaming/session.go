@@ -8,7 +8,7 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
-	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 )
 
 // parcel is a child's bytes on their way to other children, under the name of their queue, aggregator or collective.
@@ -83,7 +83,7 @@ func (s *session) greet() error {
 	for _, setting := range spec.Settings {
 		settings[setting.Name] = setting.Value
 	}
-	delete(settings, wire.ScriptSetting)
+	delete(settings, protocol.ScriptSetting)
 	s.child.write("hello", fields{
 		"rank": p.Rank(), "names": names, "cores": p.Cores(), "settings": settings,
 		"output_format": p.OutputFormat(), "begins_file": p.BeginsFile(), "superstep_timeout": spec.SuperstepTimeout.Seconds(),
@@ -185,7 +185,7 @@ func (s *session) failure(r request) error {
 	case r.Stack != "":
 		// The precisions, in characters, keep it within what a failure may hold.
 		message := fmt.Sprintf("task %d failed in superstep %d: %.1000s", s.p.Rank(), s.p.Superstep(), r.body)
-		return &wire.Failure{Kind: wire.Crash, Message: message, Stack: fmt.Sprintf("%.8000s", r.Stack)}
+		return &protocol.Failure{Kind: protocol.Crash, Message: message, Stack: fmt.Sprintf("%.8000s", r.Stack)}
 	}
 	return errors.New(string(r.body))
 }

@@ -12,7 +12,7 @@ import (
 	"errors"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
-	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 )
 
 // Script returns the program that runs the script at a local path, in the script's folder. Its #! line
@@ -28,10 +28,10 @@ func Script(path string) func(*bsp.Peer) error {
 	}
 }
 
-// Submitted is the built-in program [wire.StreamingProgram]. It runs the side file that the setting
-// [wire.ScriptSetting] names.
+// Submitted is the built-in program [protocol.StreamingProgram]. It runs the side file that the setting
+// [protocol.ScriptSetting] names.
 func Submitted(p *bsp.Peer) error {
-	name, ok := p.Setting(wire.ScriptSetting)
+	name, ok := p.Setting(protocol.ScriptSetting)
 	if !ok {
 		return errors.New("the job names no script")
 	}

@@ -65,3 +65,10 @@ type AttemptStatus struct {
 	// Charged is true if it counted towards [JobSpec.MaxAttempts].
 	Charged bool `json:"charged"`
 }
+
+// LogPiece holds whole lines from one worker.
+type LogPiece struct {
+	Groom string
+	Epoch uint64
+	Text  string
+}

@@ -17,14 +17,6 @@ import (
 // JobID names a job. It is safe in a file name, and no other cluster's job has the same.
 type JobID string
 
-// AttemptID names one attempt of a job.
-type AttemptID struct {
-	Job   JobID
-	Epoch uint64
-}
-
-func (a AttemptID) String() string { return fmt.Sprintf("%s.%d", a.Job, a.Epoch) }
-
 // JobSpec is what a user submits. The zero value of each field is its default.
 type JobSpec struct {
 	// Name labels the job in listings.

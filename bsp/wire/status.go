@@ -57,8 +57,18 @@ type JobStatus struct {
 	FirstCause string `json:"first_cause,omitempty"`
 }
 
-// AwaitsFiles begins the [JobStatus.Reason] of a job that is held up by an outage of its storage.
-const AwaitsFiles = "it waits for its files: "
+// Seconds splits a duration by phase.
+type Seconds struct {
+	Load    float64 `json:"load"`
+	Compute float64 `json:"compute"`
+	Write   float64 `json:"write"`
+}
+
+// Fact is one line of a job's summary.
+type Fact struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
 
 // TaskStatus is where a task runs and how far it is.
 type TaskStatus struct {

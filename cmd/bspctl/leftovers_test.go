@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/lockstep-bsp/lockstep/bsp/storage/storagetest"
+	"github.com/lockstep-bsp/lockstep/bsp/private/fssuite"
 	"github.com/lockstep-bsp/lockstep/cmd/internal/bspctltest"
 )
 
@@ -15,7 +15,7 @@ func TestALaterRunCleansUpAfterAKilledEmbeddedJob(t *testing.T) {
 	sh, temp, results := bspctltest.NewShell(t), localFolder(t, t.TempDir()), localFolder(t, t.TempDir())
 	sh.Env = append(sh.Env, "TMPDIR="+temp.URL)
 	sh.Write("edges.txt", "1 2\n2 3\n")
-	old := storagetest.Tree{"out.tsv": "old"}
+	old := fssuite.Tree{"out.tsv": "old"}
 	results.Put(old)
 	attempt := func() bool {
 		found, _ := filepath.Glob(results.At(".out.tsv.lockstep-*/1"))
@@ -34,7 +34,7 @@ func TestALaterRunCleansUpAfterAKilledEmbeddedJob(t *testing.T) {
 	}
 	later()
 	results.Want(old)
-	temp.Want(storagetest.Tree{})
+	temp.Want(fssuite.Tree{})
 }
 
 func TestAProgramRunByItselfCleansUpAfterOneThatWasKilled(t *testing.T) {
@@ -54,6 +54,6 @@ func TestAProgramRunByItselfCleansUpAfterOneThatWasKilled(t *testing.T) {
 	results.Must(killed.Process.Kill())
 	results.Refused(killed.Wait(), "killed")
 	results.Must(probe().Run())
-	results.Want(storagetest.Tree{})
-	temp.Want(storagetest.Tree{})
+	results.Want(fssuite.Tree{})
+	temp.Want(fssuite.Tree{})
 }

@@ -13,9 +13,9 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/lockstep-bsp/lockstep/bsp/client/config"
+	"github.com/lockstep-bsp/lockstep/bsp/private/config"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 	"github.com/lockstep-bsp/lockstep/cmd/internal/bspctltest"
 )
 

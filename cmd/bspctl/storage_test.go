@@ -11,24 +11,24 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/fssuite"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
-	"github.com/lockstep-bsp/lockstep/bsp/storage/hdfsfs"
-	"github.com/lockstep-bsp/lockstep/bsp/storage/hdfsfs/hdfstest"
-	"github.com/lockstep-bsp/lockstep/bsp/storage/s3fs"
-	"github.com/lockstep-bsp/lockstep/bsp/storage/storagetest"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/hdfsfs"
+	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/hdfsfs/hdfstest"
+	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/s3fs"
 	"github.com/lockstep-bsp/lockstep/cmd/internal/bspctltest"
 )
 
-func localFolder(t *testing.T, dir string) storagetest.Folder {
-	return storagetest.Folder{T: t, FS: storage.Local{}, URL: dir}
+func localFolder(t *testing.T, dir string) fssuite.Folder {
+	return fssuite.Folder{T: t, FS: storage.Local{}, URL: dir}
 }
 
 func TestJobsOnRemoteStorageSurviveAKilledGroom(t *testing.T) {
 	t.Parallel()
 	for variable, files := range map[string]storage.FS{"LOCKSTEP_TEST_S3": s3fs.New(), "LOCKSTEP_TEST_HDFS": hdfsfs.New()} {
 		t.Run(variable, func(t *testing.T) {
-			f := storagetest.NewFolder(t, files, storagetest.Server(t, variable))
+			f := fssuite.NewFolder(t, files, fssuite.Server(t, variable))
 			c := bspctltest.StartCluster(t, 1, 3, 4, "--store", f.At("store"))
 			want := surviveAKilledGroom(t, c, f.URL, f.Put)
 			f.URL = f.At("out")
@@ -43,7 +43,7 @@ func TestJobsOnRemoteStorageSurviveAKilledGroom(t *testing.T) {
 func TestJobOnHDFSOutlivesADatanodeAndANamenode(t *testing.T) {
 	hadoop := hdfstest.Borrow(t)
 	t.Setenv("HADOOP_CONF_DIR", hadoop.ConfDir)
-	f := storagetest.NewFolder(t, hdfsfs.New(), hdfstest.Root)
+	f := fssuite.NewFolder(t, hdfsfs.New(), hdfstest.Root)
 	c := bspctltest.StartCluster(t, 1, 2, 2, "--store", f.At("store"))
 	hold := c.Write("hold", "")
 	ring := func(output string) []string {
@@ -66,7 +66,7 @@ func TestJobsOnTheGroomsOwnDisksSurviveAKilledGroom(t *testing.T) {
 	t.Parallel()
 	c := bspctltest.StartCluster(t, 1, 3, 4, "--store", "groom://store")
 	grooms := c.Status().Grooms
-	want := surviveAKilledGroom(t, c, "groom://", func(input storagetest.Tree) {
+	want := surviveAKilledGroom(t, c, "groom://", func(input fssuite.Tree) {
 		localFolder(t, grooms[0].DataDir).Put(input)
 		localFolder(t, grooms[1].DataDir).Put(input)
 	})
@@ -78,7 +78,7 @@ func TestJobsOnTheGroomsOwnDisksSurviveAKilledGroom(t *testing.T) {
 
 // surviveAKilledGroom runs a built-in program and an executable, with their input and output below root, and
 // kills the first groom once both have a checkpoint. It returns what undisturbed runs write to root/out.
-func surviveAKilledGroom(t *testing.T, c *bspctltest.Cluster, root string, put func(storagetest.Tree)) storagetest.Tree {
+func surviveAKilledGroom(t *testing.T, c *bspctltest.Cluster, root string, put func(fssuite.Tree)) fssuite.Tree {
 	calm := bspctltest.NewShell(t)
 	calm.Run("generate", "kronecker", "--scale", "6", "--output", "edges.txt")
 	put(localFolder(t, calm.Dir).Tree())
@@ -129,7 +129,7 @@ func wantInNoFile(t *testing.T, dir, secret string) {
 func TestTasksRunBesideTheirHDFSBlocks(t *testing.T) {
 	t.Parallel()
 	const blocks, blockSize = 6, 1 << 20
-	f := storagetest.NewFolder(t, hdfsfs.New(), storagetest.Server(t, "LOCKSTEP_TEST_HDFS"))
+	f := fssuite.NewFolder(t, hdfsfs.New(), fssuite.Server(t, "LOCKSTEP_TEST_HDFS"))
 	c := bspctltest.StartCluster(t, 1, 2, blocks)
 
 	// The datanodes have the grooms' names. They have their address too, which would make every block local to both.
@@ -148,7 +148,7 @@ func TestTasksRunBesideTheirHDFSBlocks(t *testing.T) {
 	}
 	var file storage.File
 	bspctltest.Await(t, "the blocks to fall unevenly, as spreading tasks would not", func() bool {
-		f.Put(storagetest.Tree{"edges.txt": edges.String()})
+		f.Put(fssuite.Tree{"edges.txt": edges.String()})
 		file = f.Stat("edges.txt")
 		held := map[string]int{}
 		for _, block := range file.Blocks {

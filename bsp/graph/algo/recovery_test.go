@@ -14,6 +14,7 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/internal/solo"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/value"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/sync/group"
@@ -115,7 +116,7 @@ func TestARevisionStandsForOneKindOfState(t *testing.T) {
 				return nil
 			}
 			part := r.Parts[0]
-			f, err := checkpoint.Open(s.file("/c/"+wire.CheckpointPrefix(1, r.Barrier.Superstep)+"t0"), checkpoint.Digest{Size: part.Size, Checksum: part.Checksum})
+			f, err := checkpoint.Open(s.file("/c/"+protocol.CheckpointPrefix(1, r.Barrier.Superstep)+"t0"), checkpoint.Digest{Size: part.Size, Checksum: part.Checksum})
 			if err == nil {
 				sum = value.Mix(sum, value.Digest(&f.Loop, &f.Turn, new(f.Digests["its state"])))
 			}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/number"
+	"github.com/lockstep-bsp/lockstep/bsp/private/splitter"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 )
 
@@ -37,14 +38,14 @@ type Edge struct {
 
 // Inspect reads and checks a whole input in this process, and keeps up to the given number of its first edges.
 func Inspect(ctx context.Context, fs storage.FS, inputs []storage.Input, opts Options, first int) (Inspection, error) {
-	files, err := storage.Expand(ctx, fs, inputs)
+	files, err := splitter.Expand(ctx, fs, inputs)
 	if err != nil {
 		return Inspection{}, err
 	}
 	c := census{numbers: map[int64]uint32{}, names: map[string]uint32{}, room: CensusLimit, first: first}
 	c.First = []Edge{}
 	// One worker emits in file order.
-	report, err := Read(ctx, fs, storage.Cut(files, 1)[0], opts, 1, func(_ int, b *Batch) error {
+	report, err := Read(ctx, fs, splitter.Cut(files, 1)[0], opts, 1, func(_ int, b *Batch) error {
 		c.add(b)
 		return nil
 	})

@@ -18,6 +18,7 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/solo"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
@@ -134,7 +135,7 @@ func inTask[R any](ctx context.Context, work func(*bsp.Peer) (R, error)) (result
 	if err == nil {
 		return result, nil
 	}
-	if failure, ok := errors.AsType[*wire.Failure](err); ok && failure.Stack != "" {
+	if failure, ok := errors.AsType[*protocol.Failure](err); ok && failure.Stack != "" {
 		err = fmt.Errorf("%w\n%s", err, failure.Stack)
 	}
 	var none R

@@ -17,8 +17,8 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/internal/mesh"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/value"
+	"github.com/lockstep-bsp/lockstep/bsp/private/pack"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/pack"
 	"github.com/lockstep-bsp/lockstep/sync/group"
 )
 

@@ -18,11 +18,12 @@ import (
 	"golang.org/x/term"
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
+	"github.com/lockstep-bsp/lockstep/bsp/private/output"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/scratch"
+	"github.com/lockstep-bsp/lockstep/bsp/private/splitter"
+	"github.com/lockstep-bsp/lockstep/bsp/private/terminal"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
-	"github.com/lockstep-bsp/lockstep/bsp/storage/output"
-	"github.com/lockstep-bsp/lockstep/bsp/storage/scratch"
-	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/terminal"
 )
 
 // Main runs a program that was started by itself, and returns its exit status.
@@ -46,7 +47,7 @@ func Main(program worker.Program, args []string, stdout, stderr io.Writer) int {
 	reports, err := job.run(ctx, program, stdout)
 	if err != nil {
 		fmt.Fprintf(stderr, "%s: %v\n", filepath.Base(args[0]), err)
-		if failure, ok := errors.AsType[*wire.Failure](err); ok {
+		if failure, ok := errors.AsType[*protocol.Failure](err); ok {
 			fmt.Fprint(stderr, failure.Stack)
 		}
 		return 1
@@ -67,7 +68,7 @@ func escaped(w io.Writer) (_ io.Writer, flush func()) {
 }
 
 // Counters sums the tasks' counters.
-func Counters(reports []wire.TaskReport) map[string]int64 {
+func Counters(reports []protocol.TaskReport) map[string]int64 {
 	sums := map[string]int64{}
 	for _, r := range reports {
 		for name, n := range r.Counters {
@@ -78,19 +79,19 @@ func Counters(reports []wire.TaskReport) map[string]int64 {
 }
 
 // read lists the files that the job reads.
-func (j *Job) read() (files []storage.InputFile) {
+func (j *Job) read() (files []splitter.InputFile) {
 	for _, split := range j.Splits {
 		for _, r := range split.Ranges {
-			files = append(files, storage.InputFile{File: r.File})
+			files = append(files, splitter.InputFile{File: r.File})
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(j.SideFiles)) {
-		files = append(files, storage.InputFile{File: storage.File{URL: j.SideFiles[name]}})
+		files = append(files, splitter.InputFile{File: storage.File{URL: j.SideFiles[name]}})
 	}
 	return files
 }
 
-func (j *Job) run(ctx context.Context, program worker.Program, stdout io.Writer) (reports []wire.TaskReport, err error) {
+func (j *Job) run(ctx context.Context, program worker.Program, stdout io.Writer) (reports []protocol.TaskReport, err error) {
 	if j.Splits, err = Plan(ctx, j.Spec); err != nil {
 		return nil, err
 	}

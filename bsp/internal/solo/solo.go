@@ -12,9 +12,11 @@ import (
 	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
+	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/splitter"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
 	"github.com/lockstep-bsp/lockstep/sync/group"
 	"github.com/lockstep-bsp/lockstep/sync/service"
 )
@@ -43,24 +45,24 @@ type Job struct {
 
 // Plan cuts a spec's local inputs into its splits.
 func Plan(ctx context.Context, spec wire.JobSpec) ([]storage.Split, error) {
-	var files []storage.InputFile
+	var files []splitter.InputFile
 	if len(spec.Inputs) > 0 {
 		var err error
-		if files, err = storage.Expand(ctx, storage.Schemes{"file": storage.Local{}}, spec.Inputs); err != nil {
+		if files, err = splitter.Expand(ctx, storage.Schemes{"file": storage.Local{}}, spec.Inputs); err != nil {
 			return nil, err
 		}
 	}
-	return storage.Cut(files, spec.Tasks), nil
+	return splitter.Cut(files, spec.Tasks), nil
 }
 
 // Attempt runs the job's next epoch, from its latest checkpoint, and returns the tasks' reports by rank.
-// If a worker fails, the error is its [*wire.Failure].
-func (j *Job) Attempt(ctx context.Context, program worker.Program, outputFolder string) ([]wire.TaskReport, error) {
+// If a worker fails, the error is its [*protocol.Failure].
+func (j *Job) Attempt(ctx context.Context, program worker.Program, outputFolder string) ([]protocol.TaskReport, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	j.Group.Begin(min(max(j.Workers, 1), len(j.Splits)))
 	defer j.Group.End()
-	a := &attempt{job: j, cancel: cancel, reports: make([]wire.TaskReport, len(j.Splits))}
+	a := &attempt{job: j, cancel: cancel, reports: make([]protocol.TaskReport, len(j.Splits))}
 	a.Service = service.New(ctx, a)
 	configs, err := a.configure(outputFolder)
 	for _, c := range configs {
@@ -90,13 +92,13 @@ type attempt struct {
 	cancel context.CancelCauseFunc
 
 	mu      sync.Mutex
-	reports []wire.TaskReport
+	reports []protocol.TaskReport
 }
 
 func (a *attempt) configure(outputFolder string) ([]worker.Config, error) {
 	j := a.job
-	shared := wire.Assignment{
-		Attempt: wire.AttemptID{Job: "solo", Epoch: j.Group.Epoch}, Spec: j.Spec,
+	shared := protocol.Assignment{
+		Attempt: protocol.AttemptID{Job: "solo", Epoch: j.Group.Epoch}, Spec: j.Spec,
 		CheckpointFolder: j.CheckpointFolder, OutputFolder: outputFolder, LinkTimeout: linkTimeout,
 	}
 	shared.Resume, shared.Check = j.Group.Resume()
@@ -114,7 +116,7 @@ func (a *attempt) configure(outputFolder string) ([]worker.Config, error) {
 			own.Splits = append(own.Splits, j.Splits[rank])
 		}
 		configs[member] = worker.Config{
-			Welcome: wire.Welcome{Assignment: own, Memory: j.Memory, SideFiles: j.SideFiles},
+			Welcome: protocol.Welcome{Assignment: own, Memory: j.Memory, SideFiles: j.SideFiles},
 			Host:    a, Inputs: storage.Local{}, Store: j.Store, Cores: j.Cores, Log: a,
 		}
 	}
@@ -166,7 +168,7 @@ func (a *attempt) Commit(ctx context.Context, _ string, r group.Release) error {
 	return err
 }
 
-func (a *attempt) Report(_ context.Context, r wire.AttemptReport) error {
+func (a *attempt) Report(_ context.Context, r protocol.AttemptReport) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for _, task := range r.Tasks {

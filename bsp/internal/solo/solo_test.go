@@ -15,6 +15,7 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/mesh"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
@@ -38,9 +39,9 @@ func newJob(store storage.FS) *Job {
 	return &Job{Spec: wire.JobSpec{CheckpointEvery: 2}, Splits: make([]storage.Split, 2), Store: store, CheckpointFolder: "/c", Log: io.Discard}
 }
 
-func wantFailure(t *testing.T, err error, kind wire.FailureKind, text string) (stack string) {
+func wantFailure(t *testing.T, err error, kind protocol.FailureKind, text string) (stack string) {
 	t.Helper()
-	f, ok := errors.AsType[*wire.Failure](err)
+	f, ok := errors.AsType[*protocol.Failure](err)
 	if !ok || f.Kind != kind || !strings.Contains(f.Message, text) {
 		t.Fatalf("got %#v, want kind %d with %q", err, kind, text)
 	}
@@ -66,7 +67,7 @@ func TestMessagesPastTheMemoryLimitFailTheJob(t *testing.T) {
 				t.Send(mesh.Batch{To: 1 - t.Rank(), Channel: 1, Count: 1, Data: make([]byte, 1<<20)})
 			}
 		}}, "/out")
-		wantFailure(t, err, wire.Fatal, "memory limit of 4 MiB")
+		wantFailure(t, err, protocol.Fatal, "memory limit of 4 MiB")
 	}
 }
 
@@ -79,7 +80,7 @@ func TestTheSuperstepTimeoutNamesTheTaskAndShowsItsStack(t *testing.T) {
 		stuckInUserCode(t)
 		return nil
 	}}, "/out")
-	if stack := wantFailure(t, err, wire.Fatal, "task 0 did not reach the end of superstep 0"); !strings.Contains(stack, "stuckInUserCode") || reports[0].Waiting {
+	if stack := wantFailure(t, err, protocol.Fatal, "task 0 did not reach the end of superstep 0"); !strings.Contains(stack, "stuckInUserCode") || reports[0].Waiting {
 		t.Errorf("got %+v with the stack %s", reports, stack)
 	}
 }
@@ -94,13 +95,13 @@ func TestTheSuperstepTimeoutEndsALoopOfCollectives(t *testing.T) {
 			t.Collect(worker.AllGather, 0, nil)
 		}
 	}}, "/out")
-	wantFailure(t, err, wire.Fatal, "did not reach the end of superstep 0")
+	wantFailure(t, err, protocol.Fatal, "did not reach the end of superstep 0")
 }
 
 func TestAHostThatRunsOutOfSomethingIsTriedAgain(t *testing.T) {
-	for errno, kind := range map[syscall.Errno]wire.FailureKind{
-		syscall.ENOSPC: wire.Crash, syscall.EMFILE: wire.Crash, syscall.EAGAIN: wire.Crash, syscall.ENOMEM: wire.Crash,
-		syscall.ENOENT: wire.Fatal, syscall.EACCES: wire.Fatal,
+	for errno, kind := range map[syscall.Errno]protocol.FailureKind{
+		syscall.ENOSPC: protocol.Crash, syscall.EMFILE: protocol.Crash, syscall.EAGAIN: protocol.Crash, syscall.ENOMEM: protocol.Crash,
+		syscall.ENOENT: protocol.Fatal, syscall.EACCES: protocol.Fatal,
 	} {
 		_, err := newJob(new(Memory)).Attempt(t.Context(), worker.Program{Run: func(*worker.Task) error {
 			return fmt.Errorf("cannot start the interpreter: %w", &os.PathError{Op: "fork/exec", Path: "python3", Err: errno})

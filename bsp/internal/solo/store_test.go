@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/sync/group"
@@ -32,7 +33,7 @@ func TestACorruptCheckpointIsNamedAndTheOlderOneServes(t *testing.T) {
 			damage(store)
 			for _, superstep := range []int64{4, 2}[:1+strings.Count(name, "s2")] {
 				_, err := j.Attempt(t.Context(), counting, "/out")
-				wantFailure(t, err, wire.BadCheckpoint, fmt.Sprint("resuming from superstep ", superstep))
+				wantFailure(t, err, protocol.BadCheckpoint, fmt.Sprint("resuming from superstep ", superstep))
 				j.Group.Drop(superstep)
 			}
 			wantCounted(t, j)
@@ -92,7 +93,7 @@ func TestAFailedWriteOfOutputIsReported(t *testing.T) {
 	store := new(Memory)
 	j := newJob(fullDisk{store, "part-00001", true})
 	_, err := j.Attempt(t.Context(), counting, "/out")
-	if wantFailure(t, err, wire.Crash, "no space left on device"); j.Group.Released.Kind == group.Finish {
+	if wantFailure(t, err, protocol.Crash, "no space left on device"); j.Group.Released.Kind == group.Finish {
 		t.Error("the job finished")
 	}
 	j.Store = store
@@ -169,8 +170,8 @@ func TestAnInputThatChangedOrVanishedIsNamedAndNotRetried(t *testing.T) {
 		j, path := withInput(t)
 		check(t, change(path))
 		_, err := j.Attempt(t.Context(), reading, "/out")
-		wantFailure(t, err, wire.Fatal, want)
-		wantFailure(t, err, wire.Fatal, path)
+		wantFailure(t, err, protocol.Fatal, want)
+		wantFailure(t, err, protocol.Fatal, path)
 	}
 }
 
@@ -184,17 +185,17 @@ func TestAnInputOfTheSameSizeAndTimeIsKnownByItsContent(t *testing.T) {
 		}
 		check(t, disguise(path, "1 2\n3 5\n", inPlace))
 		_, err := j.Attempt(t.Context(), reading, "/out")
-		wantFailure(t, err, wire.Fatal, path+": changed since the job began")
+		wantFailure(t, err, protocol.Fatal, path+": changed since the job began")
 
 		// If the store could not take the sums, the checkpoint still does not pass for one of this input.
 		j.Store.(*Memory).Files.Delete("/c/input-t1")
 		_, err = j.Attempt(t.Context(), reading, "/out")
-		wantFailure(t, err, wire.BadCheckpoint, "saved with another input")
+		wantFailure(t, err, protocol.BadCheckpoint, "saved with another input")
 
 		j.Group.Checkpoints = nil
 		check(t, disguise(path, "1 3\n3 5\n", inPlace))
 		_, err = j.Attempt(t.Context(), reading, "/out")
-		wantFailure(t, err, wire.Fatal, path+": changed since the job began")
+		wantFailure(t, err, protocol.Fatal, path+": changed since the job began")
 	}
 }
 
@@ -207,7 +208,7 @@ func TestTasksOfOneAttemptNeverReadDifferentFiles(t *testing.T) {
 		t.Collect(worker.AllGather, 0, nil)
 		return errors.Join(err, readInput(t))
 	}}, "/out")
-	if f, _ := errors.AsType[*wire.Failure](err); f == nil || !strings.Contains(f.Message, path) {
+	if f, _ := errors.AsType[*protocol.Failure](err); f == nil || !strings.Contains(f.Message, path) {
 		t.Errorf("got %v, want the end of the attempt", err)
 	}
 }
@@ -217,7 +218,7 @@ func TestAnInputThatIsAwayDuringARecoveryIsWaitedFor(t *testing.T) {
 	_, err := j.Attempt(t.Context(), reading, "/out")
 	check(t, err, os.Rename(path, path+".away"))
 	_, err = j.Attempt(t.Context(), reading, "/out")
-	wantFailure(t, err, wire.Outage, path)
+	wantFailure(t, err, protocol.Outage, path)
 	check(t, os.Rename(path+".away", path))
 	_, err = j.Attempt(t.Context(), reading, "/out")
 	check(t, err)

@@ -13,8 +13,8 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/checkpoint"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/mesh"
-	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 )
 
 // hostError marks a fault of the surroundings, such as a failed read, which another attempt may not meet.
@@ -47,38 +47,38 @@ func isShortage(err error) bool {
 
 // classify tells the master what to make of an error. But for a shortage, any that the engine did not
 // raise is the program's verdict on its input, and would only come again.
-func classify(err error) *wire.Failure {
-	f := &wire.Failure{Kind: wire.Fatal, Message: err.Error()}
-	if known, ok := errors.AsType[*wire.Failure](err); ok {
+func classify(err error) *protocol.Failure {
+	f := &protocol.Failure{Kind: protocol.Fatal, Message: err.Error()}
+	if known, ok := errors.AsType[*protocol.Failure](err); ok {
 		*f = *known
 	} else if link, ok := errors.AsType[*mesh.LinkError](err); ok {
-		f.Kind, f.Peer = wire.Link, link.Peer
+		f.Kind, f.Peer = protocol.Link, link.Peer
 	} else if errors.Is(err, checkpoint.ErrUnusable) {
-		f.Kind = wire.BadCheckpoint
+		f.Kind = protocol.BadCheckpoint
 	} else if _, ok := errors.AsType[outage](err); ok || rpc.CodeOf(err) == rpc.Away {
-		f.Kind = wire.Outage
+		f.Kind = protocol.Outage
 	} else if isHostError(err) || isShortage(err) {
-		f.Kind = wire.Crash
+		f.Kind = protocol.Crash
 	}
-	f.Message, f.Stack = wire.Clip(f.Message, wire.MaxFailureMessage), wire.Clip(f.Stack, wire.MaxFailureStack)
+	f.Message, f.Stack = protocol.Clip(f.Message, protocol.MaxFailureMessage), protocol.Clip(f.Stack, protocol.MaxFailureStack)
 	return f
 }
 
 // panicFailure must be called while the panic is in progress, for its stack.
-func panicFailure(rank int, superstep int64, cause any) *wire.Failure {
+func panicFailure(rank int, superstep int64, cause any) *protocol.Failure {
 	message := fmt.Sprintf("task %d panicked in superstep %d: %v", rank, superstep, cause)
 	stack := string(debug.Stack())
 	// What lies above the call of panic is this function's own doing.
 	if i := strings.Index(stack, "\npanic("); i >= 0 {
 		stack = stack[i+1:]
 	}
-	return &wire.Failure{Kind: wire.Crash, Message: message, Stack: stack}
+	return &protocol.Failure{Kind: protocol.Crash, Message: message, Stack: stack}
 }
 
-func timeoutFailure(rank int, superstep int64, limit time.Duration) *wire.Failure {
+func timeoutFailure(rank int, superstep int64, limit time.Duration) *protocol.Failure {
 	// This form lists equal stacks once, so that the stuck one is not lost among a thousand waiting tasks.
 	var stacks bytes.Buffer
 	_ = pprof.Lookup("goroutine").WriteTo(&stacks, 1) // A buffer cannot fail.
 	message := fmt.Sprintf("task %d did not reach the end of superstep %d within the superstep timeout of %v", rank, superstep, limit)
-	return &wire.Failure{Kind: wire.Fatal, Message: message, Stack: stacks.String()}
+	return &protocol.Failure{Kind: protocol.Fatal, Message: message, Stack: stacks.String()}
 }

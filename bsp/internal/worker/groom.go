@@ -8,15 +8,15 @@ import (
 	"io/fs"
 	"net"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
-	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 	"github.com/lockstep-bsp/lockstep/sync/group"
 )
 
 // Serve asks a groom for its assignment and runs it. Listen is called if there are other workers.
 func Serve(ctx context.Context, program Program, groom rpc.Caller, listen func() (net.Listener, error), log io.Writer) error {
-	welcome, err := wire.WorkerHello.Call(ctx, groom, wire.WorkerProtocol)
+	welcome, err := protocol.WorkerHello.Call(ctx, groom, protocol.WorkerProtocol)
 	if err != nil {
 		return fmt.Errorf("greeting the groom: %w", err)
 	}
@@ -43,11 +43,11 @@ func Serve(ctx context.Context, program Program, groom rpc.Caller, listen func()
 type groomHost struct{ groom rpc.Caller }
 
 func (h groomHost) Arrive(ctx context.Context, a group.Arrival) (group.Pass, error) {
-	return wire.WorkerArrive.Call(ctx, h.groom, a)
+	return protocol.WorkerArrive.Call(ctx, h.groom, a)
 }
 
-func (h groomHost) Report(ctx context.Context, r wire.AttemptReport) error {
-	_, err := wire.WorkerReport.Call(ctx, h.groom, r)
+func (h groomHost) Report(ctx context.Context, r protocol.AttemptReport) error {
+	_, err := protocol.WorkerReport.Call(ctx, h.groom, r)
 	return err
 }
 
@@ -66,7 +66,7 @@ func (groomFiles) Move(context.Context, string, string) error           { return
 func (groomFiles) Remove(context.Context, string) error                 { return errTaskFiles }
 
 func (f groomFiles) Open(ctx context.Context, file storage.File) (storage.Reader, error) {
-	if _, err := wire.WorkerRead.Call(ctx, f.groom, wire.ReadRequest{File: file}); err != nil {
+	if _, err := protocol.WorkerRead.Call(ctx, f.groom, protocol.ReadRequest{File: file}); err != nil {
 		return nil, err
 	}
 	return groomReader{ctx, f.groom, file}, nil
@@ -84,8 +84,8 @@ type groomReader struct {
 
 func (r groomReader) ReadAt(p []byte, offset int64) (n int, err error) {
 	for n < len(p) {
-		request := wire.ReadRequest{File: r.file, Offset: offset + int64(n), Length: min(len(p)-n, rpc.MaxBulk)}
-		reply, err := wire.WorkerRead.Call(r.ctx, r.groom, request)
+		request := protocol.ReadRequest{File: r.file, Offset: offset + int64(n), Length: min(len(p)-n, rpc.MaxBulk)}
+		reply, err := protocol.WorkerRead.Call(r.ctx, r.groom, request)
 		if err != nil {
 			return n, err
 		}
@@ -111,7 +111,7 @@ const writeSize = 1 << 20
 func (w *groomWriter) Write(p []byte) (n int, err error) {
 	for n < len(p) {
 		piece := p[n:min(len(p), n+writeSize)]
-		if err := w.send(wire.WriteRequest{Bulk: rpc.Bulk{Data: piece}}); err != nil {
+		if err := w.send(protocol.WriteRequest{Bulk: rpc.Bulk{Data: piece}}); err != nil {
 			return n, err
 		}
 		n += len(piece)
@@ -121,18 +121,18 @@ func (w *groomWriter) Write(p []byte) (n int, err error) {
 
 func (w *groomWriter) Commit() error {
 	w.ended = true
-	return w.send(wire.WriteRequest{Commit: true})
+	return w.send(protocol.WriteRequest{Commit: true})
 }
 
 func (w *groomWriter) Abort() {
 	if !w.ended {
 		w.ended = true
-		_ = w.send(wire.WriteRequest{Abort: true}) // If this fails the attempt is over, and the groom aborts it.
+		_ = w.send(protocol.WriteRequest{Abort: true}) // If this fails the attempt is over, and the groom aborts it.
 	}
 }
 
-func (w *groomWriter) send(request wire.WriteRequest) error {
+func (w *groomWriter) send(request protocol.WriteRequest) error {
 	request.URL = w.url
-	_, err := wire.WorkerWrite.Call(w.ctx, w.groom, request)
+	_, err := protocol.WorkerWrite.Call(w.ctx, w.groom, request)
 	return err
 }

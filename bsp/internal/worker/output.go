@@ -6,8 +6,8 @@ import (
 	"fmt"
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/checkpoint"
+	parts "github.com/lockstep-bsp/lockstep/bsp/private/output"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
-	parts "github.com/lockstep-bsp/lockstep/bsp/storage/output"
 )
 
 // outputBuffer is the size of a write to the groom.

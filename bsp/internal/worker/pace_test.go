@@ -8,8 +8,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
-	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/sync/group"
 )
 
@@ -60,7 +60,7 @@ type slowLog struct {
 	saves int
 }
 
-func (*slowLog) Report(context.Context, wire.AttemptReport) error { return nil }
+func (*slowLog) Report(context.Context, protocol.AttemptReport) error { return nil }
 
 func (l *slowLog) Arrive(_ context.Context, a group.Arrival) (group.Pass, error) {
 	if a.Barrier.Kind == group.Save {
@@ -86,14 +86,14 @@ func (discarding) Abort()        {}
 func TestTheSlowestTaskSetsThePaceAndAnOutageDoesNot(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		log := new(slowLog)
-		a := wire.Assignment{Workers: []string{"g1"}, Placement: []int{0, 0}, Splits: make([]storage.Split, 2), CheckpointFolder: "/c"}
+		a := protocol.Assignment{Workers: []string{"g1"}, Placement: []int{0, 0}, Splits: make([]storage.Split, 2), CheckpointFolder: "/c"}
 		err := Run(t.Context(), Program{Run: func(t *Task) error {
 			t.Supersteps(nil, func(turn int) bool {
 				time.Sleep(time.Second)
 				return turn < 90
 			})
 			return nil
-		}}, Config{Welcome: wire.Welcome{Assignment: a}, Host: log, Store: log})
+		}}, Config{Welcome: protocol.Welcome{Assignment: a}, Host: log, Store: log})
 		if err != nil || log.saves != 4 {
 			t.Errorf("got %d checkpoints of a second each in 90 seconds, want 4: %v", log.saves, err)
 		}

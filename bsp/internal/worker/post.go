@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/mesh"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/pack"
+	"github.com/lockstep-bsp/lockstep/bsp/private/pack"
 )
 
 // post keeps a task's messages and aggregates from one barrier to the next.

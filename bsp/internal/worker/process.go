@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 )
 
 // Launched reports whether a groom started this process.
@@ -19,18 +19,18 @@ func Launched() bool { return launched }
 // This runs before main, so that a child which the program starts early neither inherits the groom's
 // sockets nor takes itself for a worker.
 var launched = func() bool {
-	if os.Getenv(wire.WorkerVariable) == "" {
+	if os.Getenv(protocol.WorkerVariable) == "" {
 		return false
 	}
-	_ = os.Unsetenv(wire.WorkerVariable) // It cannot fail on Unix.
-	syscall.CloseOnExec(wire.GroomDescriptor)
-	syscall.CloseOnExec(wire.MeshDescriptor)
+	_ = os.Unsetenv(protocol.WorkerVariable) // It cannot fail on Unix.
+	syscall.CloseOnExec(protocol.GroomDescriptor)
+	syscall.CloseOnExec(protocol.MeshDescriptor)
 	return true
 }()
 
 // ServeProcess runs the assignment of the groom that started this process, and returns the exit status.
 func ServeProcess(program Program) int {
-	file := os.NewFile(wire.GroomDescriptor, "groom")
+	file := os.NewFile(protocol.GroomDescriptor, "groom")
 	socket, err := net.FileConn(file)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "the socket to the groom:", err)
@@ -55,7 +55,7 @@ func ServeProcess(program Program) int {
 	if err == nil {
 		return 0
 	}
-	if _, reported := errors.AsType[*wire.Failure](err); !reported && ctx.Err() == nil {
+	if _, reported := errors.AsType[*protocol.Failure](err); !reported && ctx.Err() == nil {
 		fmt.Fprintln(os.Stderr, err)
 	}
 	return 1
@@ -66,13 +66,13 @@ func awaitCleanup(ended <-chan error) error {
 	select {
 	case err := <-ended:
 		return err
-	case <-time.After(wire.StopGrace):
+	case <-time.After(protocol.StopGrace):
 		return context.Canceled
 	}
 }
 
 func inheritedListener() (net.Listener, error) {
-	file := os.NewFile(wire.MeshDescriptor, "mesh")
+	file := os.NewFile(protocol.MeshDescriptor, "mesh")
 	defer file.Close()
 	return net.FileListener(file)
 }

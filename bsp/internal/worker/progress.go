@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/checkpoint"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
@@ -32,7 +33,7 @@ const (
 // Progress is what a task reports: its counters, its summary and where its time went.
 type Progress struct {
 	mu sync.Mutex
-	r  wire.TaskReport
+	r  protocol.TaskReport
 	// booked is the time up to which r.Seconds is complete, or zero while the task is not running.
 	booked time.Time
 	// met is when the task last entered or left a round.
@@ -44,7 +45,7 @@ type Progress struct {
 }
 
 func (p *Progress) init(rank int) {
-	p.r = wire.TaskReport{Rank: rank, Phase: string(Compute), Counters: map[string]int64{}}
+	p.r = protocol.TaskReport{Rank: rank, Phase: string(Compute), Counters: map[string]int64{}}
 }
 
 // Enter books time to a phase from now on.
@@ -60,7 +61,7 @@ func (p *Progress) Count(name string, n int64) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if _, known := p.r.Counters[name]; !known && (len(p.r.Counters) == maxCounters || len(name) > maxName) {
-		return fmt.Errorf("counter %q: a task may have %d counters, with names of up to %d bytes", wire.Clip(name, maxName), maxCounters, maxName)
+		return fmt.Errorf("counter %q: a task may have %d counters, with names of up to %d bytes", protocol.Clip(name, maxName), maxCounters, maxName)
 	}
 	p.r.Counters[name] += n
 	return nil
@@ -70,7 +71,7 @@ func (p *Progress) Count(name string, n int64) error {
 func (p *Progress) Summarize(name, text string) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	fact := wire.Fact{Name: wire.Clip(name, maxName), Value: wire.Clip(text, maxFact)}
+	fact := wire.Fact{Name: protocol.Clip(name, maxName), Value: protocol.Clip(text, maxFact)}
 	switch i := slices.IndexFunc(p.r.Summary, func(f wire.Fact) bool { return f.Name == fact.Name }); {
 	case p.r.Rank != 0:
 	case i >= 0:
@@ -87,7 +88,7 @@ func (p *Progress) Summarize(name, text string) error {
 func (p *Progress) remark(name, text string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.r.Summary = append(p.r.Summary, wire.Fact{Name: name, Value: wire.Clip(text, maxFact)})
+	p.r.Summary = append(p.r.Summary, wire.Fact{Name: name, Value: protocol.Clip(text, maxFact)})
 }
 
 // skipping sets why checkpoints are being skipped, or "" if they are not, and reports whether that is news.
@@ -215,7 +216,7 @@ func (p *Progress) busy() (superstep int64, d time.Duration) {
 	return p.r.Superstep, p.spent + time.Since(p.met)
 }
 
-func (p *Progress) report() wire.TaskReport {
+func (p *Progress) report() protocol.TaskReport {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.book()

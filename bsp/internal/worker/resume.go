@@ -13,8 +13,8 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/internal/checkpoint"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/mesh"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/value"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
-	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/sync/group"
 )
 
@@ -133,7 +133,7 @@ func (t *Task) diverged(what string) error {
 	message := fmt.Sprintf("task %d was resumed from superstep %d, and by superstep %d differed from its first run in %s. "+
 		"Declare every variable that outlives a turn as state, or declare the program to be random",
 		t.rank, t.w.Assignment.Resume.Superstep, t.superstep, what)
-	return &wire.Failure{Kind: wire.Diverged, Message: message}
+	return &protocol.Failure{Kind: protocol.Diverged, Message: message}
 }
 
 // digests sums up all that the turns of a loop leave behind, under names that mean something to the program's author.

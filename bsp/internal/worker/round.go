@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/mesh"
-	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/pack"
+	"github.com/lockstep-bsp/lockstep/bsp/private/pack"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 )
 
 // Op is what a task ends a round with. All tasks must end it with the same.
@@ -125,7 +125,7 @@ func disagreement(marks []mesh.Mark) error {
 	for rank := range marks {
 		m := &marks[rank]
 		if m.Op == opFail {
-			failure := new(wire.Failure)
+			failure := new(protocol.Failure)
 			return cmp.Or[error](pack.Unmarshal(m.Payload, failure), failure)
 		}
 		if odd < 0 && (m.Op != marks[0].Op || m.Shape != marks[0].Shape) {

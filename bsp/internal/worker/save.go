@@ -10,7 +10,7 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/internal/mesh"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/value"
-	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/sync/group"
 )
 
@@ -107,7 +107,7 @@ func (t *Task) firstCause(fault error) (cause string, err error) {
 }
 
 func (t *Task) skipCheckpoint(cause string) {
-	if t.progress.skipping(wire.Clip(cause, maxFact)) && t.rank == 0 {
+	if t.progress.skipping(protocol.Clip(cause, maxFact)) && t.rank == 0 {
 		t.Log("going on without a checkpoint: " + cause)
 	}
 }
@@ -136,7 +136,7 @@ func (t *Task) commit(saved checkpoint.Task, digest checkpoint.Digest) error {
 }
 
 func (t *Task) checkpointName(name group.Name) string {
-	return fmt.Sprintf("%st%d", wire.CheckpointPrefix(name.Epoch, name.Superstep), t.rank)
+	return fmt.Sprintf("%st%d", protocol.CheckpointPrefix(name.Epoch, name.Superstep), t.rank)
 }
 
 // checkpointSize estimates the bytes that a checkpoint would take now.

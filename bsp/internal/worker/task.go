@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/mesh"
+	"github.com/lockstep-bsp/lockstep/bsp/private/pack"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
-	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/pack"
 )
 
 // verdictPatience is how long a task that met bad input waits for the lower ranks to say whether they
@@ -46,7 +46,7 @@ type Task struct {
 
 func newTask(w *worker, rank int, split storage.Split) *Task {
 	t := &Task{w: w, rank: rank, split: split, post: post{ports: map[uint64]any{}, queues: map[string]QueueUse{}}}
-	t.unproven = !w.program.Random && !w.Assignment.Spec.Program.IsAlgorithm()
+	t.unproven = !w.program.Random && !protocol.IsAlgorithm(w.Assignment.Spec.Program)
 	t.output.init(t)
 	t.progress.init(rank)
 	return t
@@ -159,8 +159,8 @@ func (t *Task) finish() error {
 	return t.nameUnreadQueues(marks)
 }
 
-func (t *Task) announce(failure *wire.Failure) {
-	if failure.Kind == wire.Fatal && t.w.ctx.Err() == nil {
+func (t *Task) announce(failure *protocol.Failure) {
+	if failure.Kind == protocol.Fatal && t.w.ctx.Err() == nil {
 		defer time.AfterFunc(verdictPatience, func() { t.w.fail(failure) }).Stop()
 		// This round cannot succeed: it ends the worker with the lowest rank's verdict, or with a broken link.
 		if packed, err := pack.Marshal(failure); err == nil {

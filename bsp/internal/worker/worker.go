@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/mesh"
+	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
-	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
 	"github.com/lockstep-bsp/lockstep/sync/barrier"
 )
 
@@ -30,12 +30,12 @@ type Program struct {
 // Host is what a worker needs from its groom.
 type Host interface {
 	barrier.Service
-	Report(context.Context, wire.AttemptReport) error
+	Report(context.Context, protocol.AttemptReport) error
 }
 
 // Config is a worker's surroundings.
 type Config struct {
-	wire.Welcome
+	protocol.Welcome
 	Host Host
 	// Inputs reaches the splits. Store reaches the attempt's output and checkpoint folders.
 	Inputs, Store storage.FS
@@ -49,7 +49,7 @@ type Config struct {
 type worker struct {
 	Config
 	program Program
-	// ctx ends when the attempt is killed or fails. If it failed, the cause is a *wire.Failure.
+	// ctx ends when the attempt is killed or fails. If it failed, the cause is a *protocol.Failure.
 	ctx    context.Context
 	stop   context.CancelCauseFunc
 	mesh   *mesh.Mesh
@@ -62,7 +62,7 @@ type worker struct {
 	identified chan struct{}
 }
 
-// Run runs the tasks and reports to the host, last of all how they ended. Its error is a [*wire.Failure]
+// Run runs the tasks and reports to the host, last of all how they ended. Its error is a [*protocol.Failure]
 // unless ctx ended first.
 //
 // The report of a failure does not wait for tasks that are still computing, but Run does.
@@ -89,16 +89,16 @@ func Run(ctx context.Context, program Program, c Config) error {
 	for {
 		select {
 		case <-finished:
-			return w.Host.Report(ctx, w.report(wire.Done, nil))
+			return w.Host.Report(ctx, w.report(protocol.Done, nil))
 		case <-w.ctx.Done():
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
 			failure := classify(context.Cause(w.ctx))
-			return errors.Join(failure, w.Host.Report(ctx, w.report(wire.Failed, failure)))
+			return errors.Join(failure, w.Host.Report(ctx, w.report(protocol.Failed, failure)))
 		case <-ticker.C:
 			w.checkTimeout()
-			if err := w.Host.Report(w.ctx, w.report(wire.Working, nil)); err != nil {
+			if err := w.Host.Report(w.ctx, w.report(protocol.Working, nil)); err != nil {
 				w.fail(hostError{err})
 			}
 		}
@@ -164,8 +164,8 @@ func (w *worker) work() error {
 // fail ends the attempt on this worker. The first cause stays.
 func (w *worker) fail(err error) { w.stop(classify(err)) }
 
-func (w *worker) report(state wire.AttemptState, failure *wire.Failure) wire.AttemptReport {
-	r := wire.AttemptReport{Attempt: w.Assignment.Attempt, Member: w.Assignment.Member, State: state, Failure: failure}
+func (w *worker) report(state protocol.AttemptState, failure *protocol.Failure) protocol.AttemptReport {
+	r := protocol.AttemptReport{Attempt: w.Assignment.Attempt, Member: w.Assignment.Member, State: state, Failure: failure}
 	for _, t := range w.tasks {
 		r.Tasks = append(r.Tasks, t.progress.report())
 	}
@@ -185,7 +185,7 @@ func (w *worker) checkTimeout() {
 		return
 	}
 	failure := timeoutFailure(rank, superstep, limit)
-	if w.Assignment.Spec.Program.Builtin == wire.StreamingProgram {
+	if w.Assignment.Spec.Program.Builtin == protocol.StreamingProgram {
 		failure.Stack = "" // The script is another process, so these say nothing of it.
 	}
 	w.fail(failure)

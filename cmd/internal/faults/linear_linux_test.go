@@ -11,8 +11,9 @@ import (
 
 	"github.com/anishathalye/porcupine"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 	"github.com/lockstep-bsp/lockstep/cmd/internal/bspctltest"
 )
 
@@ -75,15 +76,15 @@ func (r *recorder) do(ctx context.Context, leader rpc.Caller, client int, c call
 	switch {
 	case c.verb == "submit" || !exists:
 		c.verb = "submit"
-		request := wire.SubmitRequest{RequestID: fmt.Sprintf("request-%020d", c.key), Spec: wire.JobSpec{Program: wire.Program{Builtin: "wcc"}}}
-		if status.ID, err = wire.Submit.Call(ctx, leader, request); err == nil {
+		request := protocol.SubmitRequest{RequestID: fmt.Sprintf("request-%020d", c.key), Spec: wire.JobSpec{Program: wire.Program{Builtin: "wcc"}}}
+		if status.ID, err = protocol.Submit.Call(ctx, leader, request); err == nil {
 			r.ids.Store(c.key, status.ID)
 		}
 	case c.verb == "kill":
-		status, err = wire.Kill.Call(ctx, leader, known.(wire.JobID))
+		status, err = protocol.Kill.Call(ctx, leader, known.(wire.JobID))
 	default:
-		var reply wire.JobReply
-		reply, err = wire.Job.Call(ctx, leader, wire.JobRequest{ID: known.(wire.JobID)})
+		var reply protocol.JobReply
+		reply, err = protocol.Job.Call(ctx, leader, protocol.JobRequest{ID: known.(wire.JobID)})
 		status = reply.Status
 	}
 	if err != nil && rpc.CodeOf(err) != rpc.NotFound {

@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/cmd/internal/bspctltest"
 )
@@ -48,7 +49,7 @@ func TestAJobWaitsOutTheStoreAndTheInput(t *testing.T) {
 	first := r.awaitJob("a checkpoint to be skipped", says("without a checkpoint", 0))
 	inputBack := r.c.takeAway(r.c.inputs())
 	r.killWorkers()
-	waiting := r.awaitJob("the store to be awaited", says(wire.AwaitsFiles+"the cluster's store", first.Epoch+4))
+	waiting := r.awaitJob("the store to be awaited", says(protocol.AwaitsFiles+"the cluster's store", first.Epoch+4))
 	storeBack()
 	r.awaitJob("the input to be awaited", says("cannot see the input", waiting.Epoch+2))
 	inputBack()

@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 )
 
 // drainTimeout bounds the wait for the end of a dead worker's output, which a child that left the
@@ -120,13 +120,13 @@ func (p *Process) start(spec Spec, socket, output *os.File) error {
 	if u := spec.User; u != nil {
 		attributes.Credential = &syscall.Credential{Uid: u.UID, Gid: u.GID, Groups: u.groups}
 	}
-	inherited := []*os.File{socket} // These become wire.GroomDescriptor and wire.MeshDescriptor.
+	inherited := []*os.File{socket} // These become protocol.GroomDescriptor and protocol.MeshDescriptor.
 	if spec.Listener != nil {
 		inherited = append(inherited, spec.Listener)
 	}
 	for pause := time.Millisecond; ; pause *= 2 {
 		p.cmd = &exec.Cmd{
-			Path: spec.Command[0], Args: spec.Command, Dir: spec.Dir, Env: append(spec.Env, wire.WorkerVariable+"=1"),
+			Path: spec.Command[0], Args: spec.Command, Dir: spec.Dir, Env: append(spec.Env, protocol.WorkerVariable+"=1"),
 			Stdout: output, Stderr: output, ExtraFiles: inherited, SysProcAttr: attributes,
 		}
 		// An executable that was just fetched is busy while another launch, between its fork and its

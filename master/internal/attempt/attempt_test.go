@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/master/internal/attempt"
 	"github.com/lockstep-bsp/lockstep/master/internal/state"
@@ -27,9 +28,9 @@ func placed(grooms int, released group.Kind) *state.Job {
 func at(second int64) time.Time { return time.Unix(second, 0) }
 
 // heard returns a worker that was in a state from second 1 to another.
-func heard(until int64, s wire.AttemptState, f *wire.Failure, tasks ...wire.TaskReport) (w attempt.Worker) {
+func heard(until int64, s protocol.AttemptState, f *protocol.Failure, tasks ...protocol.TaskReport) (w attempt.Worker) {
 	for _, second := range []int64{1, until} {
-		w.Hear(wire.AttemptReport{State: s, Failure: f, Tasks: tasks}, at(second))
+		w.Hear(protocol.AttemptReport{State: s, Failure: f, Tasks: tasks}, at(second))
 	}
 	return w
 }
@@ -47,14 +48,14 @@ func describe(c *state.Command) string {
 }
 
 func TestJudge(t *testing.T) {
-	failed := func(kind wire.FailureKind, message, peer string) attempt.Worker {
-		return heard(9, wire.Failed, &wire.Failure{Kind: kind, Message: message, Peer: peer})
+	failed := func(kind protocol.FailureKind, message, peer string) attempt.Worker {
+		return heard(9, protocol.Failed, &protocol.Failure{Kind: kind, Message: message, Peer: peer})
 	}
 	done := func(rank int) attempt.Worker {
-		return heard(9, wire.Done, nil, wire.TaskReport{Rank: rank, Part: fmt.Sprint("p", rank), PartSize: 7, PartChecksum: 9})
+		return heard(9, protocol.Done, nil, protocol.TaskReport{Rank: rank, Part: fmt.Sprint("p", rank), PartSize: 7, PartChecksum: 9})
 	}
 	type workers = []attempt.Worker
-	working, link, crash := heard(9, wire.Working, nil), failed(wire.Link, "reset", "g1"), failed(wire.Crash, "panic", "")
+	working, link, crash := heard(9, protocol.Working, nil), failed(protocol.Link, "reset", "g1"), failed(protocol.Crash, "panic", "")
 	for _, c := range []struct {
 		released group.Kind
 		workers  workers
@@ -65,14 +66,14 @@ func TestJudge(t *testing.T) {
 		{group.Finish, workers{done(0), done(1)}, "wins [{p0 7 9} {p1 7 9}]"},
 		{group.Step, workers{done(0), done(1)}, "rolls back, avoiding [], charged true: the workers ended without passing their finish barrier"},
 		{group.Finish, workers{done(1), done(1)}, "rolls back, avoiding [], charged true: the worker of task 0 ended without reporting it"},
-		{group.Step, workers{crash, failed(wire.Fatal, "first", ""), failed(wire.Fatal, "second", "")}, "fails: first"},
+		{group.Step, workers{crash, failed(protocol.Fatal, "first", ""), failed(protocol.Fatal, "second", "")}, "fails: first"},
 		{group.Step, workers{link, crash}, "rolls back, avoiding [g1], charged true: on groom g1: panic"},
-		{group.Step, workers{heard(9, wire.Failed, nil)}, "rolls back, avoiding [g0], charged true: on groom g0: the worker failed and gave no cause"},
-		{group.Step, workers{failed(wire.BadCheckpoint, "gone", "")}, "rolls back, avoiding [], charged true: on groom g0: gone"},
+		{group.Step, workers{heard(9, protocol.Failed, nil)}, "rolls back, avoiding [g0], charged true: on groom g0: the worker failed and gave no cause"},
+		{group.Step, workers{failed(protocol.BadCheckpoint, "gone", "")}, "rolls back, avoiding [], charged true: on groom g0: gone"},
 		// A link is blamed only once the groom at its other end has been heard after the grace.
-		{group.Step, workers{link, heard(2, wire.Working, nil)}, "goes on"},
+		{group.Step, workers{link, heard(2, protocol.Working, nil)}, "goes on"},
 		{group.Step, workers{link, working}, "rolls back, avoiding [g1 g0], charged true: on groom g0: reset"},
-		{group.Step, workers{link, failed(wire.Link, "timeout", "g2"), working}, "rolls back, avoiding [g1 g0], charged true: on groom g0: reset"},
+		{group.Step, workers{link, failed(protocol.Link, "timeout", "g2"), working}, "rolls back, avoiding [g1 g0], charged true: on groom g0: reset"},
 		{0, workers{working, {}}, "rolls back, avoiding [g1], charged true: the worker did not start in time on groom g1"},
 	} {
 		verdict, _ := attempt.Judge(placed(len(c.workers), c.released), c.workers, attempt.Timings{LaunchBy: at(5), LinkGrace: 2 * time.Second}, at(10))
@@ -85,11 +86,11 @@ func TestJudge(t *testing.T) {
 func TestTimelinesShareOneStrideAndKeepTheirSums(t *testing.T) {
 	var workers []attempt.Worker
 	for rank, supersteps := range []int64{1000, 100, 0} {
-		task := wire.TaskReport{Rank: rank}
+		task := protocol.TaskReport{Rank: rank}
 		for superstep := range supersteps {
 			task.Timeline.Add(superstep, wire.Span{Messages: 1})
 		}
-		workers = append(workers, heard(1, wire.Working, nil, task))
+		workers = append(workers, heard(1, protocol.Working, nil, task))
 	}
 	var got []string
 	for _, line := range attempt.Progress(placed(3, group.Step), workers).Timelines {
@@ -106,17 +107,17 @@ func TestTimelinesShareOneStrideAndKeepTheirSums(t *testing.T) {
 
 func TestVerdictOfTheLargestJobFitsInAnEntryAndSaysWhatWasLeftOut(t *testing.T) {
 	long := strings.Repeat("x", 1<<20)
-	task := wire.TaskReport{Part: long, PartSize: math.MaxInt64, Timeline: wire.Timeline{Stride: 1}}
+	task := protocol.TaskReport{Part: long, PartSize: math.MaxInt64, Timeline: wire.Timeline{Stride: 1}}
 	task.Timeline.Spans = slices.Repeat([]wire.Span{{Active: math.MaxInt64 / 256, Messages: math.MaxInt64 / 256}}, wire.MaxSpans)
 	task.Summary = slices.Repeat([]wire.Fact{{Name: "a", Value: "b"}}, 10_000)
 	workers := make([]attempt.Worker, wire.MaxTasks)
 	for rank := range workers {
 		task.Rank, task.Counters = rank, map[string]int64{fmt.Sprint(rank, long[:500]): math.MaxInt64}
-		workers[rank] = heard(1, wire.Done, nil, task)
+		workers[rank] = heard(1, protocol.Done, nil, task)
 	}
 	job := placed(wire.MaxTasks, group.Finish)
 	win, _ := attempt.Judge(job, workers, attempt.Timings{}, at(1))
-	workers[0] = heard(1, wire.Failed, &wire.Failure{Message: long, Stack: long}, workers[0].Tasks...)
+	workers[0] = heard(1, protocol.Failed, &protocol.Failure{Message: long, Stack: long}, workers[0].Tasks...)
 	rollBack, _ := attempt.Judge(job, workers, attempt.Timings{}, at(1))
 	for _, c := range []*state.Command{win, rollBack} {
 		if _, err := c.Encode(); err != nil {

@@ -8,7 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lockstep-bsp/lockstep/bsp/storage/output"
+	"github.com/lockstep-bsp/lockstep/bsp/private/output"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/master/internal/state"
 	"github.com/lockstep-bsp/lockstep/sync/group"
@@ -16,17 +17,17 @@ import (
 
 // Worker is what the leader has heard from one member of an attempt.
 type Worker struct {
-	wire.AttemptReport
+	protocol.AttemptReport
 	// Heard is when its groom last reported it, and FailedAt when it first reported a failure.
 	Heard, FailedAt time.Time
 }
 
 // Hear records a report.
-func (w *Worker) Hear(report wire.AttemptReport, now time.Time) {
-	if report.State == wire.Failed && report.Failure == nil {
-		report.Failure = &wire.Failure{Message: "the worker failed and gave no cause"}
+func (w *Worker) Hear(report protocol.AttemptReport, now time.Time) {
+	if report.State == protocol.Failed && report.Failure == nil {
+		report.Failure = &protocol.Failure{Message: "the worker failed and gave no cause"}
 	}
-	if report.State == wire.Failed && w.FailedAt.IsZero() {
+	if report.State == protocol.Failed && w.FailedAt.IsZero() {
 		w.FailedAt = now
 	}
 	if len(report.Tasks) == 0 {
@@ -50,31 +51,31 @@ type Timings struct {
 func Judge(job *state.Job, workers []Worker, t Timings, now time.Time) (verdict *state.Command, again time.Time) {
 	j := judge{job, workers}
 	// Each of these can cause those after it, so this order reports the cause and not its victims.
-	if w, _ := j.failed(wire.Fatal); w != nil {
+	if w, _ := j.failed(protocol.Fatal); w != nil {
 		return j.fail(w.Failure.Message, w.Failure.Stack), again
 	}
-	if w, groom := j.failed(wire.Outage); w != nil {
+	if w, groom := j.failed(protocol.Outage); w != nil {
 		return j.rollBack(outageKind(job, t, now), onGroom(groom, w.Failure), "", groom), again
 	}
-	if w, _ := j.failed(wire.Diverged); w != nil && job.Divergence == "" {
+	if w, _ := j.failed(protocol.Diverged); w != nil && job.Divergence == "" {
 		return j.rollBack(state.Diverged, w.Failure.Message, ""), again
 	} else if w != nil {
 		return j.fail(w.Failure.Message, ""), again // It had no checkpoint to differ from.
 	}
-	if w, groom := j.failed(wire.BadCheckpoint); w != nil {
+	if w, groom := j.failed(protocol.BadCheckpoint); w != nil {
 		kind := state.BadCheckpoint
 		if job.Group.Latest() == nil {
 			kind = state.Charged // There is nothing to drop, so it could go on for ever.
 		}
 		return j.rollBack(kind, onGroom(groom, w.Failure), ""), again
 	}
-	if w, groom := j.failed(wire.Crash); w != nil {
+	if w, groom := j.failed(protocol.Crash); w != nil {
 		return j.rollBack(state.Charged, onGroom(groom, w.Failure), w.Failure.Stack, groom), again
 	}
-	if w, _ := j.failed(wire.Link); w != nil {
+	if w, _ := j.failed(protocol.Link); w != nil {
 		return j.brokenLink(t.LinkGrace, now)
 	}
-	if !slices.ContainsFunc(workers, func(w Worker) bool { return w.State != wire.Done }) {
+	if !slices.ContainsFunc(workers, func(w Worker) bool { return w.State != protocol.Done }) {
 		return j.win(), again
 	}
 	switch {
@@ -92,9 +93,9 @@ type judge struct {
 }
 
 // failed returns the worker of the lowest rank with a kind of failure, and its groom.
-func (j judge) failed(kind wire.FailureKind) (*Worker, string) {
+func (j judge) failed(kind protocol.FailureKind) (*Worker, string) {
 	for member := range j.workers {
-		if w := &j.workers[member]; w.State == wire.Failed && w.Failure.Kind == kind {
+		if w := &j.workers[member]; w.State == protocol.Failed && w.Failure.Kind == kind {
 			return w, j.job.Placement.Workers[member]
 		}
 	}
@@ -108,7 +109,7 @@ func (j judge) brokenLink(grace time.Duration, now time.Time) (*state.Command, t
 	var suspects []string
 	mentions := map[string]int{}
 	for member, w := range j.workers {
-		if w.State != wire.Failed || w.Failure.Kind != wire.Link {
+		if w.State != protocol.Failed || w.Failure.Kind != protocol.Link {
 			continue
 		}
 		if first < 0 || w.FailedAt.Before(j.workers[first].FailedAt) {
@@ -133,7 +134,7 @@ func (j judge) brokenLink(grace time.Duration, now time.Time) (*state.Command, t
 func (j judge) lateLaunch() *state.Command {
 	var late []string
 	for member, w := range j.workers {
-		if w.State == wire.Starting {
+		if w.State == protocol.Starting {
 			late = append(late, j.job.Placement.Workers[member])
 		}
 	}
@@ -154,7 +155,7 @@ func (j judge) win() *state.Command {
 			return j.rollBack(state.Charged, fmt.Sprintf("the worker of task %d ended without reporting it", rank), "")
 		}
 		if task.Part != "" {
-			winner.Parts = append(winner.Parts, output.Part{Name: wire.Clip(task.Part, 32), Size: task.PartSize, Checksum: task.PartChecksum})
+			winner.Parts = append(winner.Parts, output.Part{Name: protocol.Clip(task.Part, 32), Size: task.PartSize, Checksum: task.PartChecksum})
 		}
 	}
 	return &state.Command{Job: j.job.ID, Win: &state.Win{Winner: winner, Progress: Progress(j.job, j.workers)}}
@@ -162,26 +163,26 @@ func (j judge) win() *state.Command {
 
 func (j judge) fail(message, stack string) *state.Command {
 	c := Fail(j.job, message)
-	c.End.Stack, c.End.Progress = wire.Clip(stack, wire.MaxFailureStack), Progress(j.job, j.workers)
+	c.End.Stack, c.End.Progress = protocol.Clip(stack, protocol.MaxFailureStack), Progress(j.job, j.workers)
 	return c
 }
 
 func (j judge) rollBack(kind state.FaultKind, cause, stack string, suspects ...string) *state.Command {
 	c := RollBack(j.job, cause)
 	f := c.RollBack
-	f.Kind, f.Stack, f.Suspects, f.Progress = kind, wire.Clip(stack, wire.MaxFailureStack), suspects, Progress(j.job, j.workers)
+	f.Kind, f.Stack, f.Suspects, f.Progress = kind, protocol.Clip(stack, protocol.MaxFailureStack), suspects, Progress(j.job, j.workers)
 	return c
 }
 
 // Fail returns the command that fails a job as it stands now.
 func Fail(job *state.Job, message string) *state.Command {
-	end := &state.End{State: wire.JobFailed, Epoch: job.Group.Epoch, Publishing: job.Winner != nil, Message: wire.Clip(message, wire.MaxFailureMessage)}
+	end := &state.End{State: wire.JobFailed, Epoch: job.Group.Epoch, Publishing: job.Winner != nil, Message: protocol.Clip(message, protocol.MaxFailureMessage)}
 	return &state.Command{Job: job.ID, End: end}
 }
 
 // RollBack returns the command that ends a job's open attempt and charges for it.
 func RollBack(job *state.Job, cause string) *state.Command {
-	return &state.Command{Job: job.ID, RollBack: &state.Fault{Epoch: job.Group.Epoch, Cause: wire.Clip(cause, wire.MaxFailureMessage)}}
+	return &state.Command{Job: job.ID, RollBack: &state.Fault{Epoch: job.Group.Epoch, Cause: protocol.Clip(cause, protocol.MaxFailureMessage)}}
 }
 
 // AwaitStorage returns the command that ends a job's open attempt because storage is away or full.
@@ -199,6 +200,6 @@ func outageKind(job *state.Job, t Timings, now time.Time) state.FaultKind {
 	return state.Outage
 }
 
-func onGroom(groom string, f *wire.Failure) string {
+func onGroom(groom string, f *protocol.Failure) string {
 	return fmt.Sprintf("on groom %s: %s", groom, f.Message)
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/master/internal/state"
 )
@@ -21,8 +22,8 @@ const (
 )
 
 // Tasks returns the latest report of each task by rank, with nil where there is none.
-func Tasks(job *state.Job, workers []Worker) []*wire.TaskReport {
-	tasks := make([]*wire.TaskReport, job.Tasks())
+func Tasks(job *state.Job, workers []Worker) []*protocol.TaskReport {
+	tasks := make([]*protocol.TaskReport, job.Tasks())
 	for member, w := range workers {
 		for i, task := range w.Tasks {
 			if task.Rank >= 0 && task.Rank < len(tasks) && job.Placement.Tasks[task.Rank] == member {
@@ -44,7 +45,7 @@ func Progress(job *state.Job, workers []Worker) *state.Progress {
 }
 
 // Totals is [Progress] without the timelines.
-func Totals(tasks []*wire.TaskReport) *state.Progress {
+func Totals(tasks []*protocol.TaskReport) *state.Progress {
 	var p *state.Progress
 	for _, task := range tasks {
 		if task == nil {
@@ -57,7 +58,7 @@ func Totals(tasks []*wire.TaskReport) *state.Progress {
 		p.Seconds.Compute = max(p.Seconds.Compute, task.Seconds.Compute)
 		p.Seconds.Write = max(p.Seconds.Write, task.Seconds.Write)
 		for name, n := range task.Counters {
-			p.Counters[wire.Clip(name, maxName)] += n
+			p.Counters[protocol.Clip(name, maxName)] += n
 		}
 	}
 	if p == nil {
@@ -88,7 +89,7 @@ func summary(facts []wire.Fact) []wire.Fact {
 }
 
 // timelines brings the tasks' timelines to one stride, coarse enough to stay within maxSpans.
-func timelines(tasks []*wire.TaskReport) []wire.Timeline {
+func timelines(tasks []*protocol.TaskReport) []wire.Timeline {
 	lines := make([]wire.Timeline, len(tasks))
 	stride := int64(1)
 	for rank, task := range tasks {

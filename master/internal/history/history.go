@@ -15,8 +15,8 @@ import (
 
 	"go.etcd.io/bbolt"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/pack"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/pack"
 	"github.com/lockstep-bsp/lockstep/master/internal/state"
 )
 

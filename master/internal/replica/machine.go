@@ -11,9 +11,9 @@ import (
 
 	"github.com/hashicorp/raft"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 	"github.com/lockstep-bsp/lockstep/master/internal/history"
 	"github.com/lockstep-bsp/lockstep/master/internal/state"
 )

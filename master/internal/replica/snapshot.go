@@ -10,8 +10,8 @@ import (
 
 	"github.com/hashicorp/raft"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/pack"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/pack"
 	"github.com/lockstep-bsp/lockstep/master/internal/history"
 	"github.com/lockstep-bsp/lockstep/master/internal/state"
 )

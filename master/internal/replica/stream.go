@@ -10,7 +10,7 @@ import (
 
 	"github.com/hashicorp/raft"
 
-	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
 )
 
 // Protocol names Raft in the TLS handshake, so that it can share a port with calls.

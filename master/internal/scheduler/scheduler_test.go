@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/master/internal/allocator"
 	"github.com/lockstep-bsp/lockstep/master/internal/scheduler"
@@ -35,7 +36,7 @@ type world struct {
 func newWorld(t testing.TB, slots ...int) *world {
 	w := &world{TB: t, State: state.New(nil), now: time.Unix(1, 0)}
 	for i, n := range slots {
-		w.apply(state.Command{Register: &wire.GroomInfo{Name: fmt.Sprint("g", i+1), Slots: n, Memory: int64(n), Platform: "linux/amd64"}})
+		w.apply(state.Command{Register: &protocol.GroomInfo{Name: fmt.Sprint("g", i+1), Slots: n, Memory: int64(n), Platform: "linux/amd64"}})
 	}
 	return w
 }
@@ -193,7 +194,7 @@ func TestFullQueueHoldsUpNoOther(t *testing.T) {
 
 func TestPlacementCountsMemoryAndPlatform(t *testing.T) {
 	w := newWorld(t, 4, 2)
-	w.apply(state.Command{Register: &wire.GroomInfo{Name: "g3", Slots: 1, Memory: 1, Platform: "linux/arm64"}})
+	w.apply(state.Command{Register: &protocol.GroomInfo{Name: "g3", Slots: 1, Memory: 1, Platform: "linux/arm64"}})
 	arm := wire.Program{Platform: "linux/arm64"}
 	w.submit("a1", wire.JobSpec{Program: arm})
 	w.submit("a2", wire.JobSpec{Program: arm})
@@ -285,7 +286,7 @@ func TestLargeJobWaitsNoLongerThanItsOwnersOtherJobs(t *testing.T) {
 
 func TestShortfallMentionsDrainedGrooms(t *testing.T) {
 	w := newWorld(t, 1, 1)
-	w.apply(state.Command{Drain: &wire.DrainRequest{Groom: "g1"}})
+	w.apply(state.Command{Drain: &protocol.DrainRequest{Groom: "g1"}})
 	w.submit("a", wire.JobSpec{Tasks: 2})
 	w.expect(fifo)
 	w.waits("a", "it needs 2 slots, but the live grooms have 1 in all, without 1 drained groom")

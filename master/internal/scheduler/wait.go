@@ -7,6 +7,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/master/internal/state"
 )
@@ -74,7 +75,7 @@ func (w Wait) String() string {
 		return fmt.Sprintf("the free slots are kept for job %s, which is ahead of it", w.Ahead)
 	case Resting:
 		if w.Job.Outages > 0 {
-			return wire.AwaitsFiles + w.Job.Attempts[len(w.Job.Attempts)-1].Cause
+			return protocol.AwaitsFiles + w.Job.Attempts[len(w.Job.Attempts)-1].Cause
 		}
 		return "it pauses before another attempt: " + w.Job.Attempts[len(w.Job.Attempts)-1].Cause
 	default:

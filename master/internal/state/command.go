@@ -6,9 +6,10 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/pack"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/pack"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 	"github.com/lockstep-bsp/lockstep/sync/group"
 )
 
@@ -58,9 +59,9 @@ type Command struct {
 	Retire      *Retire
 
 	Place    []Place
-	Register *wire.GroomInfo
+	Register *protocol.GroomInfo
 	Lose     []Loss
-	Drain    *wire.DrainRequest
+	Drain    *protocol.DrainRequest
 	// Remove is the name of a groom.
 	Remove string
 	// Revoke is the serial of a certificate.

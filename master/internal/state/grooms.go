@@ -7,13 +7,14 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 )
 
 // Groom is a live groom, with what the placed jobs take of it. A Memory of 0 is no limit.
 type Groom struct {
-	wire.GroomInfo
+	protocol.GroomInfo
 	Draining   bool
 	UsedSlots  int
 	UsedMemory int64
@@ -73,7 +74,7 @@ func (s *State) JobsOn(groom string) []*Job {
 }
 
 // CheckIncarnation refuses a process that a later one of the same groom has replaced.
-func (s *State) CheckIncarnation(info wire.GroomInfo) error {
+func (s *State) CheckIncarnation(info protocol.GroomInfo) error {
 	if live, _ := s.Groom(info.Name); live.Incarnation > info.Incarnation {
 		return rpc.Errorf(rpc.Denied, "a later process is live as groom %s, at %s; give each groom a certificate of its own",
 			info.Name, live.Address)
@@ -81,7 +82,7 @@ func (s *State) CheckIncarnation(info wire.GroomInfo) error {
 	return nil
 }
 
-func (s *State) register(at time.Time, info wire.GroomInfo) error {
+func (s *State) register(at time.Time, info protocol.GroomInfo) error {
 	if err := s.CheckIncarnation(info); err != nil {
 		return err
 	}
@@ -121,7 +122,7 @@ func (s *State) lose(at time.Time, c Loss) {
 	s.groomsChanged()
 }
 
-func (s *State) drain(at time.Time, c wire.DrainRequest) error {
+func (s *State) drain(at time.Time, c protocol.DrainRequest) error {
 	i, live := s.findGroom(c.Groom)
 	if !live && !slices.Contains(s.Lost, c.Groom) {
 		return rpc.Errorf(rpc.NotFound, "no groom is named %.80q", c.Groom)

@@ -4,8 +4,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/output"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
-	"github.com/lockstep-bsp/lockstep/bsp/storage/output"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/sync/group"
 )
@@ -115,7 +116,9 @@ type Suspect struct {
 func (j *Job) Placed() bool { return j.Group.Members > 0 }
 
 // Attempt names the latest attempt.
-func (j *Job) Attempt() wire.AttemptID { return wire.AttemptID{Job: j.ID, Epoch: j.Group.Epoch} }
+func (j *Job) Attempt() protocol.AttemptID {
+	return protocol.AttemptID{Job: j.ID, Epoch: j.Group.Epoch}
+}
 
 // Runs reports whether the open attempt has the given epoch, and has that member on that groom.
 func (j *Job) Runs(epoch uint64, member int, groom string) bool {

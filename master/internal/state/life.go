@@ -6,9 +6,10 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/lockstep-bsp/lockstep/bsp/storage/output"
+	"github.com/lockstep-bsp/lockstep/bsp/private/output"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 	"github.com/lockstep-bsp/lockstep/sync/group"
 )
 
@@ -79,7 +80,7 @@ func (s *State) setPriority(at time.Time, job *Job, priority wire.Priority) erro
 
 // Place starts the attempt that follows After, unless its job or a groom has changed meanwhile.
 type Place struct {
-	After     wire.AttemptID
+	After     protocol.AttemptID
 	Placement *Placement
 }
 

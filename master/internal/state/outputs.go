@@ -6,9 +6,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 )
 
 // outputs keeps two jobs from writing to one place.

@@ -5,13 +5,13 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 )
 
 // Snapshot is the state at one moment. Later commands do not change it.
 type Snapshot struct {
 	Ledger ledger
-	Grooms []wire.GroomInfo
+	Grooms []protocol.GroomInfo
 	// Jobs are in the order of their age. They are encoded one by one.
 	Jobs []*Job `codec:"-"`
 }

@@ -11,9 +11,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lockstep-bsp/lockstep/bsp/storage/output"
+	"github.com/lockstep-bsp/lockstep/bsp/private/output"
+	"github.com/lockstep-bsp/lockstep/bsp/private/pack"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/pack"
 	"github.com/lockstep-bsp/lockstep/master/internal/state"
 	"github.com/lockstep-bsp/lockstep/sync/group"
 )
@@ -105,11 +106,11 @@ func randomCommand(random *rand.Rand, s *state.State) (c state.Command) {
 	job := s.Job(id)
 	switch n := random.IntN(40); {
 	case n < 4:
-		return state.Command{Register: &wire.GroomInfo{Name: groom, Incarnation: pick[uint64](random, 1, 1, 1, 2), Slots: 3, Memory: 4}}
+		return state.Command{Register: &protocol.GroomInfo{Name: groom, Incarnation: pick[uint64](random, 1, 1, 1, 2), Slots: 3, Memory: 4}}
 	case n == 4:
 		return state.Command{Lose: []state.Loss{{Groom: groom, Incarnation: 2, Leaving: random.IntN(2) == 0}}}
 	case n == 5:
-		return state.Command{Drain: &wire.DrainRequest{Groom: groom, Now: random.IntN(2) == 0, Undo: random.IntN(3) > 0}}
+		return state.Command{Drain: &protocol.DrainRequest{Groom: groom, Now: random.IntN(2) == 0, Undo: random.IntN(3) > 0}}
 	case n == 6:
 		return pick(random, state.Command{Revoke: groom}, state.Command{Found: groom}, state.Command{Remove: groom})
 	case job == nil || n == 7:
@@ -206,7 +207,7 @@ func checkInvariants(t *testing.T, r *replica) {
 
 func place(epoch uint64) state.Command {
 	p := &state.Placement{Workers: []string{"g1"}, Tasks: []int{0}}
-	return state.Command{Place: []state.Place{{After: wire.AttemptID{Job: "j", Epoch: epoch}, Placement: p}}}
+	return state.Command{Place: []state.Place{{After: protocol.AttemptID{Job: "j", Epoch: epoch}, Placement: p}}}
 }
 
 func release(epoch uint64, superstep int64, kind group.Kind) state.Command {
@@ -216,7 +217,7 @@ func release(epoch uint64, superstep int64, kind group.Kind) state.Command {
 func running(t *testing.T) *replica {
 	r := newReplica()
 	r.mustApply(t,
-		state.Command{Register: &wire.GroomInfo{Name: "g1", Slots: 1}},
+		state.Command{Register: &protocol.GroomInfo{Name: "g1", Slots: 1}},
 		state.Command{Job: "j", Submit: &state.Submit{Spec: &wire.JobSpec{MaxAttempts: 2}, MaxJobs: 1}},
 		state.Command{Job: "j", Init: &state.Input{Tasks: 1}},
 		place(0))

@@ -18,9 +18,10 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 )
 
 const (
@@ -96,23 +97,23 @@ func (s *Stage) Holds(ctx context.Context, a wire.Artifact) (bool, error) {
 	return file.Size == a.Size, nil
 }
 
-// Put serves [wire.Stage].
-func (s *Stage) Put(ctx context.Context, user string, r wire.StageRequest) (wire.StageReply, error) {
+// Put serves [protocol.Stage].
+func (s *Stage) Put(ctx context.Context, user string, r protocol.StageRequest) (protocol.StageReply, error) {
 	if err := CheckArtifact(r.Artifact); err != nil {
-		return wire.StageReply{}, err
+		return protocol.StageReply{}, err
 	}
 	if held, err := s.Holds(ctx, r.Artifact); held || err != nil {
-		return wire.StageReply{Done: held, Next: r.Artifact.Size}, err
+		return protocol.StageReply{Done: held, Next: r.Artifact.Size}, err
 	}
 	key := uploadKey{user, r.Artifact.Digest}
 	u, err := s.upload(key)
 	if err != nil {
-		return wire.StageReply{}, err
+		return protocol.StageReply{}, err
 	}
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if u.closed {
-		return wire.StageReply{}, nil // Another request has just ended it. The next one finds out how.
+		return protocol.StageReply{}, nil // Another request has just ended it. The next one finds out how.
 	}
 	if r.Offset == u.next {
 		err = s.write(u, r)
@@ -124,7 +125,7 @@ func (s *Stage) Put(ctx context.Context, user string, r wire.StageRequest) (wire
 	if done || err != nil {
 		s.drop(key, u)
 	}
-	return wire.StageReply{Done: done, Next: u.next}, err
+	return protocol.StageReply{Done: done, Next: u.next}, err
 }
 
 func (s *Stage) upload(key uploadKey) (*upload, error) {
@@ -149,7 +150,7 @@ func (s *Stage) upload(key uploadKey) (*upload, error) {
 	return u, nil
 }
 
-func (s *Stage) write(u *upload, r wire.StageRequest) (err error) {
+func (s *Stage) write(u *upload, r protocol.StageRequest) (err error) {
 	if u.next+int64(len(r.Data)) > r.Artifact.Size {
 		return rpc.Errorf(rpc.Invalid, "%s is longer than the %d bytes declared", r.Artifact.Name, r.Artifact.Size)
 	}

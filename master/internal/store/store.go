@@ -19,10 +19,12 @@ import (
 	"slices"
 	"syscall"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/output"
+	"github.com/lockstep-bsp/lockstep/bsp/private/pack"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/symlink"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
-	"github.com/lockstep-bsp/lockstep/bsp/storage/output"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/pack"
 	"github.com/lockstep-bsp/lockstep/master/internal/state"
 	"github.com/lockstep-bsp/lockstep/sync/group"
 )
@@ -80,7 +82,7 @@ func (s Store) Make(ctx context.Context) error {
 
 // keepPrivate closes the cluster's folder to other users, if an operator or the first release left it open.
 func (s Store) keepPrivate(ctx context.Context) error {
-	return storage.Chmod(ctx, s.Files, storage.Resolve(s.Root), storage.Private)
+	return storage.Chmod(ctx, s.Files, symlink.Resolve(s.Root), storage.Private)
 }
 
 // mkdir makes a folder and those between it and the cluster's. If that one is gone, the error matches [fs.ErrNotExist].
@@ -151,14 +153,14 @@ func (s Store) Clean(ctx context.Context, job *state.Job) error {
 	return errors.Join(err, staging)
 }
 
-// Prune removes the checkpoints that a job will never resume from; see [wire.CheckpointPrefix].
+// Prune removes the checkpoints that a job will never resume from; see [protocol.CheckpointPrefix].
 func (s Store) Prune(ctx context.Context, job *state.Job) error {
 	latest := job.Group.Latest()
 	if latest == nil {
 		return nil
 	}
 	return s.removeIf(ctx, s.JobFolder(job.ID), func(name string) bool {
-		epoch, superstep, ok := wire.ParseCheckpointName(name)
+		epoch, superstep, ok := protocol.ParseCheckpointName(name)
 		older := cmp.Or(cmp.Compare(epoch, latest.Epoch), cmp.Compare(superstep, latest.Superstep)) < 0
 		return ok && older && !job.Group.Needs(group.Name{Epoch: epoch, Superstep: superstep})
 	})

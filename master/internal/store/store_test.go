@@ -7,14 +7,14 @@ import (
 	"os"
 	"testing"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/fssuite"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
-	"github.com/lockstep-bsp/lockstep/bsp/storage/storagetest"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/master/internal/state"
 )
 
 func TestJobOfTheFirstReleaseGetsItsParentsOnlyAtItsFirstAttempt(t *testing.T) {
-	f := storagetest.Folder{T: t, FS: storage.Local{}, URL: t.TempDir()}
+	f := fssuite.Folder{T: t, FS: storage.Local{}, URL: t.TempDir()}
 	s := New(f.FS, f.At("store"), "cluster-1")
 	s.Found = func(context.Context) error { return nil }
 	job := &state.Job{ID: "job-1", Spec: &wire.JobSpec{Output: f.At("parent/out")}, Input: new(state.Input)}

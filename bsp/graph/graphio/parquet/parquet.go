@@ -7,7 +7,7 @@ package parquet
 import (
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/scan"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/table"
-	"github.com/lockstep-bsp/lockstep/bsp/storage/output"
+	"github.com/lockstep-bsp/lockstep/bsp/private/output"
 )
 
 func init() {

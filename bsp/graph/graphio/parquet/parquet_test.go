@@ -16,6 +16,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
+	"github.com/lockstep-bsp/lockstep/bsp/private/splitter"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 )
 
@@ -34,12 +35,12 @@ func edgesOf(t testing.TB, data []byte, role string, weights graphio.Weights, ta
 	if err := os.WriteFile(path, data, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	files, err := storage.Expand(t.Context(), storage.Local{}, []storage.Input{{URL: path, Role: role}})
+	files, err := splitter.Expand(t.Context(), storage.Local{}, []storage.Input{{URL: path, Role: role}})
 	if err != nil {
 		t.Fatal(err)
 	}
 	var words []string
-	for _, split := range storage.Cut(files, tasks) {
+	for _, split := range splitter.Cut(files, tasks) {
 		_, err := graphio.Read(t.Context(), storage.Local{}, split, graphio.Options{Weights: weights}, 1, func(_ int, b *graphio.Batch) error {
 			name := func(id int64) string {
 				if b.Names != nil {

@@ -11,7 +11,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
 )
 
 const recordVersion = 1

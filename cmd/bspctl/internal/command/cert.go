@@ -15,9 +15,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep-bsp/lockstep/bsp/client"
-	"github.com/lockstep-bsp/lockstep/bsp/client/config"
-	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/config"
+	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/authority"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/daemon"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/display"
@@ -173,7 +173,7 @@ It takes an admin's profile, and not the authority.`,
 		if err != nil {
 			return err
 		}
-		if _, err := wire.Revoke.Call(cmd.Context(), c, serial); err != nil {
+		if _, err := protocol.Revoke.Call(cmd.Context(), c, serial); err != nil {
 			return err
 		}
 		tell(cmd, "Revoked the certificate with serial %s.", serial)

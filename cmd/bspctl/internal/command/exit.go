@@ -9,7 +9,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/lockstep-bsp/lockstep/bsp/wire/terminal"
+	"github.com/lockstep-bsp/lockstep/bsp/private/terminal"
 )
 
 // The exit statuses, which scripts rely on.

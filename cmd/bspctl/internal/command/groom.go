@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep-bsp/lockstep/bsp/client"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/daemon"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/display"
@@ -47,7 +48,7 @@ func newGroomList() *cobra.Command {
 }
 
 func newGroomDrain() *cobra.Command {
-	var request wire.DrainRequest
+	var request protocol.DrainRequest
 	cmd := &cobra.Command{
 		Use:   "drain NAME",
 		Short: "Keep new tasks off a groom",
@@ -65,7 +66,7 @@ at no cost in attempts.`,
 	cmd.MarkFlagsMutuallyExclusive("undo", "wait")
 	return onCluster(cmd, func(c *client.Client, args []string) error {
 		request.Groom = args[0]
-		groom, err := wire.Drain.Call(cmd.Context(), c, request)
+		groom, err := protocol.Drain.Call(cmd.Context(), c, request)
 		switch {
 		case err != nil:
 			return err
@@ -107,7 +108,7 @@ without the files that only this groom had. If the groom starts again, it joins 
 		if !slices.Contains(status.Absent, name) && !slices.ContainsFunc(status.Grooms, func(g wire.GroomStatus) bool { return g.ID == name }) {
 			return fmt.Errorf("the cluster has no groom %q; %s lists them", name, again(cmd, "groom list"))
 		}
-		if _, err := wire.RemoveGroom.Call(cmd.Context(), c, name); err != nil {
+		if _, err := protocol.RemoveGroom.Call(cmd.Context(), c, name); err != nil {
 			return err
 		}
 		tell(cmd, "%s is removed, and no job waits for its files.", name)

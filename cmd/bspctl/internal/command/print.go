@@ -9,8 +9,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/symlink"
+	"github.com/lockstep-bsp/lockstep/bsp/private/terminal"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/terminal"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/display"
 )
 
@@ -41,7 +42,7 @@ func writeWhole(ctx context.Context, path string, overwrite bool, write func(io.
 	if err != nil {
 		return err
 	}
-	if url, err = storage.Follow(url); err != nil {
+	if url, err = symlink.Follow(url); err != nil {
 		return fmt.Errorf("%s is a link that leads nowhere: %w", path, err)
 	}
 	if info, err := os.Stat(url); err == nil && !info.Mode().IsRegular() {

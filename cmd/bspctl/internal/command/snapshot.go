@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep-bsp/lockstep/bsp/client"
-	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/daemon"
 )
 
@@ -44,8 +44,8 @@ Programs and checkpoints are in the cluster's store, and not in the file.`,
 }
 
 func copySnapshot(ctx context.Context, w io.Writer, c *client.Client) error {
-	for request := (wire.SnapshotRequest{}); ; {
-		reply, err := wire.SaveSnapshot.Call(ctx, c, request)
+	for request := (protocol.SnapshotRequest{}); ; {
+		reply, err := protocol.SaveSnapshot.Call(ctx, c, request)
 		if err != nil {
 			return err
 		}

@@ -11,8 +11,8 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/algo"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/streaming"
-	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/daemon"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/display"
 )
@@ -118,7 +118,7 @@ func newWorker() *cobra.Command {
 		RunE: func(_ *cobra.Command, args []string) error {
 			job, err := algo.Find(args[0])
 			program := job.Program()
-			if args[0] == wire.StreamingProgram {
+			if args[0] == protocol.StreamingProgram {
 				program = bsp.Program{Run: streaming.Submitted}
 			} else if err != nil {
 				return fmt.Errorf("in this groom's bspctl, %w", err)

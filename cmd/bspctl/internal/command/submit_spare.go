@@ -6,6 +6,8 @@ import (
 	"os"
 	"slices"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/splitter"
+	"github.com/lockstep-bsp/lockstep/bsp/private/symlink"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 )
 
@@ -14,7 +16,7 @@ import (
 func (s *submission) spareOwnFiles(ctx context.Context) error {
 	out, _ := storage.Abs(s.spec.Output) // One that has no URL holds nothing, and is refused when it is submitted.
 	for _, path := range s.sideFiles {
-		if storage.Holder(out)(path) || storage.Holder(s.report.path)(path) {
+		if symlink.Holder(out)(path) || symlink.Holder(s.report.path)(path) {
 			return fmt.Errorf("--output or --report would replace the job's own file %s; choose another name", path)
 		}
 	}
@@ -31,7 +33,7 @@ func reads(ctx context.Context, input, path string) bool {
 	if _, err := os.Stat(path); err != nil {
 		return false
 	}
-	files, _ := storage.Expand(ctx, storage.Local{}, []storage.Input{{URL: input}}) // The job will report a bad input.
-	holds := storage.Holder(path)
-	return slices.ContainsFunc(files, func(f storage.InputFile) bool { return holds(f.URL) })
+	files, _ := splitter.Expand(ctx, storage.Local{}, []storage.Input{{URL: input}}) // The job will report a bad input.
+	holds := symlink.Holder(path)
+	return slices.ContainsFunc(files, func(f splitter.InputFile) bool { return holds(f.URL) })
 }

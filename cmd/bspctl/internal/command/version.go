@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 )
 
 // release is set by the linker when bspdist builds a release.
@@ -28,7 +28,7 @@ func thisBuild() build {
 	if info, ok := debug.ReadBuildInfo(); ok {
 		stamped = info.Main.Version
 	}
-	return build{cmp.Or(release, stamped, "(devel)"), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH, wire.WorkerProtocol}
+	return build{cmp.Or(release, stamped, "(devel)"), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH, protocol.WorkerProtocol}
 }
 
 func (b build) String() string { return fmt.Sprintf("bspctl %s %s %s\n", b.Version, b.Go, b.Platform) }

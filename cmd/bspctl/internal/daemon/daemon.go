@@ -13,10 +13,10 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
-	"github.com/lockstep-bsp/lockstep/bsp/storage/hdfsfs"
-	"github.com/lockstep-bsp/lockstep/bsp/storage/s3fs"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
+	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/hdfsfs"
+	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/s3fs"
 )
 
 // Files returns the file systems that bspctl knows. Each connects only when it is first used.

@@ -10,10 +10,11 @@ import (
 	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/client"
+	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 )
 
 // markup would make an element, inside any other element or attribute, if it were not escaped.
@@ -40,18 +41,18 @@ func newLeader(job wire.JobDetail) *leader {
 		Absent:  []string{"g3"},
 		Queues:  []wire.QueueStatus{{Name: "default"}, {Name: "night", Slots: 2}},
 	}}
-	wire.Cluster.Handle(l.mux, func(context.Context, rpc.None) (wire.ClusterStatus, error) { return l.cluster, nil })
-	wire.Jobs.Handle(l.mux, func(context.Context, wire.JobsRequest) ([]wire.JobStatus, error) {
+	protocol.Cluster.Handle(l.mux, func(context.Context, rpc.None) (wire.ClusterStatus, error) { return l.cluster, nil })
+	protocol.Jobs.Handle(l.mux, func(context.Context, protocol.JobsRequest) ([]wire.JobStatus, error) {
 		return append([]wire.JobStatus{l.job.Status}, l.others...), nil
 	})
-	wire.Detail.Handle(l.mux, func(_ context.Context, id wire.JobID) (wire.JobDetail, error) {
+	protocol.Detail.Handle(l.mux, func(_ context.Context, id wire.JobID) (wire.JobDetail, error) {
 		if id != l.job.Status.ID {
 			return wire.JobDetail{}, rpc.Errorf(rpc.NotFound, "there is no job %s", id)
 		}
 		return l.job, nil
 	})
-	wire.Logs.Handle(l.mux, func(_ context.Context, r wire.LogsRequest) (wire.LogsReply, error) {
-		reply := wire.LogsReply{Cursor: map[string]int64{"g1": int64(len(l.log))}}
+	protocol.Logs.Handle(l.mux, func(_ context.Context, r protocol.LogsRequest) (protocol.LogsReply, error) {
+		reply := protocol.LogsReply{Cursor: map[string]int64{"g1": int64(len(l.log))}}
 		if text := l.log[r.Cursor["g1"]:]; text != "" {
 			reply.Pieces, l.logServed = []wire.LogPiece{{Groom: "g1", Epoch: 1, Text: text}}, l.logServed+len(text)
 		}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/client"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
@@ -59,7 +60,7 @@ func (l *Log) read(ctx context.Context, c *client.Client, id wire.JobID) (v logV
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for more := true; more; {
-		reply, err := wire.Logs.Call(ctx, c, wire.LogsRequest{ID: id, Cursor: l.cursor})
+		reply, err := protocol.Logs.Call(ctx, c, protocol.LogsRequest{ID: id, Cursor: l.cursor})
 		if err != nil {
 			if v.Behind = ctx.Err() != nil; !v.Behind {
 				v.Notes = []string{err.Error()}

@@ -17,8 +17,8 @@ import (
 	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/client"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 )
 
 // patience bounds the calls behind one page. It is longer than a client's own search for a leader.

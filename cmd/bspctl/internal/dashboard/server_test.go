@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/rpc"
 )
 
 func TestOnlyTheLinkIsAdmitted(t *testing.T) {

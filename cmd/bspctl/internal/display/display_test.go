@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/client"
+	"github.com/lockstep-bsp/lockstep/bsp/private/terminal"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/terminal"
 )
 
 // hostile has an escape, a carriage return, a one-character escape, its raw byte, and a reversal of direction.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/terminal"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/terminal"
 )
 
 // History tells a job's story: its status, its attempts and its events.

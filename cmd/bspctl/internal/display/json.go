@@ -6,7 +6,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/lockstep-bsp/lockstep/bsp/wire/terminal"
+	"github.com/lockstep-bsp/lockstep/bsp/private/terminal"
 )
 
 // JSON writes v, indented. It also escapes the characters that JSON allows bare but a terminal obeys.

@@ -12,8 +12,9 @@ import (
 	"golang.org/x/term"
 
 	"github.com/lockstep-bsp/lockstep/bsp/client"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/terminal"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/terminal"
 )
 
 // IsTerminal reports whether w is a terminal.
@@ -61,7 +62,7 @@ func (p *Progress) Update(news client.Progress) {
 	switch {
 	case news.Paused != nil:
 		held, line = "paused", "paused: "+news.Paused.Error()
-	case job.State == wire.Waiting || strings.HasPrefix(job.Reason, wire.AwaitsFiles):
+	case job.State == wire.Waiting || strings.HasPrefix(job.Reason, protocol.AwaitsFiles):
 		held, line = "waiting", "waiting: "+cmp.Or(job.Reason, "in the queue")
 	default:
 		line = activity(job)

@@ -7,7 +7,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/lockstep-bsp/lockstep/bsp/wire/terminal"
+	"github.com/lockstep-bsp/lockstep/bsp/private/terminal"
 )
 
 // Table lines up rows of cells.

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp/client"
+	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/bsp/wire/creds"
 )
 
 // Status returns the leader's view, corrected by what this machine knows of the processes, and the names of
