@@ -1,15 +1,10 @@
 package bsp
 
 import (
-	"context"
-	"errors"
-	"io"
-	"net"
 	"os"
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/solo"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
-	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 )
 
 // Program is the code of a job, with its defaults.
@@ -33,20 +28,9 @@ func Main(run func(*Peer) error) { Program{Run: run}.Main() }
 // Main runs the program and exits. Under `bspctl submit` it runs the tasks that its groom was given.
 // Started by itself, it runs the whole job in this process; --help lists the flags for that.
 func (p Program) Main() {
+	program := worker.Program{Run: func(t *worker.Task) error { return p.Run((*Peer)(t)) }, BarrierWindow: p.BarrierWindow, Random: p.Random}
 	if worker.Launched() {
-		os.Exit(worker.ServeProcess(p.forWorker()))
+		os.Exit(worker.ServeProcess(program))
 	}
-	os.Exit(solo.Main(p.forWorker(), os.Args, os.Stdout, os.Stderr))
-}
-
-// Serve runs the program's tasks in this process for a groom, and logs to log. It is how the embedded
-// cluster runs built-in programs; other programs call [Program.Main].
-func (p Program) Serve(ctx context.Context, groom rpc.Caller, log io.Writer) error {
-	return worker.Serve(ctx, p.forWorker(), groom, func() (net.Listener, error) {
-		return nil, errors.New("a program inside its groom's process must be the job's only worker")
-	}, log)
-}
-
-func (p Program) forWorker() worker.Program {
-	return worker.Program{Run: func(t *worker.Task) error { return p.Run((*Peer)(t)) }, BarrierWindow: p.BarrierWindow, Random: p.Random}
+	os.Exit(solo.Main(program, os.Args, os.Stdout, os.Stderr))
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/private/access"
+	"github.com/lockstep-bsp/lockstep/bsp/private/host"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
@@ -74,7 +75,7 @@ func (a *attempt) runInside(program bsp.Program, mux *rpc.Mux, log io.Writer) er
 	defer exited()
 	go a.watch(alive, process.OwnResident)
 	ended := make(chan error, 1)
-	go func() { ended <- program.Serve(alive, mux.As(workerIdentity), log) }()
+	go func() { ended <- host.Serve(alive, program, mux.As(workerIdentity), log) }()
 	select {
 	case err := <-ended:
 		return err

@@ -20,6 +20,7 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/client"
 	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/remote"
 	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
@@ -60,7 +61,7 @@ func serve(t *testing.T, mux *rpc.Mux) (c *client.Client, stop func()) {
 }
 
 func inProcess(mux *rpc.Mux) *client.Client {
-	return client.New(mux.As(creds.Identity{Role: creds.User, Name: "analyst"}))
+	return (*client.Client)(remote.New(mux.As(creds.Identity{Role: creds.User, Name: "analyst"})))
 }
 
 func TestSubmitRepeatsOneRequest(t *testing.T) {
@@ -96,7 +97,7 @@ func TestSubmitGivesUpOnAnUnreachableCluster(t *testing.T) {
 	c, stop := serve(t, rpc.NewMux())
 	stop()
 	_, err := c.Submit(t.Context(), wire.JobSpec{})
-	if _, ok := errors.AsType[*rpc.NoLeaderError](err); !ok || !strings.Contains(err.Error(), "cannot reach the cluster") {
+	if _, ok := errors.AsType[*wire.NoLeaderError](err); !ok || !strings.Contains(err.Error(), "cannot reach the cluster") {
 		t.Errorf("got %v", err)
 	}
 }

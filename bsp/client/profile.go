@@ -6,6 +6,7 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp/private/config"
 	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/remote"
 )
 
 // Profile says where a cluster is and who is calling it. It is kept in a TOML file:
@@ -47,5 +48,5 @@ func (p Profile) Open() (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return dial(credential, p.Masters), nil
+	return (*Client)(remote.Dial(credential, p.Masters)), nil
 }

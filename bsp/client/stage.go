@@ -32,7 +32,7 @@ func (c *Client) Stage(ctx context.Context, path string) (artifact wire.Artifact
 
 	request, piece := protocol.StageRequest{Artifact: artifact}, make([]byte, min(size, stagePiece))
 	for {
-		reply, err := protocol.Stage.Call(ctx, c, request)
+		reply, err := protocol.Stage.Call(ctx, c.remote(), request)
 		if err != nil {
 			return artifact, fmt.Errorf("staging %s: %w", path, err)
 		}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp/private/output"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
-	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
@@ -24,8 +23,8 @@ func (c *Client) Submit(ctx context.Context, spec wire.JobSpec) (wire.JobID, err
 	if err != nil {
 		return "", err
 	}
-	id, err := protocol.Submit.Call(ctx, c, protocol.SubmitRequest{RequestID: rand.Text(), Spec: spec})
-	if outage, ok := errors.AsType[*rpc.NoLeaderError](err); ok && outage.Answered {
+	id, err := protocol.Submit.Call(ctx, c.remote(), protocol.SubmitRequest{RequestID: rand.Text(), Spec: spec})
+	if outage, ok := errors.AsType[*wire.NoLeaderError](err); ok && outage.Answered {
 		err = fmt.Errorf("%w; if it lost its leader just now, the job may yet be accepted, so list the jobs before submitting again", err)
 	}
 	return id, err

@@ -26,18 +26,16 @@ func (c *Client) Wait(ctx context.Context, id wire.JobID, progress func(Progress
 		progress = func(Progress) {}
 	}
 	status := wire.JobStatus{ID: id}
-	patient := search{c, func(outage *rpc.NoLeaderError) bool {
+	patient := c.remote().While(func(outage *wire.NoLeaderError) bool {
 		progress(Progress{Status: status, Paused: outage})
 		return true
-	}}
+	})
 	for {
 		reply, err := protocol.Job.Call(ctx, patient, protocol.JobRequest{ID: id, Watch: true, Known: status.State})
 		if err != nil {
 			return status, err
 		}
-		if c.leader != nil {
-			c.leader.Learn(reply.Masters)
-		}
+		c.remote().Learn(reply.Masters)
 		if status = reply.Status; status.State.Ended() {
 			return status, nil
 		}
@@ -51,7 +49,7 @@ const logInterval = 200 * time.Millisecond
 // Logs calls each with what a job's workers have printed, and with follow goes on until the job has ended.
 // It returns a note for each groom whose log could not be read at the last try.
 func (c *Client) Logs(ctx context.Context, id wire.JobID, follow bool, each func(wire.LogPiece) error) (missing []string, err error) {
-	request, master := protocol.LogsRequest{ID: id}, rpc.Caller(c)
+	request, master := protocol.LogsRequest{ID: id}, rpc.Caller(c.remote())
 	for {
 		reply, err := protocol.Logs.Call(ctx, master, request)
 		if err != nil {
@@ -64,7 +62,7 @@ func (c *Client) Logs(ctx context.Context, id wire.JobID, follow bool, each func
 			}
 		}
 		if follow {
-			master = search{c, func(*rpc.NoLeaderError) bool { return true }}
+			master = c.remote().While(func(*wire.NoLeaderError) bool { return true })
 		}
 		if len(reply.Pieces) > 0 {
 			continue
@@ -83,7 +81,7 @@ func (c *Client) Logs(ctx context.Context, id wire.JobID, follow bool, each func
 // Result writes to w the output of a job that succeeded and named no [wire.JobSpec.Output].
 func (c *Client) Result(ctx context.Context, id wire.JobID, w io.Writer) error {
 	for request := (protocol.ResultRequest{ID: id}); ; {
-		reply, err := protocol.Result.Call(ctx, c, request)
+		reply, err := protocol.Result.Call(ctx, c.remote(), request)
 		if err != nil || len(reply.Data) == 0 {
 			return err
 		}

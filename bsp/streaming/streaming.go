@@ -8,12 +8,7 @@
 //	bsptest.Check(t, streaming.Script("kmeans.py"), job, verify)
 package streaming
 
-import (
-	"errors"
-
-	"github.com/lockstep-bsp/lockstep/bsp"
-	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
-)
+import "github.com/lockstep-bsp/lockstep/bsp"
 
 // Script returns the program that runs the script at a local path, in the script's folder. Its #! line
 // names its interpreter. If it has none, its name must end in .py, and python3 runs it.
@@ -26,18 +21,4 @@ func Script(path string) func(*bsp.Peer) error {
 		defer c.stop()
 		return serve(p, c)
 	}
-}
-
-// Submitted is the built-in program [protocol.StreamingProgram]. It runs the side file that the setting
-// [protocol.ScriptSetting] names.
-func Submitted(p *bsp.Peer) error {
-	name, ok := p.Setting(protocol.ScriptSetting)
-	if !ok {
-		return errors.New("the job names no script")
-	}
-	path, err := p.SideFile(name)
-	if err != nil {
-		return err
-	}
-	return Script(path)(p)
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
 const (
@@ -53,12 +54,12 @@ func (l *Leader) Learn(addresses []string) {
 // Close closes the connections and fails the calls in flight.
 func (l *Leader) Close() error { return l.pool.Close() }
 
-// Call implements [Caller]. If no leader is found before ctx ends, the error is a [*NoLeaderError].
+// Call implements [Caller]. If no leader is found before ctx ends, the error is a [*wire.NoLeaderError].
 func (l *Leader) Call(ctx context.Context, method string, request Message) (Message, error) {
-	var last *NoLeaderError
+	var last *wire.NoLeaderError
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		reply, err := l.round(ctx, method, request)
-		missing, searching := errors.AsType[*NoLeaderError](err)
+		missing, searching := errors.AsType[*wire.NoLeaderError](err)
 		// A round that was cut short knows less than the one before it.
 		interrupted := err != nil && ctx.Err() != nil && CodeOf(err) == "" && last != nil
 		if !searching && !interrupted {
@@ -75,7 +76,7 @@ func (l *Leader) Call(ctx context.Context, method string, request Message) (Mess
 		case <-l.pool.life.Done():
 			return Message{}, context.Cause(l.pool.life)
 		case <-ctx.Done():
-			last.cause = context.Cause(ctx)
+			last.Cause = context.Cause(ctx)
 			return Message{}, last
 		}
 	}
@@ -86,7 +87,7 @@ func (l *Leader) round(ctx context.Context, method string, request Message) (Mes
 	l.mu.Lock()
 	next := append([]string{l.current}, l.addresses...)
 	l.mu.Unlock()
-	var missing NoLeaderError
+	var missing wire.NoLeaderError
 	var asked []string
 	untrusted := 0
 	for len(next) > 0 && ctx.Err() == nil {
@@ -149,23 +150,3 @@ func describe(address string, err error) string {
 	}
 	return fmt.Sprintf("%s: %v", address, err)
 }
-
-// NoLeaderError says why no master took a call.
-type NoLeaderError struct {
-	// Answered is true if some master is up, so that what is missing is a quorum.
-	Answered bool
-	// Reasons has a line for each master asked.
-	Reasons []string
-	cause   error
-}
-
-func (e *NoLeaderError) Error() string {
-	problem := "cannot reach the cluster"
-	if e.Answered {
-		problem = "the cluster has no leader, which takes a majority of its masters"
-	}
-	return problem + " (" + strings.Join(e.Reasons, "; ") + ")"
-}
-
-// Unwrap returns the reason that the search was given up.
-func (e *NoLeaderError) Unwrap() error { return e.cause }

@@ -18,6 +18,7 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/private/config"
 	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/remote"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/authority"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/daemon"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/display"
@@ -173,7 +174,7 @@ It takes an admin's profile, and not the authority.`,
 		if err != nil {
 			return err
 		}
-		if _, err := protocol.Revoke.Call(cmd.Context(), c, serial); err != nil {
+		if _, err := protocol.Revoke.Call(cmd.Context(), (*remote.Cluster)(c), serial); err != nil {
 			return err
 		}
 		tell(cmd, "Revoked the certificate with serial %s.", serial)

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/lockstep-bsp/lockstep/bsp/client"
-	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/display"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/local"
 )
@@ -54,7 +54,7 @@ func connect(cmd *cobra.Command, use func(*client.Client) error) error {
 	}
 	defer c.Close()
 	err = use(c)
-	if outage, ok := errors.AsType[*rpc.NoLeaderError](err); ok && !outage.Answered {
+	if outage, ok := errors.AsType[*wire.NoLeaderError](err); ok && !outage.Answered {
 		if _, notLocal := local.Open(filepath.Dir(profile)); notLocal == nil {
 			return fmt.Errorf("%w\nTo start it: bspctl cluster up --dir %s", err, display.ShellWord(filepath.Dir(profile)))
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp/client"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/remote"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/daemon"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/display"
@@ -66,7 +67,7 @@ at no cost in attempts.`,
 	cmd.MarkFlagsMutuallyExclusive("undo", "wait")
 	return onCluster(cmd, func(c *client.Client, args []string) error {
 		request.Groom = args[0]
-		groom, err := protocol.Drain.Call(cmd.Context(), c, request)
+		groom, err := protocol.Drain.Call(cmd.Context(), (*remote.Cluster)(c), request)
 		switch {
 		case err != nil:
 			return err
@@ -108,7 +109,7 @@ without the files that only this groom had. If the groom starts again, it joins 
 		if !slices.Contains(status.Absent, name) && !slices.ContainsFunc(status.Grooms, func(g wire.GroomStatus) bool { return g.ID == name }) {
 			return fmt.Errorf("the cluster has no groom %q; %s lists them", name, again(cmd, "groom list"))
 		}
-		if _, err := protocol.RemoveGroom.Call(cmd.Context(), c, name); err != nil {
+		if _, err := protocol.RemoveGroom.Call(cmd.Context(), (*remote.Cluster)(c), name); err != nil {
 			return err
 		}
 		tell(cmd, "%s is removed, and no job waits for its files.", name)

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep-bsp/lockstep/bsp/client"
-	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/private/terminal"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/display"
@@ -45,7 +44,7 @@ named no --output. The exit status is 0 only if the job succeeded.`,
 // leaderless reports whether err comes from masters that are up but have no leader. Such a cluster is worth
 // waiting for. One that does not answer at all may be the wrong one.
 func leaderless(err error) bool {
-	outage, ok := errors.AsType[*rpc.NoLeaderError](err)
+	outage, ok := errors.AsType[*wire.NoLeaderError](err)
 	return ok && outage.Answered
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp/client"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/remote"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/daemon"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/display"
@@ -62,7 +63,7 @@ already a member, this changes its address.`,
 		if _, _, err := net.SplitHostPort(args[1]); err != nil {
 			return usageError{err}
 		}
-		if _, err := protocol.AddMaster.Call(cmd.Context(), c, protocol.MasterAddress{ID: args[0], Address: args[1]}); err != nil {
+		if _, err := protocol.AddMaster.Call(cmd.Context(), (*remote.Cluster)(c), protocol.MasterAddress{ID: args[0], Address: args[1]}); err != nil {
 			return err
 		}
 		tell(cmd, "%s is a member. Add its address to the users' profiles; running grooms learn it by themselves.", args[0])
@@ -87,7 +88,7 @@ func newMasterRemove() *cobra.Command {
 		if !slices.ContainsFunc(status.Masters, func(m wire.MasterStatus) bool { return m.ID == args[0] }) {
 			return fmt.Errorf("the cluster has no master %q; %s lists them", args[0], again(cmd, "master list"))
 		}
-		if _, err := protocol.RemoveMaster.Call(cmd.Context(), c, args[0]); err != nil {
+		if _, err := protocol.RemoveMaster.Call(cmd.Context(), (*remote.Cluster)(c), args[0]); err != nil {
 			return err
 		}
 		tell(cmd, "%s is no longer a member. Stop it if it still runs, and delete its folder.", args[0])

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp/client"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/remote"
 	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/daemon"
 )
@@ -45,7 +46,7 @@ Programs and checkpoints are in the cluster's store, and not in the file.`,
 
 func copySnapshot(ctx context.Context, w io.Writer, c *client.Client) error {
 	for request := (protocol.SnapshotRequest{}); ; {
-		reply, err := protocol.SaveSnapshot.Call(ctx, c, request)
+		reply, err := protocol.SaveSnapshot.Call(ctx, (*remote.Cluster)(c), request)
 		if err != nil {
 			return err
 		}

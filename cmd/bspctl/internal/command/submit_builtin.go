@@ -1,6 +1,7 @@
 package command
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -119,7 +120,7 @@ func newWorker() *cobra.Command {
 			job, err := algo.Find(args[0])
 			program := job.Program()
 			if args[0] == protocol.StreamingProgram {
-				program = bsp.Program{Run: streaming.Submitted}
+				program = bsp.Program{Run: runScript}
 			} else if err != nil {
 				return fmt.Errorf("in this groom's bspctl, %w", err)
 			}
@@ -130,4 +131,18 @@ func newWorker() *cobra.Command {
 			return nil
 		},
 	}
+}
+
+// runScript is the built-in program [protocol.StreamingProgram]. It runs the side file that the setting
+// [protocol.ScriptSetting] names.
+func runScript(p *bsp.Peer) error {
+	name, ok := p.Setting(protocol.ScriptSetting)
+	if !ok {
+		return errors.New("the job names no script")
+	}
+	path, err := p.SideFile(name)
+	if err != nil {
+		return err
+	}
+	return streaming.Script(path)(p)
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/lockstep-bsp/lockstep/bsp/client"
-	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
+	"github.com/lockstep-bsp/lockstep/bsp/private/remote"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
@@ -73,7 +73,7 @@ func TestInChromium(t *testing.T) {
 		b.do(t, chromedp.Navigate(s.Ticket()), chromedp.Click(chromedp.CSS("a.id")))
 		b.await(t, `says("Timeline") && says("Live") && !says("Straggler") && (window.heading = $("h1"))`)
 
-		l.with(func() { l.outage = &rpc.NoLeaderError{} })
+		l.with(func() { l.outage = &wire.NoLeaderError{} })
 		b.await(t, `says("The cluster is unreachable") && says("Timeline") && !says("Live")`)
 
 		l.with(func() {
@@ -87,7 +87,7 @@ func TestInChromium(t *testing.T) {
 
 	t.Run("a page opened in an outage recovers, and notices that its server has gone", func(t *testing.T) {
 		l := newLeader(newJob(1, 1, even))
-		l.outage = &rpc.NoLeaderError{Answered: true}
+		l.outage = &wire.NoLeaderError{Answered: true}
 		s, stop := serve(t, l)
 		b.do(t, chromedp.Navigate(s.Link()))
 		b.await(t, `says("has no leader")`)
@@ -100,7 +100,7 @@ func TestInChromium(t *testing.T) {
 	t.Run("text stays text, and pages fit a phone", func(t *testing.T) {
 		l := markupLeader()
 		s, _ := serve(t, l)
-		html, err := Report(t.Context(), client.New(l), "job-1", new(Log))
+		html, err := Report(t.Context(), (*client.Client)(remote.New(l)), "job-1", new(Log))
 		if err != nil {
 			t.Fatal(err)
 		}

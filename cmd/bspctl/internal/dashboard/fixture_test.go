@@ -12,6 +12,7 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/client"
 	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/remote"
 	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
@@ -79,7 +80,7 @@ func (l *leader) with(change func()) {
 // serve starts a dashboard, which stops when the test ends or stop is called.
 func serve(t *testing.T, l *leader) (s *Server, stop func()) {
 	t.Helper()
-	s, err := Listen(client.New(l), 0)
+	s, err := Listen((*client.Client)(remote.New(l)), 0)
 	if err != nil {
 		t.Fatal(err)
 	}

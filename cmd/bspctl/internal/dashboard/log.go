@@ -11,6 +11,7 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp/client"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/remote"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
@@ -60,7 +61,7 @@ func (l *Log) read(ctx context.Context, c *client.Client, id wire.JobID) (v logV
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for more := true; more; {
-		reply, err := protocol.Logs.Call(ctx, c, protocol.LogsRequest{ID: id, Cursor: l.cursor})
+		reply, err := protocol.Logs.Call(ctx, (*remote.Cluster)(c), protocol.LogsRequest{ID: id, Cursor: l.cursor})
 		if err != nil {
 			if v.Behind = ctx.Err() != nil; !v.Behind {
 				v.Notes = []string{err.Error()}

@@ -122,7 +122,7 @@ func (s *Server) show(build func(*http.Request) (page, error)) http.HandlerFunc 
 
 func problemPage(err error) (page, int) {
 	p, status := page{Title: "The cluster is unreachable", Live: true, Problem: err.Error()}, http.StatusServiceUnavailable
-	outage, _ := errors.AsType[*rpc.NoLeaderError](err)
+	outage, _ := errors.AsType[*wire.NoLeaderError](err)
 	switch code := rpc.CodeOf(err); {
 	case outage != nil && outage.Answered:
 		p.Title = "The cluster has no leader"

@@ -96,7 +96,7 @@ func TestProblemsAreNamed(t *testing.T) {
 	s, _ := serve(t, l)
 	l.with(func() { l.logsErr = rpc.Errorf(rpc.Denied, "the job is another's") })
 	get(t, s.Link()+"jobs/job-1", http.StatusOK, "Timeline", "Not shown: the job is another")
-	l.with(func() { l.outage = &rpc.NoLeaderError{Answered: true} })
+	l.with(func() { l.outage = &wire.NoLeaderError{Answered: true} })
 	get(t, s.Link(), http.StatusServiceUnavailable, "data-live", "The cluster has no leader")
 	l.with(func() { l.outage = rpc.Errorf(rpc.Denied, "revoked") })
 	get(t, s.Link(), http.StatusBadGateway, "The cluster refused", "revoked")

@@ -16,6 +16,7 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/client"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/algo"
 	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/remote"
 	"github.com/lockstep-bsp/lockstep/bsp/private/scratch"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/daemon"
@@ -50,7 +51,7 @@ func Run(ctx context.Context, files storage.Schemes, output string, logs io.Writ
 			return err
 		}
 		return beside(ctx, g.Run, func(ctx context.Context) error {
-			return use(ctx, client.New(m.As(creds.Identity{Role: creds.Admin, Name: "local"})))
+			return use(ctx, (*client.Client)(remote.New(m.As(creds.Identity{Role: creds.Admin, Name: "local"}))))
 		})
 	})
 }
