@@ -29,7 +29,7 @@ func openParquet(data io.ReaderAt, size int64, req layout.Request) (source, erro
 	return parquetFile{file}, err
 }
 
-func (f parquetFile) describe() FileReport { return describe(f.Layout(), nil) }
+func (f parquetFile) describe() fileReport { return describe(f.Layout(), nil) }
 
 func (f parquetFile) stream(from, to int64) (stream, error) { return rowStream{f.Rows(from, to)}, nil }
 

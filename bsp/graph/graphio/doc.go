@@ -2,7 +2,7 @@
 // among them are in docs/files.md.
 //
 // Each task of a job calls [Read] on its split, and [Merge] then joins and checks what the tasks report.
-// Most programs leave both to graph.Load. [Inspect] does the same in one process.
+// Most programs leave both to graph.Load.
 //
 // Reading has three steps, each in an internal package: layout judges a file by its head, record cuts
 // the text into blocks of whole rows, and scan turns a block into a [Batch].

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -147,4 +148,11 @@ func wantError(t *testing.T, err error, parts ...string) {
 			t.Fatalf("got the error %v, want one with %q", err, part)
 		}
 	}
+}
+
+func (b *Batch) name(id int64) string {
+	if b.Names == nil {
+		return strconv.FormatInt(id, 10)
+	}
+	return string(b.Names[id])
 }

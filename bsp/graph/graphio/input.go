@@ -23,7 +23,7 @@ type input struct {
 	opening sync.Once
 	file    *record.File
 	source  source
-	report  FileReport
+	report  fileReport
 	err     error
 
 	mu    sync.Mutex
@@ -32,7 +32,7 @@ type input struct {
 
 // source is a file whose head has been understood.
 type source interface {
-	describe() FileReport
+	describe() fileReport
 	// stream deals out the records that belong to the bytes [from, to).
 	stream(from, to int64) (stream, error)
 }

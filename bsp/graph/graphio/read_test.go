@@ -19,6 +19,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/layout"
+	"github.com/lockstep-bsp/lockstep/bsp/private/splitter"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 )
 
@@ -101,29 +102,34 @@ func TestLineLimit(t *testing.T) {
 	}
 }
 
-// inspect writes files, given as names and texts in turn, to a folder and inspects it.
-func inspect(t *testing.T, opts Options, files ...string) (Inspection, error) {
+// summarize writes files, given as names and texts in turn, to a folder and reads it.
+func summarize(t *testing.T, opts Options, files ...string) (Summary, error) {
 	dir := t.TempDir()
 	for file := range slices.Chunk(files, 2) {
 		if err := os.WriteFile(filepath.Join(dir, file[0]), []byte(file[1]), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
-	return Inspect(t.Context(), storage.Local{}, []storage.Input{{URL: dir}}, opts, 2)
+	found, err := splitter.Expand(t.Context(), storage.Local{}, []storage.Input{{URL: dir}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	report, err := Read(t.Context(), storage.Local{}, splitter.Cut(found, 1)[0], opts, 1, func(int, *Batch) error { return nil })
+	if err != nil {
+		return Summary{}, err
+	}
+	return Merge([]Report{report})
 }
 
-func TestInspectParts(t *testing.T) {
-	got, err := inspect(t, Options{Undirected: true, Weights: OptionalWeights},
+func TestSummaryOfSeveralFiles(t *testing.T) {
+	got, err := summarize(t, Options{Undirected: true, Weights: OptionalWeights},
 		"a.csv", "Trips\nsrc;dst;weight\n1;2;0,5\n", "b.csv.gz", gzipped("dst,src\n1,2\nx,x\n"), "c.csv", "# none\n")
-	want := Inspection{
-		Summary: Summary{Undirected: true, Weighted: true, facts: []Fact{
-			{"format", "CSV (semicolons, decimal commas); CSV (gzip)"},
-			{"columns", `source "src", target "dst", weight "weight"; source "src", target "dst"`},
-			{"direction", "undirected"},
-			{"passed over", "1 (titles, comments among the rows, repeated headers)"},
-		}},
-		TextIDs: true, Listed: 3, Edges: 2, Loops: 1, Vertices: 3, Repeats: 1, First: []Edge{{"1", "2", 0.5}, {"2", "1", 1}},
-	}
+	want := Summary{Undirected: true, Weighted: true, facts: []Fact{
+		{"format", "CSV (semicolons, decimal commas); CSV (gzip)"},
+		{"columns", `source "src", target "dst", weight "weight"; source "src", target "dst"`},
+		{"direction", "undirected"},
+		{"passed over", "1 (titles, comments among the rows, repeated headers)"},
+	}}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Fatalf("got %+v, %v\nwant %+v", got, err, want)
 	}
@@ -131,16 +137,16 @@ func TestInspectParts(t *testing.T) {
 
 func TestFilesThatDisagree(t *testing.T) {
 	mixed := []string{"a", "% sym unweighted\n1 2\n", "b", "3 4\n"}
-	_, err := inspect(t, Options{}, mixed...)
+	_, err := summarize(t, Options{}, mixed...)
 	wantError(t, err, "a says that the graph is undirected", "--undirected")
-	if _, err := inspect(t, Options{Undirected: true}, mixed...); err != nil {
+	if _, err := summarize(t, Options{Undirected: true}, mixed...); err != nil {
 		t.Fatal(err)
 	}
-	_, err = inspect(t, Options{}, "xaa", "id,src,dst\n1,5,6\n", "xab", "2,6,7\n")
+	_, err = summarize(t, Options{}, "xaa", "id,src,dst\n1,5,6\n", "xab", "2,6,7\n")
 	wantError(t, err, "xab has no header")
-	_, err = inspect(t, Options{}, "edges.csv", "src,dst\n5,6\n", "nodes.csv", "id,age\n5,40\n")
+	_, err = summarize(t, Options{}, "edges.csv", "src,dst\n5,6\n", "nodes.csv", "id,age\n5,40\n")
 	wantError(t, err, "nodes.csv have different headers")
-	_, err = inspect(t, Options{}, "edge.csv", "0,1\n1,2\n2,0\n", "node-feat.csv", "0.5,0.1\n0.2,0.3\n")
+	_, err = summarize(t, Options{}, "edge.csv", "0,1\n1,2\n2,0\n", "node-feat.csv", "0.5,0.1\n0.2,0.3\n")
 	wantError(t, err, "node-feat.csv have a decimal point", "--format edges")
 }
 

@@ -17,11 +17,11 @@ type Report struct {
 	Undirected bool
 	// Found is set if the split held an edge or a vertex.
 	Found bool
-	Files []FileReport
+	Files []fileReport
 }
 
-// FileReport is what was learned from one range of a file.
-type FileReport struct {
+// fileReport is what was learned from one range of a file.
+type fileReport struct {
 	URL string
 	// Vertices is set for a list of vertices, and Empty for a file that has nothing to say about the graph.
 	Vertices, Empty bool
@@ -50,7 +50,7 @@ var formatNames = map[string]string{
 	"konect": "KONECT", "adjacency": "adjacency lists", "parquet": "Parquet",
 }
 
-func describe(l *layout.Layout, wrappings []string) FileReport {
+func describe(l *layout.Layout, wrappings []string) fileReport {
 	notes := slices.Clone(wrappings)
 	if l.Separator == ';' || l.Separator == '|' {
 		notes = append(notes, layout.SeparatorName(l.Separator)+"s")
@@ -62,7 +62,7 @@ func describe(l *layout.Layout, wrappings []string) FileReport {
 	if len(notes) > 0 {
 		format += " (" + strings.Join(notes, ", ") + ")"
 	}
-	return FileReport{
+	return fileReport{
 		Format: format, Columns: describeColumns(l), Empty: l.Empty, Titles: l.Titles, First: l.First, Overruled: l.Overruled,
 		Integers: l.Numeric && !l.AsWritten, Fractional: l.Fractional, Header: vertexHeader(l),
 		Ends: [2]int{l.Source, l.Target}, Named: l.Header != nil, Guessed: l.Guessed,
@@ -95,10 +95,10 @@ func vertexHeader(l *layout.Layout) string {
 	return record.Quote(l.Header[l.Source])
 }
 
-func (f FileReport) fitsCounts() bool { return slices.Contains(f.First.Counts, f.Tally.Edges-1) }
+func (f fileReport) fitsCounts() bool { return slices.Contains(f.First.Counts, f.Tally.Edges-1) }
 
 // firstRow says how a first row was read that could have been read otherwise, or gives "".
-func (f FileReport) firstRow() string {
+func (f fileReport) firstRow() string {
 	switch {
 	case f.Header != "":
 		return f.Header + " is read as the header of the vertices"
@@ -111,7 +111,7 @@ func (f FileReport) firstRow() string {
 }
 
 // check holds a whole file against the counts that it declares.
-func (f FileReport) check() error {
+func (f fileReport) check() error {
 	d, t := f.Declared, f.Tally
 	switch {
 	case f.First.Likely && f.fitsCounts():

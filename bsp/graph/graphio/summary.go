@@ -30,7 +30,7 @@ func (s Summary) Facts() []Fact { return s.facts }
 // each other, or there is no graph in them at all.
 func Merge(reports []Report) (Summary, error) {
 	forced := slices.ContainsFunc(reports, func(r Report) bool { return r.Undirected })
-	var edgeFiles []FileReport
+	var edgeFiles []fileReport
 	var passed int64
 	files := wholeFiles(reports)
 	for _, f := range files {
@@ -47,28 +47,28 @@ func Merge(reports []Report) (Summary, error) {
 	if err := agreeOnIDs(files); err != nil {
 		return Summary{}, err
 	}
-	if filled := slices.DeleteFunc(slices.Clone(edgeFiles), func(f FileReport) bool { return f.Empty }); len(filled) > 0 {
+	if filled := slices.DeleteFunc(slices.Clone(edgeFiles), func(f fileReport) bool { return f.Empty }); len(filled) > 0 {
 		edgeFiles = filled
 		if err := agree(edgeFiles, forced); err != nil {
 			return Summary{}, err
 		}
 	}
 
-	s := Summary{Undirected: forced, Weighted: slices.ContainsFunc(edgeFiles, func(f FileReport) bool { return f.Weighted })}
+	s := Summary{Undirected: forced, Weighted: slices.ContainsFunc(edgeFiles, func(f fileReport) bool { return f.Weighted })}
 	direction := "directed"
 	if forced {
 		direction = "undirected"
 	} else if len(edgeFiles) > 0 && edgeFiles[0].Undirected {
 		s.Undirected, direction = true, "undirected, as the file says"
 	}
-	s.add("format", distinct(edgeFiles, func(f FileReport) string { return f.Format }))
-	s.add("columns", distinct(edgeFiles, func(f FileReport) string { return f.Columns }))
+	s.add("format", distinct(edgeFiles, func(f fileReport) string { return f.Format }))
+	s.add("columns", distinct(edgeFiles, func(f fileReport) string { return f.Columns }))
 	s.add("direction", direction)
-	if i := slices.IndexFunc(edgeFiles, func(f FileReport) bool { return f.Declared != nil && f.Declared.Sides[0] != "" }); i >= 0 {
+	if i := slices.IndexFunc(edgeFiles, func(f fileReport) bool { return f.Declared != nil && f.Declared.Sides[0] != "" }); i >= 0 {
 		sides := edgeFiles[i].Declared.Sides
 		s.add("sides", fmt.Sprintf("each side has its own numbers, so ids are written %sN and %sN", sides[0], sides[1]))
 	}
-	s.add("first row", distinct(files, FileReport.firstRow))
+	s.add("first row", distinct(files, fileReport.firstRow))
 	if passed > 0 {
 		s.add("passed over", strconv.FormatInt(passed, 10)+" (titles, comments among the rows, repeated headers)")
 	}
@@ -82,12 +82,12 @@ func (s *Summary) add(name, value string) {
 }
 
 // wholeFiles adds up the ranges of each file, in the order of the input.
-func wholeFiles(reports []Report) []FileReport {
+func wholeFiles(reports []Report) []fileReport {
 	type key struct {
 		url      string
 		vertices bool
 	}
-	var files []FileReport
+	var files []fileReport
 	places := map[key]int{}
 	for _, report := range reports {
 		for _, f := range report.Files {
@@ -102,14 +102,14 @@ func wholeFiles(reports []Report) []FileReport {
 }
 
 // agree checks that files can be parts of one graph.
-func agree(files []FileReport, forcedUndirected bool) error {
-	both := slices.IndexFunc(files, func(f FileReport) bool { return f.Undirected })
-	one := slices.IndexFunc(files, func(f FileReport) bool { return !f.Undirected })
+func agree(files []fileReport, forcedUndirected bool) error {
+	both := slices.IndexFunc(files, func(f fileReport) bool { return f.Undirected })
+	one := slices.IndexFunc(files, func(f fileReport) bool { return !f.Undirected })
 	if both >= 0 && one >= 0 && !forcedUndirected {
 		return fmt.Errorf("%s says that the graph is undirected, but %s does not; pass --undirected to read both that way", files[both].URL, files[one].URL)
 	}
 	// A table of edges often shares its folder with one of vertices.
-	if guessed := slices.IndexFunc(files, func(f FileReport) bool { return f.Guessed }); guessed >= 0 {
+	if guessed := slices.IndexFunc(files, func(f fileReport) bool { return f.Guessed }); guessed >= 0 {
 		for _, f := range files {
 			if f.Named && f.Columns != files[guessed].Columns {
 				return fmt.Errorf("%s and %s have different headers, and the second may not list edges; "+
@@ -118,7 +118,7 @@ func agree(files []FileReport, forcedUndirected bool) error {
 		}
 	}
 	// When a table is cut into parts, only the first keeps the header.
-	if bare := slices.IndexFunc(files, func(f FileReport) bool { return !f.Named && f.Columns != "" }); bare >= 0 {
+	if bare := slices.IndexFunc(files, func(f fileReport) bool { return !f.Named && f.Columns != "" }); bare >= 0 {
 		for _, f := range files {
 			if f.Named && f.Ends != files[bare].Ends {
 				return fmt.Errorf("%s has no header, and the header of %s puts the ids in columns %d and %d; "+
@@ -130,15 +130,15 @@ func agree(files []FileReport, forcedUndirected bool) error {
 }
 
 // agreeOnIDs checks that the lists of edges and of vertices were read alike.
-func agreeOnIDs(files []FileReport) error {
-	integers := slices.IndexFunc(files, func(f FileReport) bool { return f.Integers })
-	fractions := slices.IndexFunc(files, func(f FileReport) bool { return f.Fractional })
+func agreeOnIDs(files []fileReport) error {
+	integers := slices.IndexFunc(files, func(f fileReport) bool { return f.Integers })
+	fractions := slices.IndexFunc(files, func(f fileReport) bool { return f.Fractional })
 	if integers >= 0 && fractions >= 0 {
 		return fmt.Errorf("the ids in %s are integers, but those in %s have a decimal point, so they may be reformatted or no ids at all; "+
 			"correct that file or leave it out, or pass --format edges to take ids as they are", files[integers].URL, files[fractions].URL)
 	}
-	vertices := slices.IndexFunc(files, func(f FileReport) bool { return f.Overruled && f.Vertices })
-	edges := slices.IndexFunc(files, func(f FileReport) bool { return f.Overruled && !f.Vertices })
+	vertices := slices.IndexFunc(files, func(f fileReport) bool { return f.Overruled && f.Vertices })
+	edges := slices.IndexFunc(files, func(f fileReport) bool { return f.Overruled && !f.Vertices })
 	if vertices >= 0 && edges >= 0 {
 		return fmt.Errorf("--no-header would also make an edge of the header of %s; drop the flag, and put a line \"id\" at the top of %s",
 			files[edges].URL, files[vertices].URL)
@@ -147,7 +147,7 @@ func agreeOnIDs(files []FileReport) error {
 }
 
 // distinct lists the different things that the files say.
-func distinct(files []FileReport, says func(FileReport) string) string {
+func distinct(files []fileReport, says func(fileReport) string) string {
 	const most = 4
 	var said []string
 	for _, f := range files {

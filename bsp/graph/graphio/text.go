@@ -37,7 +37,7 @@ func openText(in *input, start []byte, req layout.Request) (*textFile, error) {
 	return &textFile{in, req, l, text.Wrappings}, nil
 }
 
-func (f *textFile) describe() FileReport { return describe(f.layout, f.wrappings) }
+func (f *textFile) describe() fileReport { return describe(f.layout, f.wrappings) }
 
 func (f *textFile) stream(from, to int64) (stream, error) {
 	s := &textStream{file: f, release: func() {}}

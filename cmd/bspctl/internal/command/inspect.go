@@ -13,6 +13,7 @@ import (
 	_ "github.com/lockstep-bsp/lockstep/bsp/graph/graphio/parquet" // for inspect, the built-in programs and the master
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/census"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/daemon"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/display"
 )
@@ -83,18 +84,18 @@ type inspection struct {
 	Repeats  int64          `json:"repeated_edges"`
 	Loops    int64          `json:"self_loops"`
 	Facts    []graphio.Fact `json:"facts"`
-	First    []graphio.Edge `json:"first"`
+	First    []census.Edge  `json:"first"`
 }
 
 // inspect reads weights if it can. Most algorithms never look at them, so bad ones are no reason to fail.
 func inspect(ctx context.Context, inputs []storage.Input, opts graphio.Options, rows int) (inspection, error) {
 	opts.Weights = graphio.OptionalWeights
-	found, weightFault := graphio.Inspect(ctx, daemon.Files(), inputs, opts, rows)
+	found, weightFault := census.Inspect(ctx, daemon.Files(), inputs, opts, rows)
 	var i inspection
 	if weightFault != nil {
 		opts.Weights, i.WeightFault = graphio.IgnoreWeights, weightFault.Error()
 		var err error
-		if found, err = graphio.Inspect(ctx, daemon.Files(), inputs, opts, rows); err != nil {
+		if found, err = census.Inspect(ctx, daemon.Files(), inputs, opts, rows); err != nil {
 			return i, err
 		}
 	}
@@ -128,7 +129,7 @@ func (i inspection) text() string {
 	}
 	if i.Partial {
 		facts.Fact("listed edges", fmt.Sprintf("%s; the counts below stop after %s",
-			humanize.Comma(i.Listed), humanize.Comma(graphio.CensusLimit)))
+			humanize.Comma(i.Listed), humanize.Comma(census.Limit)))
 	}
 	facts.Fact("vertices", humanize.Comma(i.Vertices))
 	facts.Fact("edges", humanize.Comma(i.Edges))

@@ -1,27 +1,28 @@
-package graphio
+// Package census reads a graph in this process and counts what it holds, for bspctl inspect.
+package census
 
 import (
 	"context"
 	"slices"
 	"strconv"
 
-	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/number"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
 	"github.com/lockstep-bsp/lockstep/bsp/private/splitter"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 )
 
-// CensusLimit is how many edges and declared vertices [Inspect] remembers, to count vertices and repeats.
-const CensusLimit = 20_000_000
+// Limit is how many edges and declared vertices [Inspect] remembers, to count vertices and repeats.
+const Limit = 20_000_000
 
 // Inspection is what a job would make of an input.
 type Inspection struct {
-	Summary
+	graphio.Summary
 	// TextIDs is set unless every id is a plain 64-bit integer.
 	TextIDs bool
 	// Listed counts the edges as the files list them, repeats included.
 	Listed int64
 	// Edges and Loops count a repeated edge once. These four cover the whole input unless Partial is set,
-	// and then its first [CensusLimit] entries.
+	// and then its first [Limit] entries.
 	Vertices, Edges, Repeats, Loops int64
 	Partial                         bool
 	// First holds the first edges.
@@ -37,22 +38,22 @@ type Edge struct {
 }
 
 // Inspect reads and checks a whole input in this process, and keeps up to the given number of its first edges.
-func Inspect(ctx context.Context, fs storage.FS, inputs []storage.Input, opts Options, first int) (Inspection, error) {
+func Inspect(ctx context.Context, fs storage.FS, inputs []storage.Input, opts graphio.Options, first int) (Inspection, error) {
 	files, err := splitter.Expand(ctx, fs, inputs)
 	if err != nil {
 		return Inspection{}, err
 	}
-	c := census{numbers: map[int64]uint32{}, names: map[string]uint32{}, room: CensusLimit, first: first}
+	c := census{numbers: map[int64]uint32{}, names: map[string]uint32{}, room: Limit, first: first}
 	c.First = []Edge{}
 	// One worker emits in file order.
-	report, err := Read(ctx, fs, splitter.Cut(files, 1)[0], opts, 1, func(_ int, b *Batch) error {
+	report, err := graphio.Read(ctx, fs, splitter.Cut(files, 1)[0], opts, 1, func(_ int, b *graphio.Batch) error {
 		c.add(b)
 		return nil
 	})
 	if err != nil {
 		return Inspection{}, err
 	}
-	if c.Summary, err = Merge([]Report{report}); err != nil {
+	if c.Summary, err = graphio.Merge([]graphio.Report{report}); err != nil {
 		return Inspection{}, err
 	}
 	return c.result(), nil
@@ -67,9 +68,9 @@ type census struct {
 	room, first int
 }
 
-func (c *census) add(b *Batch) {
+func (c *census) add(b *graphio.Batch) {
 	for _, name := range b.Names {
-		if _, ok := number.Int(name); !ok {
+		if _, ok := plainInt(name); !ok {
 			c.TextIDs = true
 			break
 		}
@@ -78,7 +79,7 @@ func (c *census) add(b *Batch) {
 	for i, src := range b.Src {
 		dst := b.Dst[i]
 		if len(c.First) < c.first {
-			edge := Edge{Source: b.name(src), Target: b.name(dst), Weight: 1}
+			edge := Edge{Source: spelling(b, src), Target: spelling(b, dst), Weight: 1}
 			if len(b.Weights) > 0 {
 				edge.Weight = b.Weights[i]
 			}
@@ -95,11 +96,20 @@ func (c *census) add(b *Batch) {
 	}
 }
 
-func (b *Batch) name(id int64) string {
+func spelling(b *graphio.Batch, id int64) string {
 	if b.Names == nil {
 		return strconv.FormatInt(id, 10)
 	}
 	return string(b.Names[id])
+}
+
+// plainInt parses a name that is a plain integer, as [graphio.Batch.Names] defines it.
+func plainInt(name []byte) (int64, bool) {
+	if len(name) == 0 || name[0] > '9' { // Most text ends here, and so costs no error.
+		return 0, false
+	}
+	n, err := strconv.ParseInt(string(name), 10, 64)
+	return n, err == nil && strconv.FormatInt(n, 10) == string(name)
 }
 
 func (c *census) admit() bool {
@@ -108,11 +118,11 @@ func (c *census) admit() bool {
 	return !c.Partial
 }
 
-func (c *census) vertex(b *Batch, id int64) uint64 {
+func (c *census) vertex(b *graphio.Batch, id int64) uint64 {
 	if b.Names == nil {
 		return intern(c, c.numbers, id)
 	}
-	if n, ok := number.Int(b.Names[id]); ok {
+	if n, ok := plainInt(b.Names[id]); ok {
 		return intern(c, c.numbers, n)
 	}
 	return intern(c, c.names, string(b.Names[id]))
