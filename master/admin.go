@@ -19,10 +19,10 @@ const maxSerialBits = 160
 
 func (l *leader) cluster(ctx context.Context, _ rpc.None) (wire.ClusterStatus, error) {
 	c := wire.ClusterStatus{Grooms: []wire.GroomStatus{}, Scheduler: l.config.Scheduler}
-	members, infos := l.survey(ctx, describePatience)
+	members, infos := l.members.survey(ctx, describePatience)
 	for i, member := range members {
 		c.Masters = append(c.Masters, wire.MasterStatus{
-			ID: member.ID, Address: member.Address, Leader: member.ID == l.self.ID, Joining: member.Joining,
+			ID: member.ID, Address: member.Address, Leader: member.ID == l.members.self.ID, Joining: member.Joining,
 			Up: infos[i].ID != "", PID: infos[i].PID,
 		})
 	}
@@ -47,10 +47,10 @@ func groomStatus(g state.Groom) wire.GroomStatus {
 }
 
 func (l *leader) drain(ctx context.Context, r protocol.DrainRequest) (status wire.GroomStatus, err error) {
-	if err := l.commit(ctx, &state.Command{Drain: &r}); err != nil {
+	if err := l.term.commit(ctx, &state.Command{Drain: &r}); err != nil {
 		return status, err
 	}
-	l.log.Info("groom drained", "groom", r.Groom, "now", r.Now, "undo", r.Undo, "by", rpc.From(ctx).Name)
+	l.term.log.Info("groom drained", "groom", r.Groom, "now", r.Now, "undo", r.Undo, "by", rpc.From(ctx).Name)
 	l.replica.Read(func(s *state.State) {
 		groom, _ := s.Groom(r.Groom)
 		status = groomStatus(groom)
@@ -63,10 +63,10 @@ func (l *leader) removeGroom(ctx context.Context, name string) (none rpc.None, e
 	if name == "" {
 		return none, invalid("the name of the groom is empty")
 	}
-	if err := l.commit(ctx, &state.Command{Remove: name}); err != nil {
+	if err := l.term.commit(ctx, &state.Command{Remove: name}); err != nil {
 		return none, err
 	}
-	l.log.Info("groom removed", "groom", name, "by", rpc.From(ctx).Name)
+	l.term.log.Info("groom removed", "groom", name, "by", rpc.From(ctx).Name)
 	return none, nil
 }
 
@@ -81,16 +81,16 @@ func (l *leader) revoke(ctx context.Context, typed string) (none rpc.None, err e
 	if serial == caller.Serial {
 		return none, invalid("that is the certificate of this very call; revoke it with another administrator's")
 	}
-	_, infos := l.survey(ctx, callPatience)
+	_, infos := l.members.survey(ctx, callPatience)
 	for _, info := range infos {
 		if info.Serial == serial {
 			return none, invalid("master %s is using that certificate; remove that master first, or restart it with a new one", info.ID)
 		}
 	}
-	if err := l.commit(ctx, &state.Command{Revoke: serial}); err != nil {
+	if err := l.term.commit(ctx, &state.Command{Revoke: serial}); err != nil {
 		return none, err
 	}
-	l.log.Info("certificate revoked", "serial", serial, "by", caller.Name)
+	l.term.log.Info("certificate revoked", "serial", serial, "by", caller.Name)
 	l.leases.tellAll()
 	return none, nil
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/master/internal/state"
@@ -29,16 +31,19 @@ func (l *leader) arrive(ctx context.Context, a group.Arrival) (group.Pass, error
 }
 
 // syncLog is the replicated state as the sync service sees it.
-type syncLog struct{ *leader }
+type syncLog struct {
+	term     *term
+	releases prometheus.Counter
+}
 
 func (s syncLog) Group(id string) group.Group {
-	if job := s.replica.Job(wire.JobID(id)); job != nil {
+	if job := s.term.replica.Job(wire.JobID(id)); job != nil {
 		return job.Group
 	}
 	return group.Group{}
 }
 
 func (s syncLog) Commit(ctx context.Context, id string, release group.Release) error {
-	s.metrics.releases.Inc()
-	return s.commit(ctx, &state.Command{Job: wire.JobID(id), Release: &release})
+	s.releases.Inc()
+	return s.term.commit(ctx, &state.Command{Job: wire.JobID(id), Release: &release})
 }

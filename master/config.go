@@ -224,6 +224,8 @@ func checkAddress(address string) error {
 	return err
 }
 
+func (c *Config) embedded() bool { return c.Dir == "" }
+
 func (c *Config) queue(name string) *Queue {
 	if i := slices.IndexFunc(c.Queues, func(q Queue) bool { return q.Name == name }); i >= 0 {
 		return &c.Queues[i]

@@ -10,30 +10,41 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/lockstep-bsp/lockstep/bsp/private/output"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/master/internal/attempt"
 	"github.com/lockstep-bsp/lockstep/master/internal/state"
+	"github.com/lockstep-bsp/lockstep/master/internal/store"
 )
-
-// storePool is the size of each of the drivers' pools. A thread is blocked for each call to a local file system.
-const storePool = 32
 
 // drivers holds the driver of each job that has been placed or has ended. A job that only waits has none.
 type drivers struct {
+	term      *term
+	newDriver func(wire.JobID) *driver
+
 	mu    sync.Mutex
 	byJob map[wire.JobID]*driver
-	// Each step has a pool of its own, so that large outputs being joined do not hold up launches.
-	preparing, publishing, cleaning *pool
 }
 
 // driver takes one job from its first placement to the history. Each step starts from the replicated state
 // and can be repeated, so the driver of the next leader goes on from wherever this one was stopped.
 type driver struct {
-	*leader
-	id wire.JobID
+	id      wire.JobID
+	term    *term
+	store   *store.Stage
+	timings *Timings
+	janitor cleaner
+	// preparing and publishing are shared by all drivers.
+	preparing, publishing *pool
+	// wakeGrooms has the held heartbeats of grooms answered, and endBarriers frees those who wait in an epoch's barriers.
+	wakeGrooms  func(names ...string)
+	endBarriers func(job string, epoch uint64)
+	rollBacks   prometheus.Counter
+
 	// heard is rung by each report.
 	heard bell
 	// unpublished is what the last try to publish met.
@@ -46,17 +57,23 @@ type driver struct {
 	splits  []storage.Split
 }
 
+// cleaner is what a driver asks of the [janitor].
+type cleaner interface {
+	prune(ctx context.Context, id wire.JobID, saved bell)
+	retire(*state.Job)
+	undoIfLate(*state.Job)
+}
+
 // drive starts a job's driver, unless it has one.
-func (l *leader) drive(id wire.JobID) {
-	ds := &l.drivers
+func (ds *drivers) drive(id wire.JobID) {
 	ds.mu.Lock()
 	defer ds.mu.Unlock()
-	if ds.byJob[id] != nil || l.ctx.Err() != nil {
+	if ds.byJob[id] != nil || ds.term.ctx.Err() != nil {
 		return
 	}
-	d := &driver{leader: l, id: id, heard: newBell()}
+	d := ds.newDriver(id)
 	ds.byJob[id] = d
-	l.chores.Go(func() {
+	ds.term.goroutines.Go(func() {
 		d.run()
 		ds.mu.Lock()
 		defer ds.mu.Unlock()
@@ -71,12 +88,15 @@ func (ds *drivers) find(id wire.JobID) *driver {
 }
 
 func (d *driver) run() {
-	for d.ctx.Err() == nil {
-		switch job, changed := d.replica.Watch(d.id); {
+	for d.term.ctx.Err() == nil {
+		switch job, changed := d.term.replica.Watch(d.id); {
 		case job == nil:
 			return
 		case job.State.Ended():
-			d.retire(job)
+			if job.Placement != nil {
+				d.wakeGrooms(job.Placement.Workers...)
+			}
+			d.janitor.retire(job)
 		case job.Winner != nil:
 			d.publish(job)
 		case job.Placed():
@@ -84,7 +104,7 @@ func (d *driver) run() {
 		default:
 			select {
 			case <-changed:
-			case <-d.ctx.Done():
+			case <-d.term.ctx.Done():
 			}
 		}
 	}
@@ -93,31 +113,31 @@ func (d *driver) run() {
 // supervise launches a job's open attempt and returns when it has ended.
 func (d *driver) supervise(job *state.Job) {
 	epoch := job.Group.Epoch
-	ctx, cancel := context.WithCancel(d.ctx)
+	ctx, cancel := context.WithCancel(d.term.ctx)
 	defer cancel()
-	defer d.leases.tell(job.Placement.Workers...)
-	defer d.sync.End(string(d.id), epoch)
-	d.log.Info("job running", "job", d.id, "epoch", epoch, "tasks", job.Tasks(), "grooms", len(job.Placement.Workers), "from", job.ResumedFrom())
+	defer d.wakeGrooms(job.Placement.Workers...)
+	defer d.endBarriers(string(d.id), epoch)
+	d.term.log.Info("job running", "job", d.id, "epoch", epoch, "tasks", job.Tasks(), "grooms", len(job.Placement.Workers), "from", job.ResumedFrom())
 
 	// The store may be slow, so it is used beside this loop, which is then free to judge.
-	t := &d.config.Timings
+	t := d.timings
 	timings := attempt.Timings{LaunchBy: time.Now().Add(t.Launch), LinkGrace: t.progress(), Outage: t.Outage}
 	saved := newBell()
-	d.chores.Go(func() {
+	d.term.goroutines.Go(func() {
 		d.prepare(ctx, job, timings)
-		d.prune(ctx, saved)
+		d.janitor.prune(ctx, d.id, saved)
 	})
 	for ctx.Err() == nil {
 		// The reports come first: beside an older state, workers that are done would seem to have skipped their finish.
 		workers := d.reports(job)
-		job, changed := d.replica.Watch(d.id)
+		job, changed := d.term.replica.Watch(d.id)
 		if job == nil || !job.Group.Open(epoch) {
 			d.noteRollBack(job, epoch)
 			return
 		}
 		verdict, again := attempt.Judge(job, workers, timings, time.Now())
 		if verdict != nil {
-			d.decide(verdict)
+			d.term.decide(verdict)
 			continue
 		}
 		select {
@@ -137,8 +157,8 @@ func (d *driver) noteRollBack(job *state.Job, epoch uint64) {
 	}
 	for _, a := range job.Attempts {
 		if a.Epoch == epoch {
-			d.metrics.rollBacks.Inc()
-			d.log.Warn("job rolled back", "job", d.id, "epoch", epoch, "superstep", a.Superstep, "charged", a.Charged, "cause", a.Cause)
+			d.rollBacks.Inc()
+			d.term.log.Warn("job rolled back", "job", d.id, "epoch", epoch, "superstep", a.Superstep, "charged", a.Charged, "cause", a.Cause)
 		}
 	}
 }
@@ -149,8 +169,8 @@ func (d *driver) prepare(ctx context.Context, job *state.Job, timings attempt.Ti
 		return
 	}
 	var splits []storage.Split
-	err := d.drivers.preparing.do(ctx, d.config.Timings.FileTimeout, func(ctx context.Context) (err error) {
-		defer d.undoIfLate(job)
+	err := d.preparing.do(ctx, d.timings.FileTimeout, func(ctx context.Context) (err error) {
+		defer d.janitor.undoIfLate(job)
 		if splits, err = d.store.Splits(ctx, job); err != nil {
 			return err
 		}
@@ -162,7 +182,7 @@ func (d *driver) prepare(ctx context.Context, job *state.Job, timings attempt.Ti
 			d.splits = splits
 		}
 		d.mu.Unlock()
-		d.leases.tell(job.Placement.Workers...)
+		d.wakeGrooms(job.Placement.Workers...)
 		return
 	}
 	if errors.Is(err, errHung) {
@@ -175,7 +195,7 @@ func (d *driver) prepare(ctx context.Context, job *state.Job, timings attempt.Ti
 		verdict = attempt.AwaitStorage(job, err.Error(), timings, time.Now())
 	}
 	if ctx.Err() == nil {
-		d.decide(verdict) // If this is lost, the launch deadline ends the attempt.
+		d.term.decide(verdict) // If this is lost, the launch deadline ends the attempt.
 	}
 }
 
@@ -205,7 +225,7 @@ func (d *driver) assignment(job *state.Job, groom string) (a protocol.Assignment
 		Workers: job.Placement.Workers, Member: slices.Index(job.Placement.Workers, groom), Placement: job.Placement.Tasks,
 		ArtifactFolder: d.store.ArtifactFolder(), CheckpointFolder: d.store.JobFolder(job.ID),
 		OutputFolder: d.store.Target(job).Folder(job.Group.Epoch),
-		LinkTimeout:  d.config.Timings.LinkTimeout,
+		LinkTimeout:  d.timings.LinkTimeout,
 	}
 	a.Resume, a.Check = job.Group.Resume()
 	for _, rank := range a.Ranks() {
@@ -235,42 +255,27 @@ func (d *driver) reports(job *state.Job) []attempt.Worker {
 
 // publish makes the winner's parts the job's output, and ends the job.
 func (d *driver) publish(job *state.Job) {
-	limit := d.config.Timings.walk(output.SizeOf(job.Winner.Parts))
-	deadline := time.Now().Add(d.config.Timings.Outage * time.Duration(job.Spec.MaxAttempts))
+	limit := d.timings.walk(output.SizeOf(job.Winner.Parts))
+	deadline := time.Now().Add(d.timings.Outage * time.Duration(job.Spec.MaxAttempts))
 	for try := 1; ; try++ {
-		err := d.drivers.publishing.do(d.ctx, limit, func(ctx context.Context) error {
-			defer d.undoIfLate(job)
+		err := d.publishing.do(d.term.ctx, limit, func(ctx context.Context) error {
+			defer d.janitor.undoIfLate(job)
 			return d.store.Publish(ctx, job)
 		})
 		switch {
 		case err == nil:
-			d.decide(&state.Command{Job: job.ID, End: &state.End{State: wire.Succeeded, Epoch: job.Group.Epoch, Publishing: true}})
+			d.term.decide(&state.Command{Job: job.ID, End: &state.End{State: wire.Succeeded, Epoch: job.Group.Epoch, Publishing: true}})
 			return
 		case errors.Is(err, errHung):
-			d.decide(attempt.Fail(job, fmt.Sprintf("publish %s: %v", d.store.Target(job).URL, err)))
+			d.term.decide(attempt.Fail(job, fmt.Sprintf("publish %s: %v", d.store.Target(job).URL, err)))
 			return
 		case !mayPass(err) || time.Now().After(deadline):
-			d.decide(attempt.Fail(job, err.Error()))
+			d.term.decide(attempt.Fail(job, err.Error()))
 			return
 		}
 		d.unpublished.Store(&err)
-		if d.report(job, "publish", err); !pause(d.ctx, d.config.Timings.backoff(try)) {
+		if d.term.report(job, "publish", err); !pause(d.term.ctx, d.timings.backoff(try)) {
 			return
-		}
-	}
-}
-
-// awaitJob returns a job once it meets a condition. It returns nil if the job retires or ctx ends first.
-func (m *BSPMaster) awaitJob(ctx context.Context, id wire.JobID, condition func(*state.Job) bool) *state.Job {
-	for {
-		job, changed := m.replica.Watch(id)
-		if job == nil || condition(job) {
-			return job
-		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return nil
 		}
 	}
 }

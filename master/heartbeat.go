@@ -21,19 +21,19 @@ func (l *leader) heartbeat(ctx context.Context, r protocol.GroomReport) (protoco
 	if err != nil {
 		return protocol.Directives{}, err
 	}
-	d := protocol.Directives{Term: l.term}
+	d := protocol.Directives{Term: l.term.number}
 	news, first := l.leases.renew(&r)
 	switch {
 	case news == nil:
 		return d, nil
 	case r.Leaving:
-		l.log.Info("groom leaving", "groom", r.Groom.Name)
-		return d, l.commit(ctx, &state.Command{Lose: []state.Loss{{Groom: r.Groom.Name, Incarnation: r.Groom.Incarnation, Leaving: true}}})
+		l.term.log.Info("groom leaving", "groom", r.Groom.Name)
+		return d, l.term.commit(ctx, &state.Command{Lose: []state.Loss{{Groom: r.Groom.Name, Incarnation: r.Groom.Incarnation, Leaving: true}}})
 	case !known:
-		if err := l.commit(ctx, &state.Command{Register: &r.Groom}); err != nil {
+		if err := l.term.commit(ctx, &state.Command{Register: &r.Groom}); err != nil {
 			return d, err
 		}
-		l.log.Info("groom registered", "groom", r.Groom.Name, "address", r.Groom.Address, "slots", r.Groom.Slots)
+		l.term.log.Info("groom registered", "groom", r.Groom.Name, "address", r.Groom.Address, "slots", r.Groom.Slots)
 	}
 	l.hear(&r)
 
@@ -61,8 +61,8 @@ func (l *leader) checkReport(ctx context.Context, r *protocol.GroomReport) (know
 		return false, rpc.Errorf(rpc.Denied, "%v may not report as groom %.80q", caller, g.Name)
 	case g.Slots < 1 || g.Slots > 1<<20 || g.Memory < 0 || len(g.Address)+len(g.Platform)+len(g.DataDir) > maxGroomText:
 		return false, invalid("groom %s reports %d slots and %d bytes of memory, or names that are too long", g.Name, g.Slots, g.Memory)
-	case r.Term > l.term:
-		return false, rpc.Errorf(rpc.NotLeader, "master %s leads term %d, but the groom has seen term %d", l.self.ID, l.term, r.Term)
+	case r.Term > l.term.number:
+		return false, rpc.Errorf(rpc.NotLeader, "master %s leads term %d, but the groom has seen term %d", l.members.self.ID, l.term.number, r.Term)
 	}
 	l.replica.Read(func(s *state.State) {
 		groom, _ := s.Groom(r.Groom.Name)
@@ -100,7 +100,7 @@ func (l *leader) jobsOn(info protocol.GroomInfo) (jobs []*state.Job) {
 
 // direct sets d to the difference between what a groom reports and what the log says that it should run.
 func (l *leader) direct(r *protocol.GroomReport, d *protocol.Directives) {
-	if masters := l.masterAddresses(); !slices.Equal(r.Masters, masters) {
+	if masters := l.members.addresses(); !slices.Equal(r.Masters, masters) {
 		d.Masters = masters
 	}
 	l.replica.Read(func(s *state.State) {

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/output"
 	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/private/splitter"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
@@ -17,6 +18,7 @@ import (
 	"github.com/lockstep-bsp/lockstep/master/internal/attempt"
 	"github.com/lockstep-bsp/lockstep/master/internal/scheduler"
 	"github.com/lockstep-bsp/lockstep/master/internal/state"
+	"github.com/lockstep-bsp/lockstep/master/internal/store"
 )
 
 const (
@@ -30,8 +32,19 @@ const (
 	maxHolders = 1024
 )
 
-// initialiser is the state of the pool that runs initTasks.
+// initialiser is the pool that runs initTasks.
 type initialiser struct {
+	term    *term
+	store   *store.Stage
+	timings *Timings
+	queue   func(name string) *Queue
+	// beforeStaging is [Config.BeforeStaging].
+	beforeStaging func(context.Context, output.Target) error
+	// preparing makes the folders of outputs, and undoIfLate follows that.
+	preparing     *pool
+	undoIfLate    func(*state.Job)
+	groomsChanged *beacon
+
 	wake bell
 
 	mu sync.Mutex
@@ -39,103 +52,103 @@ type initialiser struct {
 	taken map[wire.JobID]string
 }
 
-// initialise gives the first jobs of the WAIT_QUEUE a place in the pool. While no groom is live it waits,
+// run gives the first jobs of the WAIT_QUEUE a place in the pool. While no groom is live it waits,
 // since the number of tasks and the places of their splits depend on the grooms.
-func (l *leader) initialise() {
+func (in *initialiser) run() {
 	for {
-		groomsChanged := l.groomsChanged.next()
-		l.replica.Read(func(s *state.State) {
+		groomsChanged := in.groomsChanged.next()
+		in.term.replica.Read(func(s *state.State) {
 			if len(s.Grooms()) > 0 {
-				l.initialiser.fill(s.WaitQueue(), func(job *state.Job) { l.chores.Go(func() { l.initJob(job) }) })
+				in.fill(s.WaitQueue(), func(job *state.Job) { in.term.goroutines.Go(func() { in.initJob(job) }) })
 			}
 		})
 		select {
-		case <-l.initialiser.wake:
+		case <-in.wake:
 		case <-groomsChanged:
-		case <-l.ctx.Done():
+		case <-in.term.ctx.Done():
 			return
 		}
 	}
 }
 
-func (p *initialiser) fill(queue *state.WaitQueue, start func(*state.Job)) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
+func (in *initialiser) fill(queue *state.WaitQueue, start func(*state.Job)) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
 	free := initPool
-	for _, reason := range p.taken {
+	for _, reason := range in.taken {
 		if reason == "" {
 			free--
 		}
 	}
-	for _, job := range queue.Uninitialised(len(p.taken) + initPool) {
-		if _, taken := p.taken[job.ID]; !taken && free > 0 {
-			p.taken[job.ID] = ""
+	for _, job := range queue.Uninitialised(len(in.taken) + initPool) {
+		if _, taken := in.taken[job.ID]; !taken && free > 0 {
+			in.taken[job.ID] = ""
 			free--
 			start(job)
 		}
 	}
 }
 
-func (p *initialiser) park(id wire.JobID, reason string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if _, taken := p.taken[id]; taken { // Its listing may have outlasted the job.
-		p.taken[id] = reason
-		p.wake.ring()
+func (in *initialiser) park(id wire.JobID, reason string) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if _, taken := in.taken[id]; taken { // Its listing may have outlasted the job.
+		in.taken[id] = reason
+		in.wake.ring()
 	}
 }
 
-func (p *initialiser) release(id wire.JobID) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	delete(p.taken, id)
-	p.wake.ring()
+func (in *initialiser) release(id wire.JobID) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	delete(in.taken, id)
+	in.wake.ring()
 }
 
-func (p *initialiser) reason(id wire.JobID) string {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.taken[id]
+func (in *initialiser) reason(id wire.JobID) string {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return in.taken[id]
 }
 
 // initJob holds a place in the pool until the job is initialised, killed or out of time. It does not wait
 // for the listing itself, since a file system can hang whatever its context says.
-func (l *leader) initJob(job *state.Job) {
-	defer l.initialiser.release(job.ID)
-	limit := l.config.Timings.walk(0)
-	ctx, cancel := context.WithTimeout(l.ctx, limit)
+func (in *initialiser) initJob(job *state.Job) {
+	defer in.release(job.ID)
+	limit := in.timings.walk(0)
+	ctx, cancel := context.WithTimeout(in.term.ctx, limit)
 	defer cancel()
-	l.chores.Go(func() {
+	in.term.goroutines.Go(func() {
 		defer cancel()
-		l.logTasks(ctx, job)
+		in.logTasks(ctx, job)
 	})
-	l.awaitJob(ctx, job.ID, func(j *state.Job) bool { return j.State.Ended() })
+	in.term.awaitJob(ctx, job.ID, func(j *state.Job) bool { return j.State.Ended() })
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		l.decide(attempt.Fail(job, fmt.Sprintf("listing the input took over %v", limit)))
+		in.term.decide(attempt.Fail(job, fmt.Sprintf("listing the input took over %v", limit)))
 	}
 }
 
 // logTasks logs the outcome of initTasks.
-func (l *leader) logTasks(ctx context.Context, job *state.Job) {
-	input, err := l.initTasks(ctx, job)
+func (in *initialiser) logTasks(ctx context.Context, job *state.Job) {
+	input, err := in.initTasks(ctx, job)
 	if err == nil {
-		err = l.commit(l.ctx, &state.Command{Job: job.ID, Init: input})
+		err = in.term.commit(in.term.ctx, &state.Command{Job: job.ID, Init: input})
 	}
 	if rpc.CodeOf(err) == rpc.Unavailable {
-		pause(l.ctx, retryPause) // The job is still on the WAIT_QUEUE, so it comes round again.
+		pause(in.term.ctx, retryPause) // The job is still on the WAIT_QUEUE, so it comes round again.
 	} else if err != nil && ctx.Err() == nil && !errors.Is(err, state.ErrStale) {
-		l.decide(attempt.Fail(job, err.Error()))
+		in.term.decide(attempt.Fail(job, err.Error()))
 	}
 	// The job's driver may have cleaned up before the manifest was written.
-	if now := l.replica.Job(job.ID); input != nil && input.Manifest != "" && (now == nil || now.State.Ended()) {
-		l.report(job, "remove the splits", l.store.Clean(l.ctx, job))
+	if now := in.term.replica.Job(job.ID); input != nil && input.Manifest != "" && (now == nil || now.State.Ended()) {
+		in.term.report(job, "remove the splits", in.store.Clean(in.term.ctx, job))
 	}
 }
 
 // initTasks makes one task for each split of a job's input.
-func (l *leader) initTasks(ctx context.Context, job *state.Job) (*state.Input, error) {
+func (in *initialiser) initTasks(ctx context.Context, job *state.Job) (*state.Input, error) {
 	spec := job.Spec
-	files, err := l.listInput(ctx, job)
+	files, err := in.listInput(ctx, job)
 	if err != nil {
 		return nil, err
 	}
@@ -143,13 +156,13 @@ func (l *leader) initTasks(ctx context.Context, job *state.Job) (*state.Input, e
 		return nil, fmt.Errorf("the input has %d files, over the limit of %d; join them into fewer", len(files), wire.MaxInputFiles)
 	}
 	if spec.Output != "" {
-		if err := l.beginOutput(ctx, job, files); err != nil {
+		if err := in.beginOutput(ctx, job, files); err != nil {
 			return nil, err
 		}
 	}
 	var capacity, grooms int
-	l.replica.Read(func(s *state.State) { capacity, grooms = scheduler.Capacity(s.Grooms(), spec) })
-	if q := l.config.queue(spec.Queue); q != nil && q.Slots > 0 {
+	in.term.replica.Read(func(s *state.State) { capacity, grooms = scheduler.Capacity(s.Grooms(), spec) })
+	if q := in.queue(spec.Queue); q != nil && q.Slots > 0 {
 		grooms = min(grooms, q.Slots)
 	}
 	input := &state.Input{Tasks: cmp.Or(spec.Tasks, defaultTasks(files, grooms)), Begun: true}
@@ -159,24 +172,24 @@ func (l *leader) initTasks(ctx context.Context, job *state.Job) (*state.Input, e
 	}
 	splits := splitter.Cut(files, input.Tasks)
 	input.Hosts, input.Holders = takeHosts(splits), holders(files)
-	return input, l.outlast(ctx, job, func(ctx context.Context) error { return l.store.SaveSplits(ctx, job.ID, splits, input) })
+	return input, in.outlast(ctx, job, func(ctx context.Context) error { return in.store.SaveSplits(ctx, job.ID, splits, input) })
 }
 
 // beginOutput checks a job's output and makes its folders, which no later step does.
-func (l *leader) beginOutput(ctx context.Context, job *state.Job, inputs []splitter.InputFile) error {
-	target := l.store.Target(job)
-	if err := target.Check(ctx, l.config.Files, inputs...); err != nil {
+func (in *initialiser) beginOutput(ctx context.Context, job *state.Job, inputs []splitter.InputFile) error {
+	target := in.store.Target(job)
+	if err := target.Check(ctx, in.store.Files, inputs...); err != nil {
 		return err
 	}
-	if tell := l.config.BeforeStaging; tell != nil {
+	if tell := in.beforeStaging; tell != nil {
 		if err := tell(ctx, target); err != nil {
 			return err
 		}
 	}
-	return l.outlast(ctx, job, func(ctx context.Context) error {
-		err := l.drivers.preparing.do(ctx, l.config.Timings.FileTimeout, func(ctx context.Context) error {
-			defer l.undoIfLate(job)
-			return target.Begin(ctx, l.config.Files)
+	return in.outlast(ctx, job, func(ctx context.Context) error {
+		err := in.preparing.do(ctx, in.timings.FileTimeout, func(ctx context.Context) error {
+			defer in.undoIfLate(job)
+			return target.Begin(ctx, in.store.Files)
 		})
 		if errors.Is(err, errHung) {
 			return fmt.Errorf("output %s: %w", target.URL, err)
@@ -186,14 +199,14 @@ func (l *leader) beginOutput(ctx context.Context, job *state.Job, inputs []split
 }
 
 // outlast repeats a write of initTasks for as long as an outage may last. The job waits outside the pool meanwhile.
-func (l *leader) outlast(ctx context.Context, job *state.Job, write func(context.Context) error) error {
-	deadline := time.Now().Add(l.config.Timings.Outage)
+func (in *initialiser) outlast(ctx context.Context, job *state.Job, write func(context.Context) error) error {
+	deadline := time.Now().Add(in.timings.Outage)
 	for try := 1; ; try++ {
 		err := write(ctx)
 		if !mayPass(err) || time.Now().After(deadline) {
 			return err
 		}
-		if l.initialiser.park(job.ID, err.Error()); !pause(ctx, l.config.Timings.backoff(try)) {
+		if in.park(job.ID, err.Error()); !pause(ctx, in.timings.backoff(try)) {
 			return err
 		}
 	}
@@ -246,16 +259,16 @@ func holders(files []splitter.InputFile) (sets [][]string) {
 
 // listInput lists a job's files. A folder or a glob under groom:// spans the live grooms, so while one is
 // absent it could silently lack files. The job then waits for that groom, and fails if it does not return.
-func (l *leader) listInput(ctx context.Context, job *state.Job) ([]splitter.InputFile, error) {
+func (in *initialiser) listInput(ctx context.Context, job *state.Job) ([]splitter.InputFile, error) {
 	absent := func() (names []string) {
-		l.replica.Read(func(s *state.State) { names = s.Absent() })
+		in.term.replica.Read(func(s *state.State) { names = s.Absent() })
 		return names
 	}
 	var deadline <-chan time.Time
 	for {
-		changed := l.groomsChanged.next()
+		changed := in.groomsChanged.next()
 		before := absent()
-		files, err := splitter.Expand(ctx, l.config.Files, job.Spec.Inputs)
+		files, err := splitter.Expand(ctx, in.store.Files, job.Spec.Inputs)
 		if !spansGrooms(job.Spec, files) {
 			return files, err
 		}
@@ -266,9 +279,9 @@ func (l *leader) listInput(ctx context.Context, job *state.Job) ([]splitter.Inpu
 		reason := fmt.Sprintf("some of its files may be on groom %s, which is down; start it, or run bspctl groom remove if it is gone for good",
 			strings.Join(missing, ", "))
 		if deadline == nil {
-			deadline = time.After(l.config.Timings.Shortfall)
+			deadline = time.After(in.timings.Shortfall)
 		}
-		l.initialiser.park(job.ID, reason)
+		in.park(job.ID, reason)
 		select {
 		case <-changed:
 		case <-deadline:
@@ -282,7 +295,7 @@ func (l *leader) listInput(ctx context.Context, job *state.Job) ([]splitter.Inpu
 // spansGrooms reports whether an input under groom:// is anything but a file that was found. Replacing an
 // output there counts too: an absent groom would return with parts of the old one.
 func spansGrooms(spec *wire.JobSpec, files []splitter.InputFile) bool {
-	return spec.Overwrite && storage.Scheme(spec.Output) == "groom" || slices.ContainsFunc(spec.Inputs, func(in storage.Input) bool {
-		return storage.Scheme(in.URL) == "groom" && !slices.ContainsFunc(files, func(f splitter.InputFile) bool { return f.URL == in.URL })
+	return spec.Overwrite && storage.Scheme(spec.Output) == "groom" || slices.ContainsFunc(spec.Inputs, func(input storage.Input) bool {
+		return storage.Scheme(input.URL) == "groom" && !slices.ContainsFunc(files, func(f splitter.InputFile) bool { return f.URL == input.URL })
 	})
 }

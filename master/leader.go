@@ -3,112 +3,96 @@ package master
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/master/internal/replica"
+	"github.com/lockstep-bsp/lockstep/master/internal/scheduler"
 	"github.com/lockstep-bsp/lockstep/master/internal/state"
 	"github.com/lockstep-bsp/lockstep/master/internal/store"
 	"github.com/lockstep-bsp/lockstep/sync/service"
 )
 
-// retryPause follows a commit whose outcome is unknown. The term nearly always ends meanwhile.
-const retryPause = 50 * time.Millisecond
-
-// leader is a master during one term in the lead. It holds nothing that its successor needs: that one
-// starts from the replicated state and the grooms' next reports.
+// leader answers calls during one term in the lead, and connects the loops that work in it, none of which knows the
+// leader. It holds nothing that its successor needs: that one starts from the replicated state and the grooms' next reports.
 type leader struct {
-	*BSPMaster
-	ctx  context.Context
-	term uint64
+	term *term
+	// life is the master's, which may outlast the term.
+	life    context.Context
+	config  *Config
+	replica *replica.Replica
+	members *members
+	metrics *metrics
+	// grooms is nil in an embedded master.
+	grooms *rpc.Pool
 
 	store   *store.Stage
 	sync    *service.Service
 	leases  leases
-	drivers drivers
-	backup  backup
+	drivers *drivers
+	// planner and initialiser take jobs off the WAIT_QUEUE.
+	planner     *planner
+	initialiser *initialiser
+	backup      backup
 	// resolving follows the links in the names of submitted outputs.
-	resolving *pool
-	// planner and initialiser are the loops that take jobs off the WAIT_QUEUE.
-	planner       planner
-	initialiser   initialiser
+	resolving     *pool
 	groomsChanged beacon
 	masterAdded   beacon
 	// changingMembers makes the checks before a change of the masters hold until it is made.
 	changingMembers sync.Mutex
 }
 
-// followElections starts a leader for each term that this master wins, and ends it with the term.
-func (m *BSPMaster) followElections() {
-	end := func(error) {}
-	for {
-		var won bool
-		select {
-		case won = <-m.replica.Leadership():
-		case <-m.life.Done():
-		}
-		end(rpc.Errorf(rpc.Unavailable, "master %s has lost the lead", m.self.ID))
-		m.leaderChanged.fire()
-		if m.life.Err() != nil {
-			return
-		}
-		if won {
-			var ctx context.Context
-			ctx, end = context.WithCancelCause(m.life)
-			l := &leader{BSPMaster: m, ctx: ctx, term: m.replica.Term()}
-			m.chores.Go(l.run)
-		}
-	}
-}
-
-func (l *leader) run() {
-	cluster, ok := l.catchUp()
-	if !ok {
-		return
-	}
+// start builds the leader's parts and starts their loops, which end with the term. Call stop then.
+func (l *leader) start(cluster string, policy scheduler.Scheduler) (stop func()) {
+	t, timings := l.term, &l.config.Timings
 	files := store.New(l.config.Files, l.config.Store, cluster)
 	files.Found = l.foundStore
-	l.store = store.NewStage(l.ctx, files, l.term)
-	defer l.store.Close()
-	l.sync = service.New(l.ctx, syncLog{l})
+	l.store = store.NewStage(t.ctx, files, t.number)
+	l.sync = service.New(t.ctx, syncLog{t, l.metrics.releases})
 	l.leases.byName = map[string]*lease{}
-	l.drivers.byJob = map[wire.JobID]*driver{}
-	l.drivers.preparing, l.drivers.publishing = newPool(storePool, &l.chores), newPool(storePool, &l.chores)
-	l.drivers.cleaning = newPool(storePool, &l.chores)
-	l.resolving = newPool(storePool, &l.chores)
-	l.planner.wake = newBell()
-	l.initialiser.wake, l.initialiser.taken = newBell(), map[wire.JobID]string{}
-	defer l.replica.Listen(l)()
-	l.chores.Go(l.initialise)
-	l.chores.Go(l.schedule)
-	if !l.embedded() { // Its groom is in this process, and its store goes when it stops.
-		l.chores.Go(l.expireLeases)
-		l.chores.Go(l.sweep)
+
+	// Each step has a pool of its own, so that large outputs being joined do not hold up launches.
+	stepPool := func() *pool { return newPool(storePool, t.goroutines) }
+	preparing, publishing := stepPool(), stepPool()
+	l.resolving = stepPool()
+	janitor := &janitor{
+		term: t, life: l.life, store: l.store, timings: timings, limits: &l.config.Limits, cleaning: stepPool(), ended: l.metrics.ended,
+	}
+	l.drivers = &drivers{term: t, byJob: map[wire.JobID]*driver{}, newDriver: func(id wire.JobID) *driver {
+		return &driver{
+			id: id, term: t, store: l.store, timings: timings, janitor: janitor, preparing: preparing, publishing: publishing,
+			wakeGrooms: l.leases.tell, endBarriers: l.sync.End, rollBacks: l.metrics.rollBacks, heard: newBell(),
+		}
+	}}
+	l.planner = &planner{term: t, scheduler: policy, timings: timings, wake: newBell()}
+	l.initialiser = &initialiser{
+		term: t, store: l.store, timings: timings, queue: l.config.queue, beforeStaging: l.config.BeforeStaging,
+		preparing: preparing, undoIfLate: janitor.undoIfLate, groomsChanged: &l.groomsChanged,
+		wake: newBell(), taken: map[wire.JobID]string{},
 	}
 
-	// A late start of an earlier term must not displace a later one.
-	for old := l.leader.Load(); (old == nil || old.term <= l.term) && !l.leader.CompareAndSwap(old, l); {
-		old = l.leader.Load()
+	stopListening := l.replica.Listen(l)
+	t.goroutines.Go(l.initialiser.run)
+	t.goroutines.Go(l.planner.run)
+	if !l.config.embedded() { // Its groom is in this process, and its store goes when it stops.
+		t.goroutines.Go(func() { l.leases.expire(t, timings.Lease, l.metrics.groomsLost) })
+		t.goroutines.Go(janitor.sweep)
 	}
-	l.leaderChanged.fire()
-	l.metrics.elections.Inc()
-	l.log.Info("leading", "term", l.term, "cluster", cluster)
-	<-l.ctx.Done()
-	l.leader.CompareAndSwap(l, nil)
-	l.leaderChanged.fire()
-	l.log.Info("no longer leading", "term", l.term)
+	return func() {
+		stopListening()
+		l.store.Close()
+	}
 }
 
 // catchUp waits until the state holds all that earlier leaders committed: winning an election does not mean
 // that it does. A command does that as a barrier would, and gives a new cluster its ID.
 func (l *leader) catchUp() (cluster string, ok bool) {
 	found := &state.Command{Found: "cluster-" + strings.ToLower(rand.Text()[:12]), Store: l.config.Store}
-	for l.commit(l.ctx, found) != nil || l.followMove() != nil {
-		if !pause(l.ctx, retryPause) {
+	for l.term.commit(l.term.ctx, found) != nil || l.followMove() != nil {
+		if !pause(l.term.ctx, retryPause) {
 			return "", false
 		}
 	}
@@ -126,33 +110,15 @@ func (l *leader) foundStore(ctx context.Context) error {
 	if err := l.store.Make(ctx); err != nil {
 		return err
 	}
-	return l.commit(ctx, made)
+	return l.term.commit(ctx, made)
 }
 
 // followMove logs the new address of a lone master, which grooms and clients would otherwise be told is the old.
 func (l *leader) followMove() error {
-	if members := l.replica.Members(); len(members) > 1 || members[0] == l.self {
+	if members := l.replica.Members(); len(members) > 1 || members[0] == l.members.self {
 		return nil
 	}
-	return l.replica.Add(l.ctx, l.self)
-}
-
-// commit logs a command, and returns its error once it has been applied.
-func (l *leader) commit(ctx context.Context, c *state.Command) error {
-	c.Term, c.At = l.term, time.Now()
-	err := l.replica.Commit(ctx, c)
-	l.metrics.commits.Observe(time.Since(c.At).Seconds())
-	return err
-}
-
-// decide commits a command for one of the leader's own loops, and reports whether it took effect. If not,
-// the loop looks at the state again.
-func (l *leader) decide(c *state.Command) bool {
-	err := l.commit(l.ctx, c)
-	if err != nil && !errors.Is(err, state.ErrStale) && pause(l.ctx, retryPause) {
-		l.log.Warn("could not commit a decision", "job", c.Job, "error", err)
-	}
-	return err == nil
+	return l.replica.Add(l.term.ctx, l.members.self)
 }
 
 // JobAdded implements [state.Listener].
@@ -161,7 +127,7 @@ func (l *leader) JobAdded(job *state.Job) { l.JobUpdated(job) }
 // JobUpdated implements [state.Listener].
 func (l *leader) JobUpdated(job *state.Job) {
 	if job.Placement != nil || job.State.Ended() {
-		l.drive(job.ID)
+		l.drivers.drive(job.ID)
 	}
 	if job.Input == nil {
 		l.initialiser.wake.ring()
@@ -178,18 +144,11 @@ func (l *leader) GroomsChanged() {
 	l.planner.wake.ring()
 }
 
-func (m *BSPMaster) liveGrooms() (grooms []protocol.GroomAddress) {
-	m.replica.Read(func(s *state.State) {
+func liveGrooms(replica replicatedState) (grooms []protocol.GroomAddress) {
+	replica.Read(func(s *state.State) {
 		for _, groom := range s.Grooms() {
 			grooms = append(grooms, protocol.GroomAddress{Name: groom.Name, Address: groom.Address})
 		}
 	})
 	return grooms
-}
-
-func (m *BSPMaster) masterAddresses() (addresses []string) {
-	for _, member := range m.replica.Members() {
-		addresses = append(addresses, member.Address)
-	}
-	return addresses
 }

@@ -5,6 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/master/internal/state"
 )
@@ -90,18 +92,18 @@ func (ls *leases) tick(live []state.Groom, gap bool) (lost []state.Loss) {
 	return lost
 }
 
-func (l *leader) expireLeases() {
-	lease := l.config.Timings.Lease
-	for last := time.Now(); pause(l.ctx, lease/leaseTicks); last = time.Now() {
+// expire logs the loss of each groom that has been silent for a lease, until the term ends.
+func (ls *leases) expire(t *term, lease time.Duration, groomsLost prometheus.Counter) {
+	for last := time.Now(); pause(t.ctx, lease/leaseTicks); last = time.Now() {
 		var lost []state.Loss
-		l.replica.Read(func(s *state.State) { lost = l.leases.tick(s.Grooms(), time.Since(last) > lease/3) })
+		t.replica.Read(func(s *state.State) { lost = ls.tick(s.Grooms(), time.Since(last) > lease/3) })
 		for losses := range slices.Chunk(lost, lossesPerCommand) {
-			if !l.decide(&state.Command{Lose: losses}) {
+			if !t.decide(&state.Command{Lose: losses}) {
 				break
 			}
 			for _, loss := range losses {
-				l.metrics.groomsLost.Inc()
-				l.log.Warn("groom lost", "groom", loss.Groom, "silent_for", lease)
+				groomsLost.Inc()
+				t.log.Warn("groom lost", "groom", loss.Groom, "silent_for", lease)
 			}
 		}
 	}

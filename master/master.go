@@ -8,7 +8,11 @@
 //	inittasks.go  its input is cut into one split per task
 //	schedule.go   its tasks are placed
 //	heartbeat.go  the grooms are told, and report back
-//	driver.go     it is rolled back or published, and retires to the history
+//	driver.go     it is rolled back or published
+//	janitor.go    its files are removed, and it retires to the history
+//
+// A [BSPMaster] starts a leader for each term that it wins. The leader answers the calls, and gives each of its loops
+// the term and the few other things that it uses.
 package master
 
 import (
@@ -43,14 +47,14 @@ const (
 // BSPMaster is one master of a cluster.
 type BSPMaster struct {
 	config    Config
-	self      replica.Member
+	members   members
 	log       *slog.Logger
 	replica   *replica.Replica
 	scheduler scheduler.Scheduler
 	mux       *rpc.Mux
 	metrics   *metrics
-	// grooms and masters are nil in an embedded master.
-	grooms, masters *rpc.Pool
+	// grooms is nil in an embedded master.
+	grooms *rpc.Pool
 
 	// leader is set while this master leads and its state is up to date.
 	leader        atomic.Pointer[leader]
@@ -76,10 +80,10 @@ func New(c Config) (*BSPMaster, error) {
 		return nil, err
 	}
 	m.grooms = rpc.NewPool(c.Credential, creds.Groom, callPatience)
-	m.masters = rpc.NewPool(c.Credential, creds.Master, callPatience)
+	m.members.serial, m.members.pool = c.Credential.Serial, rpc.NewPool(c.Credential, creds.Master, callPatience)
 	m.config.Files = maps.Clone(c.Files)
 	m.config.Files["groom"] = groomfs.New(groomfs.Config{
-		Grooms: func(context.Context) ([]protocol.GroomAddress, error) { return m.liveGrooms(), nil },
+		Grooms: func(context.Context) ([]protocol.GroomAddress, error) { return liveGrooms(m.replica), nil },
 		Dial:   m.grooms.Dial,
 	})
 	return m, nil
@@ -98,7 +102,7 @@ func NewEmbedded(c Config) (*BSPMaster, error) {
 }
 
 func open(c Config, self replica.Member, founders []replica.Member) (m *BSPMaster, err error) {
-	m = &BSPMaster{config: c, self: self, log: c.Log, mux: rpc.NewMux()}
+	m = &BSPMaster{config: c, log: c.Log, mux: rpc.NewMux()}
 	if m.scheduler, err = c.scheduler(); err != nil {
 		return nil, err
 	}
@@ -110,14 +114,13 @@ func open(c Config, self replica.Member, founders []replica.Member) (m *BSPMaste
 		return nil, err
 	}
 	m.life, m.stop = context.WithCancelCause(context.Background())
-	m.metrics = newMetrics(m)
+	m.members = members{self: self, replica: m.replica}
+	m.metrics = newMetrics(m.replica, c.Queues, func() bool { return m.leader.Load() != nil })
 	m.route()
 	return m, nil
 }
 
 func (p Peer) member() replica.Member { return replica.Member{ID: p.ID, Address: p.Address} }
-
-func (m *BSPMaster) embedded() bool { return m.config.Dir == "" }
 
 // As returns a way to call this master from within its process.
 func (m *BSPMaster) As(caller creds.Identity) rpc.Caller { return m.mux.As(caller) }
@@ -125,13 +128,13 @@ func (m *BSPMaster) As(caller creds.Identity) rpc.Caller { return m.mux.As(calle
 // Run serves until ctx ends, and then hands over the lead and returns nil. It returns an error, and the
 // process should exit, if the master's disk fails or stalls, or its log is of a newer format.
 func (m *BSPMaster) Run(ctx context.Context) error {
-	if !m.embedded() {
+	if !m.config.embedded() {
 		others := map[string]func(*creds.Conn){replica.Protocol: m.acceptRaft}
 		server := rpc.Server{Credential: m.config.Credential, Mux: m.mux, Others: others, Log: m.log}
 		m.chores.Go(func() { server.Serve(m.life, m.config.Listener) })
 		defer m.grooms.Close()
-		defer m.masters.Close()
-		m.log.Info("master started", "id", m.self.ID, "address", m.self.Address, "store", m.config.Store)
+		defer m.members.pool.Close()
+		m.log.Info("master started", "id", m.members.self.ID, "address", m.members.self.Address, "store", m.config.Store)
 	}
 	m.chores.Go(m.followElections)
 
@@ -142,10 +145,10 @@ func (m *BSPMaster) Run(ctx context.Context) error {
 	case <-fault.Done():
 		m.log.Error("master cannot go on", "error", context.Cause(fault))
 	}
-	m.stop(rpc.Errorf(rpc.Unavailable, "master %s has stopped", m.self.ID))
+	m.stop(rpc.Errorf(rpc.Unavailable, "master %s has stopped", m.members.self.ID))
 	err := errors.Join(context.Cause(fault), m.replica.Close())
 	m.awaitChores()
-	if m.embedded() {
+	if m.config.embedded() {
 		err = errors.Join(err, m.leaveNothing())
 	}
 	return err

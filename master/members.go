@@ -20,30 +20,36 @@ const (
 	catchUpPause     = 20 * time.Millisecond
 )
 
-func (m *BSPMaster) describe() protocol.MasterInfo {
-	info := protocol.MasterInfo{ID: m.self.ID, PID: os.Getpid(), Applied: m.replica.Applied()}
-	if !m.embedded() {
-		info.Serial = m.config.Credential.Serial
-	}
+// members knows which masters the cluster has, and asks them how they are.
+type members struct {
+	self replica.Member
+	// serial is that of this master's certificate. An embedded master has neither that nor a pool.
+	serial  string
+	pool    *rpc.Pool
+	replica *replica.Replica
+}
+
+func (m *members) describe() protocol.MasterInfo {
+	info := protocol.MasterInfo{ID: m.self.ID, Serial: m.serial, PID: os.Getpid(), Applied: m.replica.Applied()}
 	m.replica.Read(func(s *state.State) { info.Cluster = s.Cluster() })
 	return info
 }
 
-func (m *BSPMaster) isMember(id string) bool {
+func (m *members) isMember(id string) bool {
 	return slices.ContainsFunc(m.replica.Members(), func(member replica.Member) bool { return member.ID == id })
 }
 
 // ask describes the master at a member's address, and checks that it is that member.
-func (m *BSPMaster) ask(ctx context.Context, member replica.Member, patience time.Duration) (info protocol.MasterInfo, err error) {
+func (m *members) ask(ctx context.Context, member replica.Member, patience time.Duration) (info protocol.MasterInfo, err error) {
 	if member == m.self {
 		return m.describe(), nil
 	}
-	if m.embedded() {
+	if m.pool == nil {
 		return info, invalid("an embedded master has no others")
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	conn, err := m.masters.Dial(ctx, member.Address)
+	conn, err := m.pool.Dial(ctx, member.Address)
 	if err == nil {
 		info, err = protocol.DescribeMaster.Call(ctx, conn, rpc.None{})
 	}
@@ -57,18 +63,18 @@ func (m *BSPMaster) ask(ctx context.Context, member replica.Member, patience tim
 }
 
 // survey asks all members at once. The description of one that does not answer is empty.
-func (m *BSPMaster) survey(ctx context.Context, patience time.Duration) ([]replica.Member, []protocol.MasterInfo) {
-	members := m.replica.Members()
-	infos := make([]protocol.MasterInfo, len(members))
+func (m *members) survey(ctx context.Context, patience time.Duration) ([]replica.Member, []protocol.MasterInfo) {
+	masters := m.replica.Members()
+	infos := make([]protocol.MasterInfo, len(masters))
 	var asking sync.WaitGroup
-	for i, member := range members {
+	for i, member := range masters {
 		if member.ID == m.self.ID {
 			member = m.self
 		}
 		asking.Go(func() { infos[i], _ = m.ask(ctx, member, patience) })
 	}
 	asking.Wait()
-	return members, infos
+	return masters, infos
 }
 
 // addMaster gives a vote only to a master that is up and has the log. Any other would raise the majority
@@ -80,8 +86,8 @@ func (l *leader) addMaster(ctx context.Context, r protocol.MasterAddress) (none 
 	l.changingMembers.Lock()
 	defer l.changingMembers.Unlock()
 	member := replica.Member{ID: r.ID, Address: r.Address, Joining: true}
-	info, err := l.ask(ctx, member, stopPatience)
-	own := l.describe()
+	info, err := l.members.ask(ctx, member, stopPatience)
+	own := l.members.describe()
 	switch {
 	case err != nil:
 		return none, err
@@ -105,24 +111,24 @@ func (l *leader) addMaster(ctx context.Context, r protocol.MasterAddress) (none 
 		if !pause(ctx, catchUpPause) {
 			return none, context.Cause(ctx)
 		}
-		if info, err = l.ask(ctx, member, stopPatience); err != nil {
+		if info, err = l.members.ask(ctx, member, stopPatience); err != nil {
 			return none, err
 		}
 	}
 	member.Joining = false
-	l.log.Info("adding a master", "master", r.ID, "address", r.Address, "by", rpc.From(ctx).Name)
+	l.term.log.Info("adding a master", "master", r.ID, "address", r.Address, "by", rpc.From(ctx).Name)
 	return none, l.replica.Add(ctx, member)
 }
 
 func (l *leader) removeMaster(ctx context.Context, id string) (bool, error) {
 	l.changingMembers.Lock()
 	defer l.changingMembers.Unlock()
-	if !l.isMember(id) {
+	if !l.members.isMember(id) {
 		return false, l.replica.Barrier(ctx)
 	}
-	members, infos := l.survey(ctx, callPatience)
+	masters, infos := l.members.survey(ctx, callPatience)
 	voters, up := 0, 0
-	for i, member := range members {
+	for i, member := range masters {
 		if member.ID != id && !member.Joining {
 			if voters++; infos[i].ID != "" {
 				up++
@@ -132,7 +138,14 @@ func (l *leader) removeMaster(ctx context.Context, id string) (bool, error) {
 	if up <= voters/2 {
 		return false, invalid("without master %s, %d of %d masters would be up, which is no majority; add or start another first", id, up, voters)
 	}
-	l.log.Info("removing a master", "master", id, "by", rpc.From(ctx).Name)
+	l.term.log.Info("removing a master", "master", id, "by", rpc.From(ctx).Name)
 	// A leader that removes itself ends its term by it, and should still learn whether it succeeded.
 	return true, l.replica.Remove(l.life, id)
+}
+
+func (m *members) addresses() (addresses []string) {
+	for _, member := range m.replica.Members() {
+		addresses = append(addresses, member.Address)
+	}
+	return addresses
 }

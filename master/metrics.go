@@ -7,6 +7,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/lockstep-bsp/lockstep/master/internal/replica"
 	"github.com/lockstep-bsp/lockstep/master/internal/state"
 )
 
@@ -16,12 +17,12 @@ func (m *BSPMaster) Health() error {
 		return err
 	}
 	switch known := m.replica.Leader(); {
-	case !m.isMember(m.self.ID):
-		return fmt.Errorf("master %s has not been added to a cluster, or has been removed", m.self.ID)
+	case !m.members.isMember(m.members.self.ID):
+		return fmt.Errorf("master %s has not been added to a cluster, or has been removed", m.members.self.ID)
 	case known.ID == "":
-		return fmt.Errorf("master %s knows of no leader, which takes a majority of the masters", m.self.ID)
-	case known.ID == m.self.ID && m.leader.Load() == nil:
-		return fmt.Errorf("master %s has been elected and is catching up with its log", m.self.ID)
+		return fmt.Errorf("master %s knows of no leader, which takes a majority of the masters", m.members.self.ID)
+	case known.ID == m.members.self.ID && m.leader.Load() == nil:
+		return fmt.Errorf("master %s has been elected and is catching up with its log", m.members.self.ID)
 	}
 	return nil
 }
@@ -36,13 +37,14 @@ type metrics struct {
 	ended                                                             *prometheus.CounterVec
 	commits                                                           prometheus.Histogram
 	waiting, usedSlots                                                *prometheus.Desc
-	master                                                            *BSPMaster
+	replica                                                           *replica.Replica
+	queues                                                            []Queue
 }
 
 const metricPrefix = "lockstep_master_"
 
-func newMetrics(master *BSPMaster) *metrics {
-	m := &metrics{master: master}
+func newMetrics(r *replica.Replica, queues []Queue, leads func() bool) *metrics {
+	m := &metrics{replica: r, queues: queues}
 	counter := func(name, help string) prometheus.Counter {
 		c := prometheus.NewCounter(prometheus.CounterOpts{Name: metricPrefix + name, Help: help})
 		m.all = append(m.all, c)
@@ -50,7 +52,7 @@ func newMetrics(master *BSPMaster) *metrics {
 	}
 	gauge := func(name, help string, read func(*state.State) int) {
 		m.all = append(m.all, prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: metricPrefix + name, Help: help}, func() (n float64) {
-			master.replica.Read(func(s *state.State) { n = float64(read(s)) })
+			r.Read(func(s *state.State) { n = float64(read(s)) })
 			return n
 		}))
 	}
@@ -70,15 +72,15 @@ func newMetrics(master *BSPMaster) *metrics {
 	m.usedSlots = prometheus.NewDesc(metricPrefix+"slots_used", "Slots that placed jobs hold.", []string{"queue"}, nil)
 
 	gauge("leader", "1 while this master leads.", func(*state.State) int {
-		if master.leader.Load() == nil {
+		if !leads() {
 			return 0
 		}
 		return 1
 	})
-	gauge("term", "The Raft term.", func(*state.State) int { return int(master.replica.Term()) })
-	gauge("applied_index", "The last entry of the log that was applied.", func(*state.State) int { return int(master.replica.Applied()) })
-	gauge("last_log_term", "The term of the last entry that this master holds.", func(*state.State) int { return int(master.replica.Last().Term) })
-	gauge("last_log_index", "The last entry that this master holds, applied or not.", func(*state.State) int { return int(master.replica.Last().Index) })
+	gauge("term", "The Raft term.", func(*state.State) int { return int(r.Term()) })
+	gauge("applied_index", "The last entry of the log that was applied.", func(*state.State) int { return int(r.Applied()) })
+	gauge("last_log_term", "The term of the last entry that this master holds.", func(*state.State) int { return int(r.Last().Term) })
+	gauge("last_log_index", "The last entry that this master holds, applied or not.", func(*state.State) int { return int(r.Last().Index) })
 	gauge("grooms", "Live grooms.", func(s *state.State) int { return len(s.Grooms()) })
 	gauge("grooms_absent", "Grooms that are down and have not been removed.", func(s *state.State) int { return len(s.Absent()) })
 	gauge("history_jobs", "Jobs in the history.", func(s *state.State) int { return len(s.Retired()) })
@@ -106,8 +108,8 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 		c.Collect(out)
 	}
 	var waiting, used map[string]int
-	m.master.replica.Read(func(s *state.State) { waiting, used = s.WaitQueue().Lengths(), s.Shares().Queues })
-	for _, q := range m.master.config.Queues {
+	m.replica.Read(func(s *state.State) { waiting, used = s.WaitQueue().Lengths(), s.Shares().Queues })
+	for _, q := range m.queues {
 		out <- prometheus.MustNewConstMetric(m.waiting, prometheus.GaugeValue, float64(waiting[q.Name]), q.Name)
 		out <- prometheus.MustNewConstMetric(m.usedSlots, prometheus.GaugeValue, float64(used[q.Name]), q.Name)
 	}

@@ -51,10 +51,10 @@ func (l *leader) kill(ctx context.Context, id wire.JobID) (wire.JobStatus, error
 	}
 	if !job.State.Ended() {
 		end := &state.End{State: wire.Killed, Message: "killed by " + rpc.From(ctx).Name, Progress: l.progress(job)}
-		if err := l.commit(ctx, &state.Command{Job: id, End: end}); err != nil && !errors.Is(err, state.ErrStale) {
+		if err := l.term.commit(ctx, &state.Command{Job: id, End: end}); err != nil && !errors.Is(err, state.ErrStale) {
 			return wire.JobStatus{}, err
 		}
-		if l.awaitJob(ctx, id, func(j *state.Job) bool { return j.State.Ended() }); ctx.Err() != nil {
+		if l.term.awaitJob(ctx, id, func(j *state.Job) bool { return j.State.Ended() }); ctx.Err() != nil {
 			return wire.JobStatus{}, context.Cause(ctx)
 		}
 	}
@@ -68,7 +68,7 @@ func (l *leader) setPriority(ctx context.Context, r protocol.PriorityRequest) (w
 	if _, err := l.findOwn(ctx, r.ID); err != nil {
 		return wire.JobStatus{}, err
 	}
-	err := l.commit(ctx, &state.Command{Job: r.ID, SetPriority: &r.Priority})
+	err := l.term.commit(ctx, &state.Command{Job: r.ID, SetPriority: &r.Priority})
 	if errors.Is(err, state.ErrStale) {
 		err = invalid("job %s has ended", r.ID)
 	}
@@ -171,7 +171,7 @@ func (l *leader) readLog(ctx context.Context, name string, r protocol.LogRequest
 	var live bool
 	l.replica.Read(func(s *state.State) { groom, live = s.Groom(name) })
 	switch {
-	case l.embedded():
+	case l.config.embedded():
 		return protocol.LogChunk{}, nil // Its groom prints them itself.
 	case !live:
 		return protocol.LogChunk{}, errors.New("the groom is down")

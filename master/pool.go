@@ -17,6 +17,9 @@ type pool struct {
 	chores *sync.WaitGroup
 }
 
+// storePool is the size of each pool that calls a file system. A thread is blocked for each call to a local one.
+const storePool = 32
+
 var errHung = errors.New("the file system has not answered")
 
 func newPool(size int, chores *sync.WaitGroup) *pool {

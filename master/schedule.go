@@ -12,9 +12,13 @@ import (
 	"github.com/lockstep-bsp/lockstep/master/internal/state"
 )
 
-// planner is the state of the loop that runs the scheduler. It times backoffs and grace periods by this
+// planner is the loop that runs the scheduler. It times backoffs and grace periods by this
 // leader's own clock, so they start again after an election.
 type planner struct {
+	term      *term
+	scheduler scheduler.Scheduler
+	timings   *Timings
+
 	wake bell
 	// waits is that of the latest plan.
 	waits atomic.Pointer[map[wire.JobID]scheduler.Wait]
@@ -23,34 +27,33 @@ type planner struct {
 	hopeless map[wire.JobID]time.Time
 }
 
-// schedule makes a plan whenever a job or a groom has changed, or a deadline has come.
-func (l *leader) schedule() {
-	p := &l.planner
-	for l.ctx.Err() == nil {
+// run makes a plan whenever a job or a groom has changed, or a deadline has come.
+func (p *planner) run() {
+	for p.term.ctx.Err() == nil {
 		view := scheduler.View{Now: time.Now()}
-		l.replica.Read(func(s *state.State) {
+		p.term.replica.Read(func(s *state.State) {
 			if s.WaitQueue().Len() > 0 {
 				view.Lines, view.Grooms, view.Shares = s.WaitQueue().Heads(scheduler.Depth), slices.Clone(s.Grooms()), s.Shares()
 			}
 		})
-		deadlines := p.rest(&view, &l.config.Timings)
-		plan := l.scheduler.Plan(view)
+		deadlines := p.rest(&view)
+		plan := p.scheduler.Plan(view)
 		p.waits.Store(&plan.Waits)
-		if len(plan.Starts) > 0 && !l.decide(&state.Command{Place: plan.Starts}) {
+		if len(plan.Starts) > 0 && !p.term.decide(&state.Command{Place: plan.Starts}) {
 			continue
 		}
 		deadlines = append(deadlines, plan.Expires)
-		deadlines = append(deadlines, l.failHopeless(plan, view.Now)...)
+		deadlines = append(deadlines, p.failHopeless(plan, view.Now)...)
 		select {
 		case <-p.wake:
 		case <-alarm(deadlines...):
-		case <-l.ctx.Done():
+		case <-p.term.ctx.Done():
 		}
 	}
 }
 
 // rest marks the jobs that are in a backoff, and returns when each ends.
-func (p *planner) rest(view *scheduler.View, t *Timings) (ends []time.Time) {
+func (p *planner) rest(view *scheduler.View) (ends []time.Time) {
 	view.Resting = map[wire.JobID]bool{}
 	rested := map[protocol.AttemptID]time.Time{}
 	for _, line := range view.Lines {
@@ -60,9 +63,9 @@ func (p *planner) rest(view *scheduler.View, t *Timings) (ends []time.Time) {
 			}
 			end, known := p.rested[job.Attempt()]
 			if !known && job.Outages > 0 {
-				end = view.Now.Add(t.backoff(job.Outages))
+				end = view.Now.Add(p.timings.backoff(job.Outages))
 			} else if !known && job.Attempts[len(job.Attempts)-1].Charged {
-				end = view.Now.Add(t.backoff(job.Strikes))
+				end = view.Now.Add(p.timings.backoff(job.Strikes))
 			}
 			if rested[job.Attempt()] = end; view.Now.Before(end) {
 				view.Resting[job.ID], ends = true, append(ends, end)
@@ -74,37 +77,34 @@ func (p *planner) rest(view *scheduler.View, t *Timings) (ends []time.Time) {
 }
 
 // failHopeless fails the jobs that have been too large for too long, and returns when the others will have been.
-func (l *leader) failHopeless(plan scheduler.Plan, now time.Time) (deadlines []time.Time) {
+func (p *planner) failHopeless(plan scheduler.Plan, now time.Time) (deadlines []time.Time) {
 	hopeless := map[wire.JobID]time.Time{}
 	for id, wait := range plan.Waits {
 		if !wait.Hopeless() {
 			continue
 		}
-		since, known := l.planner.hopeless[id]
+		since, known := p.hopeless[id]
 		if !known {
 			since = now
 		}
 		hopeless[id] = since
-		grace, job := l.config.Timings.Shortfall, wait.Job
+		grace, job := p.timings.Shortfall, wait.Job
 		if wait.Slots == 0 || job.Placement != nil || job.Input != nil && job.Input.Fitted {
 			grace *= 10 // This is an outage rather than a mistake.
 		}
 		deadlines = append(deadlines, since.Add(grace))
 		if !now.Before(since.Add(grace)) {
-			l.decide(attempt.Fail(job, "the job cannot be placed: "+wait.String()))
+			p.term.decide(attempt.Fail(job, "the job cannot be placed: "+wait.String()))
 		}
 	}
-	l.planner.hopeless = hopeless
+	p.hopeless = hopeless
 	return deadlines
 }
 
-// reason says why a job waits.
-func (l *leader) reason(job *state.Job) string {
-	if parked := l.initialiser.reason(job.ID); parked != "" {
-		return parked
-	}
+// reason says why the latest plan left a job waiting.
+func (p *planner) reason(job *state.Job) string {
 	var wait scheduler.Wait
-	if waits := l.planner.waits.Load(); waits != nil {
+	if waits := p.waits.Load(); waits != nil {
 		wait = (*waits)[job.ID]
 	}
 	if wait.Job == nil && job.Input == nil {

@@ -46,7 +46,7 @@ func (l *leader) job(ctx context.Context, r protocol.JobRequest) (reply protocol
 			case <-held.Done():
 			}
 		}()
-		l.awaitJob(held, r.ID, func(j *state.Job) bool { return j.State != r.Known })
+		l.term.awaitJob(held, r.ID, func(j *state.Job) bool { return j.State != r.Known })
 		cancel()
 		confirm = l.replica.Verify // A watcher asks again in a moment, and should not fill the log.
 	}
@@ -60,7 +60,7 @@ func (l *leader) job(ctx context.Context, r protocol.JobRequest) (reply protocol
 			return reply, err
 		}
 	}
-	return protocol.JobReply{Status: l.status(ctx, job), Masters: l.masterAddresses()}, nil
+	return protocol.JobReply{Status: l.status(ctx, job), Masters: l.members.addresses()}, nil
 }
 
 func (l *leader) jobs(ctx context.Context, r protocol.JobsRequest) ([]wire.JobStatus, error) {
@@ -160,7 +160,7 @@ func (l *leader) status(ctx context.Context, job *state.Job) wire.JobStatus {
 	progress := job.Progress
 	switch {
 	case job.State == wire.Waiting:
-		s.Reason = l.reason(job)
+		s.Reason = cmp.Or(l.initialiser.reason(job.ID), l.planner.reason(job))
 	case job.Placed():
 		workers := l.workers(job)
 		tasks := attempt.Tasks(job, workers)

@@ -66,7 +66,7 @@ func (l *leader) submit(ctx context.Context, r protocol.SubmitRequest) (wire.Job
 	if err != nil {
 		return "", err
 	}
-	err = l.commit(ctx, &state.Command{Job: id, Submit: &state.Submit{
+	err = l.term.commit(ctx, &state.Command{Job: id, Submit: &state.Submit{
 		User: caller.Name, Spec: spec, SpecSize: len(encoded), Resolved: resolved,
 		MaxJobs: l.config.Limits.QueuedJobs, MaxBytes: maxSpecBytes,
 	}})
@@ -74,7 +74,7 @@ func (l *leader) submit(ctx context.Context, r protocol.SubmitRequest) (wire.Job
 		return "", err
 	}
 	l.metrics.submitted.Inc()
-	l.log.Info("job submitted", "job", id, "name", spec.Name, "user", caller.Name, "queue", spec.Queue)
+	l.term.log.Info("job submitted", "job", id, "name", spec.Name, "user", caller.Name, "queue", spec.Queue)
 	return id, nil
 }
 
@@ -240,7 +240,7 @@ func (l *leader) checkGrooms(ctx context.Context, spec *wire.JobSpec) error {
 		if live {
 			return refusal
 		}
-		if !l.embedded() {
+		if !l.config.embedded() {
 			return nil
 		}
 		select { // The embedded groom is about to register.
