@@ -13,7 +13,7 @@ import (
 type Aggregator[T any] struct {
 	coder[T]
 	what    string
-	channel uint64
+	tag     uint64
 	combine func(T, T) T
 	// identity is kept encoded, so that combine may change its first argument.
 	identity []byte
@@ -29,8 +29,8 @@ type Aggregator[T any] struct {
 // neutral value. It may change and return its first argument.
 func NewAggregator[T any](p *Peer, name string, identity T, combine func(T, T) T) *Aggregator[T] {
 	what := fmt.Sprintf("aggregator %q", name)
-	return port(p, what, func(channel uint64) (*Aggregator[T], worker.Port) {
-		a := &Aggregator[T]{coder: newCoder[T](p), what: what, channel: channel, combine: combine, totalAt: -1}
+	return port(p, what, func(tag uint64) (*Aggregator[T], worker.Port) {
+		a := &Aggregator[T]{coder: newCoder[T](p), what: what, tag: tag, combine: combine, totalAt: -1}
 		a.identity = a.encode(nil, identity)
 		return a, worker.Port{What: what, Flush: a.flush, Digest: a.digest}
 	})
@@ -49,7 +49,7 @@ func (a *Aggregator[T]) Add(v T) {
 func (a *Aggregator[T]) Value() T {
 	if a.totalAt != a.p.Superstep() {
 		a.total, a.totalAt = a.decode(a.identity), a.p.Superstep()
-		for shape, data := range a.p.task().Contributions(a.channel) {
+		for shape, data := range a.p.task().Contributions(a.tag) {
 			a.expect(shape, a.what)
 			a.total = a.combine(a.total, a.decode(data))
 		}
@@ -59,13 +59,13 @@ func (a *Aggregator[T]) Value() T {
 
 func (a *Aggregator[T]) flush() {
 	if a.added {
-		a.p.task().Contribute(a.channel, a.shape, a.encode(nil, a.own))
+		a.p.task().Contribute(a.tag, a.shape, a.encode(nil, a.own))
 		a.added = false
 	}
 }
 
 func (a *Aggregator[T]) digest() (sum uint64) {
-	for shape, data := range a.p.task().Contributions(a.channel) {
+	for shape, data := range a.p.task().Contributions(a.tag) {
 		if shape == a.shape {
 			sum = value.Mix(sum, value.Digest(new(a.decode(data))))
 		}

@@ -85,9 +85,9 @@ func (c coder[T]) check(err error) {
 }
 
 // port returns the task's queue or aggregator of a name, so that making one twice gives the same.
-func port[P any](p *Peer, what string, open func(channel uint64) (P, worker.Port)) P {
-	channel := value.Hash(what) | 1 // Channel 0 is the collectives'.
-	found, ok := p.task().Port(channel, func() (any, worker.Port) { return open(channel) }).(P)
+func port[P any](p *Peer, what string, open func(tag uint64) (P, worker.Port)) P {
+	tag := value.Hash(what) | 1 // Tag 0 is the collectives'.
+	found, ok := p.task().Port(tag, func() (any, worker.Port) { return open(tag) }).(P)
 	if !ok {
 		p.task().Unwind(fmt.Errorf("%s was made twice, with different types", what))
 	}

@@ -26,7 +26,7 @@ const (
 type Queue[T any] struct {
 	coder[T]
 	name, what string
-	channel    uint64
+	tag        uint64
 	uses       worker.QueueUse
 	// out holds the open batch to each task. If T is flat, it is filled through its view in flatOut.
 	flatOut [][]T
@@ -41,8 +41,8 @@ type openBatch struct {
 // NewQueue returns the queue of a name. Tasks that use the same name, with the same type, talk to each other.
 func NewQueue[T any](p *Peer, name string) *Queue[T] {
 	what := fmt.Sprintf("queue %q", name)
-	return port(p, what, func(channel uint64) (*Queue[T], worker.Port) {
-		q := &Queue[T]{coder: newCoder[T](p), name: name, what: what, channel: channel, flatOut: make([][]T, p.Size()), out: make([]openBatch, p.Size())}
+	return port(p, what, func(tag uint64) (*Queue[T], worker.Port) {
+		q := &Queue[T]{coder: newCoder[T](p), name: name, what: what, tag: tag, flatOut: make([][]T, p.Size()), out: make([]openBatch, p.Size())}
 		return q, worker.Port{What: what, Flush: q.flush, Digest: q.digest}
 	})
 }
@@ -80,7 +80,7 @@ func (q *Queue[T]) SendBatch(to int, messages []T) {
 			batch := &q.out[to]
 			batch.data, batch.count = q.encode(batch.data, messages[i:i+1]...), batch.count+1
 			if len(batch.data) >= fullBatch {
-				q.post(to)
+				q.flushTo(to)
 			}
 		}
 		return
@@ -99,14 +99,14 @@ func (q *Queue[T]) SendBatch(to int, messages []T) {
 func (q *Queue[T]) makeRoom(to int) {
 	size := raw.Size[T]()
 	bytes := min(max(8*size*cap(q.flatOut[to]), firstBatch), fullBatch)
-	q.post(to)
+	q.flushTo(to)
 	q.out[to].data = mesh.Buffer(max(bytes, size))
 	q.flatOut[to] = raw.Slice[T](q.out[to].data)[:0]
 }
 
-// post sends the open batch to a task, if it holds anything.
-func (q *Queue[T]) post(to int) {
-	b := mesh.Batch{To: to, Channel: q.channel, Shape: q.shape, Count: q.out[to].count, Data: q.out[to].data}
+// flushTo sends the open batch to a task, if it holds anything.
+func (q *Queue[T]) flushTo(to int) {
+	b := mesh.Batch{To: to, Tag: q.tag, Shape: q.shape, Count: q.out[to].count, Data: q.out[to].data}
 	if q.flat {
 		b.Count, b.Pooled = len(q.flatOut[to]), true
 		b.Data = b.Data[:b.Count*raw.Size[T]()]
@@ -120,7 +120,7 @@ func (q *Queue[T]) post(to int) {
 
 func (q *Queue[T]) flush() {
 	for to := range q.flatOut {
-		q.post(to)
+		q.flushTo(to)
 	}
 }
 
@@ -170,7 +170,7 @@ func (q *Queue[T]) digest() (sum uint64) {
 		var messages []T
 		from := inbox[0].From
 		for ; len(inbox) > 0 && inbox[0].From == from; inbox = inbox[1:] {
-			if b := &inbox[0]; b.Channel == q.channel && b.Shape == q.shape {
+			if b := &inbox[0]; b.Tag == q.tag && b.Shape == q.shape {
 				messages = append(messages, q.view(b.Data, b.Count)...)
 			}
 		}
@@ -182,7 +182,7 @@ func (q *Queue[T]) digest() (sum uint64) {
 }
 
 func (q *Queue[T]) read(b *mesh.Batch) []T {
-	if b.Channel != q.channel {
+	if b.Tag != q.tag {
 		return nil
 	}
 	q.expect(b.Shape, q.what)
@@ -192,7 +192,7 @@ func (q *Queue[T]) read(b *mesh.Batch) []T {
 // Len returns the number of messages that the last barrier delivered.
 func (q *Queue[T]) Len() (n int) {
 	for _, b := range q.inbox() {
-		if b.Channel == q.channel {
+		if b.Tag == q.tag {
 			n += b.Count
 		}
 	}

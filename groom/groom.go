@@ -82,7 +82,7 @@ func New(c Config) (_ *GroomServer, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("the data folder: %w", err)
 	}
-	g.leader = rpc.NewLeader(c.Credential, append(g.work.recall(mastersList), c.Masters...))
+	g.leader = rpc.NewLeader(c.Credential, append(g.work.loadList(mastersList), c.Masters...))
 	g.leader.Searching, g.leader.Revoked = g.noteTrouble, g.isRevoked
 	g.master = g.leader
 	peers := rpc.NewPool(c.Credential, creds.Groom, peerPatience)
@@ -128,7 +128,7 @@ func newGroom(c Config, name string) (*GroomServer, error) {
 			Platform: runtime.GOOS + "/" + runtime.GOARCH, PID: os.Getpid(), DataDir: c.DataDir,
 		},
 	}
-	g.contact.revoked = work.recall(revokedList)
+	g.contact.revoked = work.loadList(revokedList)
 	g.mux.Guard = g.refuseRevoked
 	protocol.ReadLog.Handle(g.mux, func(ctx context.Context, r protocol.LogRequest) (protocol.LogChunk, error) {
 		data, next, err := g.work.logs.Read(ctx, r.Attempt.String(), r.Offset)

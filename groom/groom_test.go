@@ -115,7 +115,7 @@ func TestARevokedMasterIsRefused(t *testing.T) {
 
 func TestARevokedLeaderIsNotFollowedEvenAfterARestart(t *testing.T) {
 	r := newRig(t, nil)
-	must(0, r.groom.obey(t.Context(), protocol.Directives{Revoked: []string{r.master.Serial}}))
+	must(0, r.groom.apply(t.Context(), protocol.Directives{Revoked: []string{r.master.Serial}}))
 	r.shutDown()
 
 	c := r.groom.config
@@ -147,7 +147,7 @@ func TestADeposedLeadersDirectivesAreRefused(t *testing.T) {
 	r := newRig(t, nil)
 	a := r.assign("linger")
 	r.launch(a, hasChild)
-	err := r.groom.obey(t.Context(), protocol.Directives{Term: 4, Stop: []protocol.Stop{{Attempt: a.Attempt}}, Launch: []protocol.Assignment{r.assign("greet")}})
+	err := r.groom.apply(t.Context(), protocol.Directives{Term: 4, Stop: []protocol.Stop{{Attempt: a.Attempt}}, Launch: []protocol.Assignment{r.assign("greet")}})
 	if stats := r.groom.Stats(); err == nil || stats.Launched != 1 || stats.Workers != 1 {
 		t.Errorf("got %+v, %v", stats, err)
 	}

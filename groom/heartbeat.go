@@ -39,7 +39,7 @@ func (g *GroomServer) beat(ctx context.Context) {
 		call, interrupt := context.WithCancel(ctx)
 		directives, err := protocol.Heartbeat.Call(call, g.master, g.report(interrupt))
 		if err == nil {
-			err = g.obey(ctx, directives)
+			err = g.apply(ctx, directives)
 		}
 		if err != nil && call.Err() == nil {
 			g.noteTrouble(err)
@@ -76,7 +76,7 @@ func (g *GroomServer) announce(state protocol.AttemptState) {
 	g.contact.interrupt()
 }
 
-func (g *GroomServer) obey(ctx context.Context, d protocol.Directives) error {
+func (g *GroomServer) apply(ctx context.Context, d protocol.Directives) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	c := &g.contact
@@ -93,7 +93,7 @@ func (g *GroomServer) obey(ctx context.Context, d protocol.Directives) error {
 	if len(d.Revoked) > 0 {
 		c.revocations = len(d.Revoked)
 		c.revoked = slices.Compact(slices.Sorted(slices.Values(append(d.Revoked, c.revoked...))))
-		g.remember(revokedList, c.revoked)
+		g.saveList(revokedList, c.revoked)
 	}
 	if len(d.Masters) > 0 {
 		c.masters = d.Masters
@@ -123,11 +123,11 @@ func (g *GroomServer) follow(masters []string) {
 		return
 	}
 	g.leader.Learn(masters)
-	g.remember(mastersList, masters)
+	g.saveList(mastersList, masters)
 }
 
-func (g *GroomServer) remember(list string, entries []string) {
-	if err := g.work.remember(list, entries); err != nil {
+func (g *GroomServer) saveList(list string, entries []string) {
+	if err := g.work.saveList(list, entries); err != nil {
 		g.config.Log.Warn("cannot record a list from the leader", "list", list, "error", err)
 	}
 }

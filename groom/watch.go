@@ -63,7 +63,7 @@ func (a *attempt) explainExit(state *os.ProcessState, log *logs.Writer) error {
 	failure.Message = "the worker " + how
 	if !status.Signaled() {
 		var headline string
-		if headline, failure.Stack = log.LastWords(); headline != "" {
+		if headline, failure.Stack = log.ExitReport(); headline != "" {
 			failure.Message += ": " + headline
 		}
 	}

@@ -71,11 +71,11 @@ const (
 	revokedList = "revoked"
 )
 
-func (w *workDir) recall(list string) []string {
+func (w *workDir) loadList(list string) []string {
 	data, _ := os.ReadFile(filepath.Join(w.path, list)) // A new groom has none.
 	return strings.Fields(string(data))
 }
 
-func (w *workDir) remember(list string, entries []string) error {
+func (w *workDir) saveList(list string, entries []string) error {
 	return os.WriteFile(filepath.Join(w.path, list), []byte(strings.Join(entries, "\n")+"\n"), 0o600)
 }

@@ -91,7 +91,7 @@ func (l *leader) revoke(ctx context.Context, typed string) (none rpc.None, err e
 		return none, err
 	}
 	l.term.log.Info("certificate revoked", "serial", serial, "by", caller.Name)
-	l.leases.tellAll()
+	l.leases.wakeAll()
 	return none, nil
 }
 

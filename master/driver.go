@@ -45,8 +45,8 @@ type driver struct {
 	endBarriers func(job string, epoch uint64)
 	rollBacks   prometheus.Counter
 
-	// heard is rung by each report.
-	heard bell
+	// heard is notified of each report.
+	heard signal
 	// unpublished is what the last try to publish met.
 	unpublished atomic.Pointer[error]
 
@@ -59,7 +59,7 @@ type driver struct {
 
 // cleaner is what a driver asks of the [janitor].
 type cleaner interface {
-	prune(ctx context.Context, id wire.JobID, saved bell)
+	prune(ctx context.Context, id wire.JobID, saved signal)
 	retire(*state.Job)
 	undoIfLate(*state.Job)
 }
@@ -122,7 +122,7 @@ func (d *driver) supervise(job *state.Job) {
 	// The store may be slow, so it is used beside this loop, which is then free to judge.
 	t := d.timings
 	timings := attempt.Timings{LaunchBy: time.Now().Add(t.Launch), LinkGrace: t.progress(), Outage: t.Outage}
-	saved := newBell()
+	saved := newSignal()
 	d.term.goroutines.Go(func() {
 		d.prepare(ctx, job, timings)
 		d.janitor.prune(ctx, d.id, saved)
@@ -142,7 +142,7 @@ func (d *driver) supervise(job *state.Job) {
 		}
 		select {
 		case <-changed:
-			saved.ring()
+			saved.notify()
 		case <-d.heard:
 		case <-alarm(again):
 		case <-ctx.Done():
@@ -239,7 +239,7 @@ func (d *driver) hear(job *state.Job, report protocol.AttemptReport) {
 	defer d.mu.Unlock()
 	if d.enter(job) {
 		d.workers[report.Member].Hear(report, time.Now())
-		d.heard.ring()
+		d.heard.notify()
 	}
 }
 

@@ -16,15 +16,15 @@ func (m *BSPMaster) followElections() {
 		case <-m.life.Done():
 		}
 		end(rpc.Errorf(rpc.Unavailable, "master %s has lost the lead", m.members.self.ID))
-		m.leaderChanged.fire()
+		m.leaderChanged.notify()
 		if m.life.Err() != nil {
 			return
 		}
 		if won {
 			var ctx context.Context
 			ctx, end = context.WithCancelCause(m.life)
-			t := &term{ctx: ctx, number: m.replica.Term(), replica: m.replica, commits: m.metrics.commits, log: m.log, goroutines: &m.chores}
-			m.chores.Go(func() { m.lead(t) })
+			t := &term{ctx: ctx, number: m.replica.Term(), replica: m.replica, commits: m.metrics.commits, log: m.log, goroutines: &m.goroutines}
+			m.goroutines.Go(func() { m.lead(t) })
 		}
 	}
 }
@@ -42,12 +42,12 @@ func (m *BSPMaster) lead(t *term) {
 	for old := m.leader.Load(); (old == nil || old.term.number <= t.number) && !m.leader.CompareAndSwap(old, l); {
 		old = m.leader.Load()
 	}
-	m.leaderChanged.fire()
+	m.leaderChanged.notify()
 	m.metrics.elections.Inc()
 	m.log.Info("leading", "term", t.number, "cluster", cluster)
 	<-t.ctx.Done()
 	m.leader.CompareAndSwap(l, nil)
-	m.leaderChanged.fire()
+	m.leaderChanged.notify()
 	m.log.Info("no longer leading", "term", t.number)
 }
 

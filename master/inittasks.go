@@ -43,9 +43,9 @@ type initialiser struct {
 	// preparing makes the folders of outputs, and undoIfLate follows that.
 	preparing     *pool
 	undoIfLate    func(*state.Job)
-	groomsChanged *beacon
+	groomsChanged *broadcast
 
-	wake bell
+	wake signal
 
 	mu sync.Mutex
 	// taken holds the jobs that have a goroutine. One that has a reason waits for it, outside the pool.
@@ -94,7 +94,7 @@ func (in *initialiser) park(id wire.JobID, reason string) {
 	defer in.mu.Unlock()
 	if _, taken := in.taken[id]; taken { // Its listing may have outlasted the job.
 		in.taken[id] = reason
-		in.wake.ring()
+		in.wake.notify()
 	}
 }
 
@@ -102,7 +102,7 @@ func (in *initialiser) release(id wire.JobID) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	delete(in.taken, id)
-	in.wake.ring()
+	in.wake.notify()
 }
 
 func (in *initialiser) reason(id wire.JobID) string {
@@ -172,7 +172,7 @@ func (in *initialiser) initTasks(ctx context.Context, job *state.Job) (*state.In
 	}
 	splits := splitter.Cut(files, input.Tasks)
 	input.Hosts, input.Holders = takeHosts(splits), holders(files)
-	return input, in.outlast(ctx, job, func(ctx context.Context) error { return in.store.SaveSplits(ctx, job.ID, splits, input) })
+	return input, in.retryOutage(ctx, job, func(ctx context.Context) error { return in.store.SaveSplits(ctx, job.ID, splits, input) })
 }
 
 // beginOutput checks a job's output and makes its folders, which no later step does.
@@ -186,7 +186,7 @@ func (in *initialiser) beginOutput(ctx context.Context, job *state.Job, inputs [
 			return err
 		}
 	}
-	return in.outlast(ctx, job, func(ctx context.Context) error {
+	return in.retryOutage(ctx, job, func(ctx context.Context) error {
 		err := in.preparing.do(ctx, in.timings.FileTimeout, func(ctx context.Context) error {
 			defer in.undoIfLate(job)
 			return target.Begin(ctx, in.store.Files)
@@ -198,8 +198,8 @@ func (in *initialiser) beginOutput(ctx context.Context, job *state.Job, inputs [
 	})
 }
 
-// outlast repeats a write of initTasks for as long as an outage may last. The job waits outside the pool meanwhile.
-func (in *initialiser) outlast(ctx context.Context, job *state.Job, write func(context.Context) error) error {
+// retryOutage repeats a write of initTasks for as long as an outage may last. The job waits outside the pool meanwhile.
+func (in *initialiser) retryOutage(ctx context.Context, job *state.Job, write func(context.Context) error) error {
 	deadline := time.Now().Add(in.timings.Outage)
 	for try := 1; ; try++ {
 		err := write(ctx)

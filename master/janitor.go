@@ -32,7 +32,7 @@ type janitor struct {
 }
 
 // prune removes old checkpoints, now and whenever there may be a new one.
-func (j *janitor) prune(ctx context.Context, id wire.JobID, saved bell) {
+func (j *janitor) prune(ctx context.Context, id wire.JobID, saved signal) {
 	for {
 		if job := j.term.replica.Job(id); job != nil && job.Group.Latest() != nil {
 			if err := j.clean(ctx, job, j.store.Prune); ctx.Err() == nil {

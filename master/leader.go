@@ -39,8 +39,8 @@ type leader struct {
 	backup      backup
 	// resolving follows the links in the names of submitted outputs.
 	resolving     *pool
-	groomsChanged beacon
-	masterAdded   beacon
+	groomsChanged broadcast
+	masterAdded   broadcast
 	// changingMembers makes the checks before a change of the masters hold until it is made.
 	changingMembers sync.Mutex
 }
@@ -64,14 +64,14 @@ func (l *leader) start(cluster string, policy scheduler.Scheduler) (stop func())
 	l.drivers = &drivers{term: t, byJob: map[wire.JobID]*driver{}, newDriver: func(id wire.JobID) *driver {
 		return &driver{
 			id: id, term: t, store: l.store, timings: timings, janitor: janitor, preparing: preparing, publishing: publishing,
-			wakeGrooms: l.leases.tell, endBarriers: l.sync.End, rollBacks: l.metrics.rollBacks, heard: newBell(),
+			wakeGrooms: l.leases.wake, endBarriers: l.sync.End, rollBacks: l.metrics.rollBacks, heard: newSignal(),
 		}
 	}}
-	l.planner = &planner{term: t, scheduler: policy, timings: timings, wake: newBell()}
+	l.planner = &planner{term: t, scheduler: policy, timings: timings, wake: newSignal()}
 	l.initialiser = &initialiser{
 		term: t, store: l.store, timings: timings, queue: l.config.queue, beforeStaging: l.config.BeforeStaging,
 		preparing: preparing, undoIfLate: janitor.undoIfLate, groomsChanged: &l.groomsChanged,
-		wake: newBell(), taken: map[wire.JobID]string{},
+		wake: newSignal(), taken: map[wire.JobID]string{},
 	}
 
 	stopListening := l.replica.Listen(l)
@@ -130,9 +130,9 @@ func (l *leader) JobUpdated(job *state.Job) {
 		l.drivers.drive(job.ID)
 	}
 	if job.Input == nil {
-		l.initialiser.wake.ring()
+		l.initialiser.wake.notify()
 	}
-	l.planner.wake.ring()
+	l.planner.wake.notify()
 }
 
 // JobRemoved implements [state.Listener].
@@ -140,8 +140,8 @@ func (l *leader) JobRemoved(*state.Job) {}
 
 // GroomsChanged implements [state.Listener].
 func (l *leader) GroomsChanged() {
-	l.groomsChanged.fire()
-	l.planner.wake.ring()
+	l.groomsChanged.notify()
+	l.planner.wake.notify()
 }
 
 func liveGrooms(replica replicatedState) (grooms []protocol.GroomAddress) {

@@ -31,12 +31,12 @@ type lease struct {
 	// silent counts the ticks since the last report.
 	silent int
 	// news wakes the heartbeat that is being held.
-	news bell
+	news signal
 }
 
-// renew records a report. It returns no bell for one that a later report has overtaken. First is true
+// renew records a report. It returns no signal for one that a later report has overtaken. First is true
 // for an incarnation that this leader had not heard from.
-func (ls *leases) renew(r *protocol.GroomReport) (news bell, first bool) {
+func (ls *leases) renew(r *protocol.GroomReport) (news signal, first bool) {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
 	l := ls.get(r.Groom.Name)
@@ -44,7 +44,7 @@ func (ls *leases) renew(r *protocol.GroomReport) (news bell, first bool) {
 	if !first && r.Sequence < l.sequence {
 		return nil, false
 	}
-	*l = lease{incarnation: r.Groom.Incarnation, sequence: r.Sequence, news: newBell()}
+	*l = lease{incarnation: r.Groom.Incarnation, sequence: r.Sequence, news: newSignal()}
 	return l.news, first
 }
 
@@ -55,22 +55,22 @@ func (ls *leases) get(name string) *lease {
 	return ls.byName[name]
 }
 
-// tellAll wakes every held heartbeat.
-func (ls *leases) tellAll() {
+// wakeAll has every held heartbeat answered.
+func (ls *leases) wakeAll() {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
 	for _, l := range ls.byName {
-		l.news.ring()
+		l.news.notify()
 	}
 }
 
-// tell wakes the held heartbeats of grooms.
-func (ls *leases) tell(grooms ...string) {
+// wake has the held heartbeats of grooms answered.
+func (ls *leases) wake(grooms ...string) {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
 	for _, name := range grooms {
 		if l := ls.byName[name]; l != nil {
-			l.news.ring()
+			l.news.notify()
 		}
 	}
 }

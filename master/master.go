@@ -58,12 +58,12 @@ type BSPMaster struct {
 
 	// leader is set while this master leads and its state is up to date.
 	leader        atomic.Pointer[leader]
-	leaderChanged beacon
+	leaderChanged broadcast
 
-	// life ends when Run is about to return, and chores are the goroutines that it then waits for.
-	life   context.Context
-	stop   context.CancelCauseFunc
-	chores sync.WaitGroup
+	// life ends when Run is about to return, and it then waits for the goroutines.
+	life       context.Context
+	stop       context.CancelCauseFunc
+	goroutines sync.WaitGroup
 }
 
 // New opens a master's folder and starts its replica. Call [BSPMaster.Run], which also releases them.
@@ -131,12 +131,12 @@ func (m *BSPMaster) Run(ctx context.Context) error {
 	if !m.config.embedded() {
 		others := map[string]func(*creds.Conn){replica.Protocol: m.acceptRaft}
 		server := rpc.Server{Credential: m.config.Credential, Mux: m.mux, Others: others, Log: m.log}
-		m.chores.Go(func() { server.Serve(m.life, m.config.Listener) })
+		m.goroutines.Go(func() { server.Serve(m.life, m.config.Listener) })
 		defer m.grooms.Close()
 		defer m.members.pool.Close()
 		m.log.Info("master started", "id", m.members.self.ID, "address", m.members.self.Address, "store", m.config.Store)
 	}
-	m.chores.Go(m.followElections)
+	m.goroutines.Go(m.followElections)
 
 	fault := m.replica.Fault()
 	select {
@@ -147,9 +147,9 @@ func (m *BSPMaster) Run(ctx context.Context) error {
 	}
 	m.stop(rpc.Errorf(rpc.Unavailable, "master %s has stopped", m.members.self.ID))
 	err := errors.Join(context.Cause(fault), m.replica.Close())
-	m.awaitChores()
+	m.awaitGoroutines()
 	if m.config.embedded() {
-		err = errors.Join(err, m.leaveNothing())
+		err = errors.Join(err, m.removeFiles())
 	}
 	return err
 }
@@ -172,10 +172,10 @@ func (m *BSPMaster) handOver() {
 	}
 }
 
-func (m *BSPMaster) awaitChores() {
+func (m *BSPMaster) awaitGoroutines() {
 	done := make(chan struct{})
 	go func() {
-		m.chores.Wait()
+		m.goroutines.Wait()
 		close(done)
 	}()
 	select {
@@ -185,8 +185,8 @@ func (m *BSPMaster) awaitChores() {
 	}
 }
 
-// leaveNothing does for an embedded master what the next leader would do for any other.
-func (m *BSPMaster) leaveNothing() (err error) {
+// removeFiles does for an embedded master what the next leader would do for any other.
+func (m *BSPMaster) removeFiles() (err error) {
 	var jobs []*state.Job
 	var cluster string
 	m.replica.Read(func(s *state.State) { jobs, cluster = slices.Collect(s.Jobs()), s.Cluster() })

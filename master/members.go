@@ -105,8 +105,8 @@ func (l *leader) addMaster(ctx context.Context, r protocol.MasterAddress) (none 
 	if err := l.replica.Add(ctx, member); err != nil {
 		return none, err
 	}
-	l.leases.tellAll()
-	l.masterAdded.fire()
+	l.leases.wakeAll()
+	l.masterAdded.notify()
 	for info.Applied < own.Applied || info.Cluster == "" {
 		if !pause(ctx, catchUpPause) {
 			return none, context.Cause(ctx)

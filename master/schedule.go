@@ -19,12 +19,12 @@ type planner struct {
 	scheduler scheduler.Scheduler
 	timings   *Timings
 
-	wake bell
+	wake signal
 	// waits is that of the latest plan.
 	waits atomic.Pointer[map[wire.JobID]scheduler.Wait]
-	// rested gives the end of the backoff after an attempt, and hopeless the time since which a job has been so.
-	rested   map[protocol.AttemptID]time.Time
-	hopeless map[wire.JobID]time.Time
+	// backoffEnds gives the end of the backoff after an attempt, and unplaceable the time since which a job has been so.
+	backoffEnds map[protocol.AttemptID]time.Time
+	unplaceable map[wire.JobID]time.Time
 }
 
 // run makes a plan whenever a job or a groom has changed, or a deadline has come.
@@ -36,14 +36,14 @@ func (p *planner) run() {
 				view.Lines, view.Grooms, view.Shares = s.WaitQueue().Heads(scheduler.Depth), slices.Clone(s.Grooms()), s.Shares()
 			}
 		})
-		deadlines := p.rest(&view)
+		deadlines := p.markBackoffs(&view)
 		plan := p.scheduler.Plan(view)
 		p.waits.Store(&plan.Waits)
 		if len(plan.Starts) > 0 && !p.term.decide(&state.Command{Place: plan.Starts}) {
 			continue
 		}
 		deadlines = append(deadlines, plan.Expires)
-		deadlines = append(deadlines, p.failHopeless(plan, view.Now)...)
+		deadlines = append(deadlines, p.failUnplaceable(plan, view.Now)...)
 		select {
 		case <-p.wake:
 		case <-alarm(deadlines...):
@@ -52,42 +52,42 @@ func (p *planner) run() {
 	}
 }
 
-// rest marks the jobs that are in a backoff, and returns when each ends.
-func (p *planner) rest(view *scheduler.View) (ends []time.Time) {
-	view.Resting = map[wire.JobID]bool{}
-	rested := map[protocol.AttemptID]time.Time{}
+// markBackoffs marks the jobs that are in a backoff, and returns when each ends.
+func (p *planner) markBackoffs(view *scheduler.View) (ends []time.Time) {
+	view.InBackoff = map[wire.JobID]bool{}
+	backoffEnds := map[protocol.AttemptID]time.Time{}
 	for _, line := range view.Lines {
 		for _, job := range line {
 			if !job.Recovering() {
 				break
 			}
-			end, known := p.rested[job.Attempt()]
+			end, known := p.backoffEnds[job.Attempt()]
 			if !known && job.Outages > 0 {
 				end = view.Now.Add(p.timings.backoff(job.Outages))
 			} else if !known && job.Attempts[len(job.Attempts)-1].Charged {
 				end = view.Now.Add(p.timings.backoff(job.Strikes))
 			}
-			if rested[job.Attempt()] = end; view.Now.Before(end) {
-				view.Resting[job.ID], ends = true, append(ends, end)
+			if backoffEnds[job.Attempt()] = end; view.Now.Before(end) {
+				view.InBackoff[job.ID], ends = true, append(ends, end)
 			}
 		}
 	}
-	p.rested = rested
+	p.backoffEnds = backoffEnds
 	return ends
 }
 
-// failHopeless fails the jobs that have been too large for too long, and returns when the others will have been.
-func (p *planner) failHopeless(plan scheduler.Plan, now time.Time) (deadlines []time.Time) {
-	hopeless := map[wire.JobID]time.Time{}
+// failUnplaceable fails the jobs that have been too large for too long, and returns when the others will have been.
+func (p *planner) failUnplaceable(plan scheduler.Plan, now time.Time) (deadlines []time.Time) {
+	unplaceable := map[wire.JobID]time.Time{}
 	for id, wait := range plan.Waits {
-		if !wait.Hopeless() {
+		if !wait.Unplaceable() {
 			continue
 		}
-		since, known := p.hopeless[id]
+		since, known := p.unplaceable[id]
 		if !known {
 			since = now
 		}
-		hopeless[id] = since
+		unplaceable[id] = since
 		grace, job := p.timings.Shortfall, wait.Job
 		if wait.Slots == 0 || job.Placement != nil || job.Input != nil && job.Input.Fitted {
 			grace *= 10 // This is an outage rather than a mistake.
@@ -97,7 +97,7 @@ func (p *planner) failHopeless(plan scheduler.Plan, now time.Time) (deadlines []
 			p.term.decide(attempt.Fail(job, "the job cannot be placed: "+wait.String()))
 		}
 	}
-	p.hopeless = hopeless
+	p.unplaceable = unplaceable
 	return deadlines
 }
 

@@ -6,39 +6,39 @@ import (
 	"time"
 )
 
-// bell wakes one loop. Rings that come while the loop is busy count as one.
-type bell chan struct{}
+// signal wakes one loop. Notifications that come while the loop is busy count as one.
+type signal chan struct{}
 
-func newBell() bell { return make(bell, 1) }
+func newSignal() signal { return make(signal, 1) }
 
-func (b bell) ring() {
+func (b signal) notify() {
 	select {
 	case b <- struct{}{}:
 	default:
 	}
 }
 
-// beacon wakes any number of waiters. Take the channel first, and then check the condition.
-type beacon struct {
-	mu    sync.Mutex
-	fired chan struct{}
+// broadcast wakes any number of waiters. Take the channel first, and then check the condition.
+type broadcast struct {
+	mu       sync.Mutex
+	notified chan struct{}
 }
 
-func (b *beacon) next() <-chan struct{} {
+func (b *broadcast) next() <-chan struct{} {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.fired == nil {
-		b.fired = make(chan struct{})
+	if b.notified == nil {
+		b.notified = make(chan struct{})
 	}
-	return b.fired
+	return b.notified
 }
 
-func (b *beacon) fire() {
+func (b *broadcast) notify() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.fired != nil {
-		close(b.fired)
-		b.fired = nil
+	if b.notified != nil {
+		close(b.notified)
+		b.notified = nil
 	}
 }
 

@@ -144,8 +144,8 @@ func (c *child) failure(when string) error {
 	if c.state.Success() {
 		f.Message += "; a Python program must end with lockstep.main(run)"
 	}
-	if ending := c.log.ending(); ending != "" {
-		f.Message += ". It last printed:\n" + ending
+	if tail := c.log.tail(); tail != "" {
+		f.Message += ". It last printed:\n" + tail
 	}
 	return f
 }

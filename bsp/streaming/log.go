@@ -40,4 +40,4 @@ func (l *log) flush() {
 	}
 }
 
-func (l *log) ending() string { return strings.TrimSpace(strings.ToValidUTF8(string(l.last), "")) }
+func (l *log) tail() string { return strings.TrimSpace(strings.ToValidUTF8(string(l.last), "")) }

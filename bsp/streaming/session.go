@@ -11,8 +11,8 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 )
 
-// parcel is a child's bytes on their way to other children, under the name of their queue, aggregator or collective.
-type parcel struct {
+// envelope is a child's bytes on their way to other children, under the name of their queue, aggregator or collective.
+type envelope struct {
 	Name string
 	From int
 	Body []byte
@@ -22,8 +22,8 @@ type parcel struct {
 type session struct {
 	p             *bsp.Peer
 	child         *child
-	messages      *bsp.Queue[parcel]
-	contributions *bsp.Aggregator[[]parcel]
+	messages      *bsp.Queue[envelope]
+	contributions *bsp.Aggregator[[]envelope]
 	input         input
 	state         state
 	// depth counts the open loops.
@@ -36,8 +36,8 @@ type session struct {
 
 func serve(p *bsp.Peer, c *child) error {
 	s := &session{
-		p: p, child: c, messages: bsp.NewQueue[parcel](p, "streaming"),
-		contributions: bsp.NewAggregator(p, "streaming", nil, func(a, b []parcel) []parcel { return append(a, b...) }),
+		p: p, child: c, messages: bsp.NewQueue[envelope](p, "streaming"),
+		contributions: bsp.NewAggregator(p, "streaming", nil, func(a, b []envelope) []envelope { return append(a, b...) }),
 	}
 	s.state.session = s
 	s.task().NoteQueue("streaming", worker.QueueRead)
@@ -99,15 +99,15 @@ func (s *session) handle(r request) error {
 		if r.To < 0 || r.To >= p.Size() {
 			return violation("no task has rank %d in a job of %d", r.To, p.Size())
 		}
-		s.messages.Send(r.To, parcel{r.Name, p.Rank(), r.body})
-		p.Activity(0, max(r.Count-1, 0)) // The queue counts the parcel as one.
+		s.messages.Send(r.To, envelope{r.Name, p.Rank(), r.body})
+		p.Activity(0, max(r.Count-1, 0)) // The queue counts the envelope as one.
 		if s.reportsReads {
 			s.task().NoteQueue(r.Name, worker.QueueSent)
 		}
 	case "read":
 		s.task().NoteQueue(r.Name, worker.QueueRead)
 	case "contribute":
-		s.contributions.Add([]parcel{{r.Name, p.Rank(), r.body}})
+		s.contributions.Add([]envelope{{r.Name, p.Rank(), r.body}})
 	case "gather":
 		return s.gather(r)
 	case "sync":
@@ -152,25 +152,25 @@ func (s *session) handle(r request) error {
 }
 
 func (s *session) gather(r request) error {
-	parcels := bsp.AllGather(s.p, parcel{r.Name, s.p.Rank(), r.body})
-	for _, other := range parcels {
-		if other.Name != parcels[0].Name {
-			return fmt.Errorf("in superstep %d, task 0 called %s but task %d called %s", s.p.Superstep(), parcels[0].Name, other.From, other.Name)
+	envelopes := bsp.AllGather(s.p, envelope{r.Name, s.p.Rank(), r.body})
+	for _, other := range envelopes {
+		if other.Name != envelopes[0].Name {
+			return fmt.Errorf("in superstep %d, task 0 called %s but task %d called %s", s.p.Superstep(), envelopes[0].Name, other.From, other.Name)
 		}
 	}
-	for _, parcel := range parcels {
-		s.child.write("gather", nil, parcel.Body)
+	for _, envelope := range envelopes {
+		s.child.write("gather", nil, envelope.Body)
 	}
 	return nil
 }
 
 // deliver passes on what the last barrier brought, and then the frame that lets the child go on.
 func (s *session) deliver(op string, f fields, body []byte) {
-	for _, parcel := range s.messages.All() {
-		s.child.write("message", fields{"name": parcel.Name, "from": parcel.From}, parcel.Body)
+	for _, envelope := range s.messages.All() {
+		s.child.write("message", fields{"name": envelope.Name, "from": envelope.From}, envelope.Body)
 	}
-	for _, parcel := range s.contributions.Value() {
-		s.child.write("contribution", fields{"name": parcel.Name, "from": parcel.From}, parcel.Body)
+	for _, envelope := range s.contributions.Value() {
+		s.child.write("contribution", fields{"name": envelope.Name, "from": envelope.From}, envelope.Body)
 	}
 	f["superstep"] = s.p.Superstep()
 	s.child.write(op, f, body)

@@ -76,9 +76,10 @@ type header struct {
 }
 
 type batch struct {
-	From, To       int
-	Channel, Shape uint64
-	Count, Size    int
+	From, To    int
+	Tag         uint64 `codec:"Channel"` // the name in stored checkpoints
+	Shape       uint64
+	Count, Size int
 }
 
 // Digest is a writer that sums what it is given.
@@ -100,7 +101,7 @@ func Write(w io.Writer, t Task, state *value.State) error {
 	h := header{Task: t, Shape: state.Shape}
 	var bulk [][]byte
 	for _, b := range t.Inbox {
-		h.Inbox = append(h.Inbox, batch{b.From, b.To, b.Channel, b.Shape, b.Count, len(b.Data)})
+		h.Inbox = append(h.Inbox, batch{b.From, b.To, b.Tag, b.Shape, b.Count, len(b.Data)})
 		bulk = append(bulk, b.Data)
 	}
 	for _, a := range t.Aggregates {
@@ -178,7 +179,7 @@ func parse(data []byte) (*File, error) {
 	t := h.Task
 	t.Loop, t.Loops = max(t.Loop, 1), max(t.Loops, 1)
 	for _, b := range h.Inbox {
-		t.Inbox = append(t.Inbox, mesh.Batch{From: b.From, To: b.To, Channel: b.Channel, Shape: b.Shape, Count: b.Count, Data: take(b.Size)})
+		t.Inbox = append(t.Inbox, mesh.Batch{From: b.From, To: b.To, Tag: b.Tag, Shape: b.Shape, Count: b.Count, Data: take(b.Size)})
 	}
 	for _, size := range h.Aggregates {
 		t.Aggregates = append(t.Aggregates, take(size))

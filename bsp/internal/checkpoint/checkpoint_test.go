@@ -26,7 +26,7 @@ var (
 		Superstep: 12, Loop: 1, Turn: 10, Loops: 1, Counters: map[string]int64{"tokens": 40}, Summary: []wire.Fact{{Name: "vertices", Value: "2"}},
 		Timeline: wire.Timeline{Stride: 1, Spans: []wire.Span{{Compute: 0.5, Active: 2}}}, Compute: 1.5,
 		Output:     []Segment{{"output-e1-s0-t1", Digest{9, 77}}},
-		Inbox:      []mesh.Batch{{From: 0, To: 1, Channel: 5, Shape: 6, Count: 1, Data: []byte("message!")}},
+		Inbox:      []mesh.Batch{{From: 0, To: 1, Tag: 5, Shape: 6, Count: 1, Data: []byte("message!")}},
 		Aggregates: [][]byte{[]byte("total")},
 	}
 )

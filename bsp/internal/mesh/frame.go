@@ -27,7 +27,7 @@ const (
 type header struct {
 	Kind     frameKind
 	From, To uint16
-	Channel  uint64
+	Tag      uint64
 	Size     int64
 	// A batch uses Shape, and Messages for its count.
 	MarkHeader
@@ -70,7 +70,7 @@ func (m *Mesh) readRound(in io.Reader, member int) (delivery, error) {
 			continue
 		}
 		d.batches = append(d.batches, Batch{
-			From: int(h.From), To: int(h.To), Channel: h.Channel, Shape: h.Shape, Count: int(h.Messages),
+			From: int(h.From), To: int(h.To), Tag: h.Tag, Shape: h.Shape, Count: int(h.Messages),
 			Data: data, Kept: h.Kind == frameKeptBatch, Pooled: h.Kind == frameBatch,
 		})
 	}

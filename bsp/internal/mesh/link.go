@@ -107,7 +107,7 @@ func (l *link) ping() {
 }
 
 func (l *link) sendBatch(b Batch) error {
-	h := header{Kind: frameBatch, From: uint16(b.From), To: uint16(b.To), Channel: b.Channel}
+	h := header{Kind: frameBatch, From: uint16(b.From), To: uint16(b.To), Tag: b.Tag}
 	h.Shape, h.Messages = b.Shape, int64(b.Count)
 	if b.Kept {
 		h.Kind = frameKeptBatch

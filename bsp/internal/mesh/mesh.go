@@ -15,10 +15,10 @@ import (
 // Batch is a run of messages from one task to another.
 type Batch struct {
 	From, To int
-	// Channel names the queue, and Shape the type of its messages. The mesh looks at neither.
-	Channel, Shape uint64
-	Count          int
-	Data           []byte
+	// Tag names the queue, and Shape the type of its messages. The mesh looks at neither.
+	Tag, Shape uint64
+	Count      int
+	Data       []byte
 	// Kept says that the receiver keeps Data for good, so it must not come from the pool.
 	Kept bool
 	// Pooled says that Data is from [Buffer], and passes to the mesh with the batch.
@@ -68,9 +68,9 @@ type Mesh struct {
 	cut    context.CancelFunc
 	// ranks lists the tasks of each member.
 	ranks [][]int
-	// links and seats are indexed by member and by rank, and hold nil for what is not theirs.
+	// links and buffers are indexed by member and by rank, and hold nil for what is not theirs.
 	links   []*link
-	seats   []*seat
+	buffers []*taskBuffers
 	held    atomic.Int64
 	running sync.WaitGroup
 
@@ -79,8 +79,8 @@ type Mesh struct {
 	arrived int
 }
 
-// seat is a local task's place. Its owner uses it between rounds, the last to arrive during one.
-type seat struct {
+// taskBuffers holds a local task's batches. That task uses them between rounds, the last to arrive during one.
+type taskBuffers struct {
 	sent, received []Batch
 }
 
@@ -94,13 +94,13 @@ type round struct {
 func New(ctx context.Context, c Config) *Mesh {
 	m := &Mesh{
 		Config: c, ctx: ctx, ranks: make([][]int, len(c.Workers)),
-		links: make([]*link, len(c.Workers)), seats: make([]*seat, len(c.Placement)),
+		links: make([]*link, len(c.Workers)), buffers: make([]*taskBuffers, len(c.Placement)),
 	}
 	m.intact, m.cut = context.WithCancel(context.Background())
 	for rank, member := range c.Placement {
 		m.ranks[member] = append(m.ranks[member], rank)
 		if member == c.Member {
-			m.seats[rank] = new(seat)
+			m.buffers[rank] = new(taskBuffers)
 		}
 	}
 	return m
@@ -116,7 +116,7 @@ func (m *Mesh) Send(b Batch) error {
 	if err := m.hold(int64(len(b.Data))); err != nil {
 		return err
 	}
-	s := m.seats[b.From]
+	s := m.buffers[b.From]
 	s.sent = append(s.sent, b)
 	return nil
 }
@@ -153,7 +153,7 @@ func (m *Mesh) Round(rank int, mark Mark, meanwhile func(local []Mark) error) ([
 	if r.err != nil {
 		return nil, nil, r.err
 	}
-	s := m.seats[rank]
+	s := m.buffers[rank]
 	received := s.received
 	s.received = nil
 	return r.marks, received, nil
@@ -178,7 +178,7 @@ func (m *Mesh) complete(r *round, meanwhile func([]Mark) error) error {
 		}
 	}
 	for _, rank := range own {
-		s := m.seats[rank]
+		s := m.buffers[rank]
 		m.deliver(s.sent)
 		clear(s.sent)
 		s.sent = s.sent[:0]
@@ -201,7 +201,7 @@ func (m *Mesh) complete(r *round, meanwhile func([]Mark) error) error {
 
 func (m *Mesh) deliver(batches []Batch) {
 	for _, b := range batches {
-		s := m.seats[b.To]
+		s := m.buffers[b.To]
 		s.received = append(s.received, b)
 	}
 }

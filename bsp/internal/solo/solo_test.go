@@ -64,7 +64,7 @@ func TestMessagesPastTheMemoryLimitFailTheJob(t *testing.T) {
 		j.Workers, j.Memory = workers, 4<<20
 		_, err := j.Attempt(t.Context(), worker.Program{Run: func(t *worker.Task) error {
 			for {
-				t.Send(mesh.Batch{To: 1 - t.Rank(), Channel: 1, Count: 1, Data: make([]byte, 1<<20)})
+				t.Send(mesh.Batch{To: 1 - t.Rank(), Tag: 1, Count: 1, Data: make([]byte, 1<<20)})
 			}
 		}}, "/out")
 		wantFailure(t, err, protocol.Fatal, "memory limit of 4 MiB")

@@ -20,7 +20,7 @@ const (
 	maxFact     = 1024
 )
 
-// Phase is where a task's time is booked.
+// Phase is where a task's time is counted.
 type Phase string
 
 // The phases.
@@ -34,8 +34,8 @@ const (
 type Progress struct {
 	mu sync.Mutex
 	r  protocol.TaskReport
-	// booked is the time up to which r.Seconds is complete, or zero while the task is not running.
-	booked time.Time
+	// countedUntil is the time up to which r.Seconds is complete, or zero while the task is not running.
+	countedUntil time.Time
 	// met is when the task last entered or left a round.
 	met time.Time
 	// spent is the time from the last barrier until met.
@@ -52,7 +52,7 @@ func (p *Progress) init(rank int) {
 func (p *Progress) Enter(phase Phase) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.book()
+	p.addElapsed()
 	p.r.Phase = string(phase)
 }
 
@@ -84,8 +84,8 @@ func (p *Progress) Summarize(name, text string) error {
 	return nil
 }
 
-// remark adds a line of the engine's own to the summary, for which there is always room.
-func (p *Progress) remark(name, text string) {
+// addNote adds a line of the engine's own to the summary, for which there is always room.
+func (p *Progress) addNote(name, text string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.r.Summary = append(p.r.Summary, wire.Fact{Name: name, Value: protocol.Clip(text, maxFact)})
@@ -113,15 +113,15 @@ func (p *Progress) Activity(active, messages int64) {
 func (p *Progress) start() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.booked = time.Now()
-	p.met = p.booked
+	p.countedUntil = time.Now()
+	p.met = p.countedUntil
 }
 
 func (p *Progress) finish(part string, digest checkpoint.Digest) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.book()
-	p.booked = time.Time{}
+	p.addElapsed()
+	p.countedUntil = time.Time{}
 	p.r.Part, p.r.PartSize, p.r.PartChecksum = part, digest.Size, digest.Checksum
 	// What followed the last barrier is a superstep of its own only if something happened in it.
 	if p.r.Superstep == 0 || p.span.Wait > 0 || p.span.Active > 0 {
@@ -168,7 +168,7 @@ func (p *Progress) endSuperstep(messages int64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.span.Messages += messages
-	p.book()
+	p.addElapsed()
 	p.endSpan()
 	p.r.Superstep++
 }
@@ -177,7 +177,7 @@ func (p *Progress) endSuperstep(messages int64) {
 func (p *Progress) endCheckpoint() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.book()
+	p.addElapsed()
 	p.r.Timeline.Add(p.r.Superstep-1, wire.Span{Checkpoint: p.span.Compute})
 	p.span = wire.Span{}
 }
@@ -188,13 +188,13 @@ func (p *Progress) endSpan() {
 	p.span = wire.Span{}
 }
 
-func (p *Progress) book() {
-	if p.booked.IsZero() {
+func (p *Progress) addElapsed() {
+	if p.countedUntil.IsZero() {
 		return
 	}
 	now := time.Now()
-	seconds := now.Sub(p.booked).Seconds()
-	p.booked = now
+	seconds := now.Sub(p.countedUntil).Seconds()
+	p.countedUntil = now
 	switch Phase(p.r.Phase) {
 	case Load:
 		p.r.Seconds.Load += seconds
@@ -210,7 +210,7 @@ func (p *Progress) book() {
 func (p *Progress) busy() (superstep int64, d time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.r.Waiting || p.booked.IsZero() {
+	if p.r.Waiting || p.countedUntil.IsZero() {
 		return p.r.Superstep, p.spent
 	}
 	return p.r.Superstep, p.spent + time.Since(p.met)
@@ -219,7 +219,7 @@ func (p *Progress) busy() (superstep int64, d time.Duration) {
 func (p *Progress) report() protocol.TaskReport {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.book()
+	p.addElapsed()
 	r := p.r
 	r.Counters, r.Summary, r.Timeline.Spans = maps.Clone(r.Counters), slices.Clone(r.Summary), slices.Clone(r.Timeline.Spans)
 	return r
@@ -228,7 +228,7 @@ func (p *Progress) report() protocol.TaskReport {
 func (p *Progress) restore(saved checkpoint.Task) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.book()
+	p.addElapsed()
 	clear(p.r.Counters)
 	maps.Copy(p.r.Counters, saved.Counters)
 	p.r.Superstep, p.r.Summary, p.r.Timeline = saved.Superstep, saved.Summary, saved.Timeline

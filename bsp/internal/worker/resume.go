@@ -89,14 +89,14 @@ func (t *Task) restore(l *loop, f *checkpoint.File) error {
 	t.progress.restore(f.Task)
 	t.loops.pace.since, t.loops.pace.superstep = time.Now(), t.superstep
 	// What the program sent just before its loop was delivered in the first turn, which is past.
-	t.post.seal()
+	t.mailbox.seal()
 	if _, _, err := t.round(mesh.Mark{MarkHeader: mesh.MarkHeader{Op: opRestore}}, nil); err != nil {
 		return err
 	}
-	t.post.open(t.w.mesh, nil)
-	t.w.mesh.Release(t.post.inbox)
+	t.mailbox.open(t.w.mesh, nil)
+	t.w.mesh.Release(t.mailbox.inbox)
 	t.w.mesh.Adopt(f.Inbox)
-	t.post.inbox, t.post.aggregates = f.Inbox, f.Aggregates
+	t.mailbox.inbox, t.mailbox.aggregates = f.Inbox, f.Aggregates
 	for name, use := range f.Queues {
 		t.NoteQueue(name, use)
 	}
@@ -147,7 +147,7 @@ func (t *Task) digests(l *loop) map[string]uint64 {
 		return digests
 	}
 	digests["its state"] = value.Digest(l.variables...)
-	for _, port := range t.post.inOrder {
+	for _, port := range t.mailbox.inOrder {
 		digests[port.What] = port.Digest()
 	}
 	return digests

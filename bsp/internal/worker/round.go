@@ -60,13 +60,13 @@ func (t *Task) sync(flags uint32) (outcome, error) {
 	if t.halt {
 		flags |= flagHalt
 	}
-	mark := t.post.seal()
+	mark := t.mailbox.seal()
 	mark.Op, mark.Flags = opSync, flags
 	marks, _, err := t.round(mark, func([]mesh.Mark) error { return t.w.member.Step(t.superstep + 1) })
 	if err != nil {
 		return outcome{}, err
 	}
-	t.post.open(t.w.mesh, marks)
+	t.mailbox.open(t.w.mesh, marks)
 	t.superstep++
 	t.halt = false
 	t.progress.endSuperstep(mark.Messages)
@@ -84,7 +84,7 @@ func (t *Task) sync(flags uint32) (outcome, error) {
 }
 
 // Collect takes part in a collective, whose values have the given shape. It returns each task's payload
-// and the batches that were sent to this task on channel 0, which are good until its next round.
+// and the batches that were sent to this task with tag 0, which are good until its next round.
 // It does not return if the attempt ends.
 func (t *Task) Collect(op Op, shape uint64, payload []byte) ([]mesh.Mark, []mesh.Batch) {
 	marks, batches, err := t.round(mesh.Mark{MarkHeader: mesh.MarkHeader{Op: op, Shape: shape}, Payload: payload}, nil)
@@ -116,7 +116,7 @@ func (t *Task) round(mark mesh.Mark, arrive func(local []mesh.Mark) error) ([]me
 		t.w.fail(err)
 		return nil, nil, t.Err()
 	}
-	return marks, t.post.sort(t.w.mesh, batches), nil
+	return marks, t.mailbox.sort(t.w.mesh, batches), nil
 }
 
 // disagreement returns the lowest failed task's error, or else says who ended the round in another way.
@@ -146,8 +146,8 @@ func disagreement(marks []mesh.Mark) error {
 // Send sends a batch from this task. It does not return if the batch cannot be sent.
 func (t *Task) Send(b mesh.Batch) {
 	b.From = t.rank
-	if b.Channel != 0 {
-		t.post.messages += int64(b.Count)
+	if b.Tag != 0 {
+		t.mailbox.messages += int64(b.Count)
 	}
 	began := time.Now()
 	if err := t.w.mesh.Send(b); err != nil {

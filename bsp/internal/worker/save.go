@@ -77,7 +77,7 @@ func (t *Task) describe(l *loop, turn int) checkpoint.Task {
 	return checkpoint.Task{
 		Loop: l.number, Turn: turn, Loops: t.loops.entered, Superstep: t.superstep, Basis: t.basis(l), Earlier: t.loops.saved.before(l),
 		Counters: r.Counters, Summary: r.Summary, Timeline: r.Timeline, Compute: r.Seconds.Compute,
-		Queues: maps.Clone(t.post.queues), Inbox: t.post.inbox, Aggregates: t.post.aggregates,
+		Queues: maps.Clone(t.mailbox.queues), Inbox: t.mailbox.inbox, Aggregates: t.mailbox.aggregates,
 	}
 }
 
@@ -141,7 +141,7 @@ func (t *Task) checkpointName(name group.Name) string {
 
 // checkpointSize estimates the bytes that a checkpoint would take now.
 func (t *Task) checkpointSize(l *loop) (size int64) {
-	for _, b := range t.post.inbox {
+	for _, b := range t.mailbox.inbox {
 		size += int64(len(b.Data))
 	}
 	// An error here will be met again, and reported, by the checkpoint itself.

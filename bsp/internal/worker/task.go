@@ -32,7 +32,7 @@ type Task struct {
 
 	superstep int64
 	halt      bool
-	post      post
+	mailbox   mailbox
 	output    output
 	loops     loops
 	progress  Progress
@@ -45,7 +45,7 @@ type Task struct {
 }
 
 func newTask(w *worker, rank int, split storage.Split) *Task {
-	t := &Task{w: w, rank: rank, split: split, post: post{ports: map[uint64]any{}, queues: map[string]QueueUse{}}}
+	t := &Task{w: w, rank: rank, split: split, mailbox: mailbox{ports: map[uint64]any{}, queues: map[string]QueueUse{}}}
 	t.unproven = !w.program.Random && !protocol.IsAlgorithm(w.Assignment.Spec.Program)
 	t.output.init(t)
 	t.progress.init(rank)
@@ -148,7 +148,7 @@ func (t *Task) finish() error {
 		return err
 	}
 	t.progress.finish(t.output.part.name, t.output.part.digest)
-	queues, err := pack.Marshal(t.post.queues)
+	queues, err := pack.Marshal(t.mailbox.queues)
 	if err != nil {
 		return err
 	}

@@ -84,10 +84,10 @@ func eachCrash(t *testing.T, files storage.FS, root string, p Publication, befor
 		f := NewFolder(t, files, root)
 		target, parts := p.Stage(f)
 		before(f, &target)
-		first := &mortal{FS: files, left: limit}
+		first := &crashingFS{FS: files, left: limit}
 		var dying storage.FS = first
 		if editor, ok := storage.EditorOf(files, f.URL); ok {
-			dying = mortalEditor{first, editor}
+			dying = crashingEditor{first, editor}
 		}
 		err := target.Publish(t.Context(), dying, WinningEpoch, parts)
 		if crashed = first.left < 0; !crashed {
@@ -103,57 +103,57 @@ func eachCrash(t *testing.T, files storage.FS, root string, p Publication, befor
 	}
 }
 
-// mortal is a file system whose user dies after a number of changes. A crash between two changes leaves
+// crashingFS is a file system whose user dies after a number of changes. A crash between two changes leaves
 // the same files whichever read it comes at.
-type mortal struct {
+type crashingFS struct {
 	storage.FS
 	left int
 }
 
-func (m *mortal) change(do func() error) error {
+func (m *crashingFS) change(do func() error) error {
 	if m.left--; m.left < 0 {
 		return errors.New("crashed")
 	}
 	return do()
 }
 
-func (m *mortal) Mkdir(ctx context.Context, url string, perm fs.FileMode) error {
+func (m *crashingFS) Mkdir(ctx context.Context, url string, perm fs.FileMode) error {
 	return m.change(func() error { return m.FS.Mkdir(ctx, url, perm) })
 }
 
-func (m *mortal) Move(ctx context.Context, from, to string) error {
+func (m *crashingFS) Move(ctx context.Context, from, to string) error {
 	return m.change(func() error { return m.FS.Move(ctx, from, to) })
 }
 
-func (m *mortal) Remove(ctx context.Context, url string) error {
+func (m *crashingFS) Remove(ctx context.Context, url string) error {
 	return m.change(func() error { return m.FS.Remove(ctx, url) })
 }
 
-func (m *mortal) Create(ctx context.Context, url string) (storage.Writer, error) {
+func (m *crashingFS) Create(ctx context.Context, url string) (storage.Writer, error) {
 	w, err := m.FS.Create(ctx, url)
-	return mortalWriter{w, m}, err
+	return crashingWriter{w, m}, err
 }
 
-func (m *mortal) CopyAccess(ctx context.Context, from, to string) error {
+func (m *crashingFS) CopyAccess(ctx context.Context, from, to string) error {
 	return m.change(func() error { return storage.CopyAccess(ctx, m.FS, from, to) })
 }
 
-func (m *mortal) Chmod(ctx context.Context, url string, perm fs.FileMode) error {
+func (m *crashingFS) Chmod(ctx context.Context, url string, perm fs.FileMode) error {
 	return m.change(func() error { return storage.Chmod(ctx, m.FS, url, perm) })
 }
 
-type mortalEditor struct {
-	*mortal
+type crashingEditor struct {
+	*crashingFS
 	storage.Editor
 }
 
-func (m mortalEditor) Extend(ctx context.Context, url string, offset int64, p []byte) error {
+func (m crashingEditor) Extend(ctx context.Context, url string, offset int64, p []byte) error {
 	return m.change(func() error { return m.Editor.Extend(ctx, url, offset, p) })
 }
 
-type mortalWriter struct {
+type crashingWriter struct {
 	storage.Writer
-	owner *mortal
+	owner *crashingFS
 }
 
-func (w mortalWriter) Commit() error { return w.owner.change(w.Writer.Commit) }
+func (w crashingWriter) Commit() error { return w.owner.change(w.Writer.Commit) }

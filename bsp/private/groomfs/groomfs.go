@@ -111,7 +111,7 @@ func (c client) Mkdir(ctx context.Context, url string, perm fs.FileMode) error {
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return failure("mkdir", url, err)
 	}
-	return failure("mkdir", url, c.insist(ctx, func(grooms []protocol.GroomAddress) error {
+	return failure("mkdir", url, c.retry(ctx, func(grooms []protocol.GroomAddress) error {
 		made, err := each(grooms, func(groom protocol.GroomAddress) (rpc.None, error) {
 			return rpc.None{}, callInFolder(ctx, c, groom, path.Dir(request.Path), mkdirCall, request)
 		})

@@ -81,7 +81,7 @@ func each[Reply any](grooms []protocol.GroomAddress, ask func(protocol.GroomAddr
 
 // askAll makes a call on every live groom, and insists on hearing from each.
 func askAll[Request, Reply any](ctx context.Context, c client, m rpc.Method[Request, Reply], request Request) (answers []answer[Reply], err error) {
-	err = c.insist(ctx, func(grooms []protocol.GroomAddress) error {
+	err = c.retry(ctx, func(grooms []protocol.GroomAddress) error {
 		answers, err = askEach(ctx, c, grooms, m, request)
 		return err
 	})
@@ -90,7 +90,7 @@ func askAll[Request, Reply any](ctx context.Context, c client, m rpc.Method[Requ
 
 // askHolders makes a call on every live groom, and needs an answer from one that has the file.
 func askHolders[Request, Reply any](ctx context.Context, c client, m rpc.Method[Request, Reply], request Request) (answers []answer[Reply], err error) {
-	err = c.insist(ctx, func(grooms []protocol.GroomAddress) error {
+	err = c.retry(ctx, func(grooms []protocol.GroomAddress) error {
 		answers, err = askEach(ctx, c, grooms, m, request)
 		return unlessEnough(err, len(answers))
 	})
@@ -100,8 +100,8 @@ func askHolders[Request, Reply any](ctx context.Context, c client, m rpc.Method[
 	return answers, err
 }
 
-// insist runs try on the live grooms, in the order of their names, and again while it finds one unreachable.
-func (c client) insist(ctx context.Context, try func([]protocol.GroomAddress) error) error {
+// retry runs try on the live grooms, in the order of their names, and again while it finds one unreachable.
+func (c client) retry(ctx context.Context, try func([]protocol.GroomAddress) error) error {
 	for deadline := time.Now().Add(patience); ; {
 		grooms, err := c.Grooms(ctx)
 		if err != nil {

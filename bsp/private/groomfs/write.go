@@ -30,7 +30,7 @@ func (c client) Create(ctx context.Context, url string) (storage.Writer, error) 
 	name := relative(url)
 	u := &upload{client: c, ctx: ctx, draft: path.Join(path.Dir(name), draft.Name()), sum: sha256.New()}
 	w := &writer{bufio.NewWriterSize(u, 256<<10), u, url}
-	err := c.insist(ctx, func(grooms []protocol.GroomAddress) error {
+	err := c.retry(ctx, func(grooms []protocol.GroomAddress) error {
 		var unreachable error
 		for _, groom := range c.preferred(grooms, name) {
 			err := callInFolder(ctx, c, groom, path.Dir(name), beginCall, u.draft)

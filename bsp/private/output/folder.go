@@ -122,7 +122,7 @@ func (p publication) fill(ctx context.Context) error {
 			}
 			// The marker about to go may by now be a rival's new one, so even a deposed leader must finish.
 			var stop context.CancelFunc
-			ctx, stop = outlast(ctx, time.Minute)
+			ctx, stop = withGrace(ctx, time.Minute)
 			defer stop()
 		}
 		if err := p.remove(ctx, old); err != nil {
@@ -150,8 +150,8 @@ func (p publication) fill(ctx context.Context) error {
 	return p.writeMarker(ctx, storage.Join(p.URL, Success), p.URL)
 }
 
-// outlast returns a context that ends a grace period after ctx does.
-func outlast(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
+// withGrace returns a context that ends a grace period after ctx does.
+func withGrace(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
 	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
 	return longer, func() { stop(); cancel() }

@@ -112,7 +112,7 @@ func (c *Conn) send(f frame) {
 }
 
 func (c *Conn) read(socket io.Reader) {
-	in := bufio.NewReader(noticing{socket, &c.heard})
+	in := bufio.NewReader(activityReader{socket, &c.heard})
 	for {
 		f, err := readFrame(in)
 		if errors.Is(err, io.EOF) {
@@ -156,13 +156,13 @@ func (c *Conn) watch(patience time.Duration) {
 	c.end(fmt.Errorf("no answer for %v", patience))
 }
 
-// noticing sets a flag whenever bytes arrive.
-type noticing struct {
+// activityReader sets a flag whenever bytes arrive.
+type activityReader struct {
 	io.Reader
 	heard *atomic.Bool
 }
 
-func (r noticing) Read(p []byte) (int, error) {
+func (r activityReader) Read(p []byte) (int, error) {
 	n, err := r.Reader.Read(p)
 	r.heard.Store(true)
 	return n, err

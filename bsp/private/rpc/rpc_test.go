@@ -22,12 +22,12 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
 )
 
-type parcel struct {
+type payload struct {
 	Bulk
 	Label string
 }
 
-var echo = NewMethod[parcel, parcel]("echo", creds.User)
+var echo = NewMethod[payload, payload]("echo", creds.User)
 
 func must[T any](v T, err error) T {
 	if err != nil {
@@ -42,13 +42,13 @@ var (
 	user      = must(authority.Issue(creds.User, "analyst", time.Hour))
 )
 
-func muxOf(handler func(context.Context, parcel) (parcel, error)) *Mux {
+func muxOf(handler func(context.Context, payload) (payload, error)) *Mux {
 	mux := NewMux()
 	echo.Handle(mux, handler)
 	return mux
 }
 
-func serve(t *testing.T, handler func(context.Context, parcel) (parcel, error)) string {
+func serve(t *testing.T, handler func(context.Context, payload) (payload, error)) string {
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	var serving sync.WaitGroup
 	serving.Go(func() {
@@ -59,11 +59,11 @@ func serve(t *testing.T, handler func(context.Context, parcel) (parcel, error)) 
 }
 
 func TestCallsMeanTheSameInProcessAndOverTLS(t *testing.T) {
-	handler := func(ctx context.Context, p parcel) (parcel, error) {
+	handler := func(ctx context.Context, p payload) (payload, error) {
 		if p.Label == "missing" {
-			return p, fmt.Errorf("the parcel: %w", fs.ErrNotExist)
+			return p, fmt.Errorf("the payload: %w", fs.ErrNotExist)
 		}
-		return parcel{p.Bulk, p.Label + " for " + From(ctx).Name}, nil
+		return payload{p.Bulk, p.Label + " for " + From(ctx).Name}, nil
 	}
 	address := serve(t, handler)
 	groom := must(authority.Issue(creds.Groom, "g", time.Hour))
@@ -78,20 +78,20 @@ func TestCallsMeanTheSameInProcessAndOverTLS(t *testing.T) {
 			var calls sync.WaitGroup
 			for i := range 20 {
 				calls.Go(func() {
-					sent := parcel{Bulk{bytes.Repeat([]byte{byte(i)}, i*10_000)}, fmt.Sprint(i)}
+					sent := payload{Bulk{bytes.Repeat([]byte{byte(i)}, i*10_000)}, fmt.Sprint(i)}
 					if got, err := echo.Call(t.Context(), conn, sent); got.Label != sent.Label+" for analyst" || !bytes.Equal(got.Data, sent.Data) {
 						t.Errorf("call %d got %q with %d bytes: %v", i, got.Label, len(got.Data), err)
 					}
 				})
 			}
 			calls.Wait()
-			if _, err := echo.Call(t.Context(), conn, parcel{Label: "missing"}); !errors.Is(err, fs.ErrNotExist) {
+			if _, err := echo.Call(t.Context(), conn, payload{Label: "missing"}); !errors.Is(err, fs.ErrNotExist) {
 				t.Errorf("got %v, want ErrNotExist", err)
 			}
-			if _, err := echo.Call(t.Context(), conn, parcel{Bulk: Bulk{make([]byte, MaxBulk+1)}}); CodeOf(err) != Invalid {
+			if _, err := echo.Call(t.Context(), conn, payload{Bulk: Bulk{make([]byte, MaxBulk+1)}}); CodeOf(err) != Invalid {
 				t.Errorf("too much data: got %v", err)
 			}
-			if _, err := echo.Call(t.Context(), as(groom), parcel{}); CodeOf(err) != Denied {
+			if _, err := echo.Call(t.Context(), as(groom), payload{}); CodeOf(err) != Denied {
 				t.Errorf("the wrong role: got %v", err)
 			}
 		})
@@ -99,7 +99,7 @@ func TestCallsMeanTheSameInProcessAndOverTLS(t *testing.T) {
 }
 
 func TestAClientWithoutACertificateIsRefused(t *testing.T) {
-	address := serve(t, func(_ context.Context, p parcel) (parcel, error) {
+	address := serve(t, func(_ context.Context, p payload) (payload, error) {
 		t.Error("the handler ran")
 		return p, nil
 	})
@@ -113,14 +113,14 @@ func TestAClientWithoutACertificateIsRefused(t *testing.T) {
 func TestASlowHandlerIsAwaitedButAFrozenServerIsNot(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		near, far := net.Pipe()
-		go muxOf(func(_ context.Context, p parcel) (parcel, error) {
+		go muxOf(func(_ context.Context, p payload) (payload, error) {
 			time.Sleep(time.Minute)
 			return p, nil
 		}).ServeConn(t.Context(), far, user.Identity)
 		slow := NewConn(near)
 		defer slow.Close()
 		go slow.watch(time.Second)
-		if _, err := echo.Call(t.Context(), slow, parcel{}); err != nil {
+		if _, err := echo.Call(t.Context(), slow, payload{}); err != nil {
 			t.Errorf("slow: %v", err)
 		}
 
@@ -129,7 +129,7 @@ func TestASlowHandlerIsAwaitedButAFrozenServerIsNot(t *testing.T) {
 		frozen := NewConn(near)
 		go frozen.watch(time.Second)
 		began := time.Now()
-		if _, err := echo.Call(t.Context(), frozen, parcel{}); err == nil || time.Since(began) != time.Second {
+		if _, err := echo.Call(t.Context(), frozen, payload{}); err == nil || time.Since(began) != time.Second {
 			t.Errorf("frozen: got %v after %v", err, time.Since(began))
 		}
 	})
@@ -137,7 +137,7 @@ func TestASlowHandlerIsAwaitedButAFrozenServerIsNot(t *testing.T) {
 
 func TestGivingUpEndsTheHandler(t *testing.T) {
 	started, ended := make(chan None), make(chan None)
-	conn := must(Dial(t.Context(), user, serve(t, func(ctx context.Context, p parcel) (parcel, error) {
+	conn := must(Dial(t.Context(), user, serve(t, func(ctx context.Context, p payload) (payload, error) {
 		close(started)
 		<-ctx.Done()
 		close(ended)
@@ -148,16 +148,16 @@ func TestGivingUpEndsTheHandler(t *testing.T) {
 		<-started
 		cancel()
 	}()
-	if _, err := echo.Call(ctx, conn, parcel{}); !errors.Is(err, context.Canceled) {
+	if _, err := echo.Call(ctx, conn, payload{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 	<-ended
 }
 
 func TestLeaderFollowsHintsAndWaitsOutAnElection(t *testing.T) {
-	leader := serve(t, func(_ context.Context, p parcel) (parcel, error) { return parcel{Label: "leader"}, nil })
+	leader := serve(t, func(_ context.Context, p payload) (payload, error) { return payload{Label: "leader"}, nil })
 	var elected atomic.Bool
-	follower := serve(t, func(_ context.Context, p parcel) (parcel, error) {
+	follower := serve(t, func(_ context.Context, p payload) (payload, error) {
 		if !elected.Load() {
 			return p, Errorf(NotLeader, "no leader")
 		}
@@ -166,7 +166,7 @@ func TestLeaderFollowsHintsAndWaitsOutAnElection(t *testing.T) {
 	l := NewLeader(user, []string{"127.0.0.1:1", follower})
 	defer l.Close()
 	l.Searching = func(why error) { elected.Store(strings.Contains(why.Error(), "majority")) }
-	if got, err := echo.Call(t.Context(), l, parcel{}); got.Label != "leader" {
+	if got, err := echo.Call(t.Context(), l, payload{}); got.Label != "leader" {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
@@ -176,13 +176,13 @@ func TestLeaderSaysWhyItFoundNone(t *testing.T) {
 	l := NewLeader(user, []string{"127.0.0.1:1"})
 	defer l.Close()
 	l.Searching = func(error) { cancel() }
-	if _, err := echo.Call(ctx, l, parcel{}); !errors.Is(err, context.Canceled) || !strings.Contains(err.Error(), "cannot reach the cluster (") {
+	if _, err := echo.Call(ctx, l, payload{}); !errors.Is(err, context.Canceled) || !strings.Contains(err.Error(), "cannot reach the cluster (") {
 		t.Errorf("nobody there: got %v", err)
 	}
 
 	ctx, cancel = context.WithCancel(t.Context())
 	var asked atomic.Int64
-	l = NewLeader(user, []string{serve(t, func(ctx context.Context, p parcel) (parcel, error) {
+	l = NewLeader(user, []string{serve(t, func(ctx context.Context, p payload) (payload, error) {
 		if asked.Add(1) > 1 {
 			cancel()
 			<-ctx.Done()
@@ -190,14 +190,14 @@ func TestLeaderSaysWhyItFoundNone(t *testing.T) {
 		return p, Errorf(NotLeader, "no leader")
 	})})
 	defer l.Close()
-	if _, err := echo.Call(ctx, l, parcel{}); err == nil || !strings.Contains(err.Error(), "majority") {
+	if _, err := echo.Call(ctx, l, payload{}); err == nil || !strings.Contains(err.Error(), "majority") {
 		t.Errorf("given up during a call: got %v", err)
 	}
 
 	stranger := must(must(creds.NewAuthority()).Issue(creds.User, "analyst", time.Hour))
 	l = NewLeader(stranger, []string{serve(t, nil)})
 	defer l.Close()
-	if _, err := echo.Call(t.Context(), l, parcel{}); CodeOf(err) != Denied || !strings.Contains(err.Error(), "this cluster") {
+	if _, err := echo.Call(t.Context(), l, payload{}); CodeOf(err) != Denied || !strings.Contains(err.Error(), "this cluster") {
 		t.Errorf("another cluster: got %v", err)
 	}
 }
@@ -221,7 +221,7 @@ func FuzzFrame(f *testing.F) {
 		}
 		return b.Bytes()
 	}
-	f.Add(encoded(frame{frameRequest, 7, "echo", must(encode(&parcel{Bulk{[]byte("data")}, "label"}))}))
+	f.Add(encoded(frame{frameRequest, 7, "echo", must(encode(&payload{Bulk{[]byte("data")}, "label"}))}))
 	f.Add(encoded(frame{kind: frameError, Message: must(encode(&Error{Code: Denied}))}))
 	f.Add(encoded(frame{kind: frameReply, Message: Message{Body: bytes.Repeat([]byte{0x91}, 5000)}}))
 	f.Fuzz(func(t *testing.T, data []byte) {
@@ -234,6 +234,6 @@ func FuzzFrame(f *testing.F) {
 			t.Errorf("%x came back as %x", read, encoded(fr))
 		}
 		_, _ = fr.result()
-		_ = decode(fr.Message, new(parcel))
+		_ = decode(fr.Message, new(payload))
 	})
 }

@@ -79,7 +79,7 @@ func (m *Mux) ServeConn(ctx context.Context, socket net.Conn, caller creds.Ident
 	defer s.end()
 	context.AfterFunc(ctx, func() { socket.Close() })
 
-	arriving := &reassuring{Reader: socket, session: s}
+	arriving := &keepAliveReader{Reader: socket, session: s}
 	for in := bufio.NewReader(arriving); ; {
 		arriving.since = time.Time{}
 		if _, err := in.Peek(1); err != nil {
@@ -106,15 +106,15 @@ func (m *Mux) ServeConn(ctx context.Context, socket net.Conn, caller creds.Ident
 	}
 }
 
-// reassuring sends pongs while a frame is slow to arrive, since the caller's pings are stuck behind it.
-type reassuring struct {
+// keepAliveReader sends pongs while a frame is slow to arrive, since the caller's pings are stuck behind it.
+type keepAliveReader struct {
 	io.Reader
 	session *session
 	// since is the start of the frame or the last pong, and zero between frames.
 	since time.Time
 }
 
-func (r *reassuring) Read(p []byte) (int, error) {
+func (r *keepAliveReader) Read(p []byte) (int, error) {
 	if !r.since.IsZero() && time.Since(r.since) > leaderPatience/8 {
 		r.session.send(frame{kind: framePong})
 		r.since = time.Now()

@@ -10,7 +10,7 @@ import (
 	"sync"
 )
 
-// The most that [Writer.LastWords] returns of a crash report, and of other output.
+// The most that [Writer.ExitReport] returns of a crash report, and of other output.
 const (
 	maxCrash    = 32 << 10
 	maxTail     = 2 << 10
@@ -116,9 +116,9 @@ func (w *Writer) remember(line []byte) {
 	w.last = w.last[max(0, len(w.last)-maxTail):]
 }
 
-// LastWords returns the text that best explains a sudden exit: the Go runtime's crash report if there is one, and
+// ExitReport returns the text that best explains a sudden exit: the Go runtime's crash report if there is one, and
 // else the end of the log. Only a crash report has a headline, since every user sees that, and a log is its owner's.
-func (w *Writer) LastWords() (headline, text string) {
+func (w *Writer) ExitReport() (headline, text string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.endLine()

@@ -61,7 +61,7 @@ func (r Rules) plan(v View, order func(a, b *state.Job) int) Plan {
 		wait, waits := p.consider(p.demandOf(job))
 		if !waits {
 			slices.SortFunc(lines, byHead) // The shares have changed.
-		} else if p.Waits[job.ID] = wait; !wait.Hopeless() {
+		} else if p.Waits[job.ID] = wait; !wait.Unplaceable() {
 			p.passed[job.Spec.Queue]++
 		}
 		if len(rest) > 0 {
@@ -110,8 +110,8 @@ func (p *pass) consider(job demand) (Wait, bool) {
 		if insists {
 			p.keep(job)
 		}
-	case p.Resting[job.ID]:
-		wait.Why = Resting
+	case p.InBackoff[job.ID]:
+		wait.Why = InBackoff
 		p.allocate(job) // The slots stay its own meanwhile.
 	default:
 		p.Starts = append(p.Starts, state.Place{After: job.Attempt(), Placement: p.allocate(job)})

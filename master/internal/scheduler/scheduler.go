@@ -31,8 +31,8 @@ type View struct {
 	// Grooms are in order of name.
 	Grooms []state.Groom
 	Shares state.Shares
-	// Resting holds the recovering jobs whose backoff is not over.
-	Resting map[wire.JobID]bool
+	// InBackoff holds the recovering jobs whose backoff is not over.
+	InBackoff map[wire.JobID]bool
 }
 
 // Plan says which jobs start, and why the others that it considered do not.

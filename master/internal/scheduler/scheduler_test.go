@@ -69,7 +69,7 @@ func (w *world) rollBack(id wire.JobID, suspects ...string) {
 }
 
 func (w *world) view() scheduler.View {
-	return scheduler.View{Now: w.now, Lines: w.WaitQueue().Heads(scheduler.Depth), Grooms: slices.Clone(w.Grooms()), Shares: w.Shares(), Resting: w.resting}
+	return scheduler.View{Now: w.now, Lines: w.WaitQueue().Heads(scheduler.Depth), Grooms: slices.Clone(w.Grooms()), Shares: w.Shares(), InBackoff: w.resting}
 }
 
 // schedule returns the jobs that start, in order.

@@ -33,8 +33,8 @@ const (
 	Busy
 	// Behind is a job that would fit, but for the slots kept for another.
 	Behind
-	// Resting is a job in the backoff before another attempt.
-	Resting
+	// InBackoff is a job in the backoff before another attempt.
+	InBackoff
 )
 
 // Wait says why a job does not start. It is put into words only when someone asks.
@@ -48,8 +48,8 @@ type Wait struct {
 	Drained int
 }
 
-// Hopeless reports whether the job would not start even if all others ended. Such a job reserves nothing.
-func (w Wait) Hopeless() bool {
+// Unplaceable reports whether the job would not start even if all others ended. Such a job reserves nothing.
+func (w Wait) Unplaceable() bool {
 	return w.Why == InputDown || w.Why == Shortfall || w.Why == QueueTooSmall
 }
 
@@ -73,7 +73,7 @@ func (w Wait) String() string {
 		return fmt.Sprintf("it needs %s, but other jobs leave %d free", w.need(), w.Slots)
 	case Behind:
 		return fmt.Sprintf("the free slots are kept for job %s, which is ahead of it", w.Ahead)
-	case Resting:
+	case InBackoff:
 		if w.Job.Outages > 0 {
 			return protocol.AwaitsFiles + w.Job.Attempts[len(w.Job.Attempts)-1].Cause
 		}

@@ -7,39 +7,39 @@ import (
 )
 
 // dial returns a connection that closes when ctx ends.
-func dial(ctx context.Context, address string, wait time.Duration) (bound, error) {
+func dial(ctx context.Context, address string, wait time.Duration) (contextConn, error) {
 	conn, err := (&net.Dialer{Timeout: wait}).DialContext(ctx, "tcp", address)
 	if err != nil {
-		return bound{}, err
+		return contextConn{}, err
 	}
-	return bound{conn.(*net.TCPConn), context.AfterFunc(ctx, func() { conn.Close() })}, nil
+	return contextConn{conn.(*net.TCPConn), context.AfterFunc(ctx, func() { conn.Close() })}, nil
 }
 
-type bound struct {
+type contextConn struct {
 	*net.TCPConn
 	release func() bool
 }
 
-func (b bound) Close() error {
+func (b contextConn) Close() error {
 	b.release()
 	return b.TCPConn.Close()
 }
 
-// impatient fails when its peer is silent for too long. The client's own deadlines would not do: they skip the
+// timeoutConn fails when its peer is silent for too long. The client's own deadlines would not do: they skip the
 // opening of a read, and once one has passed it has passed for the next replica too.
-type impatient struct {
+type timeoutConn struct {
 	net.Conn
 	wait time.Duration
 }
 
-func (c impatient) Read(p []byte) (int, error) {
+func (c timeoutConn) Read(p []byte) (int, error) {
 	if err := c.SetReadDeadline(time.Now().Add(c.wait)); err != nil {
 		return 0, err
 	}
 	return c.Conn.Read(p)
 }
 
-func (c impatient) Write(p []byte) (int, error) {
+func (c timeoutConn) Write(p []byte) (int, error) {
 	if err := c.SetWriteDeadline(time.Now().Add(c.wait)); err != nil {
 		return 0, err
 	}

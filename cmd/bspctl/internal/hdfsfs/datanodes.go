@@ -94,6 +94,6 @@ func (s *session) probe(node datanode, wait time.Duration) error {
 	if err := conn.CloseWrite(); err != nil {
 		return err
 	}
-	_, err = io.Copy(io.Discard, impatient{conn, wait})
+	_, err = io.Copy(io.Discard, timeoutConn{conn, wait})
 	return err
 }

@@ -131,7 +131,7 @@ func (r *relay) ask(address string, request frame, wait time.Duration) (frame, e
 		}
 		r.conn, r.address, data = conn, address, slices.Concat(r.greeting, data)
 	}
-	conn := impatient{r.conn, wait}
+	conn := timeoutConn{r.conn, wait}
 	if _, err := conn.Write(data); err != nil {
 		return nil, err
 	}

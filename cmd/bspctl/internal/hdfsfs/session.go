@@ -79,7 +79,7 @@ func (s *session) start() error {
 		if err != nil {
 			return nil, err
 		}
-		return impatient{conn, s.wait}, nil
+		return timeoutConn{conn, s.wait}, nil
 	}
 	if s.Client, err = hdfs.NewClient(options); err != nil {
 		near.Close()

@@ -13,8 +13,8 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/private/pack"
 )
 
-// post keeps a task's messages and aggregates from one barrier to the next.
-type post struct {
+// mailbox keeps a task's messages and aggregates from one barrier to the next.
+type mailbox struct {
 	ports   map[uint64]any
 	inOrder []Port
 	queues  map[string]QueueUse
@@ -38,14 +38,14 @@ type Port struct {
 	Digest func() uint64
 }
 
-// Port returns the task's queue or aggregator on a channel. If there is none, open makes it.
-func (t *Task) Port(channel uint64, open func() (any, Port)) any {
-	p := &t.post
-	if p.ports[channel] == nil {
+// Port returns the task's queue or aggregator with a tag. If there is none, open makes it.
+func (t *Task) Port(tag uint64, open func() (any, Port)) any {
+	box := &t.mailbox
+	if box.ports[tag] == nil {
 		made, port := open()
-		p.ports[channel], p.inOrder = made, append(p.inOrder, port)
+		box.ports[tag], box.inOrder = made, append(box.inOrder, port)
 	}
-	return p.ports[channel]
+	return box.ports[tag]
 }
 
 // QueueUse says what a program has done with a queue.
@@ -58,7 +58,7 @@ const (
 )
 
 // NoteQueue records a use of the queue of a name.
-func (t *Task) NoteQueue(name string, use QueueUse) { t.post.queues[name] |= use }
+func (t *Task) NoteQueue(name string, use QueueUse) { t.mailbox.queues[name] |= use }
 
 // nameUnreadQueues adds to the summary the queues that some task sent to and none read, given each task's uses.
 // Such a name is most likely misspelt.
@@ -73,36 +73,36 @@ func (t *Task) nameUnreadQueues(marks []mesh.Mark) error {
 		}
 	}
 	var unread []string
-	for _, name := range slices.Sorted(maps.Keys(t.post.queues)) {
-		if t.post.queues[name] == QueueSent {
+	for _, name := range slices.Sorted(maps.Keys(t.mailbox.queues)) {
+		if t.mailbox.queues[name] == QueueSent {
 			unread = append(unread, strconv.Quote(name))
 		}
 	}
 	if len(unread) > 0 {
-		t.progress.remark("queues never read", strings.Join(unread, ", ")+": the messages sent there were dropped")
+		t.progress.addNote("queues never read", strings.Join(unread, ", ")+": the messages sent there were dropped")
 	}
 	return nil
 }
 
 // Inbox returns the batches that the last barrier delivered, by sender and then in the order sent.
-func (t *Task) Inbox() []mesh.Batch { return t.post.inbox }
+func (t *Task) Inbox() []mesh.Batch { return t.mailbox.inbox }
 
-// Contribute adds the task's value for an aggregator to its next mark, as channel, shape, length and bytes.
-func (t *Task) Contribute(channel, shape uint64, data []byte) {
-	for _, n := range [...]uint64{channel, shape, uint64(len(data))} {
-		t.post.contribution = binary.LittleEndian.AppendUint64(t.post.contribution, n)
+// Contribute adds the task's value for an aggregator to its next mark, as tag, shape, length and bytes.
+func (t *Task) Contribute(tag, shape uint64, data []byte) {
+	for _, n := range [...]uint64{tag, shape, uint64(len(data))} {
+		t.mailbox.contribution = binary.LittleEndian.AppendUint64(t.mailbox.contribution, n)
 	}
-	t.post.contribution = append(t.post.contribution, data...)
+	t.mailbox.contribution = append(t.mailbox.contribution, data...)
 }
 
 // Contributions yields the shape and bytes of what the tasks gave an aggregator in the last superstep, by rank.
-func (t *Task) Contributions(channel uint64) iter.Seq2[uint64, []byte] {
+func (t *Task) Contributions(tag uint64) iter.Seq2[uint64, []byte] {
 	const front = 24
 	return func(yield func(uint64, []byte) bool) {
-		for _, rest := range t.post.aggregates {
+		for _, rest := range t.mailbox.aggregates {
 			for len(rest) > 0 {
 				end := front + binary.LittleEndian.Uint64(rest[16:])
-				if binary.LittleEndian.Uint64(rest) == channel && !yield(binary.LittleEndian.Uint64(rest[8:]), rest[front:end]) {
+				if binary.LittleEndian.Uint64(rest) == tag && !yield(binary.LittleEndian.Uint64(rest[8:]), rest[front:end]) {
 					return
 				}
 				rest = rest[end:]
@@ -112,44 +112,44 @@ func (t *Task) Contributions(channel uint64) iter.Seq2[uint64, []byte] {
 }
 
 // seal flushes the ports and returns the mark that ends the superstep.
-func (p *post) seal() mesh.Mark {
-	for _, port := range p.inOrder {
+func (box *mailbox) seal() mesh.Mark {
+	for _, port := range box.inOrder {
 		port.Flush()
 	}
-	mark := mesh.Mark{MarkHeader: mesh.MarkHeader{Messages: p.messages}, Payload: p.contribution}
-	p.messages, p.contribution = 0, nil
+	mark := mesh.Mark{MarkHeader: mesh.MarkHeader{Messages: box.messages}, Payload: box.contribution}
+	box.messages, box.contribution = 0, nil
 	return mark
 }
 
 // Disown ends the task's hold on what the last collective returned, so that only the program's
 // references keep it alive.
-func (t *Task) Disown() { t.post.sort(t.w.mesh, nil) }
+func (t *Task) Disown() { t.mailbox.sort(t.w.mesh, nil) }
 
 // sort holds a round's queue batches back for the next barrier, and returns those of its collective.
-func (p *post) sort(m *mesh.Mesh, batches []mesh.Batch) []mesh.Batch {
-	m.Release(p.lent)
-	clear(p.lent)
-	p.lent = p.lent[:0]
+func (box *mailbox) sort(m *mesh.Mesh, batches []mesh.Batch) []mesh.Batch {
+	m.Release(box.lent)
+	clear(box.lent)
+	box.lent = box.lent[:0]
 	for _, b := range batches {
-		if b.Channel == 0 {
-			p.lent = append(p.lent, b)
+		if b.Tag == 0 {
+			box.lent = append(box.lent, b)
 		} else {
-			p.early = append(p.early, b)
+			box.early = append(box.early, b)
 		}
 	}
-	return p.lent
+	return box.lent
 }
 
 // open delivers the superstep's messages and aggregates, and drops the previous ones.
-func (p *post) open(m *mesh.Mesh, marks []mesh.Mark) {
-	m.Release(p.inbox)
-	clear(p.inbox)
-	p.inbox, p.early = p.early, p.inbox[:0]
-	slices.SortStableFunc(p.inbox, func(a, b mesh.Batch) int { return cmp.Compare(a.From, b.From) })
-	p.aggregates = p.aggregates[:0]
+func (box *mailbox) open(m *mesh.Mesh, marks []mesh.Mark) {
+	m.Release(box.inbox)
+	clear(box.inbox)
+	box.inbox, box.early = box.early, box.inbox[:0]
+	slices.SortStableFunc(box.inbox, func(a, b mesh.Batch) int { return cmp.Compare(a.From, b.From) })
+	box.aggregates = box.aggregates[:0]
 	for _, mark := range marks {
 		if len(mark.Payload) > 0 {
-			p.aggregates = append(p.aggregates, mark.Payload)
+			box.aggregates = append(box.aggregates, mark.Payload)
 		}
 	}
 }
