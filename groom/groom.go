@@ -3,6 +3,8 @@
 //
 // A groom keeps no state that the cluster needs. Each heartbeat lists what it runs, and the leader
 // answers with what to launch and what to stop.
+//
+// It is not for users, and may change in any release.
 package groom
 
 import (

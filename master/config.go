@@ -41,7 +41,7 @@ type Config struct {
 	Scheduler string
 	// Allocator is "data-local" or "round-robin".
 	Allocator string
-	// Queues are the named queues. By default there is one, [DefaultQueue], open to all and without a limit.
+	// Queues are the named queues. By default there is one, "default", open to all and without a limit.
 	Queues  []Queue
 	Timings Timings
 	Limits  Limits
@@ -51,8 +51,8 @@ type Config struct {
 // Peer names a master.
 type Peer struct{ ID, Address string }
 
-// DefaultQueue takes the jobs that name no queue.
-const DefaultQueue = "default"
+// defaultQueue takes the jobs that name no queue.
+const defaultQueue = "default"
 
 // Queue is a named queue. Users are known by the names in their certificates.
 type Queue struct {
@@ -120,7 +120,7 @@ func (c *Config) complete() (err error) {
 		c.Files = storage.Schemes{"file": storage.Local{}}
 	}
 	if len(c.Queues) == 0 {
-		c.Queues = []Queue{{Name: DefaultQueue}}
+		c.Queues = []Queue{{Name: defaultQueue}}
 	}
 	for i, q := range c.Queues {
 		if q.Name == "" || q.Slots < 0 || c.queue(q.Name) != &c.Queues[i] {

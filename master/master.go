@@ -13,6 +13,8 @@
 //
 // A [BSPMaster] starts a leader for each term that it wins. The leader answers the calls, and gives each of its loops
 // the term and the few other things that it uses.
+//
+// It is not for users, and may change in any release.
 package master
 
 import (

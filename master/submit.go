@@ -50,7 +50,7 @@ func (l *leader) submit(ctx context.Context, r protocol.SubmitRequest) (wire.Job
 	if l.replica.Read(func(s *state.State) { known = s.Knows(id) }); known {
 		return id, nil
 	}
-	spec.Queue, spec.MaxAttempts = cmp.Or(spec.Queue, DefaultQueue), cmp.Or(spec.MaxAttempts, l.config.Limits.Attempts)
+	spec.Queue, spec.MaxAttempts = cmp.Or(spec.Queue, defaultQueue), cmp.Or(spec.MaxAttempts, l.config.Limits.Attempts)
 	encoded, err := pack.Marshal(spec)
 	if err != nil {
 		return "", err

@@ -1,4 +1,6 @@
 // Package python embeds the Python client, so that a groom needs nothing installed but python3.
+//
+// It is not for users, and may change in any release.
 package python
 
 import "embed"

@@ -1,8 +1,8 @@
-// Package storage reaches files by URL and cuts inputs into splits.
+// Package storage reaches files by URL, and describes a job's inputs and their splits.
 //
 // A URL is an absolute path, or scheme://rest. It is taken literally: nothing in it is percent-decoded.
-// The package itself knows only local folders. The other schemes live in packages of their own, so that
-// a program links only the clients it uses.
+// The package itself knows only local folders. A task reaches the other schemes through its groom, so that
+// a program links none of their clients.
 package storage
 
 import (

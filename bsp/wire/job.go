@@ -1,8 +1,7 @@
-// Package wire declares what clients, masters, grooms and workers say to each other: the messages, and
-// the methods that carry them with the roles that may call each.
+// Package wire declares what a client and a cluster tell each other about jobs: the [JobSpec] that is submitted, and
+// the statuses that come back.
 //
-// Messages are encoded by field name, and some are stored in the Raft log. Add fields freely; never
-// rename one or change its meaning.
+// Its types are sent and stored by field name, so a field is never renamed and keeps its meaning.
 package wire
 
 import (

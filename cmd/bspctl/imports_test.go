@@ -11,16 +11,19 @@ import (
 
 const module = "github.com/lockstep-bsp/lockstep/"
 
-// TestImportsRunOneWay holds the rule sync <- bsp <- groom, master <- cmd, and keeps users' programs small.
+// TestImportsRunOneWay holds the rule sync <- bsp <- groom, master <- cmd, and storage <- wire <- protocol.
+// It also keeps users' programs small.
 func TestImportsRunOneWay(t *testing.T) {
 	const raft = "github.com/hashicorp/raft"
 	servers := []string{module + "groom", module + "master", module + "cmd", raft, "go.etcd.io/bbolt"}
 	heavy := []string{"github.com/aws", "github.com/colinmarc/hdfs", "github.com/parquet-go", "github.com/prometheus"}
 	for packages, forbidden := range map[string][]string{
-		"./sync/...":   append([]string{module + "bsp"}, servers...),
-		"./bsp/...":    servers,
-		"./groom/...":  {module + "master", module + "cmd", raft},
-		"./master/...": {module + "groom", module + "cmd"},
+		"./sync/...":        append([]string{module + "bsp"}, servers...),
+		"./bsp/...":         servers,
+		"./bsp/storage/...": {module + "bsp/wire"},
+		"./bsp/wire/...":    {module + "bsp/private/protocol", module + "bsp/private/rpc", module + "sync"},
+		"./groom/...":       {module + "master", module + "cmd", raft},
+		"./master/...":      {module + "groom", module + "cmd"},
 		"./bsp ./bsp/bsptest ./bsp/client ./bsp/graph ./bsp/graph/algo": heavy,
 	} {
 		for _, dependency := range goList(t, append([]string{"-deps"}, strings.Fields(packages)...)...) {

@@ -1,5 +1,7 @@
 // Package barrier is a worker's half of the sync service: it arrives at barriers and waits for their
 // release.
+//
+// It is not for users, and may change in any release.
 package barrier
 
 import (

@@ -2,6 +2,8 @@
 // which epoch, how far they have come, and which checkpoints count.
 //
 // It has no clock, I/O or goroutine. The master applies committed entries to it on every replica.
+//
+// It is not for users, and may change in any release.
 package group
 
 import (

@@ -1,5 +1,7 @@
 // Package service is the leader's half of the sync service: it gathers arrivals and commits one
 // release when all members of a group have arrived.
+//
+// It is not for users, and may change in any release.
 package service
 
 import (

@@ -1,4 +1,6 @@
 // Package access reads and sets who may use a file on this machine's disks.
+//
+// It is not for users, and may change in any release.
 package access
 
 import (

@@ -1,4 +1,6 @@
 // Package config reads and writes Lockstep's TOML files: a client's profile and the daemons' settings.
+//
+// It is not for users, and may change in any release.
 package config
 
 import (

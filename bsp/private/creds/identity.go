@@ -3,6 +3,8 @@
 // One authority signs masters, grooms and users, and its key is needed only to do that. A groom in turn
 // signs its workers, each for one attempt of one job. A peer is known by the role and the name in its
 // certificate, not by its address, so machines can move without new certificates.
+//
+// It is not for users, and may change in any release.
 package creds
 
 import (

@@ -1,4 +1,6 @@
 // Package draft lets a file appear whole: it is written under a hidden name in its folder, then renamed.
+//
+// It is not for users, and may change in any release.
 package draft
 
 import (

@@ -1,4 +1,6 @@
 // Package fssuite holds the tests that every file system must pass, and the fixtures that they are made of.
+//
+// It is not for users, and may change in any release.
 package fssuite
 
 import (

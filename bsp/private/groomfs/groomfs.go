@@ -4,6 +4,8 @@
 // any live groom has under its path. A new file is written to two grooms, so that it outlives the loss of one.
 // Nothing else is coordinated: lost copies are not made again, and a groom that was away returns with the
 // files it had.
+//
+// It is not for users, and may change in any release.
 package groomfs
 
 import (

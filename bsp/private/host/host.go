@@ -1,4 +1,6 @@
 // Package host lets an embedded groom run a program inside its own process.
+//
+// It is not for users, and may change in any release.
 package host
 
 import (

@@ -3,6 +3,8 @@
 // Each attempt of a job writes its parts to a private staging folder. Once the master has
 // logged the winning attempt, [Target.Publish] moves its parts into place. Publishing keeps no state outside
 // the file system, so the next leader can repeat it after a crash, even while a deposed one is still at it.
+//
+// It is not for users, and may change in any release.
 package output
 
 import (

@@ -1,5 +1,7 @@
 // Package pack is msgpack as Lockstep uses it everywhere: canonical, so that equal values give equal
 // bytes, and bounded in depth. Decode into typed, fresh values, and keep bulk data out of it.
+//
+// It is not for users, and may change in any release.
 package pack
 
 import (
@@ -8,13 +10,13 @@ import (
 	"github.com/hashicorp/go-msgpack/v2/codec"
 )
 
-// MaxDepth is the deepest nesting that decodes.
-const MaxDepth = 32
+// maxDepth is the deepest nesting that decodes.
+const maxDepth = 32
 
 var handle = func() *codec.MsgpackHandle {
 	h := &codec.MsgpackHandle{WriteExt: true}
 	h.Canonical = true
-	h.MaxDepth = MaxDepth
+	h.MaxDepth = maxDepth
 	// By default json tags count too, and `json:"-"` would drop a field from a message or a snapshot.
 	h.TypeInfos = codec.NewTypeInfos([]string{"codec"})
 	return h

@@ -1,5 +1,7 @@
 // Package remote is a client's connection to a cluster: it decides how long a call looks for the leader.
 // A client.Client converts to a [Cluster] and back, which keeps calls out of the users' API.
+//
+// It is not for users, and may change in any release.
 package remote
 
 import (

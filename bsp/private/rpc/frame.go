@@ -13,7 +13,7 @@ const Protocol = "lockstep-rpc/1"
 
 // The limits of one message.
 const (
-	MaxBody = 32 << 20
+	maxBody = 32 << 20
 	MaxBulk = 8 << 20
 )
 
@@ -40,8 +40,8 @@ type frame struct {
 const headerSize = 14
 
 func checkSize(body, bulk int) error {
-	if body > MaxBody {
-		return Errorf(Invalid, "a message of %d bytes is over the limit of %d MiB", body, MaxBody>>20)
+	if body > maxBody {
+		return Errorf(Invalid, "a message of %d bytes is over the limit of %d MiB", body, maxBody>>20)
 	}
 	if bulk > MaxBulk {
 		return Errorf(Invalid, "%d bytes of data in one message are over the limit of %d MiB", bulk, MaxBulk>>20)

@@ -1,5 +1,7 @@
 // Package rpc carries typed calls between the members of a cluster: msgpack in capped frames, many calls
 // at once on one connection, and mutual TLS on every network.
+//
+// It is not for users, and may change in any release.
 package rpc
 
 import (

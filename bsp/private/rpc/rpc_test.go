@@ -206,7 +206,7 @@ func TestAnOversizedFrameIsRefusedFromItsHeader(t *testing.T) {
 	near, far := net.Pipe()
 	go NewMux().ServeConn(t.Context(), far, user.Identity)
 	header := [headerSize]byte{byte(frameRequest)}
-	binary.LittleEndian.PutUint32(header[6:], MaxBody+1)
+	binary.LittleEndian.PutUint32(header[6:], maxBody+1)
 	must(near.Write(header[:]))
 	if _, err := must(readFrame(near)).result(); err == nil || !strings.Contains(err.Error(), "over the limit of 32 MiB") {
 		t.Errorf("got %v", err)

@@ -1,5 +1,7 @@
 // Package scratch gives a job that runs inside one process a temporary folder, and cleans up after those that
 // were killed. The process holds a lock in its folder, which the kernel releases however it ends.
+//
+// It is not for users, and may change in any release.
 package scratch
 
 import (

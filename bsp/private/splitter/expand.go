@@ -1,3 +1,6 @@
+// Package splitter lists the files of a job's inputs, and cuts them into one split for each task.
+//
+// It is not for users, and may change in any release.
 package splitter
 
 import (

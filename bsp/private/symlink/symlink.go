@@ -1,3 +1,6 @@
+// Package symlink sees through symbolic links, to tell whether two URLs name one place.
+//
+// It is not for users, and may change in any release.
 package symlink
 
 import (

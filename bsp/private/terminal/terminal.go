@@ -1,4 +1,6 @@
 // Package terminal keeps what comes from users and their files from acting as a terminal escape.
+//
+// It is not for users, and may change in any release.
 package terminal
 
 import (

@@ -1,4 +1,6 @@
 // Package pythontest serves the tests that need Python.
+//
+// It is not for users, and may change in any release.
 package pythontest
 
 import (
