@@ -62,7 +62,7 @@ func (l *leader) submit(ctx context.Context, r protocol.SubmitRequest) (wire.Job
 	if err := l.admit(ctx, caller, spec); err != nil {
 		return "", err
 	}
-	resolved, err := l.resolveOutput(ctx, id, spec.Output)
+	resolved, err := l.resolveOutput(ctx, spec.Output)
 	if err != nil {
 		return "", err
 	}
@@ -197,7 +197,7 @@ func checkOutside(root, url string) error {
 }
 
 // resolveOutput returns the name of an output without its symbolic links, if that is another, and checks it too.
-func (l *leader) resolveOutput(ctx context.Context, id wire.JobID, url string) (string, error) {
+func (l *leader) resolveOutput(ctx context.Context, url string) (string, error) {
 	if url == "" || storage.Scheme(url) != "file" {
 		return "", nil
 	}
@@ -211,19 +211,10 @@ func (l *leader) resolveOutput(ctx context.Context, id wire.JobID, url string) (
 	if errors.Is(err, errHung) {
 		err = fmt.Errorf("output %s: %w", url, err)
 	}
-	if err != nil {
+	if err != nil || resolved == url {
 		return "", err
 	}
-	// The state checks again, but a master of the first release would accept the entry, so it should not be logged.
-	l.replica.Read(func(s *state.State) {
-		if !s.Knows(id) {
-			err = s.CheckOutput(url, resolved)
-		}
-	})
-	if resolved == url {
-		return "", err
-	}
-	return resolved, err
+	return resolved, nil
 }
 
 // checkGrooms refuses a platform or a size of task that no live groom offers. Too few slots are not refused,

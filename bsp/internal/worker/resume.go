@@ -50,7 +50,7 @@ func (t *Task) skipAhead(l *loop) (turn int, err error) {
 			return 0, err
 		}
 		link.Loop = r.last.Loop
-		r.ahead, r.check = append(r.last.Earlier, link), t.w.Assignment.Check
+		r.ahead, r.check = shortCuts(r.last.Earlier).with(link), t.w.Assignment.Check
 	}
 	if len(r.ahead) == 0 || r.ahead[0].Loop != l.number {
 		return 0, nil
@@ -123,7 +123,7 @@ func (t *Task) check(l *loop, turn int) error {
 		}
 	}
 	link.Loop = l.number
-	r.check, t.loops.saved = nil, append(f.Earlier, link)
+	r.check, t.loops.saved = nil, shortCuts(f.Earlier).with(link)
 	t.loops.pace.since, t.loops.pace.superstep = time.Now(), t.superstep
 	t.output.journal.adopt(f.Output)
 	return nil

@@ -20,6 +20,8 @@ type shortCuts []checkpoint.Link
 // maxShortCuts bounds a checkpoint's entry in the log. A loop whose checkpoint is left out is run again.
 const maxShortCuts = 256
 
+func (s shortCuts) with(last checkpoint.Link) shortCuts { return append(slices.Clip(s), last) }
+
 // inside reports whether one of them was taken in a loop within l.
 func (s shortCuts) inside(l *loop) bool { return len(s) > 0 && s[len(s)-1].Loop > l.number }
 
@@ -65,7 +67,7 @@ func (t *Task) save(l *loop, turn int) error {
 	if err := t.commit(saved, f.digest); err != nil {
 		return err
 	}
-	t.loops.saved = append(saved.Earlier, checkpoint.Link{Loop: l.number, Name: name, Digest: f.digest})
+	t.loops.saved = shortCuts(saved.Earlier).with(checkpoint.Link{Loop: l.number, Name: name, Digest: f.digest})
 	t.loops.pace.saved(began, time.Now(), writing, t.superstep)
 	t.progress.skipping("")
 	return nil

@@ -22,8 +22,6 @@ var (
 	renameCall = method[renameRequest, rpc.None]("rename")
 	evictCall  = method[evictRequest, rpc.None]("evict")
 	removeCall = method[string, rpc.None]("remove")
-	// mkdirAllCall is served for the masters and grooms of the first release, which have no mkdirCall.
-	mkdirAllCall = method[string, rpc.None]("mkdir")
 )
 
 func method[Request, Reply any](name string) rpc.Method[Request, Reply] {

@@ -32,7 +32,6 @@ func Serve(mux *rpc.Mux, dir string) (io.Closer, error) {
 	handleChange(mux, giveCall, d.give)
 	handleChange(mux, chmodCall, d.chmod)
 	handleChange(mux, mkdirCall, d.mkdir)
-	handleChange(mux, mkdirAllCall, func(_ context.Context, name string) error { return root.MkdirAll(name, 0o777) })
 	handleChange(mux, beginCall, d.begin)
 	handleChange(mux, writeCall, d.write)
 	handleChange(mux, renameCall, d.rename)

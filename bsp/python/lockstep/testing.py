@@ -49,9 +49,7 @@ def check(
     command += [f"--file={os.fspath(path)}" for path in files]
     # The script gets this interpreter, and so the packages that the test has.
     path = os.pathsep.join([os.path.dirname(sys.executable), os.environ.get("PATH", os.defpath)])
-    done = subprocess.run(
-        [*command, "--", *args], env={**os.environ, "PATH": path}, capture_output=True
-    )
+    done = subprocess.run([*command, "--", *args], env={**os.environ, "PATH": path}, capture_output=True)
     if done.returncode != 0:
         raise AssertionError(done.stderr.decode(errors="replace").strip())
     return [Result(job["parts"], job["counters"], job["summary"]) for job in json.loads(done.stdout)]

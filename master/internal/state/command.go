@@ -15,7 +15,9 @@ import (
 
 // Format is the version of commands, snapshots and history records. Raise it for any change that an older
 // master would misread. Fields are encoded by name, so never rename one.
-const Format = 1
+//
+// Format 2 added outages, checkpoints that a recovery checks, and what has been made in the store and beside an output.
+const Format = 2
 
 // MaxCommandSize bounds an entry of the log, so that none holds up the heartbeats behind it.
 const MaxCommandSize = 512 << 10
@@ -69,7 +71,7 @@ type Command struct {
 	// Found gives the cluster its ID.
 	Found string
 	// Store is the URL of the leader's store, and StoreMade says that the cluster's folder in it has been made.
-	// They come with Found, so that a master of the first release, which knows neither, can still follow.
+	// They come with Found.
 	Store     string
 	StoreMade bool
 }

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -36,7 +37,7 @@ func (s *State) submit(at time.Time, id wire.JobID, c *Submit) error {
 		return rpc.Errorf(rpc.Failed, "the arguments and settings of the queued jobs are at their limit of %d MiB; "+
 			"submit again when some have ended", c.MaxBytes>>20)
 	}
-	if err := s.CheckOutput(c.Spec.Output, c.Resolved); err != nil {
+	if err := cmp.Or(s.outputs.check(c.Spec.Output), s.outputs.check(c.Resolved)); err != nil {
 		return err
 	}
 	s.Submissions++

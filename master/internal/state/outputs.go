@@ -1,7 +1,6 @@
 package state
 
 import (
-	"cmp"
 	"iter"
 	"maps"
 	"slices"
@@ -34,11 +33,7 @@ func (o outputs) index(job *Job, sign int) {
 	}
 }
 
-// CheckOutput refuses an output that, under either of its names, is another job's, lies inside one, or holds one.
-func (s *State) CheckOutput(url, resolved string) error {
-	return cmp.Or(s.outputs.check(url), s.outputs.check(resolved))
-}
-
+// check refuses an output that is another job's, lies inside one, or holds one.
 func (o outputs) check(url string) error {
 	const advice = "which has not ended; choose another name"
 	if url == "" {

@@ -70,6 +70,8 @@ func assign[ID identifier](l *loader, read listing[ID], own *data.Share[ID]) ([]
 			globals[codes[task][i]] = global
 		}
 	}
+	raw.Discard(read.codes)
+	raw.Discard(read.counts[:cap(read.counts)])
 	return globals, nil
 }
 
