@@ -17,8 +17,8 @@ import (
 
 var writeFixture = flag.Bool("write-fixture", false, "add a master folder of the current format to testdata")
 
-// fixtureCluster is the ID of the cluster in the stored folder.
-const fixtureCluster = "cluster-hurf3fex43aw"
+// fixtureClusters has, by format, the ID of the cluster in the stored folder.
+var fixtureClusters = map[int]string{1: "cluster-hurf3fex43aw", 2: "cluster-d4zdg7not2lw"}
 
 // Each format has a stored folder, which is never written again, so that later versions prove they open it.
 func TestStoredFoldersStillOpen(t *testing.T) {
@@ -31,7 +31,7 @@ func TestStoredFoldersStillOpen(t *testing.T) {
 		c := newCluster(t)
 		stored := must(zip.OpenReader(path))(t)
 		check(t, errors.Join(os.CopyFS(filepath.Join(c.dir, "m1"), stored), stored.Close()))
-		root := filepath.Join(c.config.Store, fixtureCluster)
+		root := filepath.Join(c.config.Store, fixtureClusters[format])
 		check(t, os.MkdirAll(root, 0o755))
 		c.found(1)
 
