@@ -1,5 +1,7 @@
 package graphio
 
+import "github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/table"
+
 // Batch is a run of edges and vertices from one file. Its slices are reused once the callback returns.
 type Batch struct {
 	// Order sorts the batches of a split into file order. It depends on the files alone, never on the
@@ -15,7 +17,34 @@ type Batch struct {
 	// strconv.FormatInt would write back unchanged. Otherwise the numbers in Src, Dst and Vertices
 	// index Names, in which a name may repeat.
 	Names [][]byte
+	// Targets are like Vertices, but of the kind of the edges' targets. Only [Options.BareIDs] sets them apart.
+	Targets []int64
+	// Properties has the columns that the options ask for, with a row for each edge or, from a table of
+	// vertices, for each of Vertices.
+	Properties []Column
 }
+
+// Property asks for a column by its Name, and for its cells as a Type.
+type Property = table.Property
+
+// Type says what the cells of a column are read as. A cell that is not of the type is an error.
+type Type = table.Type
+
+// The types, and the slice of a [Column] that each fills.
+const (
+	// Stored is the type that the file gives a column: Int, Float, or else Text.
+	Stored = table.Stored
+	// Int fills Ints.
+	Int = table.Int
+	// Float fills Floats.
+	Float = table.Float
+	// Text fills Texts.
+	Text = table.Text
+	// Bool fills Ints with 0 and 1.
+	Bool = table.Bool
+	// Time fills Ints with microseconds since 1970, in UTC.
+	Time = table.Time
+)
 
 // Weights says what a program wants of the weight column.
 type Weights uint8

@@ -30,6 +30,22 @@ type Options struct {
 	LiteralQuotes bool
 	// BackslashQuotes reads \" and \\ between quotes as a quote and a backslash.
 	BackslashQuotes bool
+	// Skip is the number of lines to pass over at the top of each file.
+	Skip int
+	// Kinds says what the sources and the targets are. If the two differ, an id is KIND:ID.
+	Kinds [2]string
+	// BareIDs leaves the kinds off the ids, for a caller that adds them.
+	BareIDs bool
+	// Missing has the words that, like an empty cell, stand for no value. If it is nil, an empty end or a usual
+	// word for null is an error.
+	Missing []string
+	// Where is a condition on the columns, and keeps the rows for which it holds.
+	Where string
+	// CountRepeats gives each row the weight 1, for a caller that adds up the weights of repeated edges.
+	CountRepeats bool
+	// Properties asks for further columns. AllProperties asks for all of a table of vertices but its ids, as stored.
+	Properties    []Property
+	AllProperties bool
 }
 
 var (

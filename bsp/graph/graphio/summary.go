@@ -14,7 +14,10 @@ type Summary struct {
 	Undirected bool
 	// Weighted is set if weights were read from some file.
 	Weighted bool
-	facts    []Fact
+	// Overlap, if set, is the error to give if the ids are integers and one of them is both a source and a target:
+	// nothing says that the two ends are of one kind.
+	Overlap error
+	facts   []Fact
 }
 
 // Fact is a line of a summary.

@@ -7,16 +7,9 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/table"
 )
 
-// Column is a named column of results. One of its slices is in use, and the others are nil.
-type Column struct {
-	Name   string
-	Ints   []int64
-	Floats []float64
-	Texts  []string
-}
-
-// Len gives the number of rows.
-func (c Column) Len() int { return table.Column(c).Len() }
+// Column is a named column of a table. One of Ints, Floats and Texts is in use, and the others are nil. Nulls is
+// nil, or says which rows have no value. Its method Len gives the number of rows.
+type Column = table.Column
 
 // TableWriter writes one task's part of a table of results.
 type TableWriter struct{ part table.Writer }
@@ -45,13 +38,12 @@ func (t *TableWriter) Write(columns []Column) error {
 	if len(columns) == 0 {
 		return nil
 	}
-	converted := make([]table.Column, len(columns))
-	for i, c := range columns {
-		if converted[i] = table.Column(c); c.Len() != columns[0].Len() {
+	for _, c := range columns {
+		if c.Len() != columns[0].Len() {
 			return fmt.Errorf("column %s has %d rows, but %s has %d", c.Name, c.Len(), columns[0].Name, columns[0].Len())
 		}
 	}
-	return t.part.Write(converted)
+	return t.part.Write(columns)
 }
 
 // Close ends the part. It does not close the underlying writer.
@@ -59,7 +51,7 @@ func (t *TableWriter) Close() error { return t.part.Close() }
 
 // Guarded counts the CSV cells that got an apostrophe in front, so that no spreadsheet runs them as formulas.
 func (t *TableWriter) Guarded() int64 {
-	if text, ok := t.part.(*table.Text); ok {
+	if text, ok := t.part.(*table.TextWriter); ok {
 		return text.Guarded
 	}
 	return 0

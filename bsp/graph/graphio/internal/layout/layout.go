@@ -5,6 +5,7 @@ package layout
 
 import (
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/number"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/table"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
 )
 
@@ -38,9 +39,21 @@ type Request struct {
 	Undirected                     bool
 	// AsWritten takes even those ids as they are that look damaged.
 	AsWritten bool
+	// Skip, Kinds, Missing, Where, Properties and AllProperties are those of graphio.Options.
+	Skip          int
+	Kinds         [2]string
+	Missing       []string
+	Where         string
+	Properties    []table.Property
+	AllProperties bool
+	// Folders has the columns that the file's folders supply, as in key=value, outermost first.
+	Folders []Folder
 
 	WantWeights, NeedWeights bool
 }
+
+// Folder is a column with one value for a whole file. Such columns count as if they followed those of the rows.
+type Folder struct{ Key, Value string }
 
 // Grammar is the shape of a file's records.
 type Grammar uint8

@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/number"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/table"
 )
 
 // Batch has the fields of graphio.Batch, which documents them.
@@ -13,6 +14,9 @@ type Batch struct {
 	Weights  []float64
 	Vertices []int64
 	Names    [][]byte
+
+	Targets    []int64
+	Properties []table.Column
 }
 
 // Builder fills a batch, keeping ids as numbers until it meets one that is not.

@@ -3,12 +3,32 @@ package table
 
 import "io"
 
-// Column has the fields of graphio.Column.
+// Column is graphio.Column.
 type Column struct {
 	Name   string
 	Ints   []int64
 	Floats []float64
 	Texts  []string
+	Nulls  []bool
+}
+
+// Type is graphio.Type.
+type Type uint8
+
+// The types, which graphio documents.
+const (
+	Stored Type = iota
+	Int
+	Float
+	Text
+	Bool
+	Time
+)
+
+// Property is graphio.Property.
+type Property struct {
+	Name string
+	Type Type
 }
 
 // Len gives the number of rows.

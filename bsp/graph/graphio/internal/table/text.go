@@ -11,8 +11,8 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/number"
 )
 
-// Text writes TSV, CSV or JSON Lines.
-type Text struct {
+// TextWriter writes TSV, CSV or JSON Lines.
+type TextWriter struct {
 	w       io.Writer
 	format  string
 	header  bool // whether the names are yet to be written
@@ -22,18 +22,18 @@ type Text struct {
 }
 
 // NewText returns a writer for "tsv", "csv" or "jsonl".
-func NewText(w io.Writer, format string, header bool, workers int) *Text {
-	return &Text{w: w, format: format, header: header && format != "jsonl", workers: workers}
+func NewText(w io.Writer, format string, header bool, workers int) *TextWriter {
+	return &TextWriter{w: w, format: format, header: header && format != "jsonl", workers: workers}
 }
 
 // Close has nothing to do, since Write keeps nothing back.
-func (t *Text) Close() error { return nil }
+func (t *TextWriter) Close() error { return nil }
 
 // pageRows is how many rows a goroutine formats at a time.
 const pageRows = 16 << 10
 
 // Write formats pages side by side. A token goes round the workers, so that they write in order.
-func (t *Text) Write(columns []Column) (err error) {
+func (t *TextWriter) Write(columns []Column) (err error) {
 	if t.header {
 		t.header = false
 		names := make([]Column, len(columns))
