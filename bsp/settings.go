@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
 // Args returns the words after "--" on the job's command line.
@@ -19,6 +21,11 @@ func (p *Peer) Setting(name string) (value string, ok bool) {
 		}
 	}
 	return "", false
+}
+
+// Settings returns all the flags that the job was given for its program, in order, and a repeated one each time.
+func (p *Peer) Settings() []wire.Setting {
+	return slices.Clone(p.task().Config().Assignment.Spec.Settings)
 }
 
 // ParseFlags fills a set of flags from the job's settings of the same names, then from [Peer.Args].

@@ -89,7 +89,7 @@ func read(p *bsp.Peer, weights graphio.Weights) (in *load.Intake, files graphio.
 	if err := result.CheckFormat(p); err != nil {
 		return nil, files, err
 	}
-	reading, err := graphio.OptionsFrom(p.Setting)
+	reading, err := graphio.OptionsOf(p.Settings())
 	if err != nil {
 		return nil, files, err
 	}

@@ -52,7 +52,7 @@ func (j Job) Flags() (flags *flag.FlagSet, required []string) {
 
 // Check refuses settings that the job does not have or could not run with.
 func (j Job) Check(settings []wire.Setting) error {
-	r, last := j.newRun(), map[string]string{}
+	r := j.newRun()
 	graphio.DeclareFlags(r.flags)
 	for _, s := range settings {
 		if r.flags.Lookup(s.Name) == nil {
@@ -63,12 +63,8 @@ func (j Job) Check(settings []wire.Setting) error {
 		if err := r.flags.Set(s.Name, s.Value); err != nil {
 			return fmt.Errorf("--%s %.80q: %w", s.Name, s.Value, err)
 		}
-		last[s.Name] = s.Value
 	}
-	_, err := graphio.OptionsFrom(func(name string) (string, bool) {
-		value, given := last[name]
-		return value, given
-	})
+	_, err := graphio.OptionsOf(settings)
 	return cmp.Or(err, r.check())
 }
 

@@ -2,7 +2,6 @@ package graphio
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -15,6 +14,7 @@ import (
 	"github.com/hashicorp/go-msgpack/v2/codec"
 
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
 // memory is a file system that can only open its files.
@@ -111,12 +111,16 @@ func cut(file storage.File, role string, cuts []int64) []storage.Split {
 }
 
 func (c fileCase) options(t testing.TB) (opts Options, role string) {
+	var given []wire.Setting
 	settings := map[string]string{}
 	for _, setting := range strings.Fields(c.settings) {
-		name, value, _ := strings.Cut(setting, "=")
-		settings[name] = cmp.Or(value, "true")
+		name, value, hasValue := strings.Cut(setting, "=")
+		if !hasValue {
+			value = "true"
+		}
+		settings[name], given = value, append(given, wire.Setting{Name: name, Value: value})
 	}
-	opts, err := OptionsFrom(func(name string) (string, bool) { return settings[name], settings[name] != "" })
+	opts, err := OptionsOf(given)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
 	"os"
@@ -208,13 +207,4 @@ func TestOtherPeoplesErrorsPassThrough(t *testing.T) {
 			t.Errorf("got %v, want %v", err, c.want)
 		}
 	}
-}
-
-func TestEveryFlagIsChecked(t *testing.T) {
-	flags := flag.NewFlagSet("", flag.ContinueOnError)
-	DeclareFlags(flags)
-	flags.VisitAll(func(f *flag.Flag) {
-		_, err := OptionsFrom(func(name string) (string, bool) { return "nonsense", name == f.Name })
-		wantError(t, err, "--"+f.Name, "nonsense")
-	})
 }

@@ -104,14 +104,7 @@ func readingOptions(cmd *cobra.Command, settings []wire.Setting) (graphio.Option
 	if cmd.Flags().Changed("header") && cmd.Flags().Changed("no-header") {
 		return graphio.Options{}, errors.New("--header and --no-header contradict each other")
 	}
-	return graphio.OptionsFrom(func(name string) (value string, given bool) {
-		for _, s := range settings {
-			if s.Name == name {
-				value, given = s.Value, true
-			}
-		}
-		return value, given
-	})
+	return graphio.OptionsOf(settings)
 }
 
 // check refuses flags that cannot go together, and completes the spec.

@@ -39,9 +39,10 @@ type Request struct {
 	Undirected                     bool
 	// AsWritten takes even those ids as they are that look damaged.
 	AsWritten bool
-	// Skip, Kinds, Missing, Where, Properties and AllProperties are those of graphio.Options.
+	// Skip, Kinds, BareIDs, Missing, Where, Properties and AllProperties are those of graphio.Options.
 	Skip          int
 	Kinds         [2]string
+	BareIDs       bool
 	Missing       []string
 	Where         string
 	Properties    []table.Property
@@ -50,6 +51,8 @@ type Request struct {
 	Folders []Folder
 
 	WantWeights, NeedWeights bool
+	// UnitWeights gives each edge the weight 1 whatever the file holds. The two above are then unset.
+	UnitWeights bool
 }
 
 // Folder is a column with one value for a whole file. Such columns count as if they followed those of the rows.
