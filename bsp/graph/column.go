@@ -19,9 +19,9 @@ type Column struct {
 	cells func(g *Graph, vertices []Vertex) graphio.Column
 	// merit returns what makes one owned vertex's row better than another's. It is collective.
 	merit func(g *Graph) func(Vertex) float64
-	// preview, if set, returns a short table, headings first, that tells a person more than the best rows do.
-	// It is collective.
-	preview func(g *Graph, name string) [][]string
+	// preview, if set, returns a short table about some owned vertices, headings first, that tells a person more
+	// than the best rows do. It is collective.
+	preview func(g *Graph, name string, vertices []Vertex) [][]string
 }
 
 // Name returns the column's heading.
@@ -33,21 +33,83 @@ func (c Column) As(name string) Column {
 	return c
 }
 
-// Scores is a column of numbers of which the highest are the most telling.
-// An integer beyond the range of int64 makes the whole column text.
+// Cells returns the column's name and its values for some owned vertices. It is collective.
+func (c Column) Cells(g *Graph, vertices []Vertex) graphio.Column {
+	cells := c.cells(g, vertices)
+	cells.Name = c.name
+	return cells
+}
+
+// Of returns a column of parent as a column of a subgraph, whose owned vertex v is the parent's origin[v].
+// Labels still name the parent's vertices, whether or not the subgraph has them.
+func (c Column) Of(parent *Graph, origin []Vertex) Column {
+	inParent := func(vertices []Vertex) []Vertex { return pick(origin, vertices, same) }
+	of := Column{
+		name:  c.name,
+		cells: func(_ *Graph, vertices []Vertex) graphio.Column { return c.cells(parent, inParent(vertices)) },
+		merit: func(*Graph) func(Vertex) float64 {
+			merit := c.merit(parent)
+			return func(v Vertex) float64 { return merit(origin[v]) }
+		},
+	}
+	if c.preview != nil {
+		of.preview = func(_ *Graph, name string, vertices []Vertex) [][]string {
+			return c.preview(parent, name, inParent(vertices))
+		}
+	}
+	return of
+}
+
+// Stored is a column that has a cell for each owned vertex. The highest numbers are the best, and nulls the worst.
+// The slice that is in use gives the type, so it must not be nil even on a task without vertices.
+func Stored(c graphio.Column) Column {
+	return Column{
+		name: c.Name,
+		cells: func(_ *Graph, vertices []Vertex) graphio.Column {
+			cells := c.Empty()
+			cells.Nulls = make([]bool, 0, len(vertices)) // Another task may have nulls.
+			for _, v := range vertices {
+				cells.Append(&c, int(v))
+			}
+			return cells
+		},
+		merit: func(*Graph) func(Vertex) float64 {
+			return func(v Vertex) float64 {
+				switch {
+				case c.Null(int(v)):
+					return math.NaN() // which sorts below every number
+				case len(c.Floats) > 0:
+					return c.Floats[v]
+				case len(c.Ints) == 0:
+					return 0
+				case c.Unsigned:
+					return float64(uint64(c.Ints[v]))
+				}
+				return float64(c.Ints[v])
+			}
+		},
+	}
+}
+
+// Scores is a column of numbers of which the highest are the most telling. They are written as float64, as int64,
+// or as uint64 if T may not fit that.
 func Scores[T Number](name string, values []T) Column {
 	return Column{
 		name: name,
-		cells: func(g *Graph, vertices []Vertex) graphio.Column {
+		cells: func(_ *Graph, vertices []Vertex) graphio.Column {
 			if isFloat[T]() {
 				return graphio.Column{Floats: pick(values, vertices, widen[T])}
 			}
-			if anywhere(g, vertices, func(v Vertex) bool { return values[v] > 0 && int64(values[v]) < 0 }) {
-				return graphio.Column{Texts: pick(values, vertices, digits[T])}
-			}
-			return graphio.Column{Ints: pick(values, vertices, func(x T) int64 { return int64(x) })}
+			return integers(values, vertices)
 		},
 		merit: func(*Graph) func(Vertex) float64 { return func(v Vertex) float64 { return float64(values[v]) } },
+	}
+}
+
+func integers[T Number](values []T, vertices []Vertex) graphio.Column {
+	return graphio.Column{
+		Ints:     pick(values, vertices, func(x T) int64 { return int64(x) }),
+		Unsigned: uint64(Infinity[T]()) > math.MaxInt64,
 	}
 }
 
@@ -59,18 +121,18 @@ func Levels[T Number](name string, values []T) Column {
 }
 
 // spread previews numbers by a histogram, unless they are few enough to be shown whole.
-func spread[T Number](values []T, asFloat func(T) float64) func(*Graph, string) [][]string {
-	return func(g *Graph, name string) [][]string {
-		if g.Vertices() <= result.PreviewRows {
+func spread[T Number](values []T, asFloat func(T) float64) func(*Graph, string, []Vertex) [][]string {
+	return func(g *Graph, name string, vertices []Vertex) [][]string {
+		if bsp.AllReduce(g.peer, len(vertices), bsp.Sum) <= result.PreviewRows {
 			return nil
 		}
-		return result.Histogram(g.peer, name, pick(values, g.data.ByKey, asFloat))
+		return result.Histogram(g.peer, name, pick(values, vertices, asFloat))
 	}
 }
 
 // Distances is a column of numbers whose spread is the most telling, and of which the least are the best.
-// [Infinity] is written as inf.
-// An integer beyond 2^53, which a float64 would round, makes the whole column text.
+// They are written as float64, and [Infinity] as inf. But 64-bit integers, which that would round, stay integers,
+// so in a typed format such as Parquet their infinity is a null.
 func Distances[T Number](name string, values []T) Column {
 	infinity := Infinity[T]()
 	asFloat := func(x T) float64 {
@@ -79,40 +141,19 @@ func Distances[T Number](name string, values []T) Column {
 		}
 		return widen(x)
 	}
-	asText := func(x T) string {
-		if x == infinity {
-			return "inf"
-		}
-		return digits(x)
-	}
-	rounded := func(v Vertex) bool {
-		x := values[v]
-		return x != infinity && (x > 0 && uint64(x) > 1<<53 || x < 0 && int64(x) < -1<<53)
-	}
 	return Column{
 		name: name,
-		cells: func(g *Graph, vertices []Vertex) graphio.Column {
-			if !isFloat[T]() && anywhere(g, vertices, rounded) {
-				return graphio.Column{Texts: pick(values, vertices, asText)}
+		cells: func(_ *Graph, vertices []Vertex) graphio.Column {
+			if isFloat[T]() || raw.Size[T]() < 8 {
+				return graphio.Column{Floats: pick(values, vertices, asFloat)}
 			}
-			return graphio.Column{Floats: pick(values, vertices, asFloat)}
+			cells := integers(values, vertices)
+			cells.Nulls, cells.Infinite = pick(values, vertices, func(x T) bool { return x == infinity }), true
+			return cells
 		},
 		merit:   func(*Graph) func(Vertex) float64 { return func(v Vertex) float64 { return -asFloat(values[v]) } },
 		preview: spread(values, asFloat),
 	}
-}
-
-// anywhere reports whether any task's vertices include one that passes a test. It is collective.
-func anywhere(g *Graph, vertices []Vertex, test func(Vertex) bool) bool {
-	return slices.Contains(bsp.AllGather(g.peer, slices.ContainsFunc(vertices, test)), true)
-}
-
-// digits writes an integer in full, whatever methods its type has.
-func digits[T Number](x T) string {
-	if x < 0 {
-		return strconv.FormatInt(int64(x), 10)
-	}
-	return strconv.FormatUint(uint64(x), 10)
 }
 
 // widen converts a number. A float32 keeps its shortest decimal form, so that 0.1 is still written as 0.1.
@@ -125,19 +166,25 @@ func widen[T Number](x T) float64 {
 }
 
 // Labels is a column of vertices, written as their ids. The largest groups with one label are the most
-// telling. [NoKey] is written as an empty text, and makes the whole column text.
+// telling. [NoKey] is a null.
 func Labels(name string, labels []Key) Column {
 	return Column{
 		name: name,
 		cells: func(g *Graph, vertices []Vertex) graphio.Column {
-			return idColumn(g, pick(labels, vertices, func(k Key) Key { return k }))
+			cells := idColumn(g, pick(labels, vertices, same))
+			cells.Nulls = pick(labels, vertices, func(k Key) bool { return k == NoKey })
+			return cells
 		},
 		merit: func(g *Graph) func(Vertex) float64 {
 			sizes := Lookup(g, g.GroupSizes(labels), labels[:g.Owned()])
 			return func(v Vertex) float64 { return float64(sizes[v]) }
 		},
-		preview: func(g *Graph, name string) [][]string {
-			table := bestRows(g, Scores("vertices", g.GroupSizes(labels)))
+		preview: func(g *Graph, name string, vertices []Vertex) [][]string {
+			counted := Fill(g, NoKey)
+			for _, v := range vertices {
+				counted[v] = labels[v]
+			}
+			table := bestRows(g, Scores("vertices", g.GroupSizes(counted)))
 			table[0][0] = name
 			return slices.DeleteFunc(table, func(row []string) bool { return row[1] == "0" })
 		},
@@ -149,18 +196,20 @@ func Texts(name string, values []string) Column {
 	return Column{
 		name: name,
 		cells: func(_ *Graph, vertices []Vertex) graphio.Column {
-			return graphio.Column{Texts: pick(values, vertices, func(s string) string { return s })}
+			return graphio.Column{Texts: pick(values, vertices, same)}
 		},
 		merit: func(*Graph) func(Vertex) float64 { return func(Vertex) float64 { return 0 } },
 	}
 }
 
 func idColumn(g *Graph, keys []Key) graphio.Column {
-	if g.TextIDs() || slices.Contains(bsp.AllGather(g.peer, slices.Contains(keys, NoKey)), true) {
+	if g.TextIDs() {
 		return graphio.Column{Texts: g.IDs(keys)}
 	}
 	return graphio.Column{Ints: idsOf(g, g.data.Ints.IDs, keys)}
 }
+
+func same[T any](x T) T { return x }
 
 func pick[T, U any](values []T, vertices []Vertex, convert func(T) U) []U {
 	picked := raw.Array[U](len(vertices))

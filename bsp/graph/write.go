@@ -7,7 +7,16 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/result"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
+	"github.com/lockstep-bsp/lockstep/bsp/private/output"
 )
+
+// WritesEdges reports whether the job's outputs hold the edges of the graph on which [Graph.Write] is called. That
+// should then be a view with the direction, loops and weights of the input.
+func WritesEdges(p *bsp.Peer) bool {
+	spec := &(*worker.Task)(p).Config().Assignment.Spec
+	return spec.EdgesOutput != "" || output.HoldsGraph(spec.OutputFormat)
+}
 
 // Write writes the job's result: a row for each vertex with its id and the columns. The rows are in id
 // order, through the parts too. If the job has no output, it writes a few lines for a person instead,
@@ -21,7 +30,7 @@ func (g *Graph) Write(first Column, others ...Column) error {
 		return result.Write(p, table(g, columns, g.data.ByKey))
 	}
 	if first.preview != nil {
-		if rows := first.preview(g, first.name); rows != nil {
+		if rows := first.preview(g, first.name, g.data.ByKey); rows != nil {
 			return result.Print(p, rows)
 		}
 	}
@@ -86,11 +95,10 @@ func tableOf(g *Graph, keys []Key, columns []Column) []graphio.Column {
 
 // table returns the ids and the cells of some owned vertices. It is collective.
 func table(g *Graph, columns []Column, vertices []Vertex) []graphio.Column {
-	var table []graphio.Column
-	for _, column := range append([]Column{Labels("id", g.data.Keys)}, columns...) {
-		cells := column.cells(g, vertices)
-		cells.Name = column.name
-		table = append(table, cells)
+	table := []graphio.Column{idColumn(g, pick(g.data.Keys, vertices, same))}
+	table[0].Name = "id"
+	for _, column := range columns {
+		table = append(table, column.Cells(g, vertices))
 	}
 	return table
 }

@@ -34,9 +34,12 @@ type JobSpec struct {
 	// Output is a folder or a single file. If it is empty, the result is kept in the cluster's store
 	// for the client to fetch.
 	Output string
-	// OutputFormat is "tsv", "csv", "jsonl" or "parquet", or empty for text meant for a person.
+	// OutputFormat is "tsv", "csv", "jsonl", "parquet", "graphml" or "gexf", or empty for text meant for a person.
 	OutputFormat string
-	Overwrite    bool
+	// EdgesOutput, if set, is a folder or a single file for the edges of the job's graph, as a table in EdgesFormat.
+	EdgesOutput string `codec:",omitempty"`
+	EdgesFormat string `codec:",omitempty"`
+	Overwrite   bool
 	// Umask decides the modes of a new output. The client fills in its own; without one, the daemons' own apply.
 	Umask *fs.FileMode `codec:",omitempty"`
 

@@ -8,7 +8,9 @@ import (
 )
 
 // Column is a named column of a table. One of Ints, Floats and Texts is in use, and the others are nil. Nulls is
-// nil, or says which rows have no value. Its method Len gives the number of rows.
+// nil, or says which rows have no value; it is part of the type, so it is nil in all parts of a table or in none.
+// Unsigned says that Ints holds the bits of uint64s. Infinite says that a null stands for infinity, which text
+// formats write as they do for Floats. Its method Len gives the number of rows.
 type Column = table.Column
 
 // TableWriter writes one task's part of a table of results.
@@ -41,6 +43,9 @@ func (t *TableWriter) Write(columns []Column) error {
 	for _, c := range columns {
 		if c.Len() != columns[0].Len() {
 			return fmt.Errorf("column %s has %d rows, but %s has %d", c.Name, c.Len(), columns[0].Name, columns[0].Len())
+		}
+		if c.Nulls != nil && len(c.Nulls) != c.Len() {
+			return fmt.Errorf("column %s has %d rows, but its Nulls has %d", c.Name, c.Len(), len(c.Nulls))
 		}
 	}
 	return t.part.Write(columns)

@@ -60,6 +60,9 @@ func Format(url string) (format string, single bool) {
 	return "tsv", false
 }
 
+// HoldsGraph reports whether a format is for a whole graph, and not for a table.
+func HoldsGraph(format string) bool { return format == "graphml" || format == "gexf" }
+
 // PartName names a task's part: part-00000, with an extension for formats other than tsv.
 func PartName(rank int, format string) string {
 	if format == "tsv" || format == "" {

@@ -41,11 +41,16 @@ func schemaOf(columns []table.Column) (*parquet.Schema, error) {
 	for _, c := range columns {
 		node := parquet.Leaf(parquet.Int64Type)
 		switch {
+		case c.Unsigned:
+			node = parquet.Uint(64)
 		case len(c.Ints) > 0:
 		case len(c.Floats) > 0 || c.Len() == 0 && c.Floats != nil:
 			node = parquet.Leaf(parquet.DoubleType)
 		case c.Texts != nil:
 			node = parquet.Encoded(parquet.String(), &parquet.Plain)
+		}
+		if c.Nulls != nil {
+			node = parquet.Optional(node)
 		}
 		if root.Group[c.Name] != nil {
 			return nil, fmt.Errorf("two result columns are named %q", c.Name)
@@ -90,10 +95,11 @@ func (w *writer) Write(columns []table.Column) error {
 func encode(group *parquet.ConcurrentRowGroupWriter, columns []table.Column, from, to int) error {
 	values := make([]parquet.Value, 0, 1024)
 	for i, column := range group.ColumnWriters() {
-		c := columns[i]
+		c := &columns[i]
 		for row := from; row < to; row++ {
 			var v parquet.Value
 			switch {
+			case c.Null(row):
 			case len(c.Ints) > 0:
 				v = parquet.Int64Value(c.Ints[row])
 			case len(c.Floats) > 0:
@@ -101,7 +107,11 @@ func encode(group *parquet.ConcurrentRowGroupWriter, columns []table.Column, fro
 			default:
 				v = parquet.ValueOf(strings.ToValidUTF8(c.Texts[row], "\ufffd"))
 			}
-			if values = append(values, v.Level(0, 0, i)); len(values) == cap(values) || row == to-1 {
+			defined := 0
+			if c.Nulls != nil && !c.Nulls[row] {
+				defined = 1
+			}
+			if values = append(values, v.Level(0, defined, i)); len(values) == cap(values) || row == to-1 {
 				if _, err := column.WriteRowValues(values); err != nil {
 					return err
 				}

@@ -90,24 +90,32 @@ func briefly(x float64) string {
 // Text returns the rows of a table as a person is shown them, headings first.
 func Text(table []graphio.Column) [][]string {
 	all := make([][]string, 1+table[0].Len())
-	rows := all[1:]
 	for _, column := range table {
 		all[0] = append(all[0], column.Name)
-		for i, n := range column.Ints {
-			rows[i] = append(rows[i], strconv.FormatInt(n, 10))
-		}
-		for i, x := range column.Floats {
-			rows[i] = append(rows[i], briefly(x))
-		}
-		for i, text := range column.Texts {
-			// An id must not be able to send commands to a terminal.
-			if !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsGraphic(r) }) {
-				text = strconv.QuoteToGraphic(text)
-			}
-			rows[i] = append(rows[i], text)
+		for row := range column.Len() {
+			all[1+row] = append(all[1+row], shown(&column, row))
 		}
 	}
 	return all
+}
+
+func shown(c *graphio.Column, row int) string {
+	switch {
+	case c.Null(row) && c.Infinite:
+		return "inf"
+	case c.Null(row):
+		return ""
+	case len(c.Ints) > 0:
+		return string(c.AppendInt(nil, row))
+	case len(c.Floats) > 0:
+		return briefly(c.Floats[row])
+	}
+	// An id must not be able to send commands to a terminal.
+	text := c.Texts[row]
+	if !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsGraphic(r) }) {
+		return strconv.QuoteToGraphic(text)
+	}
+	return text
 }
 
 // Print has the first task write rows in aligned columns.

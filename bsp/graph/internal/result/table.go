@@ -45,23 +45,16 @@ func Gather(p *bsp.Peer, own []graphio.Column, sources []int) []graphio.Column {
 	out := make([][]graphio.Column, p.Size())
 	out[0] = own
 	parts, table := bsp.HandOver(p, out), make([]graphio.Column, len(own))
-	for i, c := range own { // The cells decided each column's type, which a part without rows must have too.
-		table[i] = graphio.Column{Name: c.Name, Ints: c.Ints[:0:0], Floats: c.Floats[:0:0], Texts: c.Texts[:0:0]}
+	for i, c := range own {
+		table[i] = c.Empty()
 	}
 	if p.Rank() != 0 {
 		return table
 	}
 	next := make([]int, p.Size())
 	for _, task := range sources {
-		for i, from := range parts[task] {
-			switch to := &table[i]; {
-			case len(from.Ints) > 0:
-				to.Ints = append(to.Ints, from.Ints[next[task]])
-			case len(from.Floats) > 0:
-				to.Floats = append(to.Floats, from.Floats[next[task]])
-			default:
-				to.Texts = append(to.Texts, from.Texts[next[task]])
-			}
+		for i := range table {
+			table[i].Append(&parts[task][i], next[task])
 		}
 		next[task]++
 	}

@@ -1,7 +1,10 @@
 // Package table writes tables of results as text, and is where the Parquet writer plugs in.
 package table
 
-import "io"
+import (
+	"io"
+	"strconv"
+)
 
 // Column is graphio.Column.
 type Column struct {
@@ -10,6 +13,8 @@ type Column struct {
 	Floats []float64
 	Texts  []string
 	Nulls  []bool
+
+	Unsigned, Infinite bool
 }
 
 // Type is graphio.Type.
@@ -33,6 +38,38 @@ type Property struct {
 
 // Len gives the number of rows.
 func (c Column) Len() int { return max(len(c.Ints), len(c.Floats), len(c.Texts)) }
+
+// Null reports whether a row has no value.
+func (c *Column) Null(row int) bool { return len(c.Nulls) > 0 && c.Nulls[row] }
+
+// Empty returns a column of the same name and type, without rows.
+func (c Column) Empty() Column {
+	c.Ints, c.Floats, c.Texts, c.Nulls = c.Ints[:0:0], c.Floats[:0:0], c.Texts[:0:0], c.Nulls[:0:0]
+	return c
+}
+
+// Append adds a row of another column of the same type.
+func (c *Column) Append(from *Column, row int) {
+	switch {
+	case len(from.Ints) > 0:
+		c.Ints = append(c.Ints, from.Ints[row])
+	case len(from.Floats) > 0:
+		c.Floats = append(c.Floats, from.Floats[row])
+	default:
+		c.Texts = append(c.Texts, from.Texts[row])
+	}
+	if c.Nulls != nil {
+		c.Nulls = append(c.Nulls, from.Null(row))
+	}
+}
+
+// AppendInt writes a row of Ints in full.
+func (c *Column) AppendInt(text []byte, row int) []byte {
+	if c.Unsigned {
+		return strconv.AppendUint(text, uint64(c.Ints[row]), 10)
+	}
+	return strconv.AppendInt(text, c.Ints[row], 10)
+}
 
 // Writer writes one part of a table. Write gets at least one column, and all of one length.
 type Writer interface {

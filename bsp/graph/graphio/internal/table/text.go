@@ -102,8 +102,14 @@ func (p *page) fill(columns []Column, from, to int) {
 		for i := range columns {
 			text = append(text, p.before[i]...)
 			switch c := &columns[i]; {
+			case c.Null(row) && c.Infinite:
+				text = p.appendFloat(text, math.Inf(1))
+			case c.Null(row):
+				if p.format == "jsonl" {
+					text = append(text, "null"...)
+				}
 			case len(c.Ints) > 0:
-				text = strconv.AppendInt(text, c.Ints[row], 10)
+				text = c.AppendInt(text, row)
 			case len(c.Floats) > 0:
 				text = p.appendFloat(text, c.Floats[row])
 			default:
@@ -166,7 +172,7 @@ func isFormula(cell string) bool {
 	if cell == "" || strings.IndexByte("=+-@\t\r\n", cell[0]) < 0 {
 		return false
 	}
-	return cell[0] != '-' || !number.Is([]byte(cell))
+	return cell[0] != '-' && cell[0] != '+' || !number.Is([]byte(cell))
 }
 
 func appendJSON(text []byte, s string) []byte {
