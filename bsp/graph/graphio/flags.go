@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/filter"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
@@ -122,6 +123,11 @@ func splitList(list string) (words []string) {
 
 // allOf checks some conditions, and makes one of them.
 func allOf(conditions []string) (string, error) {
+	for _, condition := range conditions {
+		if _, err := filter.Parse(condition); err != nil {
+			return "", fmt.Errorf("--where: %w", err)
+		}
+	}
 	if len(conditions) > 1 {
 		return "(" + strings.Join(conditions, ") and (") + ")", nil
 	}

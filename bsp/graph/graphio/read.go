@@ -136,7 +136,7 @@ func (r *reading) drain(w *worker, index int64) {
 		}
 		tally, err := step()
 		p.input.count(tally)
-		if b := (*Batch)(&w.batch.Batch); err == nil && len(b.Src)+len(b.Vertices) > 0 {
+		if b := (*Batch)(&w.batch.Batch); err == nil && len(b.Src)+len(b.Vertices)+len(b.Targets) > 0 {
 			b.Order = order
 			r.found.Store(true)
 			for i, name := range b.Names {

@@ -34,7 +34,8 @@ func openText(in *input, start []byte, req layout.Request) (*textFile, error) {
 	if d, most := l.Declared, 1<<24+256*in.File.Size; d != nil && max(d.Sources, d.Targets) > most {
 		return nil, fmt.Errorf("the file declares %d vertices, past the limit of %d for a file of its size", max(d.Sources, d.Targets), most)
 	}
-	return &textFile{in, req, l, text.Wrappings}, nil
+	_, err = scan.NewRules(l, req, nil) // A column that is not there is a fault even if no row follows.
+	return &textFile{in, req, l, text.Wrappings}, err
 }
 
 func (f *textFile) describe() fileReport { return describe(f.layout, f.wrappings) }
@@ -44,9 +45,9 @@ func (f *textFile) stream(from, to int64) (stream, error) {
 	l, size := f.layout, f.File.Size
 	if d := l.Declared; d != nil && d.Numbered {
 		// Each piece takes the share of the declared vertices that it has of the bytes.
-		s.numbered = []numbered{{d.Sides[0], share(d.Sources, from, size), share(d.Sources, to, size)}}
+		s.numbered = []numbered{{0, share(d.Sources, from, size), share(d.Sources, to, size)}}
 		if d.Sides[1] != "" {
-			s.numbered = append(s.numbered, numbered{d.Sides[1], share(d.Targets, from, size), share(d.Targets, to, size)})
+			s.numbered = append(s.numbered, numbered{1, share(d.Targets, from, size), share(d.Targets, to, size)})
 		}
 	}
 	// An archive has to be read from its start, and so has METIS, whose vertices are its line numbers.
@@ -86,7 +87,7 @@ func share(n, offset, size int64) int64 {
 
 // numbered is the declared vertices from first up to but not including end.
 type numbered struct {
-	prefix     string
+	side       int
 	first, end int64
 }
 
@@ -100,6 +101,13 @@ type textStream struct {
 }
 
 func (s *textStream) next(w *worker) (func() (scan.Tally, error), error) {
+	l, lists := s.file.layout, s.lists
+	if w.scanner == nil || w.scanner.Layout != l {
+		var err error
+		if w.scanner, err = scan.New(l, s.file.req, &w.batch); err != nil {
+			return nil, err
+		}
+	}
 	if s.blocks == nil {
 		return s.nextVertices(w)
 	}
@@ -111,12 +119,8 @@ func (s *textStream) next(w *worker) (func() (scan.Tally, error), error) {
 		return nil, err
 	}
 	w.buffer = block.Data
-	l, lists := s.file.layout, s.lists
 	if l.Grammar == layout.Metis {
 		s.lists += scan.MetisLists(block.Data)
-	}
-	if w.scanner == nil || w.scanner.Layout != l {
-		w.scanner = scan.New(l, s.file.req, &w.batch)
 	}
 	return func() (scan.Tally, error) { return w.scanner.Scan(block, lists) }, nil
 }
@@ -131,8 +135,8 @@ func (s *textStream) nextVertices(w *worker) (func() (scan.Tally, error), error)
 		s.numbered = s.numbered[1:]
 	}
 	return func() (scan.Tally, error) {
-		w.batch.Numbered(run.prefix, run.first, run.end)
-		return scan.Tally{}, nil
+		w.batch.Numbered(run.side, run.first, run.end)
+		return w.scanner.Finish(&w.batch), nil
 	}, nil
 }
 

@@ -2,6 +2,7 @@
 package number
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
 	"math/bits"
@@ -85,6 +86,18 @@ func Int(text []byte) (value int64, ok bool) {
 		return -int64(u), u <= 1<<63
 	}
 	return int64(u), u <= math.MaxInt64
+}
+
+// WithoutZeroFraction cuts 2.0 down to 2. It leaves alone what is no whole number, or so large that it may be rounded.
+func WithoutZeroFraction(text []byte) []byte {
+	whole, isFloat := bytes.CutSuffix(bytes.TrimRight(text, "0"), []byte("."))
+	if !isFloat || len(whole)+1 == len(text) {
+		return text
+	}
+	if value, ok := Int(whole); !ok || value <= -1<<53 || value >= 1<<53 {
+		return text
+	}
+	return whole
 }
 
 // FloatAt reads digits with an optional fraction after the mark, and gives their length. That is 0 unless

@@ -45,6 +45,17 @@ func (n Notation) Weight(text []byte) (float64, error) {
 	return Weight(value)
 }
 
+// Float parses any number, and infinity as results spell it.
+func (n Notation) Float(text []byte) (float64, error) {
+	value, err := n.parse(text)
+	if err != nil {
+		if value, err := strconv.ParseFloat(string(text), 64); err == nil && math.IsInf(value, 0) {
+			return value, nil
+		}
+	}
+	return value, err
+}
+
 // Weight checks that a number is finite and not negative.
 func Weight(value float64) (float64, error) {
 	switch {

@@ -22,16 +22,19 @@ type Batch struct {
 // Builder fills a batch, keeping ids as numbers until it meets one that is not.
 type Builder struct {
 	Batch
-	names  [][]byte // the room that Names had last time
+	names  [][]byte // spare room for Names
 	digits []byte   // holds the names that are not slices of the input
 }
 
 // Reset empties the batch and keeps its memory.
 func (b *Builder) Reset() {
-	if b.Names != nil {
+	if cap(b.Names) > cap(b.names) {
 		b.names = b.Names
 	}
-	b.Batch = Batch{Src: b.Src[:0], Dst: b.Dst[:0], Weights: b.Weights[:0], Vertices: b.Vertices[:0]}
+	b.Batch = Batch{
+		Src: b.Src[:0], Dst: b.Dst[:0], Weights: b.Weights[:0], Vertices: b.Vertices[:0],
+		Targets: b.Targets[:0], Properties: b.Properties[:0],
+	}
 	b.digits = b.digits[:0]
 }
 
@@ -52,46 +55,48 @@ func (b *Builder) Edge(source, target []byte) {
 }
 
 // Vertex adds a vertex. The id must stay unchanged until the next Reset.
-func (b *Builder) Vertex(id []byte) {
+func (b *Builder) Vertex(id []byte) { b.add(&b.Vertices, id) }
+
+// Target is like Vertex, for one of the kind of the edges' targets.
+func (b *Builder) Target(id []byte) { b.add(&b.Targets, id) }
+
+func (b *Builder) add(to *[]int64, id []byte) {
 	if b.Names == nil {
 		if v, ok := number.Int(id); ok {
-			b.Vertices = append(b.Vertices, v)
+			*to = append(*to, v)
 			return
 		}
 		b.UseNames()
 	}
-	b.Vertices = append(b.Vertices, int64(len(b.Names)))
+	*to = append(*to, int64(len(b.Names)))
 	b.Names = append(b.Names, id)
 }
 
 // UseNames turns the numbers gathered so far into names.
-func (b *Builder) UseNames() { b.prefix("", "", "") }
+func (b *Builder) UseNames() { b.spell([2]string{}) }
 
-func (b *Builder) prefix(sources, targets, vertices string) {
-	if b.Names = b.names[:0]; b.Names == nil {
-		b.Names = [][]byte{}
+// spell turns every id into a new name, after the prefix of its end.
+func (b *Builder) spell(prefixes [2]string) {
+	old, names := b.Names, emptied(b.names)
+	for i, ids := range [][]int64{b.Src, b.Dst, b.Vertices, b.Targets} {
+		for k, id := range ids {
+			start := len(b.digits)
+			if b.digits = append(b.digits, prefixes[i%2]...); old == nil {
+				b.digits = strconv.AppendInt(b.digits, id, 10)
+			} else {
+				b.digits = append(b.digits, old[id]...)
+			}
+			ids[k], names = int64(len(names)), append(names, b.digits[start:])
+		}
 	}
-	b.name(b.Src, sources)
-	b.name(b.Dst, targets)
-	b.name(b.Vertices, vertices)
+	b.Names, b.names = names, old
 }
 
-func (b *Builder) name(ids []int64, prefix string) {
-	for i, id := range ids {
-		start := len(b.digits)
-		b.digits = strconv.AppendInt(append(b.digits, prefix...), id, 10)
-		ids[i] = int64(len(b.Names))
-		b.Names = append(b.Names, b.digits[start:])
-	}
-}
-
-// Numbered adds the vertices from first up to but not including end, with a prefix unless it is empty.
-func (b *Builder) Numbered(prefix string, first, end int64) {
+// Numbered adds the vertices from first up to but not including end, on one side: 0 for sources, 1 for targets.
+func (b *Builder) Numbered(side int, first, end int64) {
+	to := [2]*[]int64{&b.Vertices, &b.Targets}[side]
 	for id := first; id < end; id++ {
-		b.Vertices = append(b.Vertices, id)
-	}
-	if prefix != "" {
-		b.prefix("", "", prefix)
+		*to = append(*to, id)
 	}
 }
 
@@ -104,7 +109,7 @@ func (b *Builder) Keep(id []byte) []byte {
 
 // WeighOne gives every edge the weight 1.
 func (b *Builder) WeighOne() {
-	for range b.Src {
+	for range len(b.Src) - len(b.Weights) {
 		b.Weights = append(b.Weights, 1)
 	}
 }

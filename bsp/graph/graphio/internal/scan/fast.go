@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/layout"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/number"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
 )
 
@@ -18,15 +19,24 @@ type fastPath struct {
 	pause, waiting int
 	// doubtful marks the first bytes of a field that may make it padded, quoted, a comment or a dictionary.
 	doubtful [256]bool
+	// suspects are the names that may be no ids: the words for null, and the source's name in a repeated header.
+	suspects sieve
+	// sifts is set if the rows have to be looked at one by one, once their columns are read.
+	sifts bool
 }
 
 const smallWindow = 256
 
-func newFastPath(l *layout.Layout) fastPath {
-	if l.Grammar != layout.EdgeRows || l.Attributes || max(l.Source, l.Target, l.Weight) >= l.Width || l.Notation.Mark == l.Separator {
+func newFastPath(r *Rules) fastPath {
+	l := r.Layout
+	if l.Grammar != layout.EdgeRows || l.Attributes || max(l.Source, l.Target, l.Weight) >= r.fields || l.Notation.Mark == l.Separator {
 		return fastPath{}
 	}
-	f := fastPath{window: new(window), size: smallWindow}
+	f := fastPath{window: new(window), size: smallWindow, suspects: r.nulls.sieve}
+	f.sifts = r.filter != nil || r.properties != nil || slices.ContainsFunc(r.nulls.words, func(word string) bool { return number.Is([]byte(word)) })
+	if l.Source < len(l.Header) {
+		f.suspects.add(l.Header[l.Source])
+	}
 	for _, c := range []byte(l.Comments + " \"#{\u00a0" + record.ByteOrderMark) {
 		f.doubtful[c] = true
 	}
@@ -108,15 +118,68 @@ func (s *Scanner) readWindow(text []byte) (length int, all bool) {
 		}
 	}
 
-	b.Src, b.Dst = b.Src[:before+rows], b.Dst[:before+rows]
+	kept := rows
+	if s.fast.sifts {
+		rows, kept = s.sift(text, stride, rows, before, names)
+	}
+	b.Src, b.Dst = b.Src[:before+kept], b.Dst[:before+kept]
 	if s.Weight != layout.None {
-		b.Weights = b.Weights[:before+rows]
+		b.Weights = b.Weights[:before+kept]
 	}
 	if b.Names != nil {
-		b.Names = b.Names[:names+2*rows]
+		b.Names = b.Names[:names+2*kept]
 	}
-	s.tally.Edges += int64(rows)
 	return int(w.starts[rows*stride]), rows == most
+}
+
+// sift applies the filter to the rows just read, whose edges and names are in the batch from the given indexes
+// on. It closes the gaps and adds the properties. It gives the number of rows before the first doubtful one, and
+// how many of them it kept.
+func (s *Scanner) sift(text []byte, stride, rows, edges, names int) (read, kept int) {
+	w, b, cells, columns := s.fast.window, s.batch, s.cells, s.extras
+	if s.nulls.declared {
+		columns = s.needs
+	}
+	src, dst := b.Src[edges:], b.Dst[edges:]
+	for row := range rows {
+		for _, column := range columns {
+			i := (row*stride + column) & inWindow
+			field := text[w.starts[i] : w.starts[i+1]-1]
+			if len(field) > 0 && s.fast.mayBeWrapped(field) {
+				if field = s.unquoted(field); field == nil {
+					return row, kept
+				}
+			}
+			if cells[column] = field; s.nulls.declared && s.nulls.has(field) && (column == s.Source || column == s.Target || column == s.Weight) {
+				return row, kept
+			}
+		}
+		if keep, err := s.keeps(); err != nil {
+			return row, kept
+		} else if !keep {
+			s.tally.Filtered++
+			continue
+		}
+		if s.properties != nil && s.addProperties(b) != nil {
+			return row, kept
+		}
+		if b.Names == nil {
+			src[kept], dst[kept] = src[row], dst[row]
+		} else {
+			copy(b.Names[names+2*kept:][:2], b.Names[names+2*row:])
+		}
+		if s.Weight != layout.None {
+			b.Weights[edges+kept] = b.Weights[edges+row]
+		}
+		kept++
+	}
+	return rows, kept
+}
+
+// mayBeWrapped reports whether a field that is not empty may be more than its value.
+func (f *fastPath) mayBeWrapped(field []byte) bool {
+	last := field[len(field)-1]
+	return f.doubtful[field[0]] || last == ' ' || last == 0xa0
 }
 
 func extend[T any](values []T, n int) []T { return slices.Grow(values, n)[:len(values)+n] }
@@ -144,12 +207,12 @@ func (s *Scanner) ids(c column, text []byte, ids []int64, names, end int) int {
 		if !ok || n == 0 {
 			return row
 		}
-		if last := name[n-1]; s.fast.doubtful[name[0]] || last == ' ' || last == 0xa0 {
+		if s.fast.mayBeWrapped(name) {
 			if name = s.unquoted(name); len(name) == 0 || name[0] == '#' {
 				return row
 			}
 		}
-		if string(name) == header {
+		if s.fast.suspects.mayHave(name) && (string(name) == header || s.nulls.has(name)) {
 			return row
 		}
 		i := names + 2*row + end

@@ -34,7 +34,10 @@ func FuzzFastLoops(f *testing.F) {
 		data := []byte(text + "\n")
 		scan := func(fast bool) string {
 			var b Builder
-			s := New(l, req, &b)
+			s, err := New(l, req, &b)
+			if err != nil {
+				t.Skip(err)
+			}
 			if !fast {
 				s.fast.window = nil
 			}

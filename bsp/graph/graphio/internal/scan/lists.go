@@ -14,10 +14,13 @@ func (s *Scanner) adjacencyLine(fields [][]byte) error {
 	if s.Lists.Colon {
 		vertex = bytes.TrimSuffix(vertex, []byte(":"))
 	}
-	if err := s.checkID(vertex); err != nil {
-		return err
+	orphaned := s.nulls.has(vertex)
+	if !orphaned {
+		if err := s.checkID(vertex); err != nil {
+			return err
+		}
+		s.batch.Vertex(vertex)
 	}
-	s.batch.Vertex(vertex)
 	for _, id := range fields[1:] {
 		if string(id) == "#" {
 			break
@@ -37,6 +40,10 @@ func (s *Scanner) adjacencyLine(fields [][]byte) error {
 			}
 			id = id[:colon]
 		}
+		if s.nulls.has(id) {
+			s.tally.Missing++
+			continue
+		}
 		if err == nil {
 			err = s.checkID(id)
 		}
@@ -46,8 +53,14 @@ func (s *Scanner) adjacencyLine(fields [][]byte) error {
 		if err != nil {
 			return err
 		}
-		s.add(vertex, id, weight)
-		s.tally.Edges++
+		if orphaned {
+			s.tally.Missing++
+			s.batch.Target(id)
+			continue
+		}
+		if s.batch.Edge(vertex, id); s.Weight != layout.None {
+			s.batch.Weights = append(s.batch.Weights, weight)
+		}
 	}
 	return nil
 }
@@ -83,9 +96,9 @@ func (s *Scanner) metisLine(fields [][]byte) error {
 				return err
 			}
 		}
-		s.tally.Edges++
 		switch {
 		case neighbour < vertex:
+			s.tally.Edges++
 			s.tally.Balance -= fingerprint(neighbour, vertex, weight)
 			continue
 		case neighbour > vertex:

@@ -1,14 +1,14 @@
 // Package scan turns blocks of records into batches of edges.
 //
-// The general code in rows.go and lists.go defines what a record means. The loops in fast.go take the
+// The general code defines what a record means: rows.go and lists.go cut it into cells, and [Rules], which the
+// readers of other formats use too, makes an edge or a vertex of them.
+//
+// The loops in fast.go take the
 // common rows, and stop at the first row about which they have any doubt.
 package scan
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
-	"unicode/utf8"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/layout"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
@@ -20,6 +20,8 @@ type Tally struct {
 	Edges int64
 	// Skipped counts the comments and repeated headers among the rows.
 	Skipped int64
+	// Filtered counts the rows that the condition dropped, and Missing those that lacked an id.
+	Filtered, Missing int64
 	// Lists, Loops and Balance serve to check a METIS file. Balance is 0 if every edge is listed at both ends.
 	Lists, Loops int64
 	Balance      uint64
@@ -29,6 +31,8 @@ type Tally struct {
 func (t *Tally) Add(other Tally) {
 	t.Edges += other.Edges
 	t.Skipped += other.Skipped
+	t.Filtered += other.Filtered
+	t.Missing += other.Missing
 	t.Lists += other.Lists
 	t.Loops += other.Loops
 	t.Balance += other.Balance
@@ -36,26 +40,21 @@ func (t *Tally) Add(other Tally) {
 
 // Scanner reads the blocks of one file on one goroutine.
 type Scanner struct {
-	*layout.Layout
+	*Rules
 	batch    *Builder
 	splitter *record.Splitter
 	fast     fastPath
-
-	weights          bool // whether the batch gets weights
-	forcedUndirected bool
-
-	// Of the block being scanned:
-	tally Tally
-	clean bool  // whether it is known to be all text
-	lists int64 // the METIS lines so far, counted from the start of the file
+	lists    int64 // the METIS lines so far, counted from the start of the file
 }
 
 // New returns a scanner that adds to batch.
-func New(l *layout.Layout, req layout.Request, batch *Builder) *Scanner {
-	return &Scanner{
-		Layout: l, batch: batch, splitter: record.NewSplitter(l.Syntax), fast: newFastPath(l),
-		weights: req.WantWeights, forcedUndirected: req.Undirected,
+func New(l *layout.Layout, req layout.Request, batch *Builder) (*Scanner, error) {
+	rules, err := NewRules(l, req, nil)
+	if err != nil {
+		return nil, err
 	}
+	rules.lasting = true
+	return &Scanner{Rules: rules, batch: batch, splitter: record.NewSplitter(l.Syntax), fast: newFastPath(rules)}, nil
 }
 
 // Scan adds the records of a block to the batch, which must be empty. For METIS, lists is the sum of
@@ -76,8 +75,7 @@ func (s *Scanner) Scan(block record.Block, lists int64) (Tally, error) {
 		}
 		at = next
 	}
-	s.finish()
-	return s.tally, nil
+	return s.Finish(s.batch), nil
 }
 
 func (s *Scanner) record(data []byte, at int) (next int, err error) {
@@ -106,39 +104,4 @@ func (s *Scanner) record(data []byte, at int) (next int, err error) {
 		return next, s.adjacencyLine(fields)
 	}
 	return next, s.edgeRow(fields, line)
-}
-
-func (s *Scanner) finish() {
-	b := s.batch
-	if s.weights && s.Weight == layout.None {
-		b.WeighOne()
-	}
-	if d := s.Declared; d != nil && d.Sides[0] != "" {
-		b.prefix(d.Sides[0], d.Sides[1], "")
-	}
-}
-
-// CheckID says what is wrong with an id, if anything is.
-func CheckID(id []byte) error {
-	switch {
-	case len(id) == 0:
-		return errors.New("an id is empty")
-	case bytes.IndexByte(id, 0) >= 0:
-		return fmt.Errorf("the id %s holds a NUL byte", record.Quote(id))
-	case !utf8.Valid(id):
-		return fmt.Errorf("the id %s is not UTF-8; save the file in that encoding", record.Quote(id))
-	}
-	return nil
-}
-
-func (s *Scanner) checkID(id []byte) error {
-	if !isInt(id) {
-		if damage := s.Damage(id); damage != "" {
-			return fmt.Errorf("the id %s %s; correct it, or pass --format edges to take ids as they are", record.Quote(id), damage)
-		}
-	}
-	if s.clean && len(id) > 0 {
-		return nil
-	}
-	return CheckID(id)
 }

@@ -1,0 +1,188 @@
+package scan
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/table"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/filter"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
+)
+
+// property is a column that goes into the batch. Its Type is never Stored.
+type property struct {
+	table.Property
+	column int
+}
+
+func (r *Rules) bindProperties(names []string, types []table.Type) error {
+	add := func(p table.Property, column int) {
+		if p.Type == table.Stored {
+			if p.Type = table.Text; column < min(len(types), r.fields) && (types[column] == table.Int || types[column] == table.Float) {
+				p.Type = types[column]
+			}
+		}
+		r.properties, r.extras = append(r.properties, property{p, column}), append(r.extras, column)
+	}
+	for _, p := range r.req.Properties {
+		column, err := r.find(names, p.Name)
+		if err != nil {
+			return err
+		}
+		add(p, column)
+	}
+	if !r.req.AllProperties {
+		return nil
+	}
+	if r.Header == nil && r.fields > 1 {
+		return errNoHeader
+	}
+	for column, name := range names {
+		// What comes before the ids is a data frame's index, and a column without a name is a spreadsheet's margin.
+		isIndex := column < r.Source && r.Source < r.fields
+		if column == r.Source || isIndex || name == "" || slices.ContainsFunc(r.properties, func(p property) bool { return p.column == column }) {
+			continue
+		}
+		if _, err := r.find(names, name); err != nil {
+			return err
+		}
+		add(table.Property{Name: name}, column)
+	}
+	return nil
+}
+
+var errNoHeader = errors.New("the table of vertices has several columns, but no header to name them; add one, or pass --header if the first row is one")
+
+// find gives the column of a name: as it is spelt, or else in any case and with any underscores, spaces or dashes.
+func (r *Rules) find(names []string, want string) (int, error) {
+	joined := strings.NewReplacer("_", "", " ", "", "-", "").Replace
+	for _, matches := range []func(string) bool{
+		func(name string) bool { return name == want },
+		func(name string) bool { return strings.EqualFold(joined(name), joined(want)) },
+	} {
+		if column := slices.IndexFunc(names, matches); column >= 0 && slices.ContainsFunc(names[column+1:], matches) {
+			return 0, fmt.Errorf("two columns are named %s; rename one", record.Quote(want))
+		} else if column >= 0 {
+			return column, nil
+		}
+	}
+	if r.Header == nil {
+		return 0, fmt.Errorf("there is no column %s: the file has no header, so its columns go by number, from 1 to %d", record.Quote(want), r.fields)
+	}
+	const most = 20
+	var listed []string
+	for _, name := range names[:min(len(names), most)] {
+		listed = append(listed, record.Quote(name))
+	}
+	if len(names) > most {
+		listed = append(listed, fmt.Sprintf("and %d more", len(names)-most))
+	}
+	return 0, fmt.Errorf("there is no column %s, only %s", record.Quote(want), strings.Join(listed, ", "))
+}
+
+// addProperties adds the cells of the row in hand to the batch's columns: all of them, or none if one is at fault.
+func (r *Rules) addProperties(b *Builder) error {
+	if r.properties == nil {
+		return nil
+	}
+	r.startProperties(b)
+	rows := len(b.Properties[0].Nulls)
+	for i, p := range r.properties {
+		text := r.cells[p.column]
+		if r.nulls.isMissing(text) {
+			text = nil
+		}
+		if err := r.parse(&b.Properties[i], p.Type, text); err != nil {
+			for k := range b.Properties[:i+1] {
+				truncate(&b.Properties[k], rows)
+			}
+			if isUsualNull(text) {
+				err = fmt.Errorf("looks like a missing value; pass --missing %s if it is one", shellWord(text))
+			}
+			return fmt.Errorf("%s in the column %s %w", record.Quote(text), record.Quote(p.Name), err)
+		}
+	}
+	return nil
+}
+
+// parse appends a cell, which is nil if it has no value. The error reads on from the cell's text.
+func (r *Rules) parse(c *table.Column, as table.Type, text []byte) (err error) {
+	c.Nulls = append(c.Nulls, text == nil)
+	var whole int64
+	switch {
+	case as == table.Text:
+		if c.Texts = append(c.Texts, string(text)); !r.clean && !record.IsText(text) {
+			return errors.New("is not UTF-8 text; save the file in that encoding")
+		}
+		return nil
+	case as == table.Float:
+		var value float64
+		if text != nil {
+			value, err = r.Notation.Float(text)
+		}
+		c.Floats = append(c.Floats, value)
+		return err
+	case text == nil:
+	case as == table.Bool:
+		whole, err = filter.Bool(text)
+	case as == table.Time:
+		whole, err = filter.Time(text)
+	default:
+		whole, err = r.integer(text)
+	}
+	c.Ints = append(c.Ints, whole)
+	return err
+}
+
+// integer also takes the likes of 2.0 and 1e3, below the size at which a float may have been rounded.
+func (r *Rules) integer(text []byte) (int64, error) {
+	if value, err := strconv.ParseInt(string(text), 10, 64); err == nil {
+		return value, nil
+	}
+	value, err := r.Notation.Float(text)
+	if err == nil && (value != math.Trunc(value) || math.Abs(value) >= 1<<53) {
+		err = errors.New("is not a whole number that fits 64 bits exactly")
+	}
+	return int64(value), err
+}
+
+func truncate(c *table.Column, rows int) {
+	c.Ints, c.Floats = c.Ints[:min(len(c.Ints), rows)], c.Floats[:min(len(c.Floats), rows)]
+	c.Texts, c.Nulls = c.Texts[:min(len(c.Texts), rows)], c.Nulls[:min(len(c.Nulls), rows)]
+}
+
+// startProperties gives a batch its columns, empty and with the memory of the last, unless it has them.
+func (r *Rules) startProperties(b *Builder) {
+	if len(b.Properties) > 0 {
+		return
+	}
+	b.Properties = extend(b.Properties, len(r.properties))
+	for i, p := range r.properties {
+		old, c := b.Properties[i], table.Column{Name: p.Name}
+		switch c.Nulls = emptied(old.Nulls); p.Type {
+		case table.Text:
+			c.Texts = emptied(old.Texts)
+		case table.Float:
+			c.Floats = emptied(old.Floats)
+		default:
+			c.Ints = emptied(old.Ints)
+		}
+		b.Properties[i] = c
+	}
+}
+
+// emptied never gives nil, so that a column without rows still shows its type.
+func emptied[T any](values []T) []T { return slices.Grow(values[:0], 1) }
+
+func (r *Rules) finishProperties(b *Builder) {
+	r.startProperties(b)
+	for i, c := range b.Properties {
+		if !slices.Contains(c.Nulls, true) {
+			b.Properties[i].Nulls = nil
+		}
+	}
+}
