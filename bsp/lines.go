@@ -33,9 +33,9 @@ func (l Line) Errorf(format string, args ...any) error {
 // Lines yields this task's share of the lines of --input. Each line goes to exactly one task, and the
 // tasks' lines in order of rank are the input's in order. Each loop over it reads them again.
 //
-// Lines end with LF, CRLF or CR, and a byte order mark is dropped. A file may be compressed with gzip or
-// zstd, or be UTF-16 with a byte order mark; then one task reads all of it. For other kinds of record,
-// read [Peer.Split] from [Peer.Files].
+// Lines end with LF, CRLF or CR, and a byte order mark is dropped. A file may be compressed with gzip,
+// zstd, bzip2 or xz, be a zip of one file, or be UTF-16 with a byte order mark; then one task reads all of it.
+// For other kinds of record, read [Peer.Split] from [Peer.Files].
 //
 // There is no error to check, and the loop never ends early. If a file cannot be read, is not text or has
 // a line past [MaxLine], the job fails and the task ends as it would in a collective. So call it only on

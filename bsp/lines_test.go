@@ -111,7 +111,7 @@ func TestBadInputIsNamedWithItsLine(t *testing.T) {
 		{late + "caf\xe9\n", `in:201: the line "caf\xe9" is not UTF-8`},
 		{late + strings.Repeat("x", bsp.MaxLine+1) + "\n", "in:201: the line is longer than the limit of 16 MiB"},
 		{asUTF16(unicode.LittleEndian, late)[2:], "in:1: a NUL byte"},
-		{"PK\x03\x04" + late, "in: the file is a zip archive"},
+		{"PK\x03\x04" + late, "in: the zip archive is cut short"},
 		{asGzip(late)[:30], "in: the gzip archive is cut short"},
 	}
 	for _, save := range waysToSave {

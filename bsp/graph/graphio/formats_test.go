@@ -279,7 +279,7 @@ var refused = map[string]fileCase{
 	"text after a quote":         {"e.tsv", "src\tdst\n\"Big\" Al\tb\n", "", "e.tsv:2: |--literal-quotes"},
 	"Latin-1":                    {"e.csv", "src,dst\na,b\nb,S\xe3o\n", "", "e.csv:3: |UTF-8"},
 	"UTF-16 without a mark":      {"e.txt", "1\x00 \x002\x00\n\x00", "", "UTF-16"},
-	"workbook":                   {"e.xlsx", "PK\x03\x04\x14\x00", "", "save the sheet as CSV"},
+	"workbook":                   {"e.xls", "\xd0\xcf\x11\xe0\xa1\xb1", "", "save the sheet as CSV"},
 	"JSON":                       {"e.txt", "{\"source\": 1, \"target\": 2}\n", "", "JSON"},
 	"Parquet not linked":         {"e.parquet", "PAR1\x15\x04", "", "graphio/parquet"},
 	"SNAP cut short":             {"e.txt", "# Nodes: 9 Edges: 40\n1 2\n", "", "e.txt|40|--format edges"},

@@ -2,6 +2,7 @@ package graphio
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"math/bits"
@@ -21,11 +22,12 @@ type textFile struct {
 
 func openText(in *input, start []byte, req layout.Request) (*textFile, error) {
 	read := int64(len(start))
-	text, err := record.Decode(io.MultiReader(bytes.NewReader(start), io.NewSectionReader(in.file, read, in.File.Size-read)))
+	text, err := in.file.Decode(io.MultiReader(bytes.NewReader(start), io.NewSectionReader(in.file, read, in.File.Size-read)))
 	if err != nil {
 		return nil, err
 	}
 	defer text.Close()
+	req.Name = cmp.Or(text.Name, req.Name)
 	l, err := detect(text, req)
 	if err != nil {
 		return nil, err
@@ -55,7 +57,7 @@ func (f *textFile) stream(from, to int64) (stream, error) {
 		if from > 0 {
 			return s, nil
 		}
-		text, err := record.Decode(f.file.Section(0, size))
+		text, err := f.file.Decode(f.file.Section(0, size))
 		if err != nil {
 			return nil, err
 		}

@@ -32,7 +32,9 @@ func (s Syntax) multiline() bool { return s.Quotes && s.Separator != Blanks }
 // Error is a fault of the record at an offset in a file's text.
 type Error struct {
 	Offset int64
-	Cause  error
+	// Line, unless it is 0, is where the record is, and Offset is not used.
+	Line  int64
+	Cause error
 }
 
 func (e *Error) Error() string { return e.Cause.Error() }
@@ -40,7 +42,7 @@ func (e *Error) Unwrap() error { return e.Cause }
 
 // Errorf describes a fault of the record at offset.
 func Errorf(offset int64, format string, args ...any) error {
-	return &Error{offset, fmt.Errorf(format, args...)}
+	return &Error{Offset: offset, Cause: fmt.Errorf(format, args...)}
 }
 
 var (

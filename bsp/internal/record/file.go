@@ -50,9 +50,12 @@ func Locate(ctx context.Context, fs storage.FS, file storage.File, cause error) 
 	if !ok {
 		return fmt.Errorf("%s: %w", file.URL, cause)
 	}
-	line, err := findLine(ctx, fs, file, bad.Offset)
-	if err != nil {
-		return fmt.Errorf("%s: %w", file.URL, err)
+	line := bad.Line
+	if line == 0 {
+		var err error
+		if line, err = findLine(ctx, fs, file, bad.Offset); err != nil {
+			return fmt.Errorf("%s: %w", file.URL, err)
+		}
 	}
 	return fmt.Errorf("%s:%d: %w", file.URL, line, cause)
 }
@@ -63,7 +66,7 @@ func findLine(ctx context.Context, fs storage.FS, file storage.File, offset int6
 		return 0, err
 	}
 	defer f.Close()
-	text, err := Decode(f.Section(0, file.Size))
+	text, err := f.Decode(f.Section(0, file.Size))
 	if err != nil {
 		return 0, err
 	}

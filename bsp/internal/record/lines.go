@@ -1,6 +1,7 @@
 package record
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"io"
@@ -39,7 +40,7 @@ func Lines(ctx context.Context, fs storage.FS, r storage.Range, limit int, yield
 
 // textOf returns the text of a range's lines, or nil if it has none, and where that starts.
 func (s Syntax) textOf(file *File, r storage.Range) (*Text, int64, error) {
-	head, err := Decode(io.NewSectionReader(file, 0, file.size))
+	head, err := file.Decode(io.NewSectionReader(file, 0, file.size))
 	if err != nil {
 		return nil, 0, err
 	}
@@ -52,7 +53,7 @@ func (s Syntax) textOf(file *File, r storage.Range) (*Text, int64, error) {
 	case err != nil || wrapped && r.Offset > 0 || string(start) == ByteOrderMark:
 		return nil, 0, err
 	case wrapped: // It can only be read from its start, so its first range has all of it.
-		text, err := Decode(file.Section(0, file.size))
+		text, err := file.Decode(file.Section(0, file.size))
 		return text, 0, err
 	}
 	from, err := s.Boundary(file, 0, file.size, r.Offset)
@@ -63,7 +64,7 @@ func (s Syntax) textOf(file *File, r storage.Range) (*Text, int64, error) {
 	if err != nil || from >= to {
 		return nil, 0, err
 	}
-	return &Text{Reader: file.Section(from, to), Close: func() {}}, from, nil
+	return &Text{Reader: bufio.NewReader(file.Section(from, to)), Close: func() {}}, from, nil
 }
 
 func (b Block) lines(limit int, yield func([]byte, int64) bool) (more bool, err error) {

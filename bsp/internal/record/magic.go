@@ -17,10 +17,10 @@ var packings = []struct {
 	at          int
 	magic, what string
 }{
-	{0, "PK\x03\x04", "a zip archive or a workbook; unpack it, or save the sheet as CSV"},
 	{0, "\xd0\xcf\x11\xe0", "a workbook; save the sheet as CSV"},
-	{4, "1AY&SY", "a bzip2 archive; unpack it, or use gzip or zstd"},
-	{0, "\xfd7zXZ", "an xz archive; unpack it, or use gzip or zstd"},
+	{0, "7z\xbc\xaf", "a 7z archive; unpack it"},
+	{0, "Rar!\x1a", "a RAR archive; unpack it"},
+	{0, "\x04\x22\x4d\x18", "an LZ4 archive; unpack it"},
 	{257, "ustar\x00", "a tar archive; unpack it"},
 	{257, "ustar  \x00", "a tar archive; unpack it"},
 }

@@ -9,9 +9,9 @@ import (
 	"fmt"
 	iofs "io/fs"
 	"path"
-	"slices"
 	"strings"
 
+	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 )
 
@@ -24,8 +24,10 @@ type InputFile struct {
 // maxDepth bounds how deep folders may nest in an input, which also ends a cycle of symbolic links.
 const maxDepth = 16
 
-// neverEmpty has the endings of files that have some bytes even when they hold nothing.
-var neverEmpty = []string{".gz", ".zst", ".parquet"}
+// neverEmpty reports whether a file so named has some bytes even when it holds nothing.
+func neverEmpty(name string) bool {
+	return record.Unpacked(name) != name || strings.EqualFold(path.Ext(name), ".parquet")
+}
 
 // Expand lists the files that inputs name, in the order of inputs and then of URLs. A folder stands for
 // the files in it and in its subfolders. Folders and wildcards skip names that start with _ or a dot.
@@ -42,7 +44,7 @@ func Expand(ctx context.Context, fs storage.FS, inputs []storage.Input) ([]Input
 		}
 		for _, file := range found {
 			// No reader would notice, since an empty file is in no split.
-			if file.Size == 0 && slices.Contains(neverEmpty, strings.ToLower(path.Ext(file.URL))) {
+			if file.Size == 0 && neverEmpty(file.URL) {
 				return nil, fmt.Errorf("input %s has no bytes, so it was cut short; fetch it again, or remove it", file.URL)
 			}
 			if key := (storage.Input{URL: file.URL, Role: input.Role}); !seen[key] {

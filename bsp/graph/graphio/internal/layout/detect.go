@@ -30,13 +30,7 @@ var bySuffix = map[string]string{
 // Named gives the format that a file's name stands for, or "".
 func Named(name string) string { return bySuffix[suffix(name)] }
 
-func suffix(name string) string {
-	name = strings.ToLower(name)
-	for _, packed := range []string{".gz", ".gzip", ".zst", ".zstd"} {
-		name = strings.TrimSuffix(name, packed)
-	}
-	return path.Ext(name)
-}
+func suffix(name string) string { return strings.ToLower(path.Ext(record.Unpacked(name))) }
 
 // Detect works out the layout of a text file. An error about one line is a [*record.Error].
 func Detect(head Head, req Request) (*Layout, error) {
