@@ -13,14 +13,12 @@ import (
 // TextIDs reports whether the ids are text. Otherwise all of them are 64-bit integers.
 func (g *Graph) TextIDs() bool { return g.data.Textual }
 
+// Kinds returns the kinds of vertex that the job or its files name, in alphabetical order. If there are several,
+// each id is the text KIND:ID.
+func (g *Graph) Kinds() []string { return slices.Clone(g.data.Kinds) }
+
 // ID returns the id of an owned vertex, as the input wrote it.
-func (g *Graph) ID(v Vertex) string {
-	at := g.data.Keys[v] - g.data.Base
-	if g.data.Textual {
-		return g.data.Texts.IDs[at]
-	}
-	return strconv.FormatInt(g.data.Ints.IDs[at], 10)
-}
+func (g *Graph) ID(v Vertex) string { return g.data.ID(v) }
 
 // IDs returns the id of each key, whichever task owns it, and "" for [NoKey]. It is collective, and each
 // task may ask for different keys.

@@ -4,21 +4,21 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-
+	
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/load"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/result"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
+"github.com/lockstep-bsp/lockstep/bsp/storage"
 )
 
 // Options says how a program wants to see a graph.
 type Options struct {
 	// Weights says whether edges are read with weights.
 	Weights graphio.Weights
-	// SumRepeats gives a repeated edge the sum of its weights. Otherwise it has the least.
+	// SumRepeats gives a repeated edge the sum of its weights. Otherwise it has the least, unless the job counts repeats.
 	SumRepeats bool
 	// Undirected ignores the direction of edges, whatever the job's settings and its files say.
 	Undirected bool
@@ -49,26 +49,64 @@ func Load(p *bsp.Peer, options Options) (*Graph, error) {
 // views[i], and makes it only then. All have the same vertices, by the first one's Partition, so a slice of values
 // serves for any. Both functions are collective.
 func LoadViews(p *bsp.Peer, views ...Options) (view func(i int) (*Graph, error), err error) {
+	tables, err := jobTables(p)
+	if err != nil {
+		return nil, err
+	}
+	view, _, err = LoadTables(p, tables, views...)
+	return view, err
+}
+
+// jobTables returns the edges and the vertices that the job's settings describe.
+func jobTables(p *bsp.Peer) ([]Table, error) {
+	o, err := graphio.OptionsOf(p.Settings())
+	// The other settings are about the edges' columns.
+	ids := graphio.Options{Header: o.Header, LiteralQuotes: o.LiteralQuotes, BackslashQuotes: o.BackslashQuotes, Missing: o.Missing}
+	if o.Format == "edges" {
+		ids.Format = o.Format
+	}
+	return []Table{{Options: o}, {Role: storage.RoleVertices, Vertices: true, Options: ids}}, err
+}
+
+// LoadTables is [LoadViews] for the union of some tables. It also returns the columns of those tables of vertices that
+// ask for properties, in order. Columns of one name are one, and have no value for a vertex that no table gives one.
+func LoadTables(p *bsp.Peer, tables []Table, views ...Options) (view func(i int) (*Graph, error), columns []Column, err error) {
 	p.Phase(bsp.Load)
 	defer p.Phase(bsp.Compute)
-	var weights graphio.Weights
-	for _, options := range views {
-		weights = max(weights, options.Weights)
+	in := newInput(p, tables, views)
+	if err := in.read(views); err != nil {
+		return nil, nil, err
 	}
-	in, files, err := read(p, weights)
+	view, vertices, err := in.build(views)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	forms := make([]data.Form, len(views))
-	for i, options := range views {
-		forms[i] = options.form()
-		forms[i].Undirected = options.Undirected || files.Undirected
-	}
-	bases, listed, err := assemble(p, in, views[0].Partition, load.Bases(forms)...)
+	stored, err := in.VertexColumns(p, vertices, nil)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	summarize(p, bases[0], listed, files)
+	for _, c := range stored {
+		columns = append(columns, Stored(c.Cells()))
+	}
+	return view, columns, nil
+}
+
+// build makes the graph of what was read, and describes it in the job's summary.
+func (in *input) build(views []Options) (view func(i int) (*Graph, error), _ *data.Vertices, err error) {
+	p, views, forms := in.p, slices.Clone(views), make([]data.Form, len(views))
+	for i := range views {
+		o := &views[i]
+		o.Undirected, o.SumRepeats, o.Partition = o.Undirected || in.undirected, o.SumRepeats || in.counted, views[0].Partition
+		forms[i] = o.form()
+	}
+	bases, listed, err := assemble(p, in.Intake, views[0].Partition, load.Bases(forms)...)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, g := range bases {
+		g.Kinds, g.Counted = in.kinds, in.counted
+	}
+	summarize(p, bases[0], listed, in.facts)
 	var last *data.Graph
 	return func(i int) (_ *Graph, err error) {
 		if last == nil || last.Form != forms[i] {
@@ -79,42 +117,8 @@ func LoadViews(p *bsp.Peer, views ...Options) (view func(i int) (*Graph, error),
 				return nil, err
 			}
 		}
-		options := views[i]
-		options.Partition = views[0].Partition
-		return newGraph(p, last, options), nil
-	}, nil
-}
-
-func read(p *bsp.Peer, weights graphio.Weights) (in *load.Intake, files graphio.Summary, err error) {
-	if err := result.CheckFormat(p); err != nil {
-		return nil, files, err
-	}
-	reading, err := graphio.OptionsOf(p.Settings())
-	if err != nil {
-		return nil, files, err
-	}
-	reading.Weights, in = weights, load.NewIntake(p.Cores(), weights != graphio.IgnoreWeights)
-	report, err := graphio.Read(p.Context(), p.Files(), p.Split(), reading, p.Cores(), in.Add)
-	if err != nil {
-		return nil, files, err
-	}
-	files, err = graphio.Merge(bsp.AllGather(p, report))
-	return in, files, err
-}
-
-func summarize(p *bsp.Peer, g *data.Graph, listed int64, files graphio.Summary) {
-	p.Summarize("vertices", strconv.Itoa(g.Directory.Vertices()))
-	p.Summarize("edges", strconv.FormatInt(g.Edges(), 10))
-	p.Summarize("repeated edges", strconv.FormatInt(listed-g.Edges(), 10))
-	p.Summarize("self loops", strconv.FormatInt(g.Loops, 10))
-	if g.Textual {
-		p.Summarize("ids", "text")
-	} else {
-		p.Summarize("ids", "integers")
-	}
-	for _, fact := range files.Facts() {
-		p.Summarize(fact.Name, fact.Value)
-	}
+		return newGraph(p, last, views[i]), nil
+	}, bases[0].Vertices, nil
 }
 
 // Build makes a graph of edges that the program supplies, from a reader of its own or from another graph.
@@ -154,6 +158,7 @@ func assemble(p *bsp.Peer, in *load.Intake, partition func(string, int) int, for
 // its weights. SumRepeats says what weight two opposite edges have as one. The view has the same vertices, and
 // shares what rows it can. It is collective.
 func View(g *Graph, options Options) (*Graph, error) {
+	options.SumRepeats = options.SumRepeats || g.data.Counted
 	form, has := options.form(), g.data.Form
 	switch {
 	case options.Weights == graphio.RequireWeights && !has.Weighted:

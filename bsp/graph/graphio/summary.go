@@ -17,6 +17,8 @@ type Summary struct {
 	// Overlap, if set, is the error to give if the ids are integers and one of them is both a source and a target:
 	// nothing says that the two ends are of one kind.
 	Overlap error
+	// Sides has the names, such as left and right, that files give the two ends of their edges.
+	Sides []string
 	facts   []Fact
 }
 
@@ -69,6 +71,7 @@ func Merge(reports []Report) (Summary, error) {
 	s.add("direction", direction)
 	if i := slices.IndexFunc(edgeFiles, func(f fileReport) bool { return f.Declared != nil && f.Declared.Sides[0] != "" }); i >= 0 {
 		sides := edgeFiles[i].Declared.Sides
+		s.Sides = []string{strings.TrimSuffix(sides[0], ":"), strings.TrimSuffix(sides[1], ":")}
 		s.add("sides", fmt.Sprintf("each side has its own numbers, so ids are written %sN and %sN", sides[0], sides[1]))
 	}
 	s.add("first row", distinct(files, fileReport.firstRow))

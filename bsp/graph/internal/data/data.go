@@ -11,6 +11,8 @@ type Graph struct {
 	Out, In *Rows
 	// Arcs counts the entries of Out on all tasks, and Loops the distinct self loops, whether or not they were kept.
 	Arcs, Loops int64
+	// Counted is set if the weights count rows, and so add up in any view.
+	Counted bool
 }
 
 // Form says how the edges that were read became rows.
@@ -43,6 +45,15 @@ type Vertices struct {
 
 // Owned returns the number of vertices that the task owns.
 func (v *Vertices) Owned() Vertex { return Vertex(len(v.ByKey)) }
+
+// ID returns the id of an owned vertex.
+func (v *Vertices) ID(owned Vertex) string {
+	at := v.Keys[owned] - v.Base
+	if v.Textual {
+		return v.Texts.IDs[at]
+	}
+	return Text(v.Ints.IDs[at])
+}
 
 // Rows holds an ascending list of vertices for each vertex, in compressed form.
 type Rows struct {

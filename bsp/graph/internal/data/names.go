@@ -53,6 +53,8 @@ type Directory struct {
 	// First has each task's first key, and then the number of vertices. Base is this task's.
 	First []uint32
 	Base  Key
+	// Kinds are those that the job names, in order. If there are several, each id is KIND:ID.
+	Kinds []string
 	// Textual says which of the two shares is in use.
 	Textual bool
 	Ints    Share[int64]

@@ -4,10 +4,9 @@ import (
 	"math"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
-	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
 )
 
-// A coding says how codes stand for ids.
+// A coding says how codes stand for ids. Where there are kinds, each id has its kind in it; see [kinds].
 type coding uint8
 
 const (
@@ -20,109 +19,170 @@ const (
 // Intake collects the edges that one task reads.
 type Intake struct {
 	weighted bool
-	readers  []reader
+	kinds    kinds
+	parts    []*Part
+	scratch  []scratch // by reader
 	ints     *interner[int64]
 	texts    *interner[string]
+	values   *interner[string] // the texts among properties
 }
 
-// reader is the part of an intake that belongs to one goroutine.
+// A Part is what one table adds to an intake.
+type Part struct {
+	// Overlap, if every task sets it, is what [Assemble] returns if an id is both a source and a target in this part.
+	Overlap error
+
+	in       *Intake
+	name     string
+	vertices bool
+	kinds    [2]int64 // of sources and of targets
+	readers  []reader
+}
+
+// reader holds what one goroutine has added to a part.
 type reader struct {
-	edges, lone [codings]blockList // lone lists vertices
-	ids         []int64
-	names       []string
-	codes       []uint32
-	scratch     internScratch
+	edges, lone [codings]blockList // lone lists the ids outside the edges
+	sheets      []*sheet
+}
+
+// scratch is the space that one goroutine needs for a batch.
+type scratch struct {
+	ids     []int64
+	letters []byte
+	spelled [][]byte
+	names   []string
+	codes   []uint32
+	internScratch
 }
 
 // NewIntake returns an intake for some goroutines to add to.
 func NewIntake(readers int, weighted bool) *Intake {
 	in := &Intake{
-		weighted: weighted,
-		readers:  make([]reader, readers),
-		ints:     newInterner[int64](),
-		texts:    newInterner[string](),
+		weighted: weighted, kinds: kinds{prefixes: []string{""}}, scratch: make([]scratch, readers),
+		ints: newInterner[int64](), texts: newInterner[string](), values: newInterner[string](),
 	}
-	for i := range in.readers {
-		for c := range codings {
-			in.readers[i].edges[c].weighted = in.weighted
-		}
-	}
+	in.NewPart("", false, [2]string{})
 	return in
 }
 
+// NewPart starts a table of edges or of vertices, whose name is for messages. Its ids get the kinds of sources
+// and of targets in front, if those are among the ones given to [Intake.SetKinds].
+func (in *Intake) NewPart(name string, vertices bool, kinds [2]string) *Part {
+	t := &Part{in: in, name: name, vertices: vertices, readers: make([]reader, len(in.scratch))}
+	t.kinds = [2]int64{in.kinds.number(kinds[0]), in.kinds.number(kinds[1])}
+	for i := range t.readers {
+		for c := range codings {
+			t.readers[i].edges[c].weighted = in.weighted
+		}
+	}
+	in.parts = append(in.parts, t)
+	return t
+}
+
+// Add is [Part.Add] for an intake of one table.
+func (in *Intake) Add(reader int, b *graphio.Batch) error { return in.parts[0].Add(reader, b) }
+
 // Add copies a batch. Calls with different reader numbers may overlap.
-func (in *Intake) Add(reader int, b *graphio.Batch) error {
-	r := &in.readers[reader]
-	coding, columns := in.encode(r, b)
-	for src, dst, weights := columns[0], columns[1], b.Weights; len(src) > 0; {
+func (t *Part) Add(reader int, b *graphio.Batch) error {
+	r, s := &t.readers[reader], &t.in.scratch[reader]
+	coding, ids := t.encode(s, b)
+	for src, dst, weights := ids[0], ids[1], b.Weights; len(src) > 0; {
 		to := r.edges[coding].extend(2 * len(src))
 		n := len(to.ends) / 2
-		for i, d := range dst[:n] {
-			to.ends[2*i], to.ends[2*i+1] = uint32(src[i]), uint32(d)
-		}
+		pair(to.ends, src, dst[:n])
 		src, dst, weights = src[n:], dst[n:], weights[copy(to.weights, weights):]
 	}
-	for _, code := range columns[2] {
-		r.lone[coding].extend(1).ends[0] = uint32(code)
+	if rows := t.newSheet(s, b, ids); rows != nil {
+		r.sheets, r.lone[coding].blocks = append(r.sheets, rows), append(r.lone[coding].blocks, &rows.block)
+	}
+	for _, codes := range ids[2:] {
+		for _, code := range codes {
+			r.lone[coding].extend(1).ends[0] = uint32(code)
+		}
 	}
 	return nil
 }
 
-// encode returns the codes of a batch's sources, targets and lone vertices.
-func (in *Intake) encode(r *reader, b *graphio.Batch) (coding, [3][]int64) {
-	columns := [3][]int64{b.Src, b.Dst, b.Vertices}
-	if b.Names == nil && fit32(b.Src) && fit32(b.Dst) && fit32(b.Vertices) {
-		return plain, columns
+func pair(ends []uint32, src, dst []int64) {
+	for i, d := range dst {
+		ends[2*i], ends[2*i+1] = uint32(src[i]), uint32(d)
 	}
-	r.ids = append(append(append(r.ids[:0], b.Src...), b.Dst...), b.Vertices...)
-	coding := internedInt
-	if b.Names == nil {
-		r.codes = in.ints.intern(r.codes[:0], r.ids, &r.scratch)
-		for i, code := range r.codes {
-			r.ids[i] = int64(code)
-		}
-	} else {
-		coding = internedText
-		r.names = appendStrings(r.names[:0], b.Names)
-		r.codes = in.texts.intern(r.codes[:0], r.names, &r.scratch)
-		for i, name := range r.ids {
-			r.ids[i] = int64(r.codes[name])
-		}
-	}
-	n := len(b.Src)
-	return coding, [3][]int64{r.ids[:n], r.ids[n : 2*n], r.ids[2*n:]}
 }
 
-func fit32(ids []int64) bool {
+// idLists are a batch's sources, targets, lone vertices and lone targets. So the kinds of the two ends take turns.
+type idLists [4][]int64
+
+// encode returns the codes of a batch's ids.
+func (t *Part) encode(s *scratch, b *graphio.Batch) (coding, idLists) {
+	in, ids, names := t.in, idLists{b.Src, b.Dst, b.Vertices, b.Targets}, b.Names
+	kinded := t.kinds[0] != noKind
+	if !kinded && names == nil && fit32(ids[:]...) {
+		return plain, ids
+	}
+	if kinded && (names != nil || !in.kinds.fit(ids)) {
+		names = in.kinds.spell(s, ids, names, t.kinds)
+	} else if s.ids = s.ids[:0]; kinded {
+		s.ids = in.kinds.pack(s.ids, ids, t.kinds)
+	} else {
+		for _, list := range ids {
+			s.ids = append(s.ids, list...)
+		}
+	}
+	for i, rest := 0, s.ids; i < len(ids); i++ {
+		ids[i], rest = rest[:len(ids[i])], rest[len(ids[i]):]
+	}
+	switch {
+	case names != nil:
+		s.names = appendStrings(s.names[:0], names)
+		s.codes = in.texts.intern(s.codes[:0], s.names, &s.internScratch)
+		for i, name := range s.ids {
+			s.ids[i] = int64(s.codes[name])
+		}
+		return internedText, ids
+	case kinded && fit32(s.ids):
+		return plain, ids
+	}
+	s.codes = in.ints.intern(s.codes[:0], s.ids, &s.internScratch)
+	for i, code := range s.codes {
+		s.ids[i] = int64(code)
+	}
+	return internedInt, ids
+}
+
+func fit32(lists ...[]int64) bool {
 	var all int64
-	for _, id := range ids {
-		all |= id
+	for _, ids := range lists {
+		for _, id := range ids {
+			all |= id
+		}
 	}
 	return uint64(all) <= math.MaxUint32
 }
 
 // blocks returns the blocks of edges and of lone vertices that have one of the given codings.
 func (in *Intake) blocks(codings ...coding) (all []*block) {
-	for i := range in.readers {
-		for _, c := range codings {
-			all = append(append(all, in.readers[i].edges[c].blocks...), in.readers[i].lone[c].blocks...)
+	for _, t := range in.parts {
+		for i := range t.readers {
+			for _, c := range codings {
+				all = append(append(all, t.readers[i].edges[c].blocks...), t.readers[i].lone[c].blocks...)
+			}
 		}
 	}
 	return all
 }
 
-// takeEdges returns the blocks of edges, and empties the intake.
-func (in *Intake) takeEdges() (all []*block) {
-	for i := range in.readers {
-		for _, list := range in.readers[i].edges {
+// takeEdges returns the blocks of edges, and leaves the part only its sheets.
+func (t *Part) takeEdges() (all []*block) {
+	for i, r := range t.readers {
+		for _, list := range r.edges {
 			all = append(all, list.blocks...)
 		}
+		t.readers[i] = reader{sheets: r.sheets}
 	}
-	in.readers = nil
 	return all
 }
 
-// listInts returns the distinct ids of an intake without text, leaving all its blocks in one coding.
+// listInts returns the distinct ids that are not text, leaving all their blocks in one coding.
 func (in *Intake) listInts(cores int) listing[int64] {
 	blocks := in.blocks(plain)
 	if len(in.blocks(internedInt)) == 0 {
@@ -131,26 +191,28 @@ func (in *Intake) listInts(cores int) listing[int64] {
 			return listPlain(countCodes(cores, blocks, size))
 		}
 	}
-	recode(cores, blocks, in.ints, func(code uint32) int64 { return int64(code) })
+	spaces := make([]scratch, cores)
+	inPieces(cores, blocks, func(core int, b block) {
+		s := &spaces[core]
+		s.ids = s.ids[:0]
+		for _, code := range b.ends {
+			s.ids = append(s.ids, int64(code))
+		}
+		in.ints.intern(b.ends[:0], s.ids, &s.internScratch)
+	})
 	return in.ints.list(cores, in.blocks(plain, internedInt))
 }
 
-// listTexts is listInts for a graph with text ids, in which integers are text too.
+// listTexts is listInts for a graph with text ids, in which integers are text too. Only the distinct ones are written out.
 func (in *Intake) listTexts(cores int) listing[string] {
-	recode(cores, in.blocks(plain), in.texts, func(code uint32) string { return data.Text(int64(code)) })
-	recode(cores, in.blocks(internedInt), in.texts, func(code uint32) string { return data.Text(in.ints.id(code)) })
+	spelled := in.kinds.spellAll(cores, in.listInts(cores))
+	if len(in.blocks(internedText)) == 0 {
+		return spelled
+	}
+	codes := make([]uint32, spelled.limit)
+	for i, code := range in.texts.intern(nil, spelled.ids, new(internScratch)) {
+		codes[spelled.codes[i]] = code
+	}
+	renumber(cores, in.blocks(plain, internedInt), codes)
 	return in.texts.list(cores, in.blocks(plain, internedInt, internedText))
-}
-
-// recode gives blocks the codes of another interner.
-func recode[ID identifier](cores int, blocks []*block, to *interner[ID], id func(uint32) ID) {
-	ids, scratch := make([][]ID, cores), make([]internScratch, cores)
-	inPieces(cores, blocks, func(core int, b block) {
-		batch := ids[core][:0]
-		for _, code := range b.ends {
-			batch = append(batch, id(code))
-		}
-		to.intern(b.ends[:0], batch, &scratch[core])
-		ids[core] = batch
-	})
 }

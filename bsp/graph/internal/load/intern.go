@@ -155,12 +155,17 @@ func detach[ID identifier](id ID) ID {
 
 func (t *interner[ID]) id(code uint32) ID { return t.shards[code%shards].ids[code/shards] }
 
+// limit returns a number above every code.
+func (t *interner[ID]) limit() (limit int) {
+	for s := range t.shards {
+		limit = max(limit, len(t.shards[s].ids)*shards)
+	}
+	return limit
+}
+
 // list returns the ids that occur in blocks, and empties the interner.
 func (t *interner[ID]) list(cores int, blocks []*block) listing[ID] {
-	var l listing[ID]
-	for s := range t.shards {
-		l.limit = max(l.limit, len(t.shards[s].ids)*shards)
-	}
+	l := listing[ID]{limit: t.limit()}
 	counts := countCodes(cores, blocks, l.limit)
 	runs := make([][]entry[ID], shards)
 	parallel.For(cores, shards, func(_, s int) {

@@ -30,9 +30,16 @@ func Assemble(p *bsp.Peer, in *Intake, partition func(string, int) int, forms ..
 	if err != nil {
 		return nil, 0, err
 	}
-	edges := in.takeEdges()
+	renumber(p.Cores(), in.blocks(plain, internedInt, internedText), globals)
+	var edges []*block
+	for _, part := range in.parts {
+		own := part.takeEdges()
+		if part.Overlap != nil && l.overlap(own) {
+			return nil, 0, part.Overlap
+		}
+		edges = append(edges, own...)
+	}
 	read = bsp.AllReduce(p, int64(countEnds(edges)/2), bsp.Sum)
-	renumber(p.Cores(), edges, globals)
 	edges = l.shuffle(edges, in.weighted)
 	l.findMirrors(edges)
 	for i, form := range forms {

@@ -20,7 +20,8 @@ import (
 // It returns the global number of each code in the intake.
 func (l *loader) partition(in *Intake) (globals []uint32, err error) {
 	p := l.p
-	if l.Textual = slices.Contains(bsp.AllGather(p, len(in.blocks(internedText)) > 0), true); l.Textual {
+	textual := in.kinds.bits > 0 || len(in.blocks(internedText)) > 0
+	if l.Textual = slices.Contains(bsp.AllGather(p, textual), true); l.Textual {
 		return assign(l, in.listTexts(p.Cores()), &l.Texts)
 	}
 	return assign(l, in.listInts(p.Cores()), &l.Ints)

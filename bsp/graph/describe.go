@@ -1,0 +1,82 @@
+package graph
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/lockstep-bsp/lockstep/bsp"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
+)
+
+// mostFacts is how many of the summary's lines the tables may take, so that the programs have room for theirs.
+const mostFacts = 32
+
+// describe settles the graph's direction, and what the summary says of its tables.
+func (in *input) describe() error {
+	edges := slices.DeleteFunc(slices.Clone(in.tables), func(t *source) bool { return t.Vertices })
+	if filled := slices.DeleteFunc(slices.Clone(edges), func(t *source) bool { return !t.found }); len(filled) > 0 {
+		edges = filled
+	}
+	both := slices.IndexFunc(edges, func(t *source) bool { return t.summary.Undirected })
+	one := slices.IndexFunc(edges, func(t *source) bool { return !t.summary.Undirected })
+	if in.undirected = both >= 0; both >= 0 && one >= 0 {
+		return fmt.Errorf("%s is undirected, but %s is not; make the whole graph undirected to read both that way", edges[both].Name, edges[one].Name)
+	}
+	// Tables without names are described as one input, whose files must then agree with each other.
+	if !slices.ContainsFunc(in.tables, func(t *source) bool { return t.Name != "" }) && len(edges) <= 1 {
+		var reports []graphio.Report
+		for _, t := range in.tables {
+			reports = append(reports, t.reports...)
+		}
+		summary, err := graphio.Merge(reports)
+		in.facts = summary.Facts()
+		return err
+	}
+	in.facts = []graphio.Fact{{Name: "direction", Value: "directed"}}
+	if in.undirected {
+		in.facts[0].Value = "undirected"
+	}
+	var brief []graphio.Fact
+	for _, t := range in.tables {
+		facts := slices.DeleteFunc(slices.Clone(t.summary.Facts()), func(f graphio.Fact) bool { return f.Name == "direction" })
+		if !t.found {
+			facts = append(facts, graphio.Fact{Name: "rows", Value: "none, so it adds nothing to the graph"})
+		}
+		var line []string
+		for _, f := range facts {
+			in.facts = append(in.facts, graphio.Fact{Name: strings.TrimSpace(t.Name + " " + f.Name), Value: f.Value})
+			line = append(line, f.Name+": "+f.Value)
+		}
+		if len(line) > 0 {
+			brief = append(brief, graphio.Fact{Name: t.Name, Value: strings.Join(line, "; ")})
+		}
+	}
+	if len(in.facts) > mostFacts {
+		if left := len(brief) - mostFacts; left > 0 {
+			brief = append(brief[:mostFacts], graphio.Fact{Name: "tables not described", Value: strconv.Itoa(left)})
+		}
+		in.facts = append(in.facts[:1], brief...)
+	}
+	return nil
+}
+
+func summarize(p *bsp.Peer, g *data.Graph, listed int64, facts []graphio.Fact) {
+	p.Summarize("vertices", strconv.Itoa(g.Directory.Vertices()))
+	p.Summarize("edges", strconv.FormatInt(g.Edges(), 10))
+	p.Summarize("repeated edges", strconv.FormatInt(listed-g.Edges(), 10))
+	p.Summarize("self loops", strconv.FormatInt(g.Loops, 10))
+	if g.Textual {
+		p.Summarize("ids", "text")
+	} else {
+		p.Summarize("ids", "integers")
+	}
+	if len(g.Kinds) > 0 {
+		p.Summarize("kinds", strings.Join(g.Kinds, ", "))
+	}
+	for _, fact := range facts {
+		p.Summarize(fact.Name, fact.Value)
+	}
+}

@@ -1,0 +1,178 @@
+package load
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/lockstep-bsp/lockstep/bsp"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/property"
+)
+
+// A sheet holds the properties of one batch. They take no part in building the graph, and follow it to the owners
+// once it stands. Only the sheet's block is among the lone vertices, so that its codes become global numbers.
+type sheet struct {
+	block   // the vertex of each row, or its two ends
+	rows    int
+	part    *Part
+	order   int64
+	columns []property.Column // their texts are codes of Intake.values
+}
+
+// newSheet copies the properties of a batch, given the codes of its ids. It returns nil if there are none.
+func (t *Part) newSheet(s *scratch, b *graphio.Batch, ids idLists) *sheet {
+	if len(b.Properties) == 0 || b.Properties[0].Len() == 0 {
+		return nil
+	}
+	rows := &sheet{rows: b.Properties[0].Len(), part: t, order: b.Order}
+	if t.vertices {
+		rows.ends = make([]uint32, rows.rows)
+		for i, code := range ids[2] {
+			rows.ends[i] = uint32(code)
+		}
+	} else {
+		rows.ends = make([]uint32, 2*rows.rows)
+		pair(rows.ends, ids[0], ids[1])
+	}
+	for _, cells := range b.Properties {
+		c := property.Column{Property: graphio.Property{Name: cells.Name, Type: graphio.Int}, Words: make([]int64, rows.rows)}
+		if slices.Contains(cells.Nulls, true) {
+			c.Nulls = slices.Clone(cells.Nulls)
+		}
+		switch {
+		case len(cells.Texts) > 0:
+			c.Type, s.codes = graphio.Text, t.in.values.intern(s.codes[:0], cells.Texts, &s.internScratch)
+			for i, code := range s.codes {
+				c.Words[i] = int64(code)
+			}
+		case len(cells.Floats) > 0:
+			c.Type = graphio.Float
+			for i, x := range cells.Floats {
+				c.Words[i] = int64(math.Float64bits(x))
+			}
+		default:
+			copy(c.Words, cells.Ints)
+		}
+		rows.columns = append(rows.columns, c)
+	}
+	return rows
+}
+
+// takeSheets removes the sheets of vertices or of edges from an intake, and returns them in the order of the input.
+func (in *Intake) takeSheets(vertices bool) (all []*sheet) {
+	for _, t := range in.parts {
+		first := len(all)
+		for i := 0; i < len(t.readers) && t.vertices == vertices; i++ {
+			all, t.readers[i].sheets = append(all, t.readers[i].sheets...), nil
+		}
+		slices.SortFunc(all[first:], func(a, b *sheet) int { return cmp.Compare(a.order, b.order) })
+	}
+	return all
+}
+
+// A delivery takes the rows of some sheets to the owners of their vertices, a column at a time.
+type delivery struct {
+	p      *bsp.Peer
+	values *interner[string]
+	sheets []*sheet
+	// bound has, for each task and sheet, the rows that go there.
+	bound [][][]uint32
+}
+
+// deliver returns the rows that concern this task's vertices: the global numbers in each, and the columns with the
+// given headings. It is collective.
+func (in *Intake) deliver(p *bsp.Peer, names *data.Directory, sheets []*sheet, headings []graphio.Property) ([]uint32, []property.Column) {
+	d := delivery{p: p, values: in.values, sheets: sheets, bound: make([][][]uint32, p.Size())}
+	for task := range d.bound {
+		d.bound[task] = make([][]uint32, len(sheets))
+	}
+	ends := make([][]uint32, p.Size())
+	for i, s := range sheets {
+		for row, width := 0, len(s.ends)/s.rows; row < s.rows; row++ {
+			own, last := s.ends[row*width:][:width], -1
+			for _, global := range own {
+				if task := names.Owner(global); task != last {
+					d.bound[task][i], ends[task], last = append(d.bound[task][i], uint32(row)), append(ends[task], own...), task
+				}
+			}
+		}
+		s.ends = nil
+	}
+	received := slices.Concat(bsp.HandOver(p, ends)...)
+	columns := make([]property.Column, len(headings))
+	for i, heading := range headings {
+		columns[i] = d.column(heading)
+	}
+	return received, columns
+}
+
+func (d *delivery) column(heading graphio.Property) property.Column {
+	p, c := d.p, property.Column{Property: heading}
+	words, nulls := d.takeCells(heading.Name)
+	if c.Type == graphio.Text {
+		texts := d.dictionaries(words)
+		words, texts = bsp.HandOver(p, words), HandOverIDs(p, texts)
+		for task, list := range words {
+			for row := range list {
+				list[row] += int64(len(c.Texts))
+			}
+			c.Texts = append(c.Texts, texts[task]...)
+		}
+	} else {
+		words = bsp.HandOver(p, words)
+	}
+	if c.Words, c.Nulls = slices.Concat(words...), slices.Concat(bsp.HandOver(p, nulls)...); !slices.Contains(c.Nulls, true) {
+		c.Nulls = nil
+	}
+	return c
+}
+
+// takeCells moves a column out of the sheets, into a list for each task. A sheet that lacks it has no values,
+// whose words are -1.
+func (d *delivery) takeCells(name string) (words [][]int64, nulls [][]bool) {
+	words, nulls = make([][]int64, len(d.bound)), make([][]bool, len(d.bound))
+	for task, bySheet := range d.bound {
+		size := 0
+		for _, rows := range bySheet {
+			size += len(rows)
+		}
+		words[task], nulls[task] = make([]int64, 0, size), make([]bool, 0, size)
+	}
+	for i, s := range d.sheets {
+		at := slices.IndexFunc(s.columns, func(c property.Column) bool { return c.Name == name })
+		for task, bySheet := range d.bound {
+			for _, row := range bySheet[i] {
+				word, null := int64(-1), at < 0 || s.columns[at].Null(int(row))
+				if !null {
+					word = s.columns[at].Words[row]
+				}
+				words[task], nulls[task] = append(words[task], word), append(nulls[task], null)
+			}
+		}
+		if at >= 0 {
+			s.columns = slices.Delete(s.columns, at, at+1)
+		}
+	}
+	return words, nulls
+}
+
+// dictionaries returns the distinct texts in each task's list, and turns the codes there into indices among those.
+func (d *delivery) dictionaries(words [][]int64) [][]string {
+	texts, places := make([][]string, len(words)), make([]uint32, d.values.limit()) // one more than each code's index
+	for task, list := range words {
+		clear(places)
+		for row, code := range list {
+			if code < 0 {
+				continue
+			}
+			if places[code] == 0 {
+				texts[task] = append(texts[task], d.values.id(uint32(code)))
+				places[code] = uint32(len(texts[task]))
+			}
+			list[row] = int64(places[code] - 1)
+		}
+	}
+	return texts
+}

@@ -1,0 +1,221 @@
+package graph
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/lockstep-bsp/lockstep/bsp"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/load"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/result"
+	"github.com/lockstep-bsp/lockstep/bsp/storage"
+)
+
+// A Table is those of a job's inputs that have one role, and how to read them.
+type Table struct {
+	// Name goes before the table's errors and its lines of the summary, if there are several tables.
+	Name string
+	// Role is that of its inputs; see [storage.Input].
+	Role string
+	// Vertices says that it lists vertices, of the kind Options.Kinds[0]. If it has none in a graph of several,
+	// its ids must be written KIND:ID.
+	Vertices bool
+	// Options needs neither Weights, which follows from the views, nor BareIDs.
+	Options graphio.Options
+}
+
+// input is what one task has read of a job's tables, and what all have learned of them.
+type input struct {
+	*load.Intake
+	p       *bsp.Peer
+	weights graphio.Weights
+	tables  []*source
+
+	kinds               []string
+	undirected, counted bool
+	facts               []graphio.Fact
+}
+
+// source is a table that is being read.
+type source struct {
+	Table
+	// check, if set, may refuse or rename the properties of a batch.
+	check   func(*graphio.Batch) error
+	reports []graphio.Report // by task
+	summary graphio.Summary
+	found   bool
+	// integers and texts say whether this task has read a batch with such ids.
+	integers, texts atomic.Bool
+}
+
+func (t *source) blame(err error) error {
+	if err == nil || t.Name == "" {
+		return err
+	}
+	return fmt.Errorf("%s: %w", t.Name, err)
+}
+
+func newInput(p *bsp.Peer, tables []Table, views []Options) *input {
+	in := &input{p: p}
+	for _, options := range views {
+		in.weights = max(in.weights, options.Weights)
+	}
+	for _, t := range tables {
+		if len(tables) == 1 {
+			t.Name = ""
+		}
+		if t.Vertices {
+			t.Options.Kinds[1] = t.Options.Kinds[0]
+		}
+		in.tables = append(in.tables, &source{Table: t})
+	}
+	in.Intake = load.NewIntake(p.Cores(), in.weights != graphio.IgnoreWeights)
+	return in
+}
+
+// read reads all the tables, and checks that they can be one graph. It is collective.
+func (in *input) read(views []Options) error {
+	if err := cmp.Or(result.CheckFormat(in.p), in.agreeOnCounts(views)); err != nil {
+		return err
+	}
+	// Edges without kinds go first, since their files may have sides. Those are kinds too, and whether any other
+	// table's ids stay bare depends on the number of them all.
+	var named []string
+	var later []*source
+	for _, t := range in.tables {
+		if t.Options.Kinds[0] != "" {
+			named, later = append(named, t.Options.Kinds[:]...), append(later, t)
+		} else if t.Vertices {
+			later = append(later, t)
+		} else if err := in.readTable(t); err != nil {
+			return t.blame(err)
+		} else {
+			in.kinds = append(in.kinds, t.summary.Sides...)
+		}
+	}
+	in.kinds = slices.Compact(slices.Sorted(slices.Values(append(in.kinds, named...))))
+	if len(in.kinds) > 1 && len(named) > 0 {
+		in.SetKinds(in.kinds)
+	}
+	for _, t := range in.tables {
+		bare := len(t.summary.Sides) == 0 || len(named) > 0 && t.integers.Load()
+		if len(in.kinds) > 1 && !t.Vertices && t.Options.Kinds[0] == "" && bare {
+			return t.blame(fmt.Errorf("the other tables have the kinds %s, so this one needs kinds too: say what its sources and its targets are",
+				strings.Join(in.kinds, ", ")))
+		}
+	}
+	for _, t := range later {
+		if err := in.readTable(t); err != nil {
+			return t.blame(err)
+		}
+	}
+	return cmp.Or(in.refuseEmpty(), in.describe())
+}
+
+func (in *input) readTable(t *source) error {
+	p, options, role := in.p, t.Options, ""
+	options.Weights, options.BareIDs = in.weights, true
+	if t.Vertices {
+		role = storage.RoleVertices
+	}
+	var split storage.Split
+	for _, r := range p.Split().Ranges {
+		if r.Role == t.Role {
+			r.Role = role
+			split.Ranges = append(split.Ranges, r)
+		}
+	}
+	part, spelled := in.NewPart(t.Name, t.Vertices, options.Kinds), len(in.kinds) > 1 && t.Vertices && options.Kinds[0] == ""
+	report, err := graphio.Read(p.Context(), p.Files(), split, options, p.Cores(), func(worker int, b *graphio.Batch) error {
+		if b.Names != nil {
+			t.texts.Store(true)
+		} else {
+			t.integers.Store(true)
+		}
+		if spelled {
+			if err := in.checkSpelling(t, b); err != nil {
+				return err
+			}
+		}
+		if t.check != nil {
+			if err := t.check(b); err != nil {
+				return err
+			}
+		}
+		return part.Add(worker, b)
+	})
+	if err != nil {
+		return err
+	}
+	t.reports = bsp.AllGather(p, report)
+	t.found = slices.ContainsFunc(t.reports, func(r graphio.Report) bool { return r.Found })
+	t.reports[0].Found = true // Only the whole graph must not be empty.
+	if t.summary, err = graphio.Merge(t.reports); err != nil {
+		return err
+	}
+	if t.summary.Overlap != nil && !slices.Contains(bsp.AllGather(p, t.texts.Load()), true) {
+		part.Overlap = t.blame(t.summary.Overlap)
+	}
+	return nil
+}
+
+// checkSpelling refuses a vertex that does not start with one of the graph's kinds.
+func (in *input) checkSpelling(t *source, b *graphio.Batch) error {
+	for _, number := range b.Vertices {
+		if b.Names != nil {
+			kind, id, _ := bytes.Cut(b.Names[number], []byte(":"))
+			if len(id) > 0 && slices.Contains(in.kinds, string(kind)) {
+				continue
+			}
+		}
+		advice := ""
+		if t.Name != "" {
+			advice = ", or give the table a kind"
+		}
+		id := idIn(b, number)
+		return fmt.Errorf("the vertex %.80q is of none of the graph's kinds, which are %s; write each as KIND:ID, such as %s:1%s",
+			id, strings.Join(in.kinds, ", "), in.kinds[0], advice)
+	}
+	return nil
+}
+
+// idIn returns the id that a number in a batch stands for.
+func idIn(b *graphio.Batch, number int64) string {
+	if b.Names != nil {
+		return string(b.Names[number])
+	}
+	return fmt.Sprint(number)
+}
+
+// agreeOnCounts refuses a graph in which a repeated edge would have both a count of rows and the least of some weights.
+func (in *input) agreeOnCounts(views []Options) error {
+	counts := slices.IndexFunc(in.tables, func(t *source) bool { return !t.Vertices && t.Options.CountRepeats })
+	weighs := slices.IndexFunc(in.tables, func(t *source) bool { return !t.Vertices && !t.Options.CountRepeats })
+	least := slices.ContainsFunc(views, func(o Options) bool { return o.Weights != graphio.IgnoreWeights && !o.SumRepeats })
+	if in.counted = counts >= 0 && weighs < 0; counts >= 0 && weighs >= 0 && least {
+		return fmt.Errorf("%s counts repeats, which adds them up, but the program takes the least of the weights in %s; "+
+			"count repeats in all the tables of edges or in none", in.tables[counts].Name, in.tables[weighs].Name)
+	}
+	return nil
+}
+
+func (in *input) refuseEmpty() error {
+	var filters []string
+	for _, t := range in.tables {
+		if t.found {
+			return nil
+		} else if t.Options.Where != "" {
+			filters = append(filters, t.blame(fmt.Errorf("no row passes --where %q", t.Options.Where)).Error())
+		}
+	}
+	if len(filters) > 0 {
+		return errors.New("the graph is empty: " + strings.Join(filters, "; "))
+	}
+	_, err := graphio.Merge(nil)
+	return err
+}
