@@ -96,6 +96,8 @@ type Range struct {
 	File           File
 	Role           string
 	Offset, Length int64
+	// Depth is how many of the folders above the file belong to the input: one that it names or matches, and those below.
+	Depth int `codec:",omitempty"`
 }
 
 // Split is the input of one task. It may be empty.

@@ -50,6 +50,7 @@ func (in *input) open(ctx context.Context) (err error) {
 		return err
 	}
 	req := in.opts.request(storage.Base(in.File.URL), in.Role == storage.RoleVertices)
+	req.Folders = folderColumns(in.Range, req)
 	start := make([]byte, min(headSize, in.File.Size))
 	if n, err := in.file.ReadAt(start, 0); n < len(start) {
 		return fmt.Errorf("%w", err)

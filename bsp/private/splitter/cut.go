@@ -28,7 +28,9 @@ func Cut(files []InputFile, n int) []storage.Split {
 			if length := min(left, file.Size-offset); length > 0 {
 				countHeld(held, file.Blocks, offset, offset+length)
 				file.Blocks = nil
-				splits[i].Ranges = append(splits[i].Ranges, storage.Range{File: file.File, Role: file.Role, Offset: offset, Length: length})
+				splits[i].Ranges = append(splits[i].Ranges, storage.Range{
+					File: file.File, Role: file.Role, Offset: offset, Length: length, Depth: file.Depth,
+				})
 				offset += length
 				left -= length
 			}

@@ -19,6 +19,8 @@ import (
 type InputFile struct {
 	storage.File
 	Role string
+	// Depth is that of a [storage.Range].
+	Depth int
 }
 
 // maxDepth bounds how deep folders may nest in an input, which also ends a cycle of symbolic links.
@@ -49,11 +51,20 @@ func Expand(ctx context.Context, fs storage.FS, inputs []storage.Input) ([]Input
 			}
 			if key := (storage.Input{URL: file.URL, Role: input.Role}); !seen[key] {
 				seen[key] = true
-				files = append(files, InputFile{file, input.Role})
+				files = append(files, InputFile{file, input.Role, depth(input.URL, file.URL)})
 			}
 		}
 	}
 	return files, nil
+}
+
+// depth counts the folders above a file that an input names, matches with a wildcard, or holds.
+func depth(input, file string) int {
+	top, file := path.Clean(storage.Path(input)), path.Clean(storage.Path(file))
+	for hasWildcard(path.Dir(top)) && !strings.HasPrefix(file, path.Dir(top)+"/") {
+		top = path.Dir(top)
+	}
+	return strings.Count(file, "/") - strings.Count(top, "/")
 }
 
 func expand(ctx context.Context, fs tableFinder, url string) ([]storage.File, error) {
@@ -161,6 +172,9 @@ func walk(ctx context.Context, fs storage.FS, entries []storage.File, depth int)
 	return files, nil
 }
 
-func hidden(name string) bool { return strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".") }
+// hidden follows Spark, for which _key=value is data.
+func hidden(name string) bool {
+	return strings.HasPrefix(name, "_") && !strings.Contains(name, "=") || strings.HasPrefix(name, ".")
+}
 
 func hasWildcard(s string) bool { return strings.ContainsAny(s, "*?[") }

@@ -63,3 +63,19 @@ func TestLinksIntoATableAreRefused(t *testing.T) {
 		f.Refused(err, "table is a table in the Delta format")
 	}
 }
+
+func TestDepthCountsTheFoldersOfTheInput(t *testing.T) {
+	f := fssuite.NewFolder(t, storage.Local{}, t.TempDir())
+	const file = "copy [1]/t/_year=2020/day=1/a"
+	f.Put(fssuite.Tree{file: "1"})
+	for input, want := range map[string]int{
+		file: 0, "copy [1]/t/_year=2020/day=1/*": 0, "copy [1]/t/_year=2020/day=1": 1,
+		"copy [1]/t/*/day=1/a": 2, "copy [1]/t/*": 2, "copy [1]/t": 3,
+	} {
+		files, err := splitter.Expand(t.Context(), f.FS, []storage.Input{{URL: f.At(input)}})
+		f.Must(err)
+		if got := splitter.Cut(files, 1)[0].Ranges[0].Depth; got != want {
+			t.Errorf("%s: got %d, want %d", input, got, want)
+		}
+	}
+}
