@@ -31,13 +31,19 @@ func openParquet(data io.ReaderAt, size int64, req layout.Request) (source, erro
 
 func (f parquetFile) describe() fileReport { return describe(f.Layout(), nil) }
 
-func (f parquetFile) stream(from, to int64) (stream, error) { return rowStream{f.Rows(from, to)}, nil }
+func (f parquetFile) stream(from, to int64) (stream, error) {
+	rows, err := f.Rows(from, to)
+	if err != nil {
+		return nil, err
+	}
+	return rowStream{rows}, nil
+}
 
 type rowStream struct{ scan.Rows }
 
 func (s rowStream) next(w *worker) (func() (scan.Tally, error), error) {
-	err := s.Next(&w.batch)
-	return func() (scan.Tally, error) { return scan.Tally{Edges: int64(len(w.batch.Src))}, nil }, err
+	tally, err := s.Next(&w.batch)
+	return func() (scan.Tally, error) { return tally, nil }, err
 }
 
 func (s rowStream) close() { s.Close() }

@@ -1,108 +1,163 @@
 package parquet
 
 import (
-	"errors"
+	"bytes"
+	"encoding/binary"
 	"fmt"
-	"io"
 	"math"
 	"math/big"
+	"slices"
 	"strconv"
+	"time"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/layout"
-	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/number"
-	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/scan"
-	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/table"
 )
 
 // form is how a column's values are to be understood.
 type form uint8
 
 const (
-	unusable form = iota
+	unusable form = iota // nested, or of a type that has no text
+	// Numbers:
 	signed
 	unsigned
 	float
 	decimal
+	wide // 16 bytes that hold an integer
+	// Text:
 	text
+	raw // bytes that may be text
 	uuid
+	null // the type of a column without any value
+	// Neither ids nor weights:
+	boolean
+	instant
 )
+
+func (f form) isNumber() bool { return signed <= f && f <= wide }
+
+func (f form) isText() bool { return text <= f && f <= null }
+
+// maxScale is far above that of any database, and bounds the zeros that a damaged footer can ask for.
+const maxScale = 400
 
 type column struct {
 	*parquet.Column
-	form  form
+	form form
+	// stored is the type that holds every value that the column could have.
+	stored table.Type
+
 	scale int // of a decimal
+	// bits is the width of a float.
+	bits int
+	// These describe a wide integer.
+	littleEndian, negatives bool
+	// An instant counts units from 1970, and is written by a layout of package time.
+	unit   time.Duration
+	layout string
 }
 
-func newColumn(node *parquet.Column) *column {
-	c := &column{Column: node}
-	if !node.Leaf() || node.Repeated() {
-		return c
-	}
-	var logical format.LogicalTypeValue
+const (
+	clockLayout = "15:04:05.999999999"
+	localLayout = time.DateOnly + "T" + clockLayout
+)
+
+// newColumn takes the element too, since the library passes over half floats and intervals.
+func newColumn(node *parquet.Column, element *format.SchemaElement) *column {
+	c := &column{Column: node, stored: table.Text}
+	logical := element.LogicalType.Value
 	if annotation := node.Type().LogicalType(); annotation != nil {
 		logical = annotation.Value
 	}
 	switch t := logical.(type) {
 	case nil:
-		c.form = map[parquet.Kind]form{
-			parquet.Int32: signed, parquet.Int64: signed, parquet.Float: float, parquet.Double: float,
-			parquet.ByteArray: text, parquet.FixedLenByteArray: text,
-		}[node.Type().Kind()]
+		if !element.ConvertedType.Valid {
+			c.unannotated()
+		}
 	case *format.IntType:
 		if c.form = unsigned; t.IsSigned {
 			c.form = signed
 		}
+		if t.IsSigned || t.BitWidth < 64 {
+			c.stored = table.Int
+		}
 	case *format.DecimalType:
-		c.form, c.scale = decimal, int(t.Scale)
-	case *format.StringType, *format.EnumType:
+		if c.scale = int(t.Scale); 0 <= c.scale && c.scale <= maxScale {
+			c.form = decimal
+		}
+		if c.scale > 0 {
+			c.stored = table.Float
+		} else if t.Precision <= 18 {
+			c.stored = table.Int
+		}
+	case *format.Float16Type:
+		c.form, c.stored, c.bits = float, table.Float, 16
+	case *format.StringType, *format.EnumType, *format.JsonType:
 		c.form = text
 	case *format.UUIDType:
 		c.form = uuid
+	case *format.NullType:
+		c.form = null
+	case *format.DateType:
+		c.form, c.unit, c.layout = instant, 24*time.Hour, time.DateOnly
+	case *format.TimeType:
+		c.form, c.unit, c.layout = instant, t.Unit.Value.Duration(), clockLayout
+	case *format.TimestampType:
+		if c.form, c.unit, c.layout = instant, t.Unit.Value.Duration(), localLayout; t.IsAdjustedToUTC {
+			c.layout = time.RFC3339Nano
+		}
 	}
 	return c
 }
 
-func (c *column) kind() layout.Kind {
-	if c.form == unusable || c.form == text || c.form == uuid {
-		return layout.Words
+func (c *column) unannotated() {
+	switch c.Type().Kind() {
+	case parquet.Int32, parquet.Int64:
+		c.form, c.stored = signed, table.Int
+	case parquet.Float, parquet.Double:
+		c.form, c.stored, c.bits = float, table.Float, c.Type().Length()
+	case parquet.Boolean:
+		c.form = boolean
+	case parquet.Int96:
+		c.form, c.layout = instant, localLayout
+	default:
+		c.form = raw
 	}
-	return layout.Numbers
 }
 
-// appendText writes a value as a text file would have it.
+// appendText writes a value as a text file would have it, unless it is a null or a float.
 func (c *column) appendText(to []byte, v parquet.Value) []byte {
-	narrow := v.Kind() == parquet.Int32
-	switch {
-	case c.form == text:
-		return append(to, v.ByteArray()...)
-	case c.form == uuid:
+	switch c.form {
+	case signed:
+		return strconv.AppendInt(to, integer(v), 10)
+	case unsigned:
+		if v.Kind() == parquet.Int32 {
+			return strconv.AppendUint(to, uint64(v.Uint32()), 10)
+		}
+		return strconv.AppendUint(to, v.Uint64(), 10)
+	case decimal:
+		if v.Kind() == parquet.Int32 || v.Kind() == parquet.Int64 {
+			return scaled(strconv.AppendInt(to, integer(v), 10), len(to), c.scale)
+		}
+		return scaled(appendBig(to, v.ByteArray(), true), len(to), c.scale)
+	case wide:
+		b := [16]byte(v.ByteArray())
+		if c.littleEndian {
+			slices.Reverse(b[:])
+		}
+		return appendBig(to, b[:], c.negatives)
+	case uuid:
 		b := v.ByteArray()
 		return fmt.Appendf(to, "%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
-	case c.form == unsigned && narrow:
-		return strconv.AppendUint(to, uint64(v.Uint32()), 10)
-	case c.form == unsigned:
-		return strconv.AppendUint(to, v.Uint64(), 10)
-	case v.Kind() == parquet.Float:
-		return strconv.AppendFloat(to, float64(v.Float()), 'f', -1, 32)
-	case v.Kind() == parquet.Double:
-		return strconv.AppendFloat(to, v.Double(), 'f', -1, 64)
-	case narrow || v.Kind() == parquet.Int64:
-		to = strconv.AppendInt(to, integer(v), 10)
-	default: // a decimal in big-endian two's complement
-		b := v.ByteArray()
-		n := new(big.Int).SetBytes(b)
-		if len(b) > 0 && b[0] >= 0x80 {
-			n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(b))))
-		}
-		to = n.Append(to, 10)
+	case boolean:
+		return strconv.AppendBool(to, v.Boolean())
+	case instant:
+		return c.time(v).UTC().AppendFormat(to, c.layout)
 	}
-	if c.scale != 0 {
-		to = strconv.AppendInt(append(to, 'e'), -int64(c.scale), 10)
-	}
-	return to
+	return append(to, v.ByteArray()...)
 }
 
 func integer(v parquet.Value) int64 {
@@ -112,117 +167,82 @@ func integer(v parquet.Value) int64 {
 	return v.Int64()
 }
 
-// exact reports whether a value can be trusted as an id: a large float may be the rounding of several.
-func (c *column) exact(v parquet.Value) bool {
-	if c.form != float {
-		return c.scale == 0
+// appendBig writes a big-endian integer, which is in two's complement if it may be negative.
+func appendBig(to, b []byte, negatives bool) []byte {
+	negative := negatives && len(b) > 0 && b[0] >= 0x80
+	var small int64
+	if negative {
+		small = -1
 	}
-	x, limit := v.Double(), float64(1<<53)
-	if v.Kind() == parquet.Float {
-		x, limit = float64(v.Float()), 1<<24
+	for _, next := range b {
+		if small<<8>>8 != small {
+			n := new(big.Int).SetBytes(b)
+			if negative {
+				n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(b))))
+			}
+			return n.Append(to, 10)
+		}
+		small = small<<8 | int64(next)
+	}
+	return strconv.AppendInt(to, small, 10)
+}
+
+// scaled divides the integer at text[start:] by a power of ten. A whole result has no point.
+func scaled(text []byte, start, scale int) []byte {
+	if scale == 0 {
+		return text
+	}
+	if text[start] == '-' {
+		start++
+	}
+	for len(text)-start <= scale {
+		text = slices.Insert(text, start, '0')
+	}
+	text = bytes.TrimRight(slices.Insert(text, len(text)-scale, '.'), "0")
+	return bytes.TrimSuffix(text, []byte("."))
+}
+
+func (c *column) time(v parquet.Value) time.Time {
+	switch {
+	case v.Kind() == parquet.Int96: // nanoseconds and a Julian day, as Spark writes
+		const day1970 = 2440588
+		parts := v.Int96()
+		return time.Unix((int64(parts[2])-day1970)*86400, int64(parts[1])<<32|int64(parts[0]))
+	case c.unit > time.Second:
+		return time.Unix(integer(v)*int64(c.unit/time.Second), 0)
+	}
+	perSecond := int64(time.Second / c.unit)
+	return time.Unix(integer(v)/perSecond, integer(v)%perSecond*int64(c.unit))
+}
+
+func (c *column) float(v parquet.Value) float64 {
+	switch c.bits {
+	case 64:
+		return v.Double()
+	case 32:
+		return float64(v.Float())
+	}
+	half := binary.LittleEndian.Uint16(v.ByteArray())
+	sign, exponent, fraction := 1-2*float64(half>>15), int(half>>10&31), float64(half&1023)
+	switch {
+	case exponent == 0:
+		return sign * math.Ldexp(fraction, -24)
+	case exponent < 31:
+		return sign * math.Ldexp(1024+fraction, exponent-25)
+	case fraction == 0:
+		return math.Inf(int(sign))
+	}
+	return math.NaN()
+}
+
+// isExact reports whether a float is an integer, and too small to be the rounding of another.
+func (c *column) isExact(x float64) bool {
+	limit := float64(1 << 53)
+	switch c.bits {
+	case 32:
+		limit = 1 << 24
+	case 16:
+		limit = 1 << 11
 	}
 	return x == math.Trunc(x) && math.Abs(x) < limit
-}
-
-// cursor reads one column of one row group.
-type cursor struct {
-	*column
-	reader  parquet.ColumnChunkValueReader
-	values  []parquet.Value
-	scratch []byte
-	last    ids
-}
-
-func (c *cursor) open(column *column, group parquet.RowGroup) {
-	if column == nil {
-		return
-	}
-	if c.column == nil {
-		c.column, c.values = column, make([]parquet.Value, 512)
-	}
-	c.reader = parquet.NewColumnChunkValueReader(group.ColumnChunks()[column.Index()])
-}
-
-func (c *cursor) close() {
-	if c.reader != nil {
-		c.reader.Close()
-		c.reader = nil
-	}
-}
-
-// each visits the next n values, which start after the given number of rows. A value is valid only during its visit.
-func (c *cursor) each(done int64, n int, visit func(parquet.Value) error) error {
-	for n > 0 {
-		got, err := c.reader.ReadValues(c.values[:min(n, len(c.values))])
-		if errors.Is(err, io.EOF) {
-			err = io.ErrUnexpectedEOF
-		}
-		if err != nil {
-			return fmt.Errorf("reading the Parquet column %q: %w", c.Name(), err)
-		}
-		for _, v := range c.values[:got] {
-			if done++; v.IsNull() {
-				err = errors.New("the value is null")
-			} else {
-				err = visit(v)
-			}
-			if err != nil {
-				return fmt.Errorf("row %d, column %q: %w", done, c.Name(), err)
-			}
-		}
-		n -= got
-	}
-	return nil
-}
-
-// ids is a run of ids, as numbers or else as names.
-type ids struct {
-	numbers []int64
-	names   [][]byte
-}
-
-func (run ids) name(batch *scan.Builder, i int) []byte {
-	if len(run.names) > 0 {
-		return run.names[i]
-	}
-	var room [20]byte
-	return batch.Keep(strconv.AppendInt(room[:0], run.numbers[i], 10))
-}
-
-func (c *cursor) ids(batch *scan.Builder, done int64, n int) (ids, error) {
-	c.last = ids{c.last.numbers[:0], c.last.names[:0]}
-	err := c.each(done, n, func(v parquet.Value) error {
-		if c.form == signed {
-			c.last.numbers = append(c.last.numbers, integer(v))
-			return nil
-		}
-		if c.scratch = c.appendText(c.scratch[:0], v); !c.exact(v) {
-			return fmt.Errorf("the id %s is a fraction, or may have been rounded; store ids as integers or text", record.Quote(c.scratch))
-		}
-		c.last.names = append(c.last.names, batch.Keep(c.scratch))
-		return scan.CheckID(c.scratch)
-	})
-	return c.last, err
-}
-
-func (c *cursor) weights(batch *scan.Builder, done int64, n int) error {
-	return c.each(done, n, func(v parquet.Value) (err error) {
-		var weight float64
-		switch {
-		case v.Kind() == parquet.Double:
-			weight, err = number.Weight(v.Double())
-		case v.Kind() == parquet.Float:
-			weight, err = number.Weight(float64(v.Float()))
-		case c.form == signed:
-			weight, err = number.Weight(float64(integer(v)))
-		default:
-			c.scratch = c.appendText(c.scratch[:0], v)
-			weight, err = number.Notation{}.Weight(c.scratch)
-		}
-		if err != nil {
-			return fmt.Errorf("the weight %s %w", record.Quote(c.appendText(nil, v)), err)
-		}
-		batch.Weights = append(batch.Weights, weight)
-		return nil
-	})
 }

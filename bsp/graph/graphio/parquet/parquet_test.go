@@ -104,13 +104,13 @@ func TestRefusals(t *testing.T) {
 	good := nullable{1, 2, new(int64(1))}
 	whole := fileOf(t, good)
 	for want, data := range map[string][]byte{
-		`row 3, column "Src": the value is null`: fileOf(t, good, good, nullable{}),
-		"is negative":                            fileOf(t, nullable{-1, 2, good.Src}),
-		"is not a number":                        fileOf(t, nullable{math.NaN(), 2, good.Src}),
-		"may have been rounded":                  fileOf(t, edge[float64, int64, int64]{1, 2, 1 << 53}),
-		"neither numbers nor text":               fileOf(t, edge[bool, int64, int64]{1, 2, true}),
-		"an id is empty":                         fileOf(t, edge[string, string, int64]{1, "a", ""}),
-		"cut short":                              whole[:len(whole)-9],
+		"row 3: an id is empty or null; pass --missing=": fileOf(t, good, good, nullable{}),
+		"is negative":              fileOf(t, nullable{-1, 2, good.Src}),
+		"the edge has no weight":   fileOf(t, nullable{math.NaN(), 2, good.Src}),
+		"may have been rounded":    fileOf(t, edge[float64, int64, int64]{1, 2, 1 << 53}),
+		"neither numbers nor text": fileOf(t, edge[bool, int64, int64]{1, 2, true}),
+		"an id is empty":           fileOf(t, edge[string, string, int64]{1, "a", ""}),
+		"cut short":                whole[:len(whole)-9],
 	} {
 		if _, err := edgesOf(t, data, "", graphio.RequireWeights, 3); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)

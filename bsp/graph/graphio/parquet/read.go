@@ -1,26 +1,32 @@
 package parquet
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/layout"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/number"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/scan"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/table"
 )
-
-const batchRows = 8 << 10
 
 // file is a Parquet file whose columns have been chosen.
 type file struct {
 	*parquet.File
-	layout  *layout.Layout
-	weights bool
-	// The columns that the layout has no use for are nil.
-	source, target, weight *column
+	req layout.Request
+	// columns follow the layout's header.
+	columns []*column
+	// readable is the layout without the names of the columns that a request for all properties leaves out.
+	layout, readable *layout.Layout
 }
 
 func openFile(data io.ReaderAt, size int64) (*parquet.File, error) {
@@ -37,156 +43,118 @@ func damaged(err *error) {
 
 func open(data io.ReaderAt, size int64, req layout.Request) (_ scan.Columnar, err error) {
 	defer damaged(&err)
-	f := &file{weights: req.WantWeights}
+	f := &file{req: req}
 	if f.File, err = openFile(data, size); err != nil {
 		return nil, fmt.Errorf("cannot read the Parquet footer; is the file cut short? %w", err)
 	}
-	stored := map[string]*column{}
-	for _, node := range f.Root().Columns() {
-		stored[node.Name()] = newColumn(node)
-	}
-	var columns []*column
-	table := layout.Table{Names: frameOrder(f.File, req.Vertices), Values: func(i int) []string { return f.firstValues(columns[i]) }}
-	for _, name := range table.Names {
-		kind := layout.Numbers
-		if stored[name] != nil {
-			kind = stored[name].kind()
+	stored := f.storedColumns()
+	t := layout.Table{Names: frameOrder(f.File, req.Vertices), Values: func(i int) []string { return f.firstValues(f.columns[i]) }}
+	for _, name := range t.Names {
+		c, kind := cmp.Or(stored[name], &column{}), layout.Words
+		if c.form.isNumber() || c.Column == nil {
+			kind = layout.Numbers
 		}
-		columns, table.Kinds = append(columns, stored[name]), append(table.Kinds, kind)
+		f.columns, t.Kinds = append(f.columns, c), append(t.Kinds, kind)
 	}
-	if len(columns) < 2 && (!req.Vertices || len(columns) == 0) {
+	if n := len(f.columns) + len(req.Folders); n == 0 || n == 1 && !req.Vertices {
 		return nil, errors.New("an edge needs a source and a target, but the Parquet file has no two columns")
 	}
-	f.layout = &layout.Layout{Format: "parquet", Empty: f.NumRows() == 0}
-	if f.layout.Columns, err = layout.Pick(table, req); err != nil {
+	f.layout = &layout.Layout{
+		Format: "parquet", Table: true, Empty: f.NumRows() == 0, AsWritten: req.AsWritten,
+		Notation: number.Notation{Mark: req.Decimal, Stated: req.Decimal != 0},
+	}
+	if f.layout.Columns, err = layout.Pick(t, req); err != nil {
 		return nil, err
 	}
-	for _, use := range []struct {
-		number int
-		column **column
-	}{{f.layout.Source, &f.source}, {f.layout.Target, &f.target}, {f.layout.Weight, &f.weight}} {
-		if use.number == layout.None {
-			continue
-		}
-		c := columns[use.number]
-		if c == nil {
-			return nil, fmt.Errorf("pandas kept the index %q as a range, not as a column; call reset_index() before to_parquet(), "+
-				"or choose others with --columns", table.Names[use.number])
-		}
-		if *use.column = c; c.form == unusable && !f.layout.Empty {
-			return nil, fmt.Errorf("the column %q holds neither numbers nor text; choose others with --columns", c.Name())
+	f.layout.Numeric = !f.layout.Empty && !slices.ContainsFunc([]int{f.layout.Source, f.layout.Target}, func(i int) bool {
+		return i != layout.None && (i >= len(f.columns) || !f.columns[i].form.isNumber())
+	})
+	return f, f.checkColumns()
+}
+
+// storedColumns gives the top-level columns by name.
+func (f *file) storedColumns() map[string]*column {
+	var leaves []*format.SchemaElement
+	for i, element := range f.Metadata().Schema {
+		if element.Type.Valid && element.NumChildren.V == 0 {
+			leaves = append(leaves, &f.Metadata().Schema[i])
 		}
 	}
-	f.layout.AsWritten = req.AsWritten
-	f.layout.Numeric = !f.layout.Empty && !slices.ContainsFunc([]*column{f.source, f.target}, func(c *column) bool {
-		return c != nil && c.kind() != layout.Numbers
-	})
-	return f, nil
+	stored := map[string]*column{}
+	for _, node := range f.Root().Columns() {
+		c := &column{Column: node}
+		if node.Leaf() && !node.Repeated() {
+			c = newColumn(node, leaves[node.Index()])
+		}
+		if c.form == raw && c.Type().Length() == 16 {
+			c.negatives, c.littleEndian = wideIntegers(f.File)[c.Name()]
+			if c.littleEndian || slices.ContainsFunc(f.firstValues(c), isBinary) {
+				c.form = wide
+			}
+		}
+		stored[node.Name()] = c
+	}
+	return stored
+}
+
+func isBinary(value string) bool {
+	return !utf8.ValidString(value) || strings.ContainsFunc(value, unicode.IsControl)
+}
+
+// checkColumns refuses a column that cannot be read only if the request names it, or gives it a role.
+func (f *file) checkColumns() error {
+	named := f.req
+	named.AllProperties = false
+	rules, err := scan.NewRules(f.layout, named, f.types())
+	if err != nil {
+		return err
+	}
+	f.readable = new(*f.layout)
+	f.readable.Header = slices.Clone(f.layout.Header)
+	for i, c := range f.columns {
+		name, hasRole := f.layout.Header[i], i == rules.Source || i == rules.Target || i == rules.Weight
+		switch {
+		case !slices.Contains(rules.Needs(), i):
+			if c.form == unusable || unnamedLevel.MatchString(name) {
+				f.readable.Header[i] = ""
+			}
+		case c.Column == nil:
+			return fmt.Errorf("pandas kept the index %q as a range, not as a column; call reset_index() before to_parquet(), "+
+				"or choose other columns", name)
+		case f.layout.Empty:
+		case hasRole && !c.form.isNumber() && !c.form.isText():
+			return fmt.Errorf("the column %q holds neither numbers nor text; choose others with --columns", name)
+		case c.form == unusable:
+			return fmt.Errorf("the column %q is nested, or of a type that cannot be read; store it as numbers, text or times", name)
+		}
+	}
+	return nil
+}
+
+func (f *file) types() []table.Type {
+	types := make([]table.Type, len(f.columns))
+	for i, c := range f.columns {
+		types[i] = c.stored
+	}
+	return types
 }
 
 // firstValues gives the start of a column as text.
 func (f *file) firstValues(c *column) []string {
-	if c == nil || c.form == unusable || len(f.RowGroups()) == 0 {
+	if c.form == unusable || len(f.RowGroups()) == 0 {
 		return nil
 	}
-	group := f.RowGroups()[0]
-	var from cursor
-	from.open(c, group)
+	group, from := f.RowGroups()[0], newCursor(c)
+	from.open(group)
 	defer from.close()
-	var values []string
-	// A fault ends the sample. It is reported with its row if the column is then read.
-	_ = from.each(0, int(min(group.NumRows(), layout.SampleRows)), func(v parquet.Value) error {
-		values = append(values, string(c.appendText(nil, v)))
-		return nil
-	})
+	values := make([]string, max(min(group.NumRows(), layout.SampleRows), 0))
+	if from.load(len(values)) != nil {
+		return nil // The fault is reported if the column is then read.
+	}
+	for i := range values {
+		values[i] = string(from.cell(i))
+	}
 	return values
 }
 
 func (f *file) Layout() *layout.Layout { return f.layout }
-
-// Rows places each row group by its share of the rows, which needs no trust in the file's offsets.
-func (f *file) Rows(from, to int64) scan.Rows {
-	r := &rows{file: f}
-	var total, before int64
-	for _, group := range f.RowGroups() {
-		total += max(group.NumRows(), 0)
-	}
-	for _, group := range f.RowGroups() {
-		if group.NumRows() <= 0 {
-			continue
-		}
-		if place := min(int64(float64(before)/float64(total)*float64(f.Size())), f.Size()-1); from <= place && place < to {
-			if r.groups = append(r.groups, group); len(r.groups) == 1 {
-				r.done = before
-			}
-		}
-		before += group.NumRows()
-	}
-	return r
-}
-
-// rows reads some neighbouring row groups.
-type rows struct {
-	*file
-	groups                    []parquet.RowGroup // those not yet begun
-	done, left                int64              // rows before the next one in the file, and still to come in its group
-	sources, targets, weights cursor
-}
-
-func (r *rows) Next(batch *scan.Builder) (err error) {
-	defer damaged(&err)
-	if r.left == 0 {
-		if r.Close(); len(r.groups) == 0 {
-			return io.EOF
-		}
-		group := r.groups[0]
-		r.groups, r.left = r.groups[1:], group.NumRows()
-		r.sources.open(r.source, group)
-		r.targets.open(r.target, group)
-		r.weights.open(r.weight, group)
-	}
-	n := int(min(r.left, batchRows))
-	if err := r.fill(batch, n); err != nil {
-		return err
-	}
-	r.done, r.left = r.done+int64(n), r.left-int64(n)
-	return nil
-}
-
-func (r *rows) fill(batch *scan.Builder, n int) (err error) {
-	sources, err := r.sources.ids(batch, r.done, n)
-	if err != nil {
-		return err
-	}
-	if r.target == nil {
-		batch.Vertices = append(batch.Vertices, sources.numbers...)
-		for _, name := range sources.names {
-			batch.Vertex(name)
-		}
-		return nil
-	}
-	targets, err := r.targets.ids(batch, r.done, n)
-	if err != nil {
-		return err
-	}
-	if len(sources.names)+len(targets.names) == 0 {
-		batch.Src, batch.Dst = append(batch.Src, sources.numbers...), append(batch.Dst, targets.numbers...)
-	} else {
-		for i := range n {
-			batch.Edge(sources.name(batch, i), targets.name(batch, i))
-		}
-	}
-	if r.weight != nil {
-		return r.weights.weights(batch, r.done, n)
-	}
-	if r.file.weights {
-		batch.WeighOne()
-	}
-	return nil
-}
-
-func (r *rows) Close() {
-	r.sources.close()
-	r.targets.close()
-	r.weights.close()
-}

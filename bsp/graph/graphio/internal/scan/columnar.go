@@ -10,13 +10,13 @@ import (
 type Columnar interface {
 	Layout() *layout.Layout
 	// Rows reads the groups that start in the bytes [from, to).
-	Rows(from, to int64) Rows
+	Rows(from, to int64) (Rows, error)
 }
 
 // Rows is a run of a columnar file's rows.
 type Rows interface {
 	// Next fills an empty batch with some rows, or gives io.EOF.
-	Next(batch *Builder) error
+	Next(batch *Builder) (Tally, error)
 	Close()
 }
 
