@@ -4,14 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	
+
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/load"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/result"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
-"github.com/lockstep-bsp/lockstep/bsp/storage"
+	"github.com/lockstep-bsp/lockstep/bsp/storage"
 )
 
 // Options says how a program wants to see a graph.
@@ -74,10 +74,7 @@ func LoadTables(p *bsp.Peer, tables []Table, views ...Options) (view func(i int)
 	p.Phase(bsp.Load)
 	defer p.Phase(bsp.Compute)
 	in := newInput(p, tables, views)
-	if err := in.read(views); err != nil {
-		return nil, nil, err
-	}
-	view, vertices, err := in.build(views)
+	view, vertices, err := in.load()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -91,9 +88,12 @@ func LoadTables(p *bsp.Peer, tables []Table, views ...Options) (view func(i int)
 	return view, columns, nil
 }
 
-// build makes the graph of what was read, and describes it in the job's summary.
-func (in *input) build(views []Options) (view func(i int) (*Graph, error), _ *data.Vertices, err error) {
-	p, views, forms := in.p, slices.Clone(views), make([]data.Form, len(views))
+// load makes the graph of the tables, and describes it in the job's summary.
+func (in *input) load() (view func(i int) (*Graph, error), _ *data.Vertices, err error) {
+	if err := in.read(); err != nil {
+		return nil, nil, err
+	}
+	p, views, forms := in.p, slices.Clone(in.views), make([]data.Form, len(in.views))
 	for i := range views {
 		o := &views[i]
 		o.Undirected, o.SumRepeats, o.Partition = o.Undirected || in.undirected, o.SumRepeats || in.counted, views[0].Partition

@@ -1,11 +1,11 @@
 package graph
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 
@@ -33,6 +33,7 @@ type Table struct {
 type input struct {
 	*load.Intake
 	p       *bsp.Peer
+	views   []Options
 	weights graphio.Weights
 	tables  []*source
 
@@ -44,8 +45,6 @@ type input struct {
 // source is a table that is being read.
 type source struct {
 	Table
-	// check, if set, may refuse or rename the properties of a batch.
-	check   func(*graphio.Batch) error
 	reports []graphio.Report // by task
 	summary graphio.Summary
 	found   bool
@@ -61,7 +60,7 @@ func (t *source) blame(err error) error {
 }
 
 func newInput(p *bsp.Peer, tables []Table, views []Options) *input {
-	in := &input{p: p}
+	in := &input{p: p, views: views}
 	for _, options := range views {
 		in.weights = max(in.weights, options.Weights)
 	}
@@ -79,8 +78,8 @@ func newInput(p *bsp.Peer, tables []Table, views []Options) *input {
 }
 
 // read reads all the tables, and checks that they can be one graph. It is collective.
-func (in *input) read(views []Options) error {
-	if err := cmp.Or(result.CheckFormat(in.p), in.agreeOnCounts(views)); err != nil {
+func (in *input) read() error {
+	if err := cmp.Or(result.CheckFormat(in.p), in.agreeOnCounts()); err != nil {
 		return err
 	}
 	// Edges without kinds go first, since their files may have sides. Those are kinds too, and whether any other
@@ -142,11 +141,6 @@ func (in *input) readTable(t *source) error {
 				return err
 			}
 		}
-		if t.check != nil {
-			if err := t.check(b); err != nil {
-				return err
-			}
-		}
 		return part.Add(worker, b)
 	})
 	if err != nil {
@@ -167,36 +161,27 @@ func (in *input) readTable(t *source) error {
 // checkSpelling refuses a vertex that does not start with one of the graph's kinds.
 func (in *input) checkSpelling(t *source, b *graphio.Batch) error {
 	for _, number := range b.Vertices {
+		id := strconv.FormatInt(number, 10)
 		if b.Names != nil {
-			kind, id, _ := bytes.Cut(b.Names[number], []byte(":"))
-			if len(id) > 0 && slices.Contains(in.kinds, string(kind)) {
-				continue
+			id = string(b.Names[number])
+		}
+		if kind, bare, _ := strings.Cut(id, ":"); bare == "" || !slices.Contains(in.kinds, kind) {
+			list, advice := "--vertices", ""
+			if t.Name != "" {
+				list, advice = "the table", ", or give the table a kind"
 			}
+			return fmt.Errorf("%s has the id %.80q, but the graph has the kinds %s; write each id as KIND:ID, such as %s:1%s",
+				list, id, strings.Join(in.kinds, ", "), in.kinds[0], advice)
 		}
-		advice := ""
-		if t.Name != "" {
-			advice = ", or give the table a kind"
-		}
-		id := idIn(b, number)
-		return fmt.Errorf("the vertex %.80q is of none of the graph's kinds, which are %s; write each as KIND:ID, such as %s:1%s",
-			id, strings.Join(in.kinds, ", "), in.kinds[0], advice)
 	}
 	return nil
 }
 
-// idIn returns the id that a number in a batch stands for.
-func idIn(b *graphio.Batch, number int64) string {
-	if b.Names != nil {
-		return string(b.Names[number])
-	}
-	return fmt.Sprint(number)
-}
-
 // agreeOnCounts refuses a graph in which a repeated edge would have both a count of rows and the least of some weights.
-func (in *input) agreeOnCounts(views []Options) error {
+func (in *input) agreeOnCounts() error {
 	counts := slices.IndexFunc(in.tables, func(t *source) bool { return !t.Vertices && t.Options.CountRepeats })
 	weighs := slices.IndexFunc(in.tables, func(t *source) bool { return !t.Vertices && !t.Options.CountRepeats })
-	least := slices.ContainsFunc(views, func(o Options) bool { return o.Weights != graphio.IgnoreWeights && !o.SumRepeats })
+	least := slices.ContainsFunc(in.views, func(o Options) bool { return o.Weights != graphio.IgnoreWeights && !o.SumRepeats })
 	if in.counted = counts >= 0 && weighs < 0; counts >= 0 && weighs >= 0 && least {
 		return fmt.Errorf("%s counts repeats, which adds them up, but the program takes the least of the weights in %s; "+
 			"count repeats in all the tables of edges or in none", in.tables[counts].Name, in.tables[weighs].Name)

@@ -91,3 +91,6 @@ func Tail(v reflect.Value, offset int, elem reflect.Type) reflect.Value {
 func Exposed(v reflect.Value) reflect.Value {
 	return reflect.NewAt(v.Type(), v.Addr().UnsafePointer()).Elem()
 }
+
+// Field returns the field of *s at an offset that reflect gave. T must have the layout of that field's type.
+func Field[T, S any](s *S, offset uintptr) *T { return (*T)(unsafe.Add(unsafe.Pointer(s), offset)) }

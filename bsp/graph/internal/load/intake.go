@@ -18,6 +18,9 @@ const (
 
 // Intake collects the edges that one task reads.
 type Intake struct {
+	// KeepRepeats keeps each row of edges for [Intake.EdgeColumns].
+	KeepRepeats bool
+
 	weighted bool
 	kinds    kinds
 	parts    []*Part
@@ -93,7 +96,9 @@ func (t *Part) Add(reader int, b *graphio.Batch) error {
 		src, dst, weights = src[n:], dst[n:], weights[copy(to.weights, weights):]
 	}
 	if rows := t.newSheet(s, b, ids); rows != nil {
-		r.sheets, r.lone[coding].blocks = append(r.sheets, rows), append(r.lone[coding].blocks, &rows.block)
+		if r.sheets = append(r.sheets, rows); rows.rows > 0 {
+			r.lone[coding].blocks = append(r.lone[coding].blocks, &rows.block)
+		}
 	}
 	for _, codes := range ids[2:] {
 		for _, code := range codes {

@@ -23,18 +23,18 @@ type sheet struct {
 
 // newSheet copies the properties of a batch, given the codes of its ids. It returns nil if there are none.
 func (t *Part) newSheet(s *scratch, b *graphio.Batch, ids idLists) *sheet {
-	if len(b.Properties) == 0 || b.Properties[0].Len() == 0 {
-		return nil
-	}
-	rows := &sheet{rows: b.Properties[0].Len(), part: t, order: b.Order}
-	if t.vertices {
-		rows.ends = make([]uint32, rows.rows)
+	rows := &sheet{part: t, order: b.Order}
+	switch {
+	case t.vertices && len(b.Properties) > 0:
+		rows.rows, rows.ends = len(ids[2]), make([]uint32, len(ids[2]))
 		for i, code := range ids[2] {
 			rows.ends[i] = uint32(code)
 		}
-	} else {
-		rows.ends = make([]uint32, 2*rows.rows)
+	case t.in.KeepRepeats && len(b.Src) > 0:
+		rows.rows, rows.ends = len(b.Src), make([]uint32, 2*len(b.Src))
 		pair(rows.ends, ids[0], ids[1])
+	default:
+		return nil
 	}
 	for _, cells := range b.Properties {
 		c := property.Column{Property: graphio.Property{Name: cells.Name, Type: graphio.Int}, Words: make([]int64, rows.rows)}
@@ -42,12 +42,12 @@ func (t *Part) newSheet(s *scratch, b *graphio.Batch, ids idLists) *sheet {
 			c.Nulls = slices.Clone(cells.Nulls)
 		}
 		switch {
-		case len(cells.Texts) > 0:
+		case cells.Texts != nil:
 			c.Type, s.codes = graphio.Text, t.in.values.intern(s.codes[:0], cells.Texts, &s.internScratch)
 			for i, code := range s.codes {
 				c.Words[i] = int64(code)
 			}
-		case len(cells.Floats) > 0:
+		case cells.Floats != nil:
 			c.Type = graphio.Float
 			for i, x := range cells.Floats {
 				c.Words[i] = int64(math.Float64bits(x))
@@ -90,7 +90,7 @@ func (in *Intake) deliver(p *bsp.Peer, names *data.Directory, sheets []*sheet, h
 	}
 	ends := make([][]uint32, p.Size())
 	for i, s := range sheets {
-		for row, width := 0, len(s.ends)/s.rows; row < s.rows; row++ {
+		for row, width := 0, len(s.ends)/max(s.rows, 1); row < s.rows; row++ {
 			own, last := s.ends[row*width:][:width], -1
 			for _, global := range own {
 				if task := names.Owner(global); task != last {
@@ -129,8 +129,8 @@ func (d *delivery) column(heading graphio.Property) property.Column {
 	return c
 }
 
-// takeCells moves a column out of the sheets, into a list for each task. A sheet that lacks it has no values,
-// whose words are -1.
+// takeCells moves a column out of the sheets, into a list for each task. A sheet that lacks it has no values.
+// The word for no value is -1.
 func (d *delivery) takeCells(name string) (words [][]int64, nulls [][]bool) {
 	words, nulls = make([][]int64, len(d.bound)), make([][]bool, len(d.bound))
 	for task, bySheet := range d.bound {

@@ -1,0 +1,99 @@
+package load
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/lockstep-bsp/lockstep/bsp"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/parallel"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/property"
+)
+
+// EdgeColumns returns every row of edges that has an end among g's owned vertices, repeats included, with the
+// given properties. It follows [Assemble], and is collective.
+func (in *Intake) EdgeColumns(p *bsp.Peer, g *data.Graph, headings []graphio.Property) (*property.Edges, error) {
+	ends, columns := in.deliver(p, &g.Directory, in.takeSheets(false), headings)
+	if len(ends)/2 > math.MaxUint32 {
+		return nil, fmt.Errorf("a task has %d edges with properties, and the limit is %d; use more tasks", len(ends)/2, uint32(math.MaxUint32))
+	}
+	if p.Size() > 1 {
+		parallel.Ranges(p.Cores(), len(ends), func(from, to int) {
+			for i := from; i < to; i++ {
+				ends[i] = uint32(g.Mirrors.Local(ends[i], uint32(g.Known())))
+			}
+		})
+	}
+	e := &property.Edges{Columns: columns}
+	if g.Undirected {
+		e.Out = index(p.Cores(), g, ends, columns, 0, 1)
+		e.In = e.Out
+	} else {
+		e.Out, e.In = index(p.Cores(), g, ends, columns, 0), index(p.Cores(), g, ends, columns, 1)
+	}
+	return e, nil
+}
+
+// index lists edges under their sources (side 0), their targets (side 1) or both. Each list is ordered by the keys
+// of the other ends and then by the properties, so it does not show which task or core read an edge.
+func index(cores int, g *data.Graph, ends []uint32, columns []property.Column, sides ...int) *property.Index {
+	owned := uint32(g.Owned())
+	each := func(visit func(v, other uint32, row int)) {
+		for _, side := range sides {
+			for row := range len(ends) / 2 {
+				v, other := ends[2*row+side], ends[2*row+1-side]
+				if v < owned && (v != other || !g.DropLoops && side == sides[0]) {
+					visit(v, other, row)
+				}
+			}
+		}
+	}
+	// The counts start two places on, so that filling the lists leaves the offsets where they belong.
+	offsets := make([]int64, owned+2)
+	each(func(v, _ uint32, _ int) { offsets[v+2]++ })
+	for v := range owned {
+		offsets[v+2] += offsets[v+1]
+	}
+	x := &property.Index{Offsets: offsets[:owned+1], Edges: make([]property.Edge, offsets[owned+1])}
+	each(func(v, other uint32, row int) {
+		x.Edges[offsets[v+1]] = property.Edge{Other: Vertex(other), Row: uint32(row)}
+		offsets[v+1]++
+	})
+
+	const run = 256 // vertices; the first have the most edges
+	keyed := make([][]uint64, cores)
+	parallel.For(cores, (int(owned)+run-1)/run, func(core, i int) {
+		for v := i * run; v < min(int(owned), (i+1)*run); v++ {
+			keyed[core] = sortEdges(x.Of(Vertex(v)), keyed[core][:0], g.Keys, ends, uint32(v), columns)
+		}
+	})
+	return x
+}
+
+// sortEdges orders the list of v. It sorts plain numbers, in the space of keyed, and compares only parallel edges.
+func sortEdges(list []property.Edge, keyed []uint64, keys []data.Key, ends []uint32, v uint32, columns []property.Column) []uint64 {
+	for _, e := range list {
+		keyed = append(keyed, uint64(keys[e.Other])<<32|uint64(e.Row))
+	}
+	slices.Sort(keyed)
+	for i, k := range keyed {
+		row := int(uint32(k))
+		list[i] = property.Edge{Other: Vertex(ends[2*row] ^ ends[2*row+1] ^ v), Row: uint32(row)}
+	}
+	for len(list) > 1 {
+		n := 1
+		for n < len(list) && list[n].Other == list[0].Other {
+			n++
+		}
+		slices.SortFunc(list[:n], func(a, b property.Edge) (order int) {
+			for i := 0; i < len(columns) && order == 0; i++ {
+				order = columns[i].Compare(int(a.Row), int(b.Row))
+			}
+			return order
+		})
+		list = list[n:]
+	}
+	return keyed
+}
