@@ -24,7 +24,7 @@ type Batch struct {
 	Properties []Column
 }
 
-// Property asks for a column by its Name, and for its cells as a Type.
+// Property asks for a column by its Name, and for its cells as a Type. If it is Required, each must have a value.
 type Property = table.Property
 
 // Type says what the cells of a column are read as. A cell that is not of the type is an error.

@@ -136,9 +136,12 @@ func (r *reading) drain(w *worker, index int64) {
 		}
 		tally, err := step()
 		p.input.count(tally)
-		if b := (*Batch)(&w.batch.Batch); err == nil && len(b.Src)+len(b.Vertices)+len(b.Targets) > 0 {
-			b.Order = order
-			r.found.Store(true)
+		b := (*Batch)(&w.batch.Batch)
+		// Columns without rows still tell their names and types.
+		if filled := len(b.Src)+len(b.Vertices)+len(b.Targets) > 0; err == nil && (filled || len(b.Properties) > 0) {
+			if b.Order = order; filled {
+				r.found.Store(true)
+			}
 			for i, name := range b.Names {
 				b.Names[i] = slices.Clip(name) // An append must not reach the next one.
 			}

@@ -96,11 +96,13 @@ func (r *Rules) addProperties(b *Builder) error {
 		if r.nulls.isMissing(text) {
 			text = nil
 		}
-		if err := r.parse(&b.Properties[i], p.Type, text); err != nil {
+		if err := r.parse(&b.Properties[i], p.Type, text); err != nil || text == nil && p.Required {
 			for k := range b.Properties[:i+1] {
 				truncate(&b.Properties[k], rows)
 			}
-			if isUsualNull(text) {
+			if err == nil {
+				return fmt.Errorf("the column %s has no value, and the program needs one; fill it in, or drop such rows", record.Quote(p.Name))
+			} else if isUsualNull(text) {
 				err = fmt.Errorf("looks like a missing value; pass --missing %s if it is one", shellWord(text))
 			}
 			return fmt.Errorf("%s in the column %s %w", record.Quote(text), record.Quote(p.Name), err)

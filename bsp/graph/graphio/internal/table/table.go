@@ -34,6 +34,8 @@ const (
 type Property struct {
 	Name string
 	Type Type
+	// Required makes a cell without a value an error.
+	Required bool
 }
 
 // Len gives the number of rows.
