@@ -31,8 +31,9 @@ func (p *Peer) SideFile(name string) (string, error) {
 // so a program need neither flush nor check it. Without --output, bspctl prints the parts by rank.
 func (p *Peer) Output() io.Writer { return p.task().Output() }
 
-// OutputFormat returns the format that the output's name asks for: "tsv", "csv", "jsonl" or "parquet".
-// It is empty without --output, when the output is for a person to read.
+// OutputFormat returns the format that the output's name asks for: "tsv", "csv", "jsonl" or "parquet",
+// or "graphml" or "gexf", which only package graph can write. It is empty without --output, when the output is for
+// a person to read.
 func (p *Peer) OutputFormat() string { return p.task().Config().Assignment.Spec.OutputFormat }
 
 // BeginsFile reports whether this task's part is where a header belongs: the start of a single output

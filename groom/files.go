@@ -19,16 +19,17 @@ import (
 const (
 	// maxReaders bounds the files that one attempt keeps open between reads.
 	maxReaders = 64
-	// writersPerTask are its part, a file of a checkpoint, and the checksums of its input.
-	writersPerTask = 3
+	// writersPerTask are its two parts, a file of a checkpoint, and the checksums of its input.
+	writersPerTask = 4
 )
 
 // attemptFiles lends a worker the groom's storage clients, for the attempt's own files only: it reads
 // its remote splits and its job's checkpoints, and writes its checkpoints and output.
 type attemptFiles struct {
 	ctx context.Context
-	// output reaches the output folder, and fs all else.
-	fs, output storage.FS
+	// outputs has what reaches each output's folder, and fs reaches all else.
+	outputs    map[string]storage.FS
+	fs         storage.FS
 	assignment *protocol.Assignment
 	inputs     map[string]storage.File
 	// using is held for reading by each call, and for writing to close what calls may be using.
@@ -46,13 +47,19 @@ type openFile struct {
 
 func newAttemptFiles(ctx context.Context, files storage.FS, a *protocol.Assignment) *attemptFiles {
 	f := &attemptFiles{
-		ctx: ctx, fs: files, output: files, assignment: a,
+		ctx: ctx, fs: files, outputs: map[string]storage.FS{}, assignment: a,
 		inputs: map[string]storage.File{}, readers: map[string]storage.Reader{}, writers: map[string]*openFile{},
 	}
-	if storage.Scheme(a.OutputFolder) == "file" {
-		// The groom may be root, and a job may be able to swap its staging folder, which is two levels
-		// below the folder that its user chose, for a link to anywhere.
-		f.output = storage.Local{Within: storage.Path(storage.Dir(storage.Dir(a.OutputFolder)))}
+	for _, folder := range []string{a.OutputFolder, a.EdgesFolder} {
+		switch {
+		case folder == "":
+		case storage.Scheme(folder) == "file":
+			// The groom may be root, and a job may be able to swap its staging folder, which is two levels
+			// below the folder that its user chose, for a link to anywhere.
+			f.outputs[folder] = storage.Local{Within: storage.Path(storage.Dir(storage.Dir(folder)))}
+		default:
+			f.outputs[folder] = files
+		}
 	}
 	for _, split := range a.Splits {
 		for _, r := range split.Ranges {
@@ -111,22 +118,26 @@ func (f *attemptFiles) explain(err error) error {
 // checkOutput is for the launch. The leader has just made the output's folder, so a groom that lacks it has other
 // files under that path, and waiting will not help.
 func (f *attemptFiles) checkOutput() error {
-	folder := f.assignment.OutputFolder
-	if storage.Scheme(folder) != "file" {
-		return nil
-	}
-	if _, err := f.output.Stat(f.ctx, folder); errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("cannot see the folder %s: the output and the cluster's store must be "+
-			"at the same URL for every master and groom", folder)
+	for folder, files := range f.outputs {
+		if storage.Scheme(folder) != "file" {
+			continue
+		}
+		if _, err := files.Stat(f.ctx, folder); errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("cannot see the folder %s: the output and the cluster's store must be "+
+				"at the same URL for every master and groom", folder)
+		}
 	}
 	return nil
 }
 
 func (f *attemptFiles) write(_ context.Context, request protocol.WriteRequest) (none rpc.None, err error) {
-	url, files := request.URL, f.fs
-	if isIn(f.assignment.OutputFolder, url) {
-		files = f.output
-	} else if !isIn(f.assignment.CheckpointFolder, url) {
+	url, files, allowed := request.URL, f.fs, isIn(f.assignment.CheckpointFolder, request.URL)
+	for folder, output := range f.outputs {
+		if isIn(folder, url) {
+			files, allowed = output, true
+		}
+	}
+	if !allowed {
 		return none, rpc.Errorf(rpc.Denied, "a task may not write %s, which is not its job's", url)
 	}
 	f.using.RLock()
@@ -201,8 +212,11 @@ func (f *attemptFiles) close() {
 
 // discard removes what the attempt wrote. The leader does so too, but a worker that was cut off may have
 // written to an object store since.
-func (f *attemptFiles) discard(ctx context.Context) error {
-	return errors.Join(f.output.Remove(ctx, f.assignment.OutputFolder), f.fs.Remove(ctx, f.assignment.CheckpointFolder))
+func (f *attemptFiles) discard(ctx context.Context) (err error) {
+	for folder, files := range f.outputs {
+		err = errors.Join(err, files.Remove(ctx, folder))
+	}
+	return errors.Join(err, f.fs.Remove(ctx, f.assignment.CheckpointFolder))
 }
 
 // isIn reports whether url names a file directly in folder.

@@ -186,7 +186,7 @@ func (d *driver) prepare(ctx context.Context, job *state.Job, timings attempt.Ti
 		return
 	}
 	if errors.Is(err, errHung) {
-		err = fmt.Errorf("making the job's folders in %s and beside %s: %w", d.store.Root, d.store.Target(job).URL, err)
+		err = fmt.Errorf("making the job's folders in %s and beside %s: %w", d.store.Root, d.store.Targets(job), err)
 	}
 	verdict := attempt.RollBack(job, err.Error())
 	if errors.Is(err, fs.ErrPermission) {
@@ -224,9 +224,9 @@ func (d *driver) assignment(job *state.Job, groom string) (a protocol.Assignment
 		Attempt: job.Attempt(), Spec: *job.Spec,
 		Workers: job.Placement.Workers, Member: slices.Index(job.Placement.Workers, groom), Placement: job.Placement.Tasks,
 		ArtifactFolder: d.store.ArtifactFolder(), CheckpointFolder: d.store.JobFolder(job.ID),
-		OutputFolder: d.store.Target(job).Folder(job.Group.Epoch),
-		LinkTimeout:  d.timings.LinkTimeout,
+		LinkTimeout: d.timings.LinkTimeout,
 	}
+	a.OutputFolder, a.EdgesFolder = d.store.Targets(job).Folders(job.Group.Epoch)
 	a.Resume, a.Check = job.Group.Resume()
 	for _, rank := range a.Ranks() {
 		a.Splits = append(a.Splits, d.splits[rank])
@@ -255,7 +255,7 @@ func (d *driver) reports(job *state.Job) []attempt.Worker {
 
 // publish makes the winner's parts the job's output, and ends the job.
 func (d *driver) publish(job *state.Job) {
-	limit := d.timings.walk(output.SizeOf(job.Winner.Parts))
+	limit := d.timings.walk(output.SizeOf(job.Winner.Parts) + output.SizeOf(job.Winner.EdgeParts))
 	deadline := time.Now().Add(d.timings.Outage * time.Duration(job.Spec.MaxAttempts))
 	for try := 1; ; try++ {
 		err := d.publishing.do(d.term.ctx, limit, func(ctx context.Context) error {
@@ -267,7 +267,7 @@ func (d *driver) publish(job *state.Job) {
 			d.term.decide(&state.Command{Job: job.ID, End: &state.End{State: wire.Succeeded, Epoch: job.Group.Epoch, Publishing: true}})
 			return
 		case errors.Is(err, errHung):
-			d.term.decide(attempt.Fail(job, fmt.Sprintf("publish %s: %v", d.store.Target(job).URL, err)))
+			d.term.decide(attempt.Fail(job, fmt.Sprintf("publish %s: %v", d.store.Targets(job), err)))
 			return
 		case !mayPass(err) || time.Now().After(deadline):
 			d.term.decide(attempt.Fail(job, err.Error()))

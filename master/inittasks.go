@@ -155,8 +155,15 @@ func (in *initialiser) initTasks(ctx context.Context, job *state.Job) (*state.In
 	if len(files) > wire.MaxInputFiles {
 		return nil, fmt.Errorf("the input has %d files, over the limit of %d; join them into fewer", len(files), wire.MaxInputFiles)
 	}
-	if spec.Output != "" {
-		if err := in.beginOutput(ctx, job, files); err != nil {
+	targets := in.store.Targets(job)
+	if spec.Output == "" {
+		targets = targets[1:] // That result is kept in the store.
+	}
+	if err := targets.Check(ctx, in.store.Files, files...); err != nil {
+		return nil, err
+	}
+	for _, target := range targets {
+		if err := in.beginOutput(ctx, job, target); err != nil {
 			return nil, err
 		}
 	}
@@ -175,12 +182,8 @@ func (in *initialiser) initTasks(ctx context.Context, job *state.Job) (*state.In
 	return input, in.retryOutage(ctx, job, func(ctx context.Context) error { return in.store.SaveSplits(ctx, job.ID, splits, input) })
 }
 
-// beginOutput checks a job's output and makes its folders, which no later step does.
-func (in *initialiser) beginOutput(ctx context.Context, job *state.Job, inputs []splitter.InputFile) error {
-	target := in.store.Target(job)
-	if err := target.Check(ctx, in.store.Files, inputs...); err != nil {
-		return err
-	}
+// beginOutput makes the folders of an output, which no later step does.
+func (in *initialiser) beginOutput(ctx context.Context, job *state.Job, target output.Target) error {
 	if tell := in.beforeStaging; tell != nil {
 		if err := tell(ctx, target); err != nil {
 			return err
@@ -295,7 +298,8 @@ func (in *initialiser) listInput(ctx context.Context, job *state.Job) ([]splitte
 // spansGrooms reports whether an input under groom:// is anything but a file that was found. Replacing an
 // output there counts too: an absent groom would return with parts of the old one.
 func spansGrooms(spec *wire.JobSpec, files []splitter.InputFile) bool {
-	return spec.Overwrite && storage.Scheme(spec.Output) == "groom" || slices.ContainsFunc(spec.Inputs, func(input storage.Input) bool {
+	onGrooms := storage.Scheme(spec.Output) == "groom" || storage.Scheme(spec.EdgesOutput) == "groom"
+	return spec.Overwrite && onGrooms || slices.ContainsFunc(spec.Inputs, func(input storage.Input) bool {
 		return storage.Scheme(input.URL) == "groom" && !slices.ContainsFunc(files, func(f splitter.InputFile) bool { return f.URL == input.URL })
 	})
 }

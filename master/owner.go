@@ -101,7 +101,7 @@ func (l *leader) result(ctx context.Context, r protocol.ResultRequest) (reply pr
 	case r.Offset < 0:
 		return reply, invalid("the offset is negative")
 	}
-	file, err := l.config.Files.Stat(ctx, l.store.Target(job).URL)
+	file, err := l.config.Files.Stat(ctx, l.store.Targets(job)[0].URL)
 	if errors.Is(err, fs.ErrNotExist) {
 		return reply, rpc.Errorf(rpc.NotFound, "the result of job %s is no longer kept; use --output to keep one for good", job.ID)
 	}

@@ -146,7 +146,7 @@ func (l *leader) status(ctx context.Context, job *state.Job) wire.JobStatus {
 		ID: job.ID, Name: job.Spec.Name, User: job.User, Queue: job.Spec.Queue, Priority: job.Priority, State: job.State,
 		Superstep: job.Superstep(), Epoch: job.Group.Epoch, ResumedFrom: job.ResumedFrom(), Checkpoint: job.Checkpoint(),
 		SubmittedAt: job.SubmittedAt, StartedAt: optional(job.StartedAt), EndedAt: optional(job.EndedAt),
-		Tasks: []wire.TaskStatus{}, Output: job.Spec.Output, OutputFormat: job.Spec.OutputFormat,
+		Tasks: []wire.TaskStatus{}, Output: job.Spec.Output, OutputFormat: job.Spec.OutputFormat, EdgesOutput: job.Spec.EdgesOutput,
 		Error: job.Error, FirstCause: job.FirstCause,
 	}
 	if job.State == wire.JobFailed && l.checkOwner(ctx, job) == nil { // A stack is as private as a log.

@@ -13,6 +13,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/output"
 	"github.com/lockstep-bsp/lockstep/bsp/private/pack"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
@@ -62,12 +63,14 @@ func (l *leader) submit(ctx context.Context, r protocol.SubmitRequest) (wire.Job
 	if err := l.admit(ctx, caller, spec); err != nil {
 		return "", err
 	}
-	resolved, err := l.resolveOutput(ctx, spec.Output)
-	if err != nil {
-		return "", err
+	var resolved [2]string
+	for i, target := range output.TargetsOf(spec, "", "") {
+		if resolved[i], err = l.resolveOutput(ctx, target.URL); err != nil {
+			return "", err
+		}
 	}
 	err = l.term.commit(ctx, &state.Command{Job: id, Submit: &state.Submit{
-		User: caller.Name, Spec: spec, SpecSize: len(encoded), Resolved: resolved,
+		User: caller.Name, Spec: spec, SpecSize: len(encoded), Resolved: resolved[0], EdgesResolved: resolved[1],
 		MaxJobs: l.config.Limits.QueuedJobs, MaxBytes: maxSpecBytes,
 	}})
 	if err != nil {
@@ -116,8 +119,9 @@ func checkSpec(spec *wire.JobSpec) error {
 		return invalid("the memory, the attempts and the superstep timeout may not be negative")
 	case spec.CheckpointEvery < wire.NoCheckpoints || spec.BarrierWindow != nil && *spec.BarrierWindow < 0:
 		return invalid("the checkpoint interval and the barrier window may not be negative")
-	case !slices.Contains([]string{"", "tsv", "csv", "jsonl", "parquet"}, spec.OutputFormat):
-		return invalid("unknown output format %.40q: choose tsv, csv, jsonl or parquet", spec.OutputFormat)
+	}
+	if err := output.CheckFormats(spec); err != nil {
+		return invalid("%v", err)
 	}
 	for _, artifact := range store.Artifacts(spec) {
 		if err := store.CheckArtifact(artifact); err != nil {
@@ -163,18 +167,24 @@ func (q *Queue) admits(caller creds.Identity) bool {
 }
 
 func (l *leader) checkURLs(spec *wire.JobSpec) error {
-	urls := make([]*string, 0, len(spec.Inputs)+1)
+	urls := make([]*string, 0, len(spec.Inputs)+2)
 	for i := range spec.Inputs {
 		urls = append(urls, &spec.Inputs[i].URL)
 	}
-	if spec.Output != "" {
-		urls = append(urls, &spec.Output)
+	for _, url := range []*string{&spec.Output, &spec.EdgesOutput} {
+		if *url != "" {
+			urls = append(urls, url)
+		}
 	}
-	for _, url := range urls {
+	for i, url := range urls {
 		if len(*url) > maxURL {
 			return invalid("the name %.60s... is over the limit of %d bytes", *url, maxURL)
 		}
-		clean, err := storage.Abs(*url)
+		abs := storage.Abs
+		if i >= len(spec.Inputs) {
+			abs = output.Abs
+		}
+		clean, err := abs(*url)
 		switch {
 		case err != nil:
 			return invalid("%v", err)

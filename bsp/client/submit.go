@@ -16,8 +16,9 @@ import (
 
 // Submit queues a job, once, however often the request has to be repeated.
 //
-// Relative paths among the inputs and the output start at the working folder, and the cluster must see
-// the files under the same names. An output without an OutputFormat has the one that its name asks for.
+// Relative paths among the inputs and the outputs start at the working folder, and the cluster must see
+// the files under the same names. An output without a format has the one that its name asks for. A name such as
+// out.feather, whose format cannot be written, is refused; one that ends in a slash is always a folder.
 func (c *Client) Submit(ctx context.Context, spec wire.JobSpec) (wire.JobID, error) {
 	spec, err := complete(spec)
 	if err != nil {
@@ -38,15 +39,9 @@ func complete(spec wire.JobSpec) (_ wire.JobSpec, err error) {
 			return spec, fmt.Errorf("input: %w", err)
 		}
 	}
-	if spec.Output == "" {
-		return spec, nil
+	if len(output.Named(&spec)) > 0 {
+		spec.Umask = cmp.Or(spec.Umask, umask())
 	}
-	if spec.Output, err = storage.Abs(spec.Output); err != nil {
-		return spec, fmt.Errorf("output: %w", err)
-	}
-	spec.Umask = cmp.Or(spec.Umask, umask())
-	if spec.OutputFormat == "" {
-		spec.OutputFormat, _ = output.Format(spec.Output)
-	}
-	return spec, nil
+	err = output.Settle(&spec)
+	return spec, err
 }

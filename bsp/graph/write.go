@@ -8,25 +8,24 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/result"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
-	"github.com/lockstep-bsp/lockstep/bsp/private/output"
 )
 
 // WritesEdges reports whether the job's outputs hold the edges of the graph on which [Graph.Write] is called. That
 // should then be a view with the direction, loops and weights of the input.
-func WritesEdges(p *bsp.Peer) bool {
-	spec := &(*worker.Task)(p).Config().Assignment.Spec
-	return spec.EdgesOutput != "" || output.HoldsGraph(spec.OutputFormat)
-}
+func WritesEdges(p *bsp.Peer) bool { return result.HasEdges(p) }
 
 // Write writes the job's result: a row for each vertex with its id and the columns. The rows are in id
 // order, through the parts too. If the job has no output, it writes a few lines for a person instead,
-// chosen by the first column. It is collective.
+// chosen by the first column.
+//
+// If the output is GraphML or GEXF it gets g's edges too, and Write may be called only once. The first call also writes
+// them to the job's edges output, if it has one. It is collective.
 func (g *Graph) Write(first Column, others ...Column) error {
 	p, columns := g.peer, append([]Column{first}, others...)
-	if err := p.Err(); err != nil {
+	if done, err := g.writeGraph(nil, func() []graphio.Column { return table(g, columns, g.data.ByKey) }); done || err != nil {
 		return err
 	}
-	if p.Phase(bsp.Write); p.OutputFormat() != "" {
+	if p.OutputFormat() != "" {
 		return result.Write(p, table(g, columns, g.data.ByKey))
 	}
 	if first.preview != nil {
@@ -38,10 +37,42 @@ func (g *Graph) Write(first Column, others ...Column) error {
 }
 
 // WritePath writes the job's result as [Graph.Write] does, but only for some vertices, such as a path or the
-// [Top], in their order. Every task must give the same keys.
+// [Top], in their order, and for the edges among them. Every task must give the same keys.
 func (g *Graph) WritePath(path []Key, columns ...Column) error {
-	g.peer.Phase(bsp.Write)
+	among, nodes := map[Key]bool{}, []Key(nil)
+	for i := 0; i < len(path) && WritesEdges(g.peer); i++ {
+		if key := path[i]; !among[key] { // A walk may come back to a vertex, but a graph has it once.
+			among[key], nodes = true, append(nodes, key)
+		}
+	}
+	if done, err := g.writeGraph(among, func() []graphio.Column { return tableOf(g, nodes, columns) }); done || err != nil {
+		return err
+	}
 	return result.Write(g.peer, tableOf(g, path, columns))
+}
+
+// writeGraph begins to write, with the outputs that hold edges. Done says that the result was one of them.
+// It is collective.
+func (g *Graph) writeGraph(among map[Key]bool, nodes func() []graphio.Column) (done bool, err error) {
+	p := g.peer
+	if err := p.Err(); err != nil {
+		return false, err
+	}
+	p.Phase(bsp.Write)
+	network, edgeTable, err := (*worker.Task)(p).GraphParts()
+	if err != nil || network == nil && edgeTable == nil {
+		return false, err
+	}
+	edges := g.edgeTables(among)
+	if edgeTable != nil {
+		err = result.WriteEdges(p, edgeTable, edges)
+	}
+	if err != nil || network == nil {
+		return false, err
+	}
+	return true, result.WriteNetwork(p, network, result.Network{
+		Directed: g.Directed(), Weighted: g.Out.Weighted(), Nodes: nodes(), Edges: edges, EdgeCount: g.edgeCount(among),
+	})
 }
 
 // Top returns the keys of the n best vertices by a column, best first: those with the highest scores, the least

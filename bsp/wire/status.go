@@ -49,6 +49,8 @@ type JobStatus struct {
 	Output string `json:"output,omitempty"`
 	// OutputFormat is the spec's.
 	OutputFormat string `json:"output_format,omitempty"`
+	// EdgesOutput is the spec's.
+	EdgesOutput string `json:"edges_output,omitempty"`
 
 	// Error says why the job failed, and Stack where.
 	Error string `json:"error,omitempty"`

@@ -7,16 +7,16 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
 )
 
 // column picks the kind of column for cells of a type, one for each vertex of g. It is collective.
 func (r *directory) column(g *graph.Graph, name string, t reflect.Type, cell func(int) reflect.Value) graph.Column {
 	switch zero := reflect.Zero(t); {
 	case t == reflect.TypeFor[Key]():
-		// Once vertices have come or gone, g does not have this job's keys. And a preview of labels shows the
-		// sizes of their groups, which says nothing about keys such as partners or parents.
-		if len(r.Added) == 0 && r.Gone == 0 && g.Peer().OutputFormat() != "" {
-			return graph.Labels(name, cells(g, cell, func(v reflect.Value) Key { return Key(v.Uint()) }))
+		// A preview of labels shows the sizes of their groups, which says nothing about keys such as partners or parents.
+		if g.Peer().OutputFormat() != "" {
+			return r.keyColumn(g, name, cells(g, cell, func(v reflect.Value) Key { return Key(v.Uint()) }))
 		}
 	case printsItself(t):
 	case t.Kind() == reflect.Float32:
@@ -25,10 +25,31 @@ func (r *directory) column(g *graph.Graph, name string, t reflect.Type, cell fun
 		return floats(g, name, cells(g, cell, reflect.Value.Float))
 	case zero.CanInt():
 		return graph.Scores(name, cells(g, cell, reflect.Value.Int))
+	case zero.CanUint() && t.Bits() < 64:
+		return graph.Scores(name, cells(g, cell, func(v reflect.Value) int64 { return int64(v.Uint()) }))
 	case zero.CanUint():
 		return graph.Scores(name, cells(g, cell, reflect.Value.Uint))
 	}
 	return graph.Texts(name, r.texts(int(g.Owned()), cell))
+}
+
+// keyColumn writes keys as their ids, which are integers if all of the job's are. It is collective.
+func (r *directory) keyColumn(g *graph.Graph, name string, keys []Key) graph.Column {
+	if len(r.Added) == 0 && r.Gone == 0 { // Only then does g have this job's keys.
+		return graph.Labels(name, keys)
+	}
+	ids, column := r.ids(keys), graphio.Column{Name: name, Nulls: make([]bool, len(keys))}
+	numbers := make([]int64, len(keys))
+	for i, key := range keys {
+		numbers[i], _ = ids[i].Int()
+		column.Nulls[i] = key == NoKey
+	}
+	if r.g.TextIDs() || slices.ContainsFunc(r.Added, func(id ID) bool { _, whole := id.Int(); return !whole }) {
+		column.Texts = convert[string](ids)
+	} else {
+		column.Ints = numbers
+	}
+	return graph.Stored(column)
 }
 
 // floats takes numbers for distances if any is infinite. It is collective.

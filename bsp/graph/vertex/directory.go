@@ -47,18 +47,27 @@ func newDirectory(g *graph.Graph) *directory {
 	return r
 }
 
-// sortIDs makes a graph without edges, to put the ids of all tasks in order. It returns the graph, and the
-// key there of each id. It is collective.
-func sortIDs(like *graph.Graph, ids []ID) (*graph.Graph, []graph.Key, error) {
-	batch, text := graphio.Batch{Vertices: make([]int64, len(ids))}, like.TextIDs()
-	for i := 0; i < len(ids) && !text; i++ {
-		n, ok := ids[i].Int()
-		batch.Vertices[i], text = n, !ok
+// sortIDs makes a graph to put the ids of all tasks in order. Its edges are one from each even member of ends to the
+// next, with the given weights. It returns the graph, and the key in it of each id. It is collective.
+func sortIDs(like *graph.Graph, ids, ends []ID, weights []float64) (*graph.Graph, []graph.Key, error) {
+	all := slices.Concat(ids, ends)
+	batch, numbers, text := graphio.Batch{Weights: weights}, make([]int64, len(all)), like.TextIDs()
+	for i := 0; i < len(all) && !text; i++ {
+		n, ok := all[i].Int()
+		numbers[i], text = n, !ok
 	}
-	for i := 0; i < len(ids) && text; i++ {
-		batch.Vertices[i], batch.Names = int64(i), append(batch.Names, []byte(ids[i]))
+	for i := 0; i < len(all) && text; i++ {
+		numbers[i], batch.Names = int64(i), append(batch.Names, []byte(all[i]))
 	}
-	g, err := graph.Build(like.Peer(), graph.Options{}, func(add func(*graphio.Batch) error) error { return add(&batch) })
+	batch.Vertices = numbers[:len(ids)]
+	for edge := range slices.Chunk(numbers[len(ids):], 2) {
+		batch.Src, batch.Dst = append(batch.Src, edge[0]), append(batch.Dst, edge[1])
+	}
+	options := graph.Options{Undirected: !like.Directed()}
+	if like.Out.Weighted() {
+		options.Weights = graphio.RequireWeights
+	}
+	g, err := graph.Build(like.Peer(), options, func(add func(*graphio.Batch) error) error { return add(&batch) })
 	if err != nil {
 		return nil, nil, err
 	}

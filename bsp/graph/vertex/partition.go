@@ -24,7 +24,7 @@ func newPartitioned(g *graph.Graph) (*graph.Graph, *partitioned) {
 	for at := range g.Owned() {
 		ids[at] = ID(g.ID(at))
 	}
-	sorted, keys, err := sortIDs(g, ids)
+	sorted, keys, err := sortIDs(g, ids, nil, nil)
 	if err != nil {
 		panic(err) // These ids have made a graph before.
 	}

@@ -78,3 +78,16 @@ func (t *topology) sortedRow(scratch []edge, at graph.Vertex, way direction) []e
 	slices.SortFunc(row, func(a, b edge) int { return cmp.Compare(a.Other, b.Other) })
 	return row
 }
+
+// list returns the two ends and the weight of each edge from some of this task's vertices. It is collective.
+func (t *topology) list(vertices []graph.Vertex) (ends []ID, weights []float64) {
+	var keys []Key
+	var row []edge
+	for _, at := range vertices {
+		row = t.appendRow(row[:0], at, outward)
+		for _, e := range row {
+			keys, weights = append(keys, t.directory.key(at), e.Other), append(weights, e.Weight)
+		}
+	}
+	return t.directory.ids(keys), weights
+}

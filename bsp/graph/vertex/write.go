@@ -19,7 +19,7 @@ func (j *Job[V, M]) Write(name string) error {
 	if t := unwritable(reflect.TypeFor[V](), map[reflect.Type]bool{}); t != nil {
 		return fmt.Errorf("the type %v has no exported field to write; export some, give it a String method, or write it with All", t)
 	}
-	g, values, err := j.result()
+	g, values, err := j.result(graph.WritesEdges(j.directory.g.Peer()))
 	if err != nil {
 		return err
 	}
@@ -39,7 +39,7 @@ func (j *Job[V, M]) Write(name string) error {
 // All is for a program's own writer. It yields this task's share of the vertices with their values, in
 // id order, and the shares follow each other by rank. The call is collective, and the loop is not.
 func (j *Job[V, M]) All() iter.Seq2[ID, V] {
-	g, values, err := j.result()
+	g, values, err := j.result(false)
 	j.directory.g.Peer().Fail(err)
 	return func(yield func(ID, V) bool) {
 		if err != nil {
@@ -59,14 +59,16 @@ func (j *Job[V, M]) All() iter.Seq2[ID, V] {
 // function, and each task may ask for different keys.
 func (j *Job[V, M]) IDs(keys []Key) []ID { return j.directory.ids(keys) }
 
-// result returns a graph of the vertices that are left, shared out in id order, with their values.
-func (j *Job[V, M]) result() (*graph.Graph, []V, error) {
+// result returns a graph of the vertices that are left, shared out in id order, with their values. It has the
+// edges that are left only if they are asked for.
+func (j *Job[V, M]) result(withEdges bool) (*graph.Graph, []V, error) {
 	r := j.directory
 	if err := r.g.Peer().Err(); err != nil {
 		return nil, nil, err
 	}
 	r.g.Peer().Phase(bsp.Write)
-	if r.sorted == r.g && len(r.Added) == 0 && r.Gone == 0 {
+	rewired := withEdges && slices.Contains(bsp.AllGather(r.g.Peer(), len(j.edges.edits[outward].Rows) > 0), true)
+	if r.sorted == r.g && len(r.Added) == 0 && r.Gone == 0 && !rewired {
 		return r.g, j.values, nil
 	}
 	vertices := r.everyone()
@@ -74,7 +76,12 @@ func (j *Job[V, M]) result() (*graph.Graph, []V, error) {
 	for i, at := range vertices {
 		ids[i] = r.id(at)
 	}
-	g, keys, err := sortIDs(r.g, ids)
+	var ends []ID
+	var weights []float64
+	if withEdges {
+		ends, weights = j.edges.list(vertices)
+	}
+	g, keys, err := sortIDs(r.g, ids, ends, weights)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -1,6 +1,7 @@
 package solo
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -41,11 +42,17 @@ func (j *Job) parseFlags(args []string, stderr io.Writer) error {
 	}
 	flags.Func("input", "a file, folder or glob `path` to read; repeatable", input(""))
 	flags.Func("vertices", "a `file` that lists a graph's vertices", input(storage.RoleVertices))
-	flags.Func("output", "the `path` of a folder or file to write (default: standard output)", func(path string) (err error) {
-		if spec.OutputFormat, _ = output.Format(path); path != "-" {
-			spec.Output, err = storage.Abs(path)
+	flags.Func("output", "the `path` of a folder or file to write (default: standard output)", func(path string) error {
+		if spec.Output, spec.OutputFormat = path, ""; path == "-" {
+			spec.Output, spec.OutputFormat = "", "tsv"
 		}
-		return err
+		return settle(spec, path)
+	})
+	flags.Func("edges-output", "the `path` of a folder or file for a graph's edges", func(path string) error {
+		if spec.EdgesOutput, spec.EdgesFormat = path, ""; path == "-" {
+			return errors.New("name a file or a folder")
+		}
+		return settle(spec, path)
 	})
 	flags.BoolVar(&spec.Overwrite, "overwrite", false, "replace an earlier output")
 	flags.Func("file", "a side `file`; repeatable", func(path string) error {
@@ -75,4 +82,11 @@ func (j *Job) parseFlags(args []string, stderr io.Writer) error {
 	err := flags.Parse(args[1:])
 	spec.Args = flags.Args()
 	return err
+}
+
+// settle checks the output that a flag has just named.
+func settle(spec *wire.JobSpec, path string) error {
+	settled := *spec
+	_, err := storage.Abs(path)
+	return cmp.Or(err, output.Settle(&settled))
 }

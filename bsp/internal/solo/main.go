@@ -1,7 +1,6 @@
 package solo
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -95,45 +94,55 @@ func (j *Job) run(ctx context.Context, program worker.Program, stdout io.Writer)
 	if j.Splits, err = Plan(ctx, j.Spec); err != nil {
 		return nil, err
 	}
-	target := output.Target{URL: j.Spec.Output, Job: rand.Text(), Overwrite: j.Spec.Overwrite}
-	temp, err := scratch.Open(ctx, j.Store, target.URL)
+	if err := output.Settle(&j.Spec); err != nil {
+		return nil, err
+	}
+	unnamed := ""
+	temp, err := scratch.Open(ctx, j.Store, output.Named(&j.Spec)...)
 	if err == nil {
 		defer temp.Close()
-		target.URL = cmp.Or(target.URL, filepath.Join(temp.Path, "output"))
-	} else if target.URL == "" { // A run with an output can do without, as in a container that has no /tmp.
+		unnamed = filepath.Join(temp.Path, "output")
+	} else if j.Spec.Output == "" { // A run with an output can do without, as in a container that has no /tmp.
 		return nil, err
 	}
-	if err := target.Check(ctx, j.Store, j.read()...); err != nil {
+	targets := output.TargetsOf(&j.Spec, rand.Text(), unnamed)
+	if err := targets.Check(ctx, j.Store, j.read()...); err != nil {
 		return nil, err
 	}
-	if temp != nil {
-		if err := temp.Note(ctx, target); err != nil {
+	defer func() { err = errors.Join(err, targets.Discard(context.WithoutCancel(ctx), j.Store)) }()
+	const epoch = 1
+	for _, target := range targets {
+		if temp != nil {
+			if err := temp.Note(ctx, target); err != nil {
+				return nil, err
+			}
+		}
+		if err := target.Begin(ctx, j.Store); err != nil {
+			return nil, err
+		}
+		if err := target.Prepare(ctx, j.Store, epoch); err != nil {
 			return nil, err
 		}
 	}
-	defer func() { err = errors.Join(err, target.Discard(context.WithoutCancel(ctx), j.Store)) }()
-	if err := target.Begin(ctx, j.Store); err != nil {
+	var folder string
+	folder, j.edgesFolder = targets.Folders(epoch)
+	if reports, err = j.Attempt(ctx, program, folder); err != nil {
 		return nil, err
 	}
-	const epoch = 1
-	if err := target.Prepare(ctx, j.Store, epoch); err != nil {
-		return nil, err
-	}
-	if reports, err = j.Attempt(ctx, program, target.Folder(epoch)); err != nil {
-		return nil, err
-	}
-	var parts []output.Part
-	for _, r := range reports {
-		parts = append(parts, output.Part{Name: r.Part, Size: r.PartSize, Checksum: r.PartChecksum})
+	parts, edgeParts := make([]output.Part, len(reports)), make([]output.Part, len(reports))
+	for i := range reports {
+		if parts[i], edgeParts[i], err = output.Written(&j.Spec, &reports[i]); err != nil {
+			return nil, err
+		}
 	}
 	if j.Spec.Output != "" {
-		return reports, target.Publish(ctx, j.Store, epoch, parts)
+		return reports, targets.Publish(ctx, j.Store, epoch, parts, edgeParts)
 	}
 	for _, part := range parts {
-		file := storage.File{URL: storage.Join(target.Folder(epoch), part.Name), Size: part.Size}
+		file := storage.File{URL: storage.Join(folder, part.Name), Size: part.Size}
 		if err := storage.Copy(ctx, stdout, j.Store, file); err != nil {
 			return nil, err
 		}
 	}
-	return reports, nil
+	return reports, targets[1:].Publish(ctx, j.Store, epoch, edgeParts)
 }

@@ -32,6 +32,8 @@ type Job struct {
 	Cores     int
 	Memory    int64
 	SideFiles map[string]string
+	// edgesFolder is where the attempts write the edges output.
+	edgesFolder string
 	// Store holds CheckpointFolder and the attempts' output.
 	Store            storage.FS
 	CheckpointFolder string
@@ -99,7 +101,7 @@ func (a *attempt) configure(outputFolder string) ([]worker.Config, error) {
 	j := a.job
 	shared := protocol.Assignment{
 		Attempt: protocol.AttemptID{Job: "solo", Epoch: j.Group.Epoch}, Spec: j.Spec,
-		CheckpointFolder: j.CheckpointFolder, OutputFolder: outputFolder, LinkTimeout: linkTimeout,
+		CheckpointFolder: j.CheckpointFolder, OutputFolder: outputFolder, EdgesFolder: j.edgesFolder, LinkTimeout: linkTimeout,
 	}
 	shared.Resume, shared.Check = j.Group.Resume()
 	configs := make([]worker.Config, j.Group.Members)

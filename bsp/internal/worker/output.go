@@ -3,7 +3,9 @@ package worker
 import (
 	"bufio"
 	"cmp"
+	"errors"
 	"fmt"
+	"io"
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/checkpoint"
 	parts "github.com/lockstep-bsp/lockstep/bsp/private/output"
@@ -17,6 +19,10 @@ const outputBuffer = 256 << 10
 type output struct {
 	task *Task
 	part *file
+	// edges is its part of the edges output, if the job has one.
+	edges *file
+	// wroteGraph is set once [Task.GraphParts] has given them out.
+	wroteGraph bool
 	// journal is set while the task is in a loop, if the job takes checkpoints.
 	journal *journal
 }
@@ -25,10 +31,52 @@ func (o *output) init(t *Task) {
 	a := &t.w.Assignment
 	o.task = t
 	o.part = &file{w: t.w, folder: a.OutputFolder, name: parts.PartName(t.rank, cmp.Or(a.Spec.OutputFormat, "tsv"))}
+	if a.Spec.EdgesOutput != "" {
+		o.edges = &file{w: t.w, folder: a.EdgesFolder, name: parts.PartName(t.rank, a.Spec.EdgesFormat)}
+	}
+}
+
+// GraphParts is for package graph. It returns the task's part of a result that holds a graph, and its part of the
+// edges output, or nil for one that the job lacks. A job has one graph, so a later call gets no edges, and fails if
+// there is such a result.
+func (t *Task) GraphParts() (result, edges io.Writer, err error) {
+	o, spec := &t.output, &t.w.Assignment.Spec
+	if parts.HoldsGraph(spec.OutputFormat) {
+		result = o.part
+	}
+	switch {
+	case !parts.NeedsGraph(spec) || o.wroteGraph && result == nil:
+		return nil, nil, nil
+	case o.wroteGraph:
+		return nil, nil, fmt.Errorf("the program writes its result twice, but a .%s file holds one graph", spec.OutputFormat)
+	case o.journal != nil:
+		return nil, nil, errors.New("a graph's edges are in no checkpoint, so write them after the Supersteps loop and not inside it")
+	case o.edges != nil:
+		edges = o.edges
+	}
+	o.wroteGraph = true
+	return result, edges, nil
+}
+
+func (o *output) commit() error {
+	if err := o.part.commit(); err != nil || o.edges == nil {
+		return err
+	}
+	return o.edges.commit()
+}
+
+func (o *output) abort() {
+	if o.part.abort(); o.edges != nil {
+		o.edges.abort()
+	}
 }
 
 // Write fails the task if it fails, so that a program need not check.
 func (o *output) Write(p []byte) (int, error) {
+	if parts.HoldsGraph(o.task.w.Assignment.Spec.OutputFormat) {
+		o.task.Fail(parts.ErrNoGraph)
+		return 0, parts.ErrNoGraph
+	}
 	if o.journal != nil {
 		o.journal.add(p)
 	}

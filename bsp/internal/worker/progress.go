@@ -117,12 +117,15 @@ func (p *Progress) start() {
 	p.met = p.countedUntil
 }
 
-func (p *Progress) finish(part string, digest checkpoint.Digest) {
+func (p *Progress) finish(o *output) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.addElapsed()
 	p.countedUntil = time.Time{}
-	p.r.Part, p.r.PartSize, p.r.PartChecksum = part, digest.Size, digest.Checksum
+	p.r.Part, p.r.PartSize, p.r.PartChecksum = o.part.name, o.part.digest.Size, o.part.digest.Checksum
+	if p.r.WroteGraph = o.wroteGraph; o.edges != nil {
+		p.r.EdgePart, p.r.EdgePartSize, p.r.EdgePartChecksum = o.edges.name, o.edges.digest.Size, o.edges.digest.Checksum
+	}
 	// What followed the last barrier is a superstep of its own only if something happened in it.
 	if p.r.Superstep == 0 || p.span.Wait > 0 || p.span.Active > 0 {
 		p.endSpan()

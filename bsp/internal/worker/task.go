@@ -115,7 +115,7 @@ func (t *Task) Unwind(err error) {
 func (t *Task) run() {
 	returned := false
 	defer func() {
-		defer t.output.part.abort()
+		defer t.output.abort()
 		if cause := recover(); cause != nil && t.Err() == nil {
 			t.Fail(panicFailure(t.rank, t.superstep, cause))
 		} else if !returned && t.Err() == nil {
@@ -144,10 +144,10 @@ func (t *Task) finish() error {
 		return t.diverged("its way through its loops")
 	}
 	t.progress.Enter(Write)
-	if err := t.output.part.commit(); err != nil {
+	if err := t.output.commit(); err != nil {
 		return err
 	}
-	t.progress.finish(t.output.part.name, t.output.part.digest)
+	t.progress.finish(&t.output)
 	queues, err := pack.Marshal(t.mailbox.queues)
 	if err != nil {
 		return err

@@ -18,26 +18,45 @@ const overtakings = 6
 // and may run in two processes at once. An output that appeared since Check is refused as Check refuses it.
 // Call [Target.Discard] once there will be no repeat, for what is left of the staging.
 func (t Target) Publish(ctx context.Context, fs storage.FS, epoch uint64, parts []Part) error {
-	for _, part := range parts {
-		if !partName.MatchString(part.Name) {
-			return badParts{fmt.Errorf("publish %s: %q is not the name of a part", t.URL, part.Name)}
-		}
+	return Targets{t}.Publish(ctx, fs, epoch, parts)
+}
+
+// ready does all that can be done, and finds all that can be found wrong, without changing the target.
+func (p *publication) ready(ctx context.Context) error {
+	target, staged, err := p.survey(ctx)
+	if err == nil {
+		err = p.admit(target)
 	}
-	p := publication{Target: t, fs: fs, folder: t.Folder(epoch), parts: parts}
-	publish := p.asFolder
-	if _, single := Format(t.URL); single {
-		publish = p.asFile
+	if _, single := p.format(); err == nil && single {
+		p.joined, err = p.join(ctx)
+	} else if err == nil {
+		err = staged.holds(p.parts)
 	}
-	err := publish(ctx)
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, ErrTaken) || overtaken(err):
+		return p.publish(ctx) // It tells a fault from the work of an earlier try or a rival.
+	}
+	return fmt.Errorf("publish %s: %w", p.URL, err)
+}
+
+func (p publication) publish(ctx context.Context) error {
+	publish := publication.asFolder
+	if _, single := p.format(); single {
+		publish = publication.asFile
+	}
+	err := publish(p, ctx)
+	p.joined = ""
 	for i := 0; i < overtakings && overtaken(err); i++ {
-		err = publish(ctx)
+		err = publish(p, ctx)
 	}
 	if err != nil {
-		return fmt.Errorf("publish %s: %w", t.URL, err)
+		return fmt.Errorf("publish %s: %w", p.URL, err)
 	}
 	// The output is whole, so a failure to tidy up must not fail the job. Discard can try again.
-	if t.removeStaging(ctx, fs) == nil {
-		_ = t.removeClaim(ctx, fs)
+	if p.removeStaging(ctx, p.fs) == nil {
+		_ = p.removeClaim(ctx, p.fs)
 	}
 	return nil
 }
@@ -57,6 +76,8 @@ type publication struct {
 	fs     storage.FS
 	folder string
 	parts  []Part
+	// joined is the staged file that holds the parts, if that was made ahead.
+	joined string
 }
 
 // staged returns the URL of a file in the winning attempt's folder.

@@ -23,7 +23,10 @@ func RegisterFooter(format string, footer Footer) { footers.Store(format, footer
 
 // asFile joins the parts in the staging folder and moves the result to the target.
 func (p publication) asFile(ctx context.Context) error {
-	joined, err := p.join(ctx)
+	joined, err := p.joined, error(nil)
+	if joined == "" {
+		joined, err = p.join(ctx)
+	}
 	if err == nil {
 		err = p.replace(ctx, joined)
 	}
@@ -58,7 +61,7 @@ func (p publication) replace(ctx context.Context, joined string) error {
 
 // footerOf returns the [Footer] of a one-file output, or nil.
 func (t Target) footerOf() Footer {
-	format, single := Format(t.URL)
+	format, single := t.format()
 	if footer, found := footers.Load(format); found && single {
 		return footer.(Footer)
 	}
@@ -69,7 +72,7 @@ func (t Target) footerOf() Footer {
 func (p publication) footer(ctx context.Context, staged place) ([]byte, error) {
 	const name = "footer"
 	footer := p.footerOf()
-	switch format, _ := Format(p.URL); {
+	switch format, _ := p.format(); {
 	case staged.has(name):
 		return storage.ReadFile(ctx, p.fs, p.staged(name))
 	case footer == nil && format == "parquet":

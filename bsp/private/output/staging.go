@@ -19,7 +19,7 @@ func (t Target) byPrefix() bool { return storage.Scheme(t.URL) == "s3" && !t.Bes
 
 // staging is the folder that holds all the job's attempts.
 func (t Target) staging() string {
-	switch _, single := Format(t.URL); {
+	switch _, single := t.format(); {
 	case !t.byPrefix():
 		return storage.Join(storage.Dir(t.URL), "."+storage.Base(t.URL)+".lockstep-"+t.Job)
 	case single:

@@ -12,7 +12,6 @@ import (
 	"errors"
 	"fmt"
 	iofs "io/fs"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -32,6 +31,8 @@ var ErrTaken = errors.New("already exists")
 type Target struct {
 	// URL names the output, as [storage.Abs] spells it.
 	URL string
+	// IsFolder makes it a folder of parts, though its name asks for one file.
+	IsFolder bool
 	// Job is the job's ID. It keeps the staging of different jobs apart.
 	Job string
 	// Overwrite lets the output replace an earlier one.
@@ -50,18 +51,13 @@ type Part struct {
 	Checksum uint32
 }
 
-// Format says what an output's name asks for. A name that ends in .tsv, .csv, .jsonl or .parquet is a single
-// file of that format; any other is a folder of "tsv" parts.
-func Format(url string) (format string, single bool) {
-	switch extension := strings.ToLower(path.Ext(storage.Base(url))); extension {
-	case ".tsv", ".csv", ".jsonl", ".parquet":
-		return extension[1:], true
+// format is [Format] for the target.
+func (t Target) format() (format string, single bool) {
+	if t.IsFolder {
+		return Format(t.URL + "/")
 	}
-	return "tsv", false
+	return Format(t.URL)
 }
-
-// HoldsGraph reports whether a format is for a whole graph, and not for a table.
-func HoldsGraph(format string) bool { return format == "graphml" || format == "gexf" }
 
 // PartName names a task's part: part-00000, with an extension for formats other than tsv.
 func PartName(rank int, format string) string {
@@ -101,7 +97,7 @@ func (t Target) Check(ctx context.Context, fs storage.FS, inputs ...splitter.Inp
 
 // admit says whether the job may put its output where found is.
 func (t Target) admit(found place) error {
-	_, single := Format(t.URL)
+	_, single := t.format()
 	followed, err := symlink.Follow(t.URL)
 	_, leadsToSingle := Format(followed)
 	switch {

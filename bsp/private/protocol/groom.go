@@ -97,6 +97,8 @@ type Assignment struct {
 	CheckpointFolder string
 	// OutputFolder is the attempt's staging folder. The master has made both.
 	OutputFolder string
+	// EdgesFolder is the staging folder of the edges output, if the job has one.
+	EdgesFolder string `codec:",omitempty"`
 	// Resume is the checkpoint to go on from, if any, and Check the one to compare with; see [group.Group.Resume].
 	Resume, Check *group.Checkpoint
 	// LinkTimeout is how long a worker, or a link between two, may be silent. It exceeds a groom's

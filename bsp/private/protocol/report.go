@@ -105,4 +105,10 @@ type TaskReport struct {
 	Part         string
 	PartSize     int64
 	PartChecksum uint32
+	// WroteGraph is true if the task wrote its part of the outputs that only a graph program can. EdgePart and the
+	// rest then describe its file of edges, if the job has that output.
+	WroteGraph       bool   `codec:",omitempty"`
+	EdgePart         string `codec:",omitempty"`
+	EdgePartSize     int64  `codec:",omitempty"`
+	EdgePartChecksum uint32 `codec:",omitempty"`
 }

@@ -6,12 +6,14 @@ package scratch
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -37,9 +39,9 @@ type Folder struct {
 	lock *os.File
 }
 
-// Open makes a folder for a run whose output is at url, which may be empty. First it removes what this user's
-// killed runs left: their folders, and what they staged on this machine or in the same bucket or namenode as url.
-func Open(ctx context.Context, files storage.FS, url string) (_ *Folder, err error) {
+// Open makes a folder for a run whose outputs are at urls. First it removes what this user's
+// killed runs left: their folders, and what they staged on this machine or in the same bucket or namenode as one.
+func Open(ctx context.Context, files storage.FS, urls ...string) (_ *Folder, err error) {
 	temp, err := filepath.Abs(os.TempDir())
 	if err != nil {
 		return nil, err
@@ -47,7 +49,7 @@ func Open(ctx context.Context, files storage.FS, url string) (_ *Folder, err err
 	entries, _ := os.ReadDir(temp) // If it cannot be listed, it may still be written.
 	for _, entry := range entries {
 		if left := abandoned(temp, entry); left != nil {
-			left.clear(ctx, files, url)
+			left.clear(ctx, files, urls)
 		}
 	}
 	f := new(Folder)
@@ -96,11 +98,11 @@ func (f *Folder) Note(ctx context.Context, target output.Target) error {
 	if err != nil {
 		return err
 	}
-	return storage.WriteFile(ctx, storage.Local{}, filepath.Join(f.Path, target.Job+noteSuffix), note)
+	return storage.WriteFile(ctx, storage.Local{}, filepath.Join(f.Path, rand.Text()+noteSuffix), note)
 }
 
 // clear cleans up after a killed run. A note that cannot be acted on now stays, for a run that can.
-func (f *Folder) clear(ctx context.Context, files storage.FS, url string) {
+func (f *Folder) clear(ctx context.Context, files storage.FS, urls []string) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	_ = f.remove(func(path string) bool { // What stays is no fault of this run's.
@@ -112,7 +114,7 @@ func (f *Folder) clear(ctx context.Context, files storage.FS, url string) {
 		if err != nil || json.Unmarshal(note, &target) != nil {
 			return true
 		}
-		near := storage.Scheme(target.URL) == "file" || top(target.URL) == top(url)
+		near := storage.Scheme(target.URL) == "file" || slices.ContainsFunc(urls, func(url string) bool { return top(url) == top(target.URL) })
 		return !near || target.Discard(ctx, files) != nil
 	})
 }

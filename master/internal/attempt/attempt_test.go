@@ -17,7 +17,7 @@ import (
 
 // placed returns a job with one task on each of some grooms, released up to a kind of barrier.
 func placed(grooms int, released group.Kind) *state.Job {
-	job := &state.Job{ID: "j", Input: &state.Input{Tasks: grooms}, Placement: &state.Placement{}}
+	job := &state.Job{Spec: new(wire.JobSpec), ID: "j", Input: &state.Input{Tasks: grooms}, Placement: &state.Placement{}}
 	job.Group = group.Group{Epoch: 1, Members: grooms, Released: group.Barrier{Kind: released}}
 	for i := range grooms {
 		job.Placement.Workers, job.Placement.Tasks = append(job.Placement.Workers, fmt.Sprint("g", i)), append(job.Placement.Tasks, i)

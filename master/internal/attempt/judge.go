@@ -154,8 +154,15 @@ func (j judge) win() *state.Command {
 		if task == nil {
 			return j.rollBack(state.Charged, fmt.Sprintf("the worker of task %d ended without reporting it", rank), "")
 		}
-		if task.Part != "" {
-			winner.Parts = append(winner.Parts, output.Part{Name: protocol.Clip(task.Part, 32), Size: task.PartSize, Checksum: task.PartChecksum})
+		part, edges, err := output.Written(j.job.Spec, task)
+		if err != nil {
+			return j.fail(err.Error(), "")
+		}
+		if part.Name != "" {
+			winner.Parts = append(winner.Parts, part)
+		}
+		if edges.Name != "" {
+			winner.EdgeParts = append(winner.EdgeParts, edges)
 		}
 	}
 	return &state.Command{Job: j.job.ID, Win: &state.Win{Winner: winner, Progress: Progress(j.job, j.workers)}}

@@ -16,7 +16,8 @@ import (
 // Format is the version of commands, snapshots and history records. Raise it for any change that an older
 // master would misread. Fields are encoded by name, so never rename one.
 //
-// Format 2 added outages, checkpoints that a recovery checks, and what has been made in the store and beside an output.
+// Format 2 added outages, checkpoints that a recovery checks, the edges output, and what has been made in the store
+// and beside an output.
 const Format = 2
 
 // MaxCommandSize bounds an entry of the log, so that none holds up the heartbeats behind it.

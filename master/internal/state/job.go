@@ -27,8 +27,8 @@ type Job struct {
 	// Spec has its Queue and MaxAttempts filled in. Priority overrides its own.
 	Spec     *wire.JobSpec
 	SpecSize int
-	// Resolved is the output's name without symbolic links, if that is another.
-	Resolved string `codec:",omitempty"`
+	// Resolved has the outputs' names without symbolic links, where those are others.
+	Resolved, EdgesResolved string `codec:",omitempty"`
 	// Rewound is true once entries may have been lost, in which the job may have ended and its files been removed.
 	Rewound  bool `codec:",omitempty"`
 	Priority wire.Priority
@@ -94,8 +94,9 @@ type Placement struct {
 
 // Winner is the attempt whose output is to be published.
 type Winner struct {
-	Epoch uint64
-	Parts []output.Part
+	Epoch     uint64
+	Parts     []output.Part
+	EdgeParts []output.Part `codec:",omitempty"`
 }
 
 // Progress sums up the reports of a job's tasks.
@@ -161,7 +162,12 @@ func (j *Job) Checkpoint() int64 {
 // holdsOutput reports whether another job must keep off this one's output. A publication that failed
 // half way is undone only after the job has ended, so that job holds on until it retires.
 func (j *Job) holdsOutput() bool {
-	return j.Spec.Output != "" && (!j.State.Ended() || j.State == wire.JobFailed && j.Winner != nil)
+	return !j.State.Ended() || j.State == wire.JobFailed && j.Winner != nil
+}
+
+// outputs returns every name of the job's outputs.
+func (j *Job) outputs() []string {
+	return slices.DeleteFunc(append(output.Named(j.Spec), j.Resolved, j.EdgesResolved), func(url string) bool { return url == "" })
 }
 
 // note adds an event. When there are too many it drops every other checkpoint, or else the oldest but one.

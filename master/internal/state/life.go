@@ -1,7 +1,6 @@
 package state
 
 import (
-	"cmp"
 	"fmt"
 	"time"
 
@@ -19,10 +18,10 @@ import (
 
 // Submit puts a job on the WAIT_QUEUE. Limits travel in commands, since replicas may be configured differently.
 type Submit struct {
-	User     string
-	Spec     *wire.JobSpec
-	SpecSize int
-	Resolved string `codec:",omitempty"`
+	User                    string
+	Spec                    *wire.JobSpec
+	SpecSize                int
+	Resolved, EdgesResolved string `codec:",omitempty"`
 	// MaxJobs bounds the waiting jobs, and MaxBytes the specs of all jobs.
 	MaxJobs, MaxBytes int
 }
@@ -37,14 +36,16 @@ func (s *State) submit(at time.Time, id wire.JobID, c *Submit) error {
 		return rpc.Errorf(rpc.Failed, "the arguments and settings of the queued jobs are at their limit of %d MiB; "+
 			"submit again when some have ended", c.MaxBytes>>20)
 	}
-	if err := cmp.Or(s.outputs.check(c.Spec.Output), s.outputs.check(c.Resolved)); err != nil {
-		return err
-	}
-	s.Submissions++
 	job := &Job{
-		ID: id, User: c.User, Sequence: s.Submissions, Spec: c.Spec, SpecSize: c.SpecSize, Resolved: c.Resolved,
+		ID: id, User: c.User, Sequence: s.Submissions + 1, Spec: c.Spec, SpecSize: c.SpecSize, Resolved: c.Resolved, EdgesResolved: c.EdgesResolved,
 		Priority: c.Spec.Priority, State: wire.Waiting, SubmittedAt: at,
 	}
+	for _, url := range job.outputs() {
+		if err := s.outputs.check(url); err != nil {
+			return err
+		}
+	}
+	s.Submissions++
 	job.note(at, wire.EventSubmitted, fmt.Sprintf("by %s to queue %s", c.User, c.Spec.Queue))
 	s.jobs[id] = job
 	s.index(job, +1)

@@ -18,13 +18,10 @@ type outputs struct {
 }
 
 func (o outputs) index(job *Job, sign int) {
-	for _, url := range []string{job.Spec.Output, job.Resolved} {
-		switch {
-		case url == "":
-			continue
-		case sign > 0:
+	for _, url := range job.outputs() {
+		if sign > 0 {
 			o.owner[url] = job.ID
-		default:
+		} else {
 			delete(o.owner, url)
 		}
 		for folder := range above(url) {
@@ -36,9 +33,6 @@ func (o outputs) index(job *Job, sign int) {
 // check refuses an output that is another job's, lies inside one, or holds one.
 func (o outputs) check(url string) error {
 	const advice = "which has not ended; choose another name"
-	if url == "" {
-		return nil
-	}
 	if id, taken := o.owner[url]; taken {
 		return rpc.Errorf(rpc.Exists, "output %s is already that of job %s, %s", url, id, advice)
 	}

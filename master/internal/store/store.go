@@ -57,16 +57,16 @@ func (s Store) JobFolder(id wire.JobID) string { return storage.Join(s.Root, "jo
 
 func (s Store) resultFolder(id wire.JobID) string { return storage.Join(s.Root, "results", string(id)) }
 
-// Target returns where a job's output goes. A result in the store is one file, so it is read as it lies.
-func (s Store) Target(job *state.Job) output.Target {
-	url := job.Spec.Output
-	if url == "" {
-		url = storage.Join(s.resultFolder(job.ID), "result."+cmp.Or(job.Spec.OutputFormat, "tsv"))
+// Targets returns where a job's outputs go. A result in the store is one file, so it is read as it lies.
+func (s Store) Targets(job *state.Job) output.Targets {
+	inStore := storage.Join(s.resultFolder(job.ID), "result."+cmp.Or(job.Spec.OutputFormat, "tsv"))
+	targets := output.TargetsOf(job.Spec, string(job.ID), inStore)
+	targets[0].Beside = job.Input != nil && !job.Input.Begun
+	// In the first release, a name such as out.gexf was a folder.
+	if named, _ := output.Format(targets[0].URL); output.HoldsGraph(named) && named != job.Spec.OutputFormat {
+		targets[0].IsFolder = true
 	}
-	return output.Target{
-		URL: url, Job: string(job.ID), Overwrite: job.Spec.Overwrite, Umask: job.Spec.Umask,
-		Beside: job.Input != nil && !job.Input.Begun,
-	}
+	return targets
 }
 
 // Make makes the cluster's folder, and the store if it is missing.
@@ -109,7 +109,7 @@ func (s Store) mkdir(ctx context.Context, url string) error {
 // Prepare makes the folders that a job's open attempt writes to. It never makes the cluster's folder or those of
 // an output again: if one is gone, the error matches [fs.ErrNotExist].
 func (s Store) Prepare(ctx context.Context, job *state.Job) error {
-	target, inStore := s.Target(job), job.Spec.Output == ""
+	inStore := job.Spec.Output == ""
 	err := s.mkdir(ctx, s.JobFolder(job.ID))
 	if err == nil && inStore {
 		err = s.mkdir(ctx, s.resultFolder(job.ID))
@@ -117,21 +117,26 @@ func (s Store) Prepare(ctx context.Context, job *state.Job) error {
 	if err != nil {
 		return fmt.Errorf("the cluster's store: %w", err)
 	}
-	switch {
-	case !inStore && !job.Input.Begun && job.Group.Epoch == 1:
-		err = target.Begin(ctx, s.Files)
-	case inStore || !job.Input.Begun || job.Rewound:
-		err = target.MakeStaging(ctx, s.Files)
+	for i, target := range s.Targets(job) {
+		switch inStore := inStore && i == 0; {
+		case !inStore && !job.Input.Begun && job.Group.Epoch == 1:
+			err = target.Begin(ctx, s.Files)
+		case inStore || !job.Input.Begun || job.Rewound:
+			err = target.MakeStaging(ctx, s.Files)
+		}
+		if err == nil {
+			err = target.Prepare(ctx, s.Files, job.Group.Epoch)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	if err != nil {
-		return err
-	}
-	return target.Prepare(ctx, s.Files, job.Group.Epoch)
+	return nil
 }
 
-// Publish makes the parts of a job's winner its output.
+// Publish makes the parts of a job's winner its outputs.
 func (s Store) Publish(ctx context.Context, job *state.Job) error {
-	return s.Target(job).Publish(ctx, s.Files, job.Winner.Epoch, job.Winner.Parts)
+	return s.Targets(job).Publish(ctx, s.Files, job.Winner.Epoch, job.Winner.Parts, job.Winner.EdgeParts)
 }
 
 // Clean removes all files of an ended job but its output.
@@ -140,13 +145,14 @@ func (s Store) Clean(ctx context.Context, job *state.Job) error {
 	if job.Placement != nil || len(job.Spec.Inputs) > 0 {
 		err = s.Files.Remove(ctx, s.JobFolder(job.ID))
 	}
+	targets := s.Targets(job)
 	switch inStore := job.Spec.Output == ""; {
 	case inStore && job.Placement == nil:
-		return err
+		targets = targets[1:]
 	case inStore && job.State != wire.Succeeded:
-		return errors.Join(err, s.Files.Remove(ctx, s.resultFolder(job.ID)))
+		targets, err = targets[1:], errors.Join(err, s.Files.Remove(ctx, s.resultFolder(job.ID)))
 	}
-	staging := s.Target(job).Discard(ctx, s.Files)
+	staging := targets.Discard(ctx, s.Files)
 	if job.Input == nil {
 		return err // An output that cannot be reached is then most likely why the job failed, and has nothing staged.
 	}

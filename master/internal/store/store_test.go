@@ -36,7 +36,7 @@ func TestJobOfTheFirstReleaseGetsItsParentsOnlyAtItsFirstAttempt(t *testing.T) {
 			t.Errorf("without its %s, got %v", folder, err)
 		}
 	}
-	if job.Spec.Output = "s3://bucket/out"; s.Target(job).Folder(2) != "s3://bucket/.out.lockstep-job-1/2" {
-		t.Errorf("on S3 its parts are sought in %s", s.Target(job).Folder(2))
+	if job.Spec.Output = "s3://bucket/out"; s.Targets(job)[0].Folder(2) != "s3://bucket/.out.lockstep-job-1/2" {
+		t.Errorf("on S3 its parts are sought in %s", s.Targets(job)[0].Folder(2))
 	}
 }

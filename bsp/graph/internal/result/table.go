@@ -1,21 +1,36 @@
-// Package result writes a table that is spread over the tasks of a job: whole as its output, or in brief for a
-// person. It knows nothing of graphs.
+// Package result writes tables that are spread over the tasks of a job: whole as its outputs, or in brief for a
+// person.
 package result
 
 import (
+	"cmp"
 	"io"
+	"iter"
+	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
+	"github.com/lockstep-bsp/lockstep/bsp/private/output"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
+
+func specOf(p *bsp.Peer) *wire.JobSpec { return &(*worker.Task)(p).Config().Assignment.Spec }
+
+// HasEdges reports whether any of the job's outputs holds edges.
+func HasEdges(p *bsp.Peer) bool { return output.NeedsGraph(specOf(p)) }
 
 // CheckFormat refuses an output that this program could not write, before any work is done for it.
 func CheckFormat(p *bsp.Peer) error {
-	if p.OutputFormat() == "" {
-		return nil
+	for _, format := range []string{p.OutputFormat(), specOf(p).EdgesFormat} {
+		if format == "" || output.HoldsGraph(format) {
+			continue
+		}
+		if _, err := graphio.NewTableWriter(io.Discard, format, false, 1); err != nil {
+			return err
+		}
 	}
-	_, err := graphio.NewTableWriter(io.Discard, p.OutputFormat(), false, 1)
-	return err
+	return nil
 }
 
 // Write makes a table the task's part of the output. If the job has no output, only the first task may have rows.
@@ -24,18 +39,31 @@ func Write(p *bsp.Peer, table []graphio.Column) error {
 	if p.OutputFormat() == "" {
 		return Print(p, Text(table))
 	}
-	w, err := graphio.NewTableWriter(p.Output(), p.OutputFormat(), p.BeginsFile(), p.Cores())
+	return write(p, p.Output(), p.OutputFormat(), p.BeginsFile(), "formulas", slices.Values([][]graphio.Column{table}))
+}
+
+// WriteEdges makes tables, one after another, the task's part of the edges output. It is collective.
+func WriteEdges(p *bsp.Peer, w io.Writer, tables iter.Seq[[]graphio.Column]) error {
+	_, single := output.Format(specOf(p).EdgesOutput)
+	return write(p, w, cmp.Or(specOf(p).EdgesFormat, "tsv"), single && p.Rank() == 0, "formulas in edges", tables)
+}
+
+// write reports the cells that it guarded in the summary, under the name note.
+func write(p *bsp.Peer, to io.Writer, format string, header bool, note string, tables iter.Seq[[]graphio.Column]) error {
+	w, err := graphio.NewTableWriter(to, format, header, p.Cores())
 	if err != nil {
 		return err
 	}
-	if err := w.Write(table); err != nil {
-		return err
+	for table := range tables {
+		if err := w.Write(table); err != nil {
+			return err
+		}
 	}
 	if err := w.Close(); err != nil {
 		return err
 	}
 	if guarded := bsp.AllReduce(p, w.Guarded(), bsp.Sum); guarded > 0 {
-		p.Summarize("formulas", graphio.GuardNote(guarded))
+		p.Summarize(note, graphio.GuardNote(guarded))
 	}
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
+	"github.com/lockstep-bsp/lockstep/bsp/private/output"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/daemon"
@@ -23,7 +24,7 @@ func (s *submission) declare(cmd *cobra.Command, own *flag.FlagSet) {
 	program := pflag.NewFlagSet("Flags for the program", pflag.ContinueOnError)
 	forward(program, own, &s.spec.Settings)
 	addFlagSections(cmd, program, s.inputFlags(), s.outputFlags(), s.jobFlags())
-	offer(cmd, "output-format", outputFormats...)
+	offer(cmd, "output-format", output.TableFormats...)
 	offer(cmd, "priority", priorityNames()...)
 	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		switch _, unknown := errors.AsType[*pflag.NotExistError](err); {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,19 +13,16 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/private/output"
 )
 
-var outputFormats = []string{"tsv", "csv", "jsonl", "parquet"}
-
-// unwrittenFormats are extensions with which a user means one file, and would get a folder of TSV parts.
-var unwrittenFormats = []string{".json", ".ndjson", ".gz", ".zst", ".zip", ".xlsx"}
-
 func (s *submission) outputFlags() *pflag.FlagSet {
 	flags := newFlagSection("Output")
-	flags.Func("output", "a folder of parts at this `PATH` or URL; one file if it ends in .tsv, .csv, .jsonl or .parquet; - for standard output",
+	flags.Func("output", "a folder of parts at this `PATH` or URL; one file if it ends in .tsv, .csv, .jsonl, .parquet, .graphml or .gexf; - for standard output",
 		func(path string) error { s.spec.Output = path; return nonEmpty(path) })
+	flags.Func("edges-output", "write the graph's edges as a table to this `PATH` or URL, a folder or one file as for --output",
+		func(path string) error { s.spec.EdgesOutput = path; return nonEmpty(path) })
 	flags.Func("output-format", "the `FORMAT` of the parts, or of --output -: tsv (default), csv, jsonl or parquet", func(format string) error {
 		s.spec.OutputFormat = strings.ToLower(format)
-		if !slices.Contains(outputFormats, s.spec.OutputFormat) {
-			return fmt.Errorf("want one of %s", strings.Join(outputFormats, ", "))
+		if !slices.Contains(output.TableFormats, s.spec.OutputFormat) {
+			return fmt.Errorf("want one of %s", strings.Join(output.TableFormats, ", "))
 		}
 		return nil
 	})
@@ -36,24 +32,32 @@ func (s *submission) outputFlags() *pflag.FlagSet {
 	return flags
 }
 
+// checkOutput settles the outputs. A file has the format of its name, and --output-format is for the others.
 func (s *submission) checkOutput(cmd *cobra.Command) error {
 	spec := &s.spec
-	named, single := output.Format(spec.Output)
-	switch {
+	format := spec.OutputFormat
+	if _, single := output.Format(spec.EdgesOutput); spec.EdgesOutput != "" && !single {
+		spec.EdgesFormat = format
+		if _, single := output.Format(spec.Output); single || spec.Output == "" {
+			spec.OutputFormat = ""
+		}
+	}
+	switch named, single := output.Format(spec.Output); {
+	case spec.EdgesOutput == "-":
+		return errors.New("--edges-output cannot be standard output; name a file or a folder")
 	case spec.Output == "" && spec.OutputFormat != "":
-		return errors.New("--output-format needs --output; for standard output, that is --output -")
-	case single && spec.OutputFormat != "" && spec.OutputFormat != named:
-		return fmt.Errorf("--output %s is named as %s, but --output-format is %s", spec.Output, named, spec.OutputFormat)
-	case slices.Contains(unwrittenFormats, strings.ToLower(filepath.Ext(spec.Output))):
-		return fmt.Errorf("--output cannot write a %s file; name one that ends in .tsv, .csv, .jsonl or .parquet, or end the name with / for a folder of parts",
-			filepath.Ext(spec.Output))
+		return errors.New("--output-format needs --output, or a folder as --edges-output; for standard output, that is --output -")
+	case single && spec.OutputFormat != "" && format != named:
+		return fmt.Errorf("--output %s is named as %s, but --output-format is %s", spec.Output, named, format)
 	case spec.Output != "-":
-		return nil
 	case wantsJSON(cmd):
 		return errors.New("--json and --output - both want standard output; for rows in JSON, use --output-format jsonl")
-	case spec.OutputFormat == "parquet":
+	case format == "parquet":
 		return errors.New("standard output cannot take Parquet; name a file that ends in .parquet")
+	default:
+		spec.Output, spec.OutputFormat = "", cmp.Or(format, "tsv")
 	}
-	spec.Output, spec.OutputFormat = "", cmp.Or(spec.OutputFormat, "tsv")
-	return nil
+	// The spec keeps the names as they were typed, since Submit settles them and needs their last slashes.
+	settled := *spec
+	return output.Settle(&settled)
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/output"
 	"github.com/lockstep-bsp/lockstep/bsp/private/splitter"
 	"github.com/lockstep-bsp/lockstep/bsp/private/symlink"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
@@ -14,10 +15,14 @@ import (
 // spareOwnFiles refuses to write over a file of the job where the master cannot notice: it knows neither the
 // report nor where the side files came from.
 func (s *submission) spareOwnFiles(ctx context.Context) error {
-	out, _ := storage.Abs(s.spec.Output) // One that has no URL holds nothing, and is refused when it is submitted.
+	written := append(output.Named(&s.spec), s.report.path)
 	for _, path := range s.sideFiles {
-		if symlink.Holder(out)(path) || symlink.Holder(s.report.path)(path) {
-			return fmt.Errorf("--output or --report would replace the job's own file %s; choose another name", path)
+		holds := func(name string) bool {
+			url, _ := storage.Abs(name) // One that has no URL holds nothing.
+			return symlink.Holder(url)(path)
+		}
+		if slices.ContainsFunc(written, holds) {
+			return fmt.Errorf("--output, --edges-output or --report would replace the job's own file %s; choose another name", path)
 		}
 	}
 	for _, input := range s.spec.Inputs {

@@ -22,12 +22,15 @@ func Summary(job wire.JobStatus) string {
 	if job.FirstCause != "" {
 		t.Row("recovered", fmt.Sprintf("%s, after: %s", resumption(job), job.FirstCause))
 	}
-	if _, oneFile := output.Format(job.Output); job.Output != "" && !oneFile {
-		// The name may suggest otherwise, as ranks.txt does.
-		t.Row("output", fmt.Sprintf("%s (a folder of %s)", job.Output, Count(len(job.Tasks), "part")))
-	} else {
-		t.Fact("output", job.Output)
+	addOutput := func(name, url string) {
+		if _, oneFile := output.Format(url); url != "" && !oneFile {
+			// The name may suggest otherwise, as ranks.txt does.
+			url = fmt.Sprintf("%s (a folder of %s)", url, Count(len(job.Tasks), "part"))
+		}
+		t.Fact(name, url)
 	}
+	addOutput("output", job.Output)
+	addOutput("edges output", job.EdgesOutput)
 	return fmt.Sprintf("%s succeeded in %s\n%s", terminal.Line(job.Name), Duration(runTime(job)), indent(t.String()))
 }
 
@@ -55,6 +58,7 @@ func Status(job wire.JobStatus) string {
 		t.Row("checkpoint", fmt.Sprint("superstep ", job.Checkpoint))
 	}
 	t.Fact("output", job.Output)
+	t.Fact("edges output", job.EdgesOutput)
 	text := t.String()
 	if len(job.Tasks) > 0 {
 		text += "\n" + tasks(job.Tasks)

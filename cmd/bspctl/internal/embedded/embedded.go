@@ -26,9 +26,9 @@ import (
 
 // Run starts a cluster and calls use with a client of it. Then it stops the cluster and any job still on it,
 // and removes all its files but the output of jobs that succeeded. What workers print goes to logs.
-// Output is the URL that the job will write, or empty; see [scratch.Open].
-func Run(ctx context.Context, files storage.Schemes, output string, logs io.Writer, use func(context.Context, *client.Client) error) (err error) {
-	temp, err := scratch.Open(ctx, files, output)
+// Outputs are the URLs that the job will write; see [scratch.Open].
+func Run(ctx context.Context, files storage.Schemes, outputs []string, logs io.Writer, use func(context.Context, *client.Client) error) (err error) {
+	temp, err := scratch.Open(ctx, files, outputs...)
 	if err != nil {
 		return err
 	}

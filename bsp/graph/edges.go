@@ -1,0 +1,82 @@
+package graph
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+
+	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
+)
+
+// edgeBatch is how many edges are turned into a table at a time. It is a whole number of Parquet's row groups.
+const edgeBatch = 512 << 10
+
+// arc is an edge from an owned vertex.
+type arc struct {
+	key    Key // of its target
+	target Vertex
+	weight float64
+}
+
+// arcs yields the edges that this task writes, in order of source and then of target. An undirected edge is written
+// from its lesser end. If among is not nil, it holds the only keys whose edges count.
+func (g *Graph) arcs(among map[Key]bool) iter.Seq2[Vertex, []arc] {
+	return func(yield func(Vertex, []arc) bool) {
+		var row []arc
+		for _, v := range g.data.ByKey {
+			if row = row[:0]; among != nil && !among[g.Key(v)] {
+				continue
+			}
+			weights := g.Out.Weights(v)
+			for i, target := range g.Out.Of(v) {
+				if key := g.Key(target); (g.Directed() || key >= g.Key(v)) && (among == nil || among[key]) {
+					if row = append(row, arc{key: key, target: target}); weights != nil {
+						row[len(row)-1].weight = weights[i]
+					}
+				}
+			}
+			if !yield(v, row) {
+				return
+			}
+		}
+	}
+}
+
+// edgeTables returns this task's arcs as tables of source, target and perhaps weight: at least one, each of which is
+// good until the next. The call is collective, and the loop is not.
+func (g *Graph) edgeTables(among map[Key]bool) iter.Seq[[]graphio.Column] {
+	ids := idColumn(g, g.data.Keys)
+	return func(yield func([]graphio.Column) bool) {
+		table := []graphio.Column{ids.Empty(), ids.Empty()}
+		if table[0].Name, table[1].Name = "source", "target"; g.Out.Weighted() {
+			table = append(table, graphio.Column{Name: "weight", Floats: []float64{}})
+		}
+		for v, row := range g.arcs(among) {
+			slices.SortFunc(row, func(a, b arc) int { return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.weight, b.weight)) })
+			for _, a := range row {
+				if table[0].Len() == edgeBatch {
+					if !yield(table) {
+						return
+					}
+					for i := range table {
+						c := &table[i]
+						c.Ints, c.Floats, c.Texts = c.Ints[:0], c.Floats[:0], c.Texts[:0]
+					}
+				}
+				table[0].Append(&ids, int(v))
+				if table[1].Append(&ids, int(a.target)); len(table) > 2 {
+					table[2].Floats = append(table[2].Floats, a.weight)
+				}
+			}
+		}
+		yield(table)
+	}
+}
+
+// edgeCount returns the number of this task's arcs.
+func (g *Graph) edgeCount(among map[Key]bool) (count int64) {
+	for _, row := range g.arcs(among) {
+		count += int64(len(row))
+	}
+	return count
+}
