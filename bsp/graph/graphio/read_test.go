@@ -152,7 +152,7 @@ func TestFilesThatDisagree(t *testing.T) {
 func TestSummaryTellsOfADoubtfulFirstRow(t *testing.T) {
 	for _, c := range []fileCase{
 		{"e.csv", "0,1\n1,2\n", "", `"0, 1" is read as an edge; if these are pandas' numbers for the columns, pass --header`},
-		{"e.txt", "4 3\n3 2\n2 1\n1 0\n", "", `"4, 3" is read as an edge; if it counts vertices and edges, remove it`},
+		{"e.txt", "4 3\n3 2\n2 1\n1 0\n", "", `"4, 3" is read as an edge; if it counts vertices and edges, pass --skip 1`},
 		{"v.csv", "New York\nLos Angeles\n", "vertices header", `"New York" is read as the header of the vertices`},
 		{"e.csv", "0,1\n1,2\n", "header=false", ""},
 		{"e.txt", "4 3\n3 2\n2 1\n", "", ""},

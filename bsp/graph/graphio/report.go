@@ -31,10 +31,12 @@ type fileReport struct {
 	// set if neither their names nor the user said that they are the ends.
 	Ends           [2]int
 	Named, Guessed bool
-	Titles         int
-	Undirected     bool
-	Weighted       bool
-	Metis          bool
+	// Overlap is that of [layout.Columns].
+	Overlap    string
+	Titles     int
+	Undirected bool
+	Weighted   bool
+	Metis      bool
 	// Integers and Fractional say what the first ids are, and are both unset if ids are taken as written.
 	Integers, Fractional bool
 	// Header is the first name in the header of a list of vertices.
@@ -65,7 +67,7 @@ func describe(l *layout.Layout, wrappings []string) fileReport {
 	return fileReport{
 		Format: format, Columns: describeColumns(l), Empty: l.Empty, Titles: l.Titles, First: l.First, Overruled: l.Overruled,
 		Integers: l.Numeric && !l.AsWritten, Fractional: l.Fractional, Header: vertexHeader(l),
-		Ends: [2]int{l.Source, l.Target}, Named: l.Header != nil, Guessed: l.Guessed,
+		Ends: [2]int{l.Source, l.Target}, Named: l.Header != nil, Guessed: l.Guessed, Overlap: l.Overlap,
 		Undirected: l.Undirected, Weighted: l.Weight != layout.None, Metis: l.Grammar == layout.Metis, Declared: l.Declared,
 	}
 }
@@ -82,6 +84,8 @@ func describeColumns(l *layout.Layout) string {
 		name := strconv.Itoa(column + 1)
 		if column < len(l.Header) && l.Header[column] != "" {
 			name = strconv.Quote(l.Header[column]) // which also disarms terminal escapes
+		} else if folder := column - l.Width; folder >= 0 && folder < len(l.Folders) {
+			name = strconv.Quote(l.Folders[folder].Key) + " of the folders"
 		}
 		parts = append(parts, []string{"source", "target", "weight"}[i]+" "+name)
 	}
@@ -105,7 +109,7 @@ func (f fileReport) firstRow() string {
 	case f.First.Numbers:
 		return f.First.Text + " is read as an edge; if these are pandas' numbers for the columns, pass --header"
 	case f.fitsCounts():
-		return f.First.Text + " is read as an edge; if it counts vertices and edges, remove it"
+		return f.First.Text + " is read as an edge; if it counts vertices and edges, pass " + f.First.Skip
 	}
 	return ""
 }
@@ -114,9 +118,8 @@ func (f fileReport) firstRow() string {
 func (f fileReport) check() error {
 	d, t := f.Declared, f.Tally
 	switch {
-	case f.First.Likely && f.fitsCounts():
-		return fmt.Errorf("%s: the first row may count vertices and edges, since %d rows follow it; "+
-			"remove it, or pass --no-header to read it as an edge", f.URL, t.Edges-1)
+	case f.First.Doubt != "" && f.fitsCounts():
+		return fmt.Errorf("%s: %s", f.URL, f.First.Doubt)
 	case d == nil || d.Edges == layout.None:
 	case f.Metis:
 		// If the last vertex is isolated, its empty line may have lost its line end.

@@ -60,6 +60,9 @@ func Merge(reports []Report) (Summary, error) {
 	}
 
 	s := Summary{Undirected: forced, Weighted: slices.ContainsFunc(edgeFiles, func(f fileReport) bool { return f.Weighted })}
+	if i := slices.IndexFunc(edgeFiles, func(f fileReport) bool { return f.Overlap != "" }); i >= 0 {
+		s.Overlap = fmt.Errorf("%s: %s", edgeFiles[i].URL, edgeFiles[i].Overlap)
+	}
 	direction := "directed"
 	if forced {
 		direction = "undirected"

@@ -3,10 +3,13 @@ package layout
 import (
 	"bytes"
 	"regexp"
+	"strings"
 )
 
-// dictionary is how NetworkX starts the attributes of an edge. An id in braces, such as a GUID, starts otherwise.
-var dictionary = regexp.MustCompile(`^\{(\}$|['"])`)
+// isDictionary reports whether a cell starts as NetworkX's attributes do. An id in braces, such as a GUID, does not.
+func isDictionary(cell string) bool {
+	return cell == "{}" || strings.HasPrefix(cell, "{'") || strings.HasPrefix(cell, `{"`)
+}
 
 var weightEntry = regexp.MustCompile(`^['"]weight['"]: *(?:np\.\w+\()?([^,})]+)`)
 

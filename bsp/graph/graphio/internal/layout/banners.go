@@ -62,18 +62,18 @@ var errNoWeights = errors.New("the file has no weights, and this algorithm needs
 func (d *detector) matrixMarket() (*Layout, error) {
 	banner := marketBanner.FindSubmatch(d.Data[d.at:])
 	if banner == nil {
-		return nil, record.Errorf(0, "a Matrix Market file starts with %%%%MatrixMarket; for a plain list, pass --format edges")
+		return nil, record.Errorf(int64(d.at), "a Matrix Market file starts with %%%%MatrixMarket; for a plain list, pass --format edges")
 	}
 	kind := strings.Fields(strings.ToLower(string(banner[1])))
 	if len(kind) != 4 || kind[0] != "matrix" || kind[1] != "coordinate" ||
 		!slices.Contains([]string{"pattern", "integer", "unsigned-integer", "real", "double", "complex"}, kind[2]) ||
 		!slices.Contains([]string{"general", "symmetric", "skew-symmetric", "hermitian"}, kind[3]) {
-		return nil, record.Errorf(0, "the banner says %s, but a graph is a matrix in coordinate form, as in %q",
+		return nil, record.Errorf(int64(d.at), "the banner says %s, but a graph is a matrix in coordinate form, as in %q",
 			record.Quote(strings.Join(kind, " ")), "matrix coordinate real general")
 	}
 	field, symmetry := kind[2], kind[3]
 	if d.req.WantWeights && (field == "complex" || symmetry == "skew-symmetric") {
-		return nil, record.Errorf(0, "a %s %s matrix has complex or negative values, which cannot be weights", field, symmetry)
+		return nil, record.Errorf(int64(d.at), "a %s %s matrix has complex or negative values, which cannot be weights", field, symmetry)
 	}
 	words, offset, err := d.line("%")
 	if err != nil {
@@ -147,17 +147,25 @@ func (d *detector) metis() (*Layout, error) {
 func (d *detector) konect() (*Layout, error) {
 	banner := konectBanner.FindStringSubmatch(string(d.Data[d.at:]))
 	if banner == nil {
-		return nil, record.Errorf(0, "a KONECT file starts with a line such as %q; for a plain list, pass --format edges", "% sym unweighted")
+		return nil, record.Errorf(int64(d.at), "a KONECT file starts with a line such as %q; for a plain list, pass --format edges", "% sym unweighted")
 	}
 	if banner[2] == "dynamic" {
-		return nil, record.Errorf(0, "a dynamic KONECT network also lists removals of edges; to read every row as an edge, pass --format edges")
+		return nil, record.Errorf(int64(d.at), "a dynamic KONECT network also lists removals of edges; to read every row as an edge, pass --format edges")
 	}
-	d.req.Header, d.banner = new(false), true
+	// The banner says what the columns are.
+	if d.req.Header = new(false); d.req.Columns == nil {
+		d.req.Columns = []string{"1", "2"}
+		if width := d.firstWidth("%"); width > 2 {
+			d.req.Columns = append(d.req.Columns, "3")
+		} else if width > 0 && d.req.NeedWeights {
+			return nil, errNoWeights
+		}
+	}
 	l, err := d.edges()
 	if err != nil {
 		return nil, err
 	}
-	l.Format, l.Undirected, l.Ragged, l.Empty, l.HashIDs = "konect", banner[1] != "asym", true, false, false
+	l.Format, l.Undirected, l.Overruled, l.Empty, l.HashIDs = "konect", banner[1] != "asym", false, false, false
 	l.Declared = &Declared{Edges: None}
 	if n := counts(banner[3:4]); n != nil {
 		l.Declared.Edges = n[0]

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
 )
 
 // Kind is what the values of a column are.
@@ -21,56 +23,69 @@ const (
 	Words
 )
 
-const chooseColumns = "pass --columns SOURCE,TARGET[,WEIGHT], by name or by number from 1"
+func kindOf(cells []string) Kind {
+	if share(filled(cells), isNumber) >= 0.5 {
+		return Numbers
+	}
+	return Words
+}
 
 // Table is what is known of a file's columns before any has a role.
 type Table struct {
 	// Names is nil if there is no header.
 	Names []string
 	Kinds []Kind
-	// Values gives a column's cells in the first [SampleRows] rows. It is called only where the names leave doubt.
+	// Values gives a column's cells in the first [SampleRows] rows, with "" for no value.
 	Values func(column int) []string
 }
 
-// picker finds the columns of a table.
+// picker gives roles to the columns of a table and of its folders.
 type picker struct {
 	Columns
 	Table
 	req Request
+	// names has one for each column, which is "" unless the table is named or the column is a folder's.
+	names []string
+	named bool
 }
 
-// Pick decides which columns of a table hold the edges, or the vertices.
+// Pick decides which columns hold the edges, or the vertices. A column gets its role from --columns, from a known
+// name, or because nothing else could have it.
 func Pick(t Table, req Request) (Columns, error) {
-	names := t.Names
-	p := &picker{Columns{Source: None, Target: None, Weight: None, Direction: None, Header: names, Width: len(t.Kinds)}, t, req}
-	if req.Vertices {
-		p.Source, p.Ragged = 0, true
-		if len(names) > 1 && isNameless(names[0]) {
+	p := &picker{Table: t, req: req, named: t.Names != nil, names: make([]string, len(t.Kinds))}
+	p.Columns = Columns{Source: None, Target: None, Weight: None, Direction: None, Header: t.Names, Width: len(t.Kinds)}
+	copy(p.names, t.Names)
+	for _, folder := range req.Folders {
+		if !slices.Contains(p.names, folder.Key) {
+			p.Folders, p.names = append(p.Folders, folder), append(p.names, folder.Key)
+			p.Kinds = append(slices.Clip(p.Kinds), kindOf([]string{folder.Value}))
+		}
+	}
+	var err error
+	switch {
+	case req.Vertices:
+		if p.Source, p.Ragged = 0, true; len(t.Names) > 1 && isNameless(t.Names[0]) {
 			p.Source = 1
 		}
 		return p.Columns, nil
+	case req.Columns != nil:
+		err = p.asChosen()
+	default:
+		err = p.findEnds()
 	}
-	pick := p.byPosition
-	if req.Columns != nil {
-		pick = p.asChosen
-	} else if names != nil {
-		pick = p.byHeader
-	}
-	if err := pick(); err != nil {
-		return Columns{}, err
-	}
-	var err error
 	if !req.WantWeights {
 		p.Weight = None
-	} else if p.Weight == None {
+	} else if err == nil && p.Weight == None {
 		err = p.findWeight()
 	}
+	if err == nil && req.Kinds == [2]string{} && p.name(p.Source) != "" && p.name(p.Target) != "" &&
+		!oneKind(p.names[p.Source], p.names[p.Target]) {
+		p.Overlap = p.doubt(fmt.Sprintf("some numbers are both in %s and in %s, and could stand for one vertex or for two",
+			record.Quote(p.names[p.Source]), record.Quote(p.names[p.Target])),
+			answer{"If the columns number two kinds of thing, such as users and items", "--kinds user,item"},
+			answer{"If they number one kind, such as people", "--kinds person,person"}).Error()
+	}
 	return p.Columns, err
-}
-
-// isNameless reports whether a name is what heads a column of row numbers.
-func isNameless(name string) bool {
-	return plain(name) == "" || strings.HasPrefix(name, "Unnamed: ") || name == "...1"
 }
 
 func (p *picker) asChosen() error {
@@ -79,23 +94,21 @@ func (p *picker) asChosen() error {
 		return errors.New("--columns takes a source, a target and perhaps a weight")
 	}
 	for i, choice := range p.req.Columns {
-		found := find(p.Header, choice)
+		found := find(p.names, choice)
 		if n, _ := strconv.Atoi(choice); isPosition(choice) {
 			// A data frame's columns may be called 0, 1 and 2.
 			if len(found) == 1 && found[0] != n-1 && n > 0 {
-				return fmt.Errorf("--columns %s could be a name or a position, since the header is %s; rename the columns", choice, list(p.Header))
+				return p.doubt("--columns "+choice+" could be a name or a position", answer{meaning: "Rename the columns"})
 			}
-			if found = []int{n - 1}; n < 1 || n > p.Width && p.Kinds[0] != Unknown {
-				return fmt.Errorf("--columns asks for column %d, but the columns count from 1 to %d", n, p.Width)
+			if found = []int{n - 1}; n < 1 || n > len(p.Kinds) && p.Kinds[0] != Unknown {
+				found = nil
 			}
 		}
 		switch {
-		case len(found) == 0 && p.Header == nil:
-			return fmt.Errorf("--columns names %q, but the file has no header; choose by number from 1", choice)
 		case len(found) == 0:
-			return fmt.Errorf("--columns names %q, but the header is %s", choice, list(p.Header))
+			return p.choose(fmt.Sprintf("no column is %q, as --columns asks", choice))
 		case len(found) > 1:
-			return fmt.Errorf("--columns names %q, which is in the header twice; choose by number from 1", choice)
+			return p.choose(fmt.Sprintf("more than one column is %q, as --columns asks", choice))
 		case p.taken(found[0]):
 			return fmt.Errorf("--columns chooses column %d twice", found[0]+1)
 		}
@@ -104,68 +117,91 @@ func (p *picker) asChosen() error {
 	return nil
 }
 
-func (p *picker) taken(column int) bool {
-	return column == p.Source || column == p.Target || column == p.Weight
-}
-
-// free gives the columns that hold something and have no role yet.
-func (p *picker) free() []int {
-	var free []int
-	for column, kind := range p.Kinds {
-		if kind != Blank && !p.taken(column) {
-			free = append(free, column)
-		}
-	}
-	return free
-}
-
-func (p *picker) byPosition() error {
-	p.Source, p.Target = 0, 1
-	if free := p.free(); p.Kinds[0] == Blank || p.Kinds[1] == Blank {
-		if free = slices.DeleteFunc(append([]int{0, 1}, free...), func(c int) bool { return p.Kinds[c] == Blank }); len(free) >= 2 {
-			p.Source, p.Target = free[0], free[1]
-		}
-	}
-	return nil
-}
-
-func (p *picker) name(column int) string {
-	if column >= len(p.Header) {
-		return ""
-	}
-	return plain(p.Header[column])
-}
-
+// findWeight takes the column with the best name, else the only other column of numbers.
 func (p *picker) findWeight() error {
-	free := p.free()
-	if p.Header == nil {
-		// Without names, the weight is the column after the ids.
-		if next := slices.IndexFunc(free, func(c int) bool { return c > p.Target }); next >= 0 && p.req.Columns == nil {
-			p.Weight = free[next]
-		} else if p.req.NeedWeights && p.req.Columns == nil {
-			p.Weight = max(p.Target+1, p.Width) // the first row will be reported for lacking it
-		} else if p.req.NeedWeights {
-			return errors.New("this algorithm needs weights; name their column third in --columns")
-		}
-		return nil
+	free := func(test func(c int) bool) []int {
+		return where(len(p.Kinds), func(c int) bool { return p.Kinds[c] != Blank && !p.taken(c) && test(c) })
 	}
-	found := slices.DeleteFunc(matching(p.Header, weightName), p.taken)
-	if len(found) == 0 && (p.req.Columns == nil || p.req.NeedWeights) {
-		if found = slices.DeleteFunc(matching(p.Header, weakWeightName), p.taken); len(found) == 0 {
-			found = slices.DeleteFunc(free, func(c int) bool {
-				name := p.name(c)
-				return p.Kinds[c] == Words || incidentalName.MatchString(name) || name != "" && indexName.MatchString(name) ||
-					strings.HasSuffix(name, "id") || c < p.Source && (isNameless(p.Header[c]) || !isMeasure(name) && countsRows(p.Values(c)))
-			})
+	found := free(func(c int) bool { return weightWords.has(p.name(c)) })
+	switch {
+	case found != nil || p.req.Columns != nil && !(p.req.NeedWeights && p.named):
+	case p.named:
+		if found = free(func(c int) bool { return lengthWords.has(p.name(c)) }); found == nil {
+			found = free(p.mayWeigh)
+		}
+		if len(found) == 1 && strings.Contains(p.name(found[0]), "time") {
+			found = nil // it may say how long, or when
+		}
+	default:
+		// Without names the weight follows the ids, and only a time may follow the weight.
+		found = free(func(c int) bool { return c < p.Width })
+		if len(found) > 1 && (p.Kinds[found[1]] == Words || !slices.ContainsFunc(p.values(found[1]), isNoEpoch)) {
+			found = found[:1]
+		} else if found == nil && p.req.NeedWeights {
+			return errNoWeights
 		}
 	}
 	switch {
 	case len(found) == 1:
 		p.Weight = found[0]
 	case len(found) > 1:
-		return fmt.Errorf("the header %s does not show which column is the weight; %s", list(p.Header), chooseColumns)
+		return p.choose("more than one column could be the weight")
 	case p.req.NeedWeights:
-		return fmt.Errorf("this algorithm needs weights, but the header %s names none; %s", list(p.Header), chooseColumns)
+		return p.choose("this algorithm needs weights, and no column is known to hold them")
 	}
 	return nil
+}
+
+func isNoEpoch(cell string) bool { return cell != "" && len(cell) < len("100000000") }
+
+func (p *picker) mayWeigh(c int) bool {
+	name := p.name(c)
+	return c < p.Width && p.Kinds[c] != Words && !isAside(name) && !indexWords.has(name) && !strings.HasSuffix(name, "id") &&
+		!(c < p.Source && (isNameless(p.names[c]) || !isNoID(name) && countsRows(p.values(c))))
+}
+
+func (p *picker) taken(c int) bool { return c == p.Source || c == p.Target || c == p.Weight }
+
+func (p *picker) name(c int) string { return plain(at(p.names, c)) }
+
+func (p *picker) values(c int) []string {
+	if c >= p.Width {
+		return slices.Repeat([]string{p.Folders[c-p.Width].Value}, len(p.Values(0)))
+	}
+	return p.Values(c)
+}
+
+// choose stops at a doubt that --columns settles.
+func (p *picker) choose(question string, others ...answer) error {
+	return p.doubt(question, append([]answer{chooseColumns(p.req, p.named)}, others...)...)
+}
+
+func chooseColumns(req Request, named bool) answer {
+	a := answer{"To choose the columns by number", "--columns SOURCE,TARGET"}
+	if named {
+		a.meaning += " or name"
+	}
+	if req.NeedWeights {
+		a.flags += ",WEIGHT"
+	} else if req.WantWeights {
+		a.flags += "[,WEIGHT]"
+	}
+	return a
+}
+
+func (p *picker) doubt(question string, answers ...answer) error {
+	var shown [][]string
+	for c := range min(len(p.Kinds), shownColumns) {
+		cells := p.values(c)
+		for i, cell := range cells[:min(len(cells), shownRows)] {
+			if i == len(shown) {
+				shown = append(shown, make([]string, len(p.Kinds)))
+			}
+			shown[i][c] = cell
+		}
+	}
+	if len(filled(p.names)) > 0 {
+		shown = slices.Insert(shown, 0, p.names)
+	}
+	return doubt(question, shown, answers...)
 }

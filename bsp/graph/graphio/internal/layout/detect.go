@@ -3,10 +3,13 @@ package layout
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/filter"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
 )
 
@@ -35,6 +38,21 @@ func suffix(name string) string { return strings.ToLower(path.Ext(record.Unpacke
 // Detect works out the layout of a text file. An error about one line is a [*record.Error].
 func Detect(head Head, req Request) (*Layout, error) {
 	d := &detector{Head: head, req: req, at: record.PastMark(head.Data, 0)}
+	for range req.Skip {
+		if d.at = record.NextLine(d.Data, d.at); d.at == len(d.Data) {
+			break
+		}
+	}
+	if d.at == len(d.Data) && !d.Whole {
+		return nil, ErrShortHead
+	}
+	d.wanted = slices.DeleteFunc(slices.Clone(req.Columns), isPosition)
+	for _, property := range req.Properties {
+		d.wanted = append(d.wanted, property.Name)
+	}
+	if condition, err := filter.Parse(req.Where); err == nil && req.Where != "" { // its faults are the scanner's to report
+		d.wanted = append(d.wanted, condition.Columns()...)
+	}
 	format, err := d.format()
 	if err != nil {
 		return nil, err
@@ -71,8 +89,8 @@ type detector struct {
 	at  int
 	// table is set if the name or the user says that the file is CSV or TSV.
 	table bool
-	// banner is set if the file itself says that its rows are edges.
-	banner bool
+	// wanted has the names of the columns that the request mentions.
+	wanted []string
 }
 
 // format is what the user, else the banner, else the name says. It is "" for a plain list.
@@ -82,10 +100,12 @@ func (d *detector) format() (string, error) {
 		return d.req.Format, err
 	}
 	named := Named(d.req.Name)
+	for _, f := range foreign {
+		if slices.Contains(strings.Fields(f.suffixes), suffix(d.req.Name)) || f.start(bytes.TrimSpace(text)) {
+			return "", fmt.Errorf("the file is %s, which Lockstep does not read; export its edges as CSV, or pass --format if it is something else", f.name)
+		}
+	}
 	switch {
-	case foreignSuffix.MatchString(suffix(d.req.Name)) || foreignStart.Match(text):
-		return "", errors.New("the file is in a format that Lockstep does not read, such as JSON, XML, GML, DOT, LGL or Pajek; " +
-			"export its edges as CSV, or pass --format if it is something else")
 	case prose.MatchString(d.req.Name):
 		return "", errors.New("the file is named like a document, not a graph; choose the graph's files in --input, by name or with a glob")
 	case bytes.HasPrefix(text, []byte("version https://git-lfs.")):
@@ -103,12 +123,27 @@ func (d *detector) format() (string, error) {
 	return named, nil
 }
 
-var (
-	prose         = regexp.MustCompile(`(?i)^(readme|licen[cs]e)(\.|$)|[-_.]readme(\.txt)?$|\.md$`)
-	foreignSuffix = regexp.MustCompile(`^\.(jsonl?|ndjson|xml|graphml|gexf|gml|dot|gv|html?|sif|gdf|lgl|tgf|nt|ttl)$`)
-	foreignStart  = regexp.MustCompile(`^\s*(?i:<\?xml|<!doctype|<html|<graphml|\{\s*"|\[\s*[\[{]|\*vertices\s|\*network\s|nodedef>` +
-		`|graph\s+\[|(strict\s+)?(di)?graph(\s+\S+)?\s*\{|(Weighted)?AdjacencyGraph\s*[\r\n])`)
-)
+var prose = regexp.MustCompile(`(?i)^(readme|licen[cs]e)(\.|$)|[-_.]readme(\.txt)?$|\.md$`)
+
+// foreign lists the formats that are refused, since they would pass for lists of words.
+var foreign = []struct {
+	name, suffixes string
+	start          func([]byte) bool
+}{
+	{"HTML", ".html .htm", opens("<!doctype html", "<html")},
+	{"XML other than GraphML or GEXF", ".xml", opens("<?xml", "<!doctype", "<graphml", "<gexf")},
+	{"JSON Lines, or JSON other than a node-link graph", ".json .jsonl .ndjson", regexp.MustCompile(`^(\{\s*"|\[\s*[\[{])`).Match},
+	{"DOT", ".dot .gv", regexp.MustCompile(`^(?i:strict\s+)?(?i:(di)?graph)(\s+\S+)?\s*\{`).Match},
+	{"GDF", ".gdf", opens("nodedef>")},
+	{"Ligra's format", "", opens("adjacencygraph", "weightedadjacencygraph")},
+	{"LGL", ".lgl", opens()}, {"TGF", ".tgf", opens()}, {"SIF", ".sif", opens()}, {"RDF", ".nt .ttl", opens()},
+}
+
+func opens(starts ...string) func([]byte) bool {
+	return func(text []byte) bool {
+		return slices.ContainsFunc(starts, func(start string) bool { return bytes.EqualFold(text[:min(len(text), len(start))], []byte(start)) })
+	}
+}
 
 // line gives the next line that is neither blank nor starts with one of the comment bytes, as words.
 func (d *detector) line(comments string) (words []string, offset int64, err error) {

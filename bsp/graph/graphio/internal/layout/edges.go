@@ -1,8 +1,8 @@
 package layout
 
 import (
-	"bytes"
-	"regexp"
+	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -22,22 +22,30 @@ func (d *detector) edges() (*Layout, error) {
 		return l, nil
 	}
 	h, err := d.heading(s)
+	if err == nil && h.names == nil && d.req.Header == nil {
+		err = d.doubtCounts(s, h.data)
+	}
+	if err == nil {
+		h.names, err = d.withRowNames(s, h)
+	}
 	if err != nil {
 		return nil, err
 	}
-	if d.lacksIndexName(h) {
-		h.names = append([]string{""}, h.names...)
-	}
 	l.Start, l.Titles, l.Empty = int64(h.start), h.titles, len(h.data) == 0
-	if l.Columns, err = Pick(Table{h.names, h.kinds(), h.data.column}, d.req); err != nil {
-		return nil, &record.Error{Offset: int64(s.rows[h.titles].start), Cause: err}
+	l.Columns, err = Pick(Table{h.names, h.kinds(len(d.req.Folders)), h.data.column}, d.req)
+	// Rows that are no edges at all come first, since no choice of columns mends them.
+	if err != nil {
+		err = &record.Error{Offset: int64(s.rows[h.titles].start), Cause: err}
+	}
+	if err = cmp.Or(d.doubtRows(l, h.data), err); err != nil {
+		return nil, err
 	}
 	l.Ragged = d.req.Columns != nil && (!l.Table || l.Header == nil)
-	l.Overruled = h.names == nil && d.req.Header != nil && !d.banner && namesEnds(s.rows[0].names(), nil)
+	l.Overruled = h.names == nil && d.req.Header != nil && d.namesColumns(s.rows[0])
 	l.learnIDs(h.data)
-	l.learnWeights(h.data, d.req)
+	d.learnWeights(l, h.data)
 	l.learnDirection(h.data)
-	return l, d.doubt(l, h)
+	return l, nil
 }
 
 func (s sample) formatName() string {
@@ -50,97 +58,142 @@ func (s sample) formatName() string {
 	return "csv"
 }
 
-// arrow is what people type between a source and its target, or nothing.
-var arrow = regexp.MustCompile(`^(-*|-+>|=>|→|–|—)$`)
-
-func (h heading) kinds() []Kind {
-	width := max(len(h.names), 2)
-	if h.names == nil {
-		width = max(h.data.width(), 2)
+// doubtCounts stops at a first row of integers that may count vertices and edges, or leaves that to the whole file.
+func (d *detector) doubtCounts(s sample, data rows) error {
+	first, rest := data[0], data[1:]
+	if len(rest) == 0 || !first.isIntPair() {
+		return nil
 	}
-	kinds := make([]Kind, width)
+	s.First = FirstRow{Text: record.Quote(strings.Join(first.text, ", ")), Numbers: d.table && countsFrom(0, first.text)}
+	if len(rest) < 2 || d.req.Skip > 0 || slices.ContainsFunc(first.text, isFraction) {
+		return nil
+	}
+	value := func(r row, column int) int64 {
+		if n, ok := number.Int([]byte(r.cell(column))); ok {
+			return n
+		}
+		return None
+	}
+	vertices, edges := value(first, 0), value(first, 1)
+	s.First.Skip = d.skip(rest[0])
+	stop := data.doubt("the first row could be an edge, or count the vertices and edges",
+		answer{"If it counts them", s.First.Skip}, answer{"If it is an edge", "--no-header"})
+	if len(first.text) == 2 && rest.all(func(r row) bool { return len(r.text) == 3 }) && (len(data) == SampleRows || edges == int64(len(rest))) {
+		return stop
+	}
+	if rest.any(func(r row) bool { return min(value(r, 0), value(r, 1)) < 0 || max(value(r, 0), value(r, 1)) > vertices }) {
+		return nil
+	}
+	if s.First.Counts = []int64{edges}; edges == vertices {
+		s.First.Counts = append(s.First.Counts, value(first, 2)) // rows, columns and entries, as in a matrix
+	}
+	// A list of N vertices in random order fits once in N² times, and one that counts down from its last vertex
+	// always does. Under a count, the edges tend to start again from the first vertex.
+	if next := value(rest[0], 0); edges > vertices || next <= 1 && len(rest) > 2 || len(rest) >= fewestRows && next < vertices-1 {
+		s.First.Doubt = errors.Unwrap(stop).Error()
+	}
+	return nil
+}
+
+// withRowNames gives the names of the columns, where the first may number the rows and have no name, as in R's tables.
+func (d *detector) withRowNames(s sample, h heading) ([]string, error) {
+	first, second, third := h.data.column(0), h.data.column(1), h.data.column(2)
+	quoted := h.data.all(func(r row) bool { return r.named })
+	byNumber := d.req.Columns != nil && !d.byName()
+	switch {
+	case h.names == nil:
+		// Many a clean list has one weighted edge for each vertex in turn, so only a table's are in doubt.
+		numbered := s.Table && len(first) > 3 && countsRows(first) && !isPath(first, second) && share(filled(slices.Concat(second, third)), isInt) == 1 && third[0] != ""
+		if d.req.Columns == nil && (quoted || numbered) {
+			return nil, h.data.doubt("the first column could be sources or the numbers of the rows", chooseColumns(d.req, false))
+		}
+	case !h.data.all(func(r row) bool { return len(r.text) == len(h.names)+1 }):
+	case quoted || countsRows(first) && (!h.data.figures(1) && !h.data.figures(2) || overlap(second, third) > overlap(second, first)):
+		return append([]string{""}, h.names...), nil
+	case countsRows(first) && byNumber:
+		return nil, nil
+	case countsRows(first):
+		return nil, s.rows[h.titles:].doubt("the header is a name short, at its start or its end", chooseColumns(d.req, false))
+	}
+	return h.names, nil
+}
+
+// arrows are what people type between a source and its target.
+var arrows = words{"", "-", "--", "---", "->", "-->", "--->", "=>", "→", "–", "—"}
+
+// kinds leaves room for the two ends, unless folders supply them.
+func (h heading) kinds(folders int) []Kind {
+	width := len(h.names)
+	if h.names == nil {
+		width = h.data.width()
+	}
+	kinds := make([]Kind, max(width, 2-folders, 1))
 	for column := range kinds {
 		switch {
 		case len(h.data) == 0:
-		case h.data.all(func(r row) bool { return arrow.Match(r.cell(column)) }):
+		case h.data.all(func(r row) bool { return arrows.has(r.field(column)) }):
 			kinds[column] = Blank
-		case h.data.share(func(r row) bool { return number.Is(r.cell(column)) }) >= 0.5:
-			kinds[column] = Numbers
 		default:
-			kinds[column] = Words
+			kinds[column] = kindOf(h.data.column(column))
 		}
 	}
 	return kinds
 }
 
-// learnIDs sets Numeric if the ids are integers, leaving aside those that are damaged or commented out.
+// learnIDs sets Numeric if the ids are integers, leaving aside those that are missing, damaged or commented out.
 func (l *Layout) learnIDs(data rows) {
-	l.Numeric = true
-	l.Fractional = !l.AsWritten && data.all(func(r row) bool {
-		return number.Is(r.cell(l.Source)) && (l.Target == None || number.Is(r.cell(l.Target)))
-	}) && slices.ContainsFunc(slices.Concat(data.column(l.Source), data.column(l.Target)), hasPoint)
-	ints := 0
+	var ids []string
 	for _, r := range data {
-		if bytes.HasPrefix(r.cell(0), []byte("#")) && (l.Target == None || isInt(r.cell(l.Target)) || !r.isPair()) {
+		if strings.HasPrefix(r.field(0), "#") && (l.Target == None || isInt(r.field(l.Target)) || !r.isPair()) {
 			continue
 		}
-		for _, id := range [][]byte{r.cell(l.Source), r.cell(l.Target)} {
-			if _, ok := number.Int(id); ok {
-				ints++
-			} else if len(id) > 0 && l.Damage(id) == "" {
-				l.Numeric = false
-				return
+		for _, end := range []int{l.Source, l.Target} {
+			if folder := end - l.Width; folder >= 0 && folder < len(l.Folders) {
+				ids = append(ids, l.Folders[folder].Value)
+			} else if r.cell(end) != "" {
+				ids = append(ids, r.field(end))
 			}
 		}
 	}
-	if l.Numeric = ints > 0; l.Numeric {
-		l.HashIDs = false
-	}
+	isInteger := func(id string) bool { _, ok := number.Int([]byte(id)); return ok }
+	l.Numeric = true // for Damage
+	l.Numeric = slices.ContainsFunc(ids, isInteger) && share(ids, func(id string) bool { return isInteger(id) || l.Damage([]byte(id)) != "" }) == 1
+	l.Fractional = !l.AsWritten && !l.Numeric && share(ids, isNumber) == 1 && slices.ContainsFunc(ids, isFraction)
+	l.HashIDs = l.HashIDs && !l.Numeric
 }
 
-// hasPoint leaves out the likes of 1e5, which is a hexadecimal id too.
-func hasPoint(number string) bool {
-	return strings.ContainsAny(number, ".,") || strings.Contains(number, "e+")
-}
-
-func (l *Layout) learnWeights(data rows, req Request) {
-	if l.Attributes = l.Header == nil && l.Width == 3 && data.all(func(r row) bool { return bytes.HasPrefix(r.cell(2), []byte("{")) }); l.Attributes {
-		if !req.NeedWeights && data.all(func(r row) bool { return AttributeWeight(r.cell(2)) == nil }) {
-			l.Weight = None
-		}
+func (d *detector) learnWeights(l *Layout, data rows) {
+	l.Attributes = l.Header == nil && l.Width == 3 && data.all(func(r row) bool { return strings.HasPrefix(r.field(2), "{") })
+	if l.Attributes && !d.req.NeedWeights && !data.any(func(r row) bool { return AttributeWeight([]byte(r.field(2))) != nil }) {
+		l.Weight = None
 	}
-	if l.Notation = (number.Notation{Mark: req.Decimal, Stated: req.Decimal != 0}); l.Notation.Stated {
+	if l.Notation = (number.Notation{Mark: d.req.Decimal, Stated: d.req.Decimal != 0}); l.Notation.Stated {
 		return
 	}
 	for _, r := range data {
-		if l.Notation.Mark = number.MarkOf(r.cell(l.Weight)); l.Notation.Mark != 0 {
+		if l.Notation.Mark = number.MarkOf([]byte(r.field(l.Weight))); l.Notation.Mark != 0 {
 			return
 		}
 	}
 	// Spreadsheets separate by semicolons where the comma is the decimal mark. And a program that writes
 	// 800 writes a fraction as 1.25, so beside it 1.250 is likely thousands.
-	has := func(pattern *regexp.Regexp) bool {
-		return slices.ContainsFunc(data, func(r row) bool { return pattern.Match(r.cell(l.Weight)) })
+	has := func(test func(string) bool) bool {
+		return data.any(func(r row) bool { return test(r.field(l.Weight)) })
 	}
 	switch {
-	case l.Separator == ';' && slices.ContainsFunc(data, func(r row) bool { return bytes.IndexByte(r.cell(l.Weight), ',') >= 0 }):
+	case l.Separator == ';' && has(func(w string) bool { return strings.Contains(w, ",") }):
 		l.Notation.Mark = ','
-	case l.Separator == ';' || l.Separator != ',' && has(integer) && has(roundThousands):
+	case l.Separator == ';' || l.Separator != ',' && has(isInt) && has(func(w string) bool { return strings.Contains(w, ".") && strings.HasSuffix(w, "0") }):
 		l.Notation.Usual = ','
 	}
 }
 
-var roundThousands = regexp.MustCompile(`^[1-9]\d{0,2}\.\d\d0$`)
-
 // learnDirection looks for Gephi's Type column. The graph is undirected if all the edges in the head are.
 func (l *Layout) learnDirection(data rows) {
 	for _, column := range find(l.Header, "type") {
-		if data.share(func(r row) bool { _, ok := Direction(r.cell(column)); return ok }) > 0.5 {
+		if data.most(func(r row) bool { _, ok := Direction([]byte(r.field(column))); return ok }) {
 			l.Direction = column
-			l.Undirected = !slices.ContainsFunc(data, func(r row) bool {
-				undirected, ok := Direction(r.cell(column))
-				return ok && !undirected
-			})
+			l.Undirected = !data.any(func(r row) bool { return strings.EqualFold(r.field(column), "directed") })
 		}
 	}
 }

@@ -1,164 +1,135 @@
 package layout
 
 import (
-	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/number"
-	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
 )
 
-// byHeader finds the source and the target: by known names, else by compound ones, else by position.
-func (p *picker) byHeader() error {
-	sources, targets := ends(p.Header)
-	if len(sources) == 1 && len(targets) == 1 {
-		p.Source, p.Target = sources[0], targets[0]
-		return p.checkIDSpaces()
+// mostNameless is how many columns are read without names: the ends, a weight and a time.
+const mostNameless = 4
+
+// findEnds takes the columns with known names, else the first two if nothing else could be an end.
+func (p *picker) findEnds() error {
+	free := where(len(p.Kinds), func(c int) bool { return p.Kinds[c] != Blank && (p.named || c < p.Width) })
+	for p.named && len(free) > 2 && isNameless(p.names[free[0]]) && p.Kinds[free[0]] != Words {
+		free = free[1:]
 	}
-	unclear := fmt.Errorf("the header %s does not show which columns are the source and the target; %s", list(p.Header), chooseColumns)
-	if len(sources) > 1 || len(targets) > 1 {
-		return unclear
+	if len(free) > 2 {
+		free = slices.DeleteFunc(free, func(c int) bool { return weightWords.has(p.name(c)) })
 	}
-	free := p.candidates()
-	first, second := free[0], free[1]
-	alike := second < len(p.Header) && twins(p.Header[first], p.Header[second])
-	if found := pairs(p.Header); len(found) > 0 && !alike {
-		ends, ok := p.choosePair(found, free)
-		if !ok {
-			return unclear
-		}
-		p.Source, p.Target = ends.source, ends.target
-		return nil
+	if len(free) < 2 {
+		free = []int{0, 1} // the rows will say what they lack
 	}
-	p.Source, p.Target, p.Guessed = first, second, true
-	// The first two are the ends, unless a name, their kinds or their values speak against it.
-	if len(sources) > 0 && sources[0] != first || len(targets) > 0 && targets[0] != second ||
-		second < len(p.Header) && startsWithEnd(p.Header[first], 1) && startsWithEnd(p.Header[second], 0) {
-		return unclear
-	}
-	if vertexName.MatchString(p.name(first)) && labelName.MatchString(p.name(second)) {
-		return fmt.Errorf("the header %s is that of a list of vertices; give the file to --vertices, or %s", list(p.Header), chooseColumns)
-	}
-	if len(free) > 2 && (p.Kinds[first] != p.Kinds[second] || indexName.MatchString(p.name(first)) ||
-		slices.ContainsFunc(free[:2], func(c int) bool {
-			return incidentalName.MatchString(p.name(c)) || weakWeightName.MatchString(p.name(c))
-		}) || !alike && p.rivalled(free[2:])) {
-		return unclear
+	p.Source, p.Target = free[0], free[1]
+	switch found := p.knownEnds(); {
+	case len(found) == 1:
+		p.Source, p.Target = found[0].source, found[0].target
+	case len(found) > 1:
+		return p.choose("more than one pair of columns could be the source and the target")
+	case (vertexWords.has(p.name(p.Source)) || labelWords.has(p.name(p.Source))) && labelWords.has(p.name(p.Target)):
+		return p.choose("the header is that of a list of vertices", answer{meaning: "If it is one, give the file to --vertices"})
+	case p.misnamed(free[2:]) || len(free) > 2 && (p.isMatrix(free) || p.rivalled(free[2:])):
+		return p.choose("nothing shows which columns are the source and the target",
+			answer{meaning: "If an id is cut in two, quote it. If a row is not one edge, as in a matrix, save the file with a row for each edge"})
+	default:
+		p.Guessed = p.named
 	}
 	return nil
 }
 
-// candidates gives the two or more columns that may be ends.
-func (p *picker) candidates() []int {
-	free := p.free()
-	for len(free) > 2 && isNameless(p.Header[free[0]]) {
-		free = free[1:]
+// knownEnds gives the best pairs of known names: bare ones, else those in front, else ids rather than their names.
+func (p *picker) knownEnds() []pair {
+	found := pairs(p.names)
+	if slices.ContainsFunc(found, func(one pair) bool { return one.stem == "" }) {
+		return slices.DeleteFunc(found, func(one pair) bool { return one.stem != "" })
 	}
-	if len(free) > 2 {
-		free = slices.DeleteFunc(free, func(c int) bool { return weightName.MatchString(p.name(c)) })
-	}
-	if len(free) < 2 {
-		return []int{0, 1} // the rows will say what they lack
-	}
-	return free
-}
-
-// choosePair takes the pair in front, or else the only one, unless two columns before it are as likely the ends.
-func (p *picker) choosePair(found []pair, free []int) (pair, bool) {
-	for _, one := range found {
-		if min(one.source, one.target) == free[0] && max(one.source, one.target) == free[1] {
-			return one, true
+	c := slices.IndexFunc(p.names, func(name string) bool { return !isIndex(name) })
+	for _, front := range []pair{{source: c, target: c + 1}, {source: c + 1, target: c}} {
+		if areEnds(at(p.names, front.source), at(p.names, front.target)) {
+			return []pair{front}
 		}
 	}
-	one, ok := onlyPair(found)
-	return one, ok && (idStem.MatchString(one.stem) || min(one.source, one.target) <= free[1])
+	if p.alike(p.Source, p.Target) {
+		return nil
+	}
+	if len(found) == 2 {
+		found = prefer(found, func(one pair) bool {
+			thing, ok := strings.CutSuffix(one.stem, "id")
+			return ok && (found[0].stem == thing+"name" || found[1].stem == thing+"name")
+		})
+	}
+	if len(found) == 1 && !idEndings.end(found[0].stem) && min(found[0].source, found[0].target) > p.Target {
+		found = append(found, pair{source: p.Source, target: p.Target})
+	}
+	return found
 }
 
-// rivalled reports whether one of the later columns may be an end as well as one of the first two.
+func (p *picker) alike(a, b int) bool { return p.name(a) != "" && oneStem(p.names[a], at(p.names, b)) }
+
+// misnamed reports whether a name speaks against the first two columns.
+func (p *picker) misnamed(later []int) bool {
+	first, second := p.name(p.Source), p.name(p.Target)
+	starts := func(name string, end int) bool {
+		return slices.ContainsFunc(endWords[end], func(word string) bool { return strings.HasPrefix(name, word) })
+	}
+	return isEnd(first, 1) || isEnd(second, 0) || starts(first, 1) && starts(second, 0) ||
+		p.named && len(later) > 0 && !p.alike(p.Source, p.Target) && (isIndex(p.names[p.Source]) || isNoID(first) || isNoID(second) ||
+			slices.ContainsFunc(later, func(c int) bool { return isEnd(p.names[c], 0) || isEnd(p.names[c], 1) }))
+}
+
+// rivalled reports whether one of the later columns could be an end as well as one of the first two.
 func (p *picker) rivalled(later []int) bool {
-	isID := func(c int) bool { return strings.HasSuffix(p.name(c), "id") }
-	later = slices.DeleteFunc(slices.Clone(later), func(c int) bool {
-		return p.Kinds[c] != p.Kinds[p.Target] || isMeasure(p.name(c)) || indexName.MatchString(p.name(c)) ||
-			isID(p.Source) && isID(p.Target) && !isID(c)
-	})
-	if len(later) == 0 {
-		return false
+	first, second := p.values(p.Source), p.values(p.Target)
+	if !p.named && len(later)+2 > mostNameless || slices.ContainsFunc(slices.Concat(first, second), isFraction) {
+		return true
 	}
-	first, second := p.Values(p.Source), p.Values(p.Target)
-	unique, shared := len(first) > 0 && len(setOf(first)) == len(first), overlap(first, second) > 0
-	// The ends of edges share ids, but a key can share some by chance.
-	key := (countsRows(first) || unique && len(first) >= fewestRows) && !isPath(first, second)
-	return slices.ContainsFunc(later, func(column int) bool {
-		twin := twins(p.Header[p.Target], p.Header[column])
-		if shared && !key && !twin {
+	isID := func(c int) bool { return strings.HasSuffix(p.name(c), "id") }
+	return slices.ContainsFunc(later, func(c int) bool {
+		switch cells := p.values(c); {
+		case p.named && (isNoID(p.name(c)) || isIndex(p.names[c]) || isID(p.Source) && isID(p.Target) && !isID(c)),
+			slices.ContainsFunc(cells, isFraction) || share(cells, isDictionary) == 1 || share(cells, date.MatchString) == 1:
 			return false
-		}
-		cells := p.Values(column)
-		if p.Kinds[column] == Numbers && slices.ContainsFunc(cells, isFraction) {
+		case p.Kinds[p.Source] != p.Kinds[p.Target]:
+			return true
+		case p.Kinds[c] != p.Kinds[p.Target]:
 			return false
+		case p.alike(p.Source, p.Target):
+			return p.alike(p.Target, c)
+		case p.named || p.Kinds[c] == Words:
+			// Unless the first two share ids, and it shares none.
+			return countsRows(first) || overlap(first, second) == 0 || overlap(cells, slices.Concat(first, second)) > 0
+		default:
+			// Whole weights look like ids, so only row numbers in front speak against them.
+			return countsRows(first) && !isPath(first, second) && overlap(second, cells) > overlap(second, first)
 		}
-		return twin || overlap(cells, second) > 0 || unique && !shared
 	})
 }
 
-func isFraction(cell string) bool { return number.Is([]byte(cell)) && !isInt([]byte(cell)) }
-
-func setOf(cells []string) map[string]bool {
-	set := map[string]bool{}
-	for _, cell := range cells {
-		set[cell] = true
-	}
-	return set
+// isMatrix reports whether the columns are a square with 0 on its diagonal.
+func (p *picker) isMatrix(columns []int) bool {
+	return len(p.values(0)) == len(columns) && where(len(columns), func(i int) bool { return at(p.values(columns[i]), i) != "0" }) == nil
 }
 
 // overlap gives the share of one column's cells that are also in another.
 func overlap(cells, others []string) float64 {
-	known, shared := setOf(others), 0
-	for _, cell := range cells {
-		if cell != "" && known[cell] {
-			shared++
-		}
+	known := map[string]bool{}
+	for _, cell := range others {
+		known[cell] = cell != ""
 	}
-	return float64(shared) / float64(max(len(cells), 1))
+	return share(cells, func(cell string) bool { return known[cell] })
 }
 
 // countsRows reports whether a column numbers three rows or more, from 0 or from 1.
 func countsRows(cells []string) bool {
-	if len(cells) < 3 {
-		return false
-	}
-	from := slices.Index([]string{"0", "1"}, cells[0])
-	for i, cell := range cells {
-		if from < 0 || cell != strconv.Itoa(from+i) {
-			return false
-		}
-	}
-	return true
+	return len(cells) >= 3 && (countsFrom(0, cells) || countsFrom(1, cells))
 }
 
-// isPath reports whether most targets are the number after their source. Such sources look just like an index.
+func countsFrom(first int, cells []string) bool {
+	return where(len(cells), func(i int) bool { return cells[i] != strconv.Itoa(first+i) }) == nil
+}
+
+// isPath reports whether most targets are the next row's source. Such sources look just like row numbers.
 func isPath(sources, targets []string) bool {
-	steps := 0
-	for i := range min(len(sources), len(targets)) {
-		if from, err := strconv.Atoi(sources[i]); err == nil && targets[i] == strconv.Itoa(from+1) {
-			steps++
-		}
-	}
-	return 2*steps > len(sources)
-}
-
-var idSpace = regexp.MustCompile(`:(?:START|END)_ID\((.+)\)`)
-
-// checkIDSpaces stops at a Neo4j header that numbers its two ends separately, where that would merge two vertices.
-func (p *picker) checkIDSpaces() error {
-	from, to := idSpace.FindStringSubmatch(p.Header[p.Source]), idSpace.FindStringSubmatch(p.Header[p.Target])
-	if from == nil || to == nil || from[1] == to[1] ||
-		p.Kinds[p.Source] != p.Kinds[p.Target] || p.Kinds[p.Source] != Numbers && overlap(p.Values(p.Source), p.Values(p.Target)) == 0 {
-		return nil
-	}
-	return fmt.Errorf("the sources are ids of %s and the targets of %s, so one id may stand for two vertices; "+
-		"give each side a prefix, or pass --columns %d,%d if they share no id", record.Quote(from[1]), record.Quote(to[1]), p.Source+1, p.Target+1)
+	return 2*len(where(min(len(sources)-1, len(targets)), func(i int) bool { return targets[i] == sources[i+1] })) >= len(sources)
 }

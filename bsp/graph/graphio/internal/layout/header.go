@@ -1,10 +1,7 @@
 package layout
 
 import (
-	"bytes"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
@@ -27,16 +24,52 @@ func (s sample) headed(i int) heading {
 	if i+1 < len(s.rows) && s.rows[i+1].isRuler() {
 		last++
 	}
-	data := slices.DeleteFunc(slices.Clone(s.rows[last+1:]), header.equal)
-	return heading{i, header.names(), data, s.rows[last].end}
+	data := slices.DeleteFunc(slices.Clone(s.rows[last+1:]), func(r row) bool { return slices.Equal(r.text, header.text) })
+	return heading{i, header.text, data, s.rows[last].end}
 }
 
 // headless takes the rows from i on as data.
 func (s sample) headless(i int) heading { return heading{i, nil, s.rows[i:], s.rows[i].start} }
 
-// knownHeader finds a row that names the source and the target, or gives None.
+// namesColumns reports whether a row has the names that the user gave, or else known names for both ends.
+func (d *detector) namesColumns(r row) bool {
+	names := slices.Clip(r.text)
+	for _, folder := range d.req.Folders {
+		names = append(names, folder.Key)
+	}
+	in := func(names []string) func(string) bool {
+		return func(want string) bool { return find(names, want) != nil }
+	}
+	if len(d.wanted) > 0 && slices.ContainsFunc(d.wanted, in(r.text)) &&
+		where(len(d.wanted), func(i int) bool { return !in(names)(d.wanted[i]) }) == nil {
+		return true
+	}
+	c := slices.IndexFunc(r.text, func(name string) bool { return !isIndex(name) })
+	return !d.req.Vertices && !d.byName() && (areEnds(r.field(c), r.field(c+1)) ||
+		slices.ContainsFunc(pairs(names), func(p pair) bool { return min(p.source, p.target) < len(r.text) }))
+}
+
+// byName reports whether --columns asks for a name that only a header can supply.
+func (d *detector) byName() bool {
+	return slices.ContainsFunc(d.req.Columns, func(choice string) bool {
+		return !isPosition(choice) && !slices.ContainsFunc(d.req.Folders, func(f Folder) bool { return strings.EqualFold(f.Key, choice) })
+	})
+}
+
+// knownHeader finds a row near the top that names the columns or is underlined, or gives None.
 func (d *detector) knownHeader(r rows) int {
-	return slices.IndexFunc(r[:min(len(r), mostTitles+1)], func(r row) bool { return namesEnds(r.names(), d.req.Columns) })
+	for i, one := range r[:min(len(r), mostTitles+1)] {
+		// A title's ruler has no columns.
+		underlined := i+1 < len(r) && r[i+1].isRuler() && (r[i+1].isPair() || strings.Contains(r[i+1].field(0), "-+-")) &&
+			one.isPair() && !r[:i].any(func(r row) bool { return r.isPair() && !r.isRuler() })
+		if d.namesColumns(one) || underlined && !one.isIntPair() {
+			return i
+		}
+		if one.isIntPair() {
+			break
+		}
+	}
+	return None
 }
 
 // heading decides where the data starts, in a sample that has rows.
@@ -45,178 +78,123 @@ func (d *detector) heading(s sample) (heading, error) {
 	if stated && !*d.req.Header {
 		return s.headless(0), nil
 	}
-	if i := s.rows.underlined(); i != None && !s.rows[i].isIntPair() && !s.headed(i).recurs() {
-		return s.headed(i), nil
+	i := d.knownHeader(s.rows)
+	// Known names may be those of an edge, such as "start end 5", or "node1 node2" over node3.
+	known := i != None && (stated || d.byName() || (s.rows[i].isText() || s.Table) && !s.headed(i).startsASeries() && (i == 0 || !s.headed(i).recurs()))
+	if !known {
+		i = s.pastTitles()
 	}
-	if i := d.knownHeader(s.rows); i != None && (stated || s.titlesAbove(i)) {
-		switch h := s.headed(i); {
-		case stated || byName(d.req.Columns):
-			return h, nil
-		case h.startsASeries() || !s.rows[i].isText() && !s.Table:
-			// An edge such as "node1 node2" or "start end 5".
-		case !h.withoutRearranged().recurs() && (s.rows[i].isText() || h.data.figures(0)):
-			return h, h.checkSecondRow()
-		case i == 0:
-			return h, eitherHeader(s.rows[0])
-		}
-	}
-	i := s.pastTitles()
 	h, first := s.headed(i), s.rows[i]
+	overNumbers := h.data.figures(0) || h.data.figures(1) || h.data.figures(2)
+	likeEdge := func(above row) bool { return above.isPair() && len(above.text) == len(first.text) }
+	indexed := len(first.text) > 2 && first.text[0] == "" && h.data.figures(0)
 	switch {
-	case stated || byName(d.req.Columns) && !first.isIntPair() && first.isText():
+	case stated || d.byName() && (known || first.isText()) || indexed && (first.isText() || countsFrom(0, first.text[1:])):
 		return h, nil
-	case first.fields == nil:
-	case len(first.cell(0)) == 0 && h.data.counts(0) && len(first.fields) > 2:
-		return h, nil // a data frame's index, whatever its columns are called
-	case first.isText() && h.overFigures() && !h.recurs():
-		if s.Separator == record.Blanks && len(first.fields) != h.data.width() && !d.lacksIndexName(h) {
-			return s.headless(i + 1), nil // words that do not line up with the columns
-		}
-		return h, h.checkSecondRow()
-	case d.table && first.isPair() && (first.isText() || h.idsAreWordsOverFigures()) || h.isDefault():
-		return h, eitherHeader(first)
-	}
-	if !first.isIntPair() {
-		i = 0 // with neither a header nor numbers below it, a short row is a fault and no title
+	case known && !overNumbers && !(s.Table && first.afterGap) && s.rows[:i].any(likeEdge):
+		return h, d.eitherTitle(s, i)
+	case known && !h.recurs() && (first.isText() || h.data.figures(0)) && (s.Table || len(h.data) == 0 || !d.namesColumns(h.data[0])),
+		first.isText() && h.overFigures() && !h.recurs():
+		return h, nil
+	case s.setApart() > i && !known:
+		return h, d.eitherTitle(s, s.setApart())
+	case known || h.isOddPair() || indexed && d.req.Missing == nil && !slices.Contains(h.data.column(0), ""),
+		d.table && first.isPair() && (first.isText() || !isFigure(first.field(0)) && !isFigure(first.field(1)) && h.data.figures(0) && h.data.figures(1)),
+		// pandas numbers the columns that have no names. Countless lists start with 0,1 too, but go on with one of the two.
+		d.table && len(h.data) > 0 && first.isPair() && countsFrom(0, first.text) && (len(first.text) > 2 || !h.recurs()):
+		return h, d.eitherHeader(s, i)
+	case i > 0 && (!s.rows.late().most(row.isIntPair) || s.rows[:i].any(func(r row) bool { return isFigure(r.cell(0)) })):
+		return h, d.eitherTitle(s, i)
 	}
 	h = s.headless(i)
-	h.names = d.commentedHeader(s, h.data)
+	// A last comment such as "# FromNodeId ToNodeId" names the columns.
+	fields, _, err := record.NewSplitter(s.Syntax).Split(append(slices.Clone(s.remark), '\n'), 0)
+	if r := d.row(fields); err == nil && len(r.text) == h.data.width() && d.namesColumns(r) {
+		h.names = r.text
+	}
 	return h, nil
 }
 
-// lacksIndexName reports whether the header leaves out a first column of row numbers, as R's does, and pandas'
-// between blanks.
-func (d *detector) lacksIndexName(h heading) bool {
-	return h.names != nil && h.data.all(func(r row) bool { return len(r.fields) == len(h.names)+1 }) &&
-		(h.data.counts(0) && d.Data[h.data[0].start] == '"' || len(h.data) > 2 && len(h.names) > 1 && h.data.numbered())
-}
-
-// titlesAbove reports whether the rows above row i cannot well be edges.
-func (s sample) titlesAbove(i int) bool {
-	below := s.rows[i+1:]
-	apart := s.Table && s.rows[i].afterGap || below.figures(0) || below.figures(1) || below.figures(2)
-	return !slices.ContainsFunc(s.rows[:i], func(r row) bool {
-		return r.isIntPair() || !apart && r.isPair() && len(r.fields) == len(s.rows[i].fields)
-	})
-}
-
-// pastTitles gives the first row that could be a header or an edge.
+// pastTitles gives the first row that could be a header or an edge. A title is a single cell, or words that do not
+// line up with the columns of a list, or with a header below them.
 func (s sample) pastTitles() int {
-	numeric := s.rows.late().share(row.isIntPair) > 0.5
-	for i, r := range s.rows[:min(len(s.rows)-1, mostTitles)] {
-		cells, next := r.filled(), s.rows[i+1]
-		if len(cells) == 0 || isFigure(cells[0]) {
-			return i
-		}
-		aboveHeader := numeric && next.isText() && (len(r.fields) != len(next.fields) || next.afterGap)
-		wordy := numeric && s.Separator == record.Blanks && len(r.fields) > max(s.rows.late().width(), 3)
-		if len(cells) > 1 && !aboveHeader && !wordy {
+	numeric, width := s.rows.late().most(row.isIntPair), s.rows.late().width()
+	last := min(len(s.rows)-1, mostTitles)
+	for i, r := range s.rows[:last] {
+		next := s.rows[i+1]
+		single := r.text != nil && !r.isPair() && (!r.cut || r.isText())
+		aboveHeader := numeric && next.isText() && (len(r.text) != len(next.text) || next.afterGap)
+		askew := s.Separator == record.Blanks && len(r.text) != width && width > 1 && !isFigure(r.cell(1)) && (numeric || s.rows.standApart(i+1)) &&
+			!(len(r.text) == width-1 && r.isText() && (countsRows(s.rows[i+1:].column(0)) || next.named))
+		if !single && (r.text == nil || isFigure(r.cell(0)) || !aboveHeader && !askew) {
 			return i
 		}
 	}
-	return min(len(s.rows)-1, mostTitles)
+	return last
 }
 
-// overFigures reports whether some name stands over a column of numbers.
+// setApart counts the few rows of words above the only empty row, if they share no id with the rest.
+func (s sample) setApart() int {
+	gaps := where(len(s.rows), func(i int) bool { return i > 0 && s.rows[i].afterGap })
+	if len(gaps) == 1 && gaps[0] <= min(mostTitles, (len(s.rows)-1)/2) && !s.rows[:gaps[0]].any(row.isIntPair) && s.rows.standApart(gaps[0]) {
+		return gaps[0]
+	}
+	return 0
+}
+
+// standApart reports whether the first n rows share no id with the rest.
+func (r rows) standApart(n int) bool {
+	ids := func(r rows) []string { return slices.Concat(r.column(0), r.column(1)) }
+	return overlap(ids(r[:n]), ids(r[n:])) == 0
+}
+
+// overFigures reports whether some name stands over a column of numbers. A weight gone wrong is no name.
 func (h heading) overFigures() bool {
-	for column, name := range h.names {
-		if name != "" && h.data.figures(column) && !isPlaceholder(name) {
-			return true
-		}
-	}
-	return false
-}
-
-// isPlaceholder reports whether a cell is a weight gone wrong, which must not make its row a header.
-func isPlaceholder(cell string) bool {
-	return missing.MatchString(cell) || sheetError.MatchString(cell) ||
-		slices.Contains([]string{"", "?", "inf", "infinity"}, strings.ToLower(strings.Trim(cell, "+-"))) || '0' <= cell[0] && cell[0] <= '9'
-}
-
-func (h heading) idsAreWordsOverFigures() bool {
-	return len(h.names) > 1 && !isFigure([]byte(h.names[0])) && !isFigure([]byte(h.names[1])) && h.data.figures(0) && h.data.figures(1)
+	return where(len(h.names), func(c int) bool {
+		name := strings.ToLower(strings.Trim(h.names[c], "+-?"))
+		return name != "" && !isInt(name[:1]) && name != "inf" && name != "infinity" && !missing.MatchString(name) &&
+			!sheetError.MatchString(h.names[c]) && h.data.figures(c)
+	}) != nil
 }
 
 // recurs reports whether one of the first two names is also an id below, as a vertex's would be.
 func (h heading) recurs() bool {
-	return h.data.share(func(r row) bool {
-		return slices.ContainsFunc(h.names[:min(len(h.names), 2)], func(name string) bool {
-			return name != "" && (string(r.cell(0)) == name || string(r.cell(1)) == name)
-		})
-	}) > 0
-}
-
-// withoutRearranged leaves out the rows that hold the header in another order, which are faults of their own lines.
-func (h heading) withoutRearranged() heading {
-	h.data = slices.DeleteFunc(slices.Clone(h.data), func(r row) bool { return rearranges(r.fields, h.names) })
-	return h
-}
-
-var serial = regexp.MustCompile(`(?i)^((?:node|vertex|id)[ _-]?)[1a]$`)
-
-// startsASeries reports whether the first name is like node1 over ids such as node3, or like src_web over src_mail.
-func (h heading) startsASeries() bool {
-	if len(h.data) > 0 && len(pairs(h.names)) > 0 && len(pairs(h.data[0].names())) > 0 {
-		return true
-	}
-	stem := serial.FindStringSubmatch(h.names[0])
-	return stem != nil && h.data.share(func(r row) bool {
-		return bytes.HasPrefix(r.cell(0), []byte(stem[1])) || bytes.HasPrefix(r.cell(1), []byte(stem[1]))
-	}) > 0
-}
-
-var defaultName = regexp.MustCompile(`^(V|X|_c)\d+$`)
-
-// isDefault reports whether the names are those that R or Spark makes up, over ids that are not of their kind.
-func (h heading) isDefault() bool {
-	return len(h.names) > 1 && len(h.data) > 0 && defaultName.MatchString(h.names[0]) && twins(h.names[0], h.names[1]) &&
-		!slices.ContainsFunc(slices.Concat(h.data.column(0), h.data.column(1)), defaultName.MatchString)
-}
-
-// checkSecondRow refuses a row of units or a second header, which would otherwise become an edge.
-func (h heading) checkSecondRow() error {
-	if len(h.data) < 3 || !h.data[0].isText() || !h.data[0].isPair() {
-		return nil
-	}
-	if below := (heading{names: h.data[0].names(), data: h.data[1:]}); below.idsAreWordsOverFigures() && !below.recurs() {
-		return record.Errorf(int64(h.data[0].start), "the row %s could be a second header or an edge; remove it, or pass --header to read it as an edge",
-			h.data[0].quote())
-	}
-	return nil
-}
-
-// commentedHeader gives the names in a last comment such as "# FromNodeId ToNodeId", or nil.
-func (d *detector) commentedHeader(s sample, data rows) []string {
-	fields, _, err := record.NewSplitter(s.Syntax).Split(append(slices.Clone(s.remark), '\n'), 0)
-	if names := (row{fields: fields}).names(); err == nil && len(names) == data.width() && namesEnds(names, d.req.Columns) {
-		return names
-	}
-	return nil
-}
-
-// counts reports whether a column holds integers that never repeat, as an index does.
-func (r rows) counts(column int) bool {
-	seen := map[string]bool{}
-	return r.all(func(r row) bool {
-		cell := r.cell(column)
-		fresh := isInt(cell) && !seen[string(cell)]
-		seen[string(cell)] = true
-		return fresh
+	names := filled(h.names[:min(len(h.names), 2)])
+	return h.data.any(func(r row) bool {
+		return (slices.Contains(names, r.field(0)) || slices.Contains(names, r.field(1))) && !rearranges(r.text, h.names)
 	})
 }
 
-// numbered reports whether the first column counts the rows from 0.
-func (r rows) numbered() bool {
-	for i, one := range r {
-		if string(one.cell(0)) != strconv.Itoa(i) {
-			return false
-		}
-	}
-	return true
+// startsASeries reports whether the first two names are like node1 and node2, over ids such as node3.
+func (h heading) startsASeries() bool {
+	first := at(h.names, 0)
+	stem := strings.TrimRight(first[:max(len(first)-1, 0)], "0123456789")
+	return first != "" && oneStem(first, at(h.names, 1)) && (h.recurs() ||
+		h.data.any(func(r row) bool { return strings.HasPrefix(r.cell(0), stem) || strings.HasPrefix(r.cell(1), stem) }))
 }
 
-func (r row) quote() string { return record.Quote(bytes.Join(r.fields, []byte(", "))) }
+// isOddPair reports whether the first two names are like V1 and V2, over ids that are not.
+func (h heading) isOddPair() bool {
+	return len(h.data) > 0 && len(h.names) > 1 && h.names[0] != h.names[1] && plain(h.names[0]) != "" && !isFigure(h.names[0]) &&
+		oneStem(h.names[0], h.names[1]) && !h.startsASeries()
+}
 
-func eitherHeader(r row) error {
-	return record.Errorf(int64(r.start), "the first row, %s, could be a header or data; pass --header or --no-header", r.quote())
+func (d *detector) eitherHeader(s sample, i int) error {
+	data := "--no-header"
+	if i > 0 {
+		data = d.skip(s.rows[i]) + " " + data
+	}
+	return s.rows[i:].doubt("the first row could be a header or data", answer{"If it names or numbers the columns", "--header"}, answer{"If it is data", data})
+}
+
+// eitherTitle stops at the n rows on top.
+func (d *detector) eitherTitle(s sample, n int) error {
+	answers := []answer{{"If the top is a title or counts", d.skip(s.rows[n])}}
+	if n == 1 && s.rows[0].isText() && len(s.rows[0].text) == len(s.rows[1].text) && !d.namesColumns(s.rows[1]) {
+		answers = append(answers, answer{"If it names the columns", "--header"})
+	}
+	if s.Table || s.rows[:n].all(row.isPair) {
+		answers = append(answers, answer{"If it is data", "--no-header"})
+	}
+	return s.rows.doubt("the top of the file is unlike the rows below it", answers...)
 }

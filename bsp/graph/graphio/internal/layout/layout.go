@@ -110,6 +110,18 @@ type Layout struct {
 	Lists    Lists
 }
 
+// FirstRow is what else a first row that is read as an edge may be. Only the whole file's length can tell.
+type FirstRow struct {
+	// Text is the row, quoted for a message, and Skip the flag that passes over it.
+	Text, Skip string
+	// Counts holds the numbers of further rows that would make it a count of vertices and edges.
+	Counts []int64
+	// Doubt is what to stop with if one of them fits. It is "" if a clean list could well fit by chance.
+	Doubt string
+	// Numbers is set if it may be the numbers that pandas gives to columns without names.
+	Numbers bool
+}
+
 // Lists describes the lines that hold a vertex's neighbours.
 type Lists struct {
 	// Skip is the number of fields before the neighbours on a METIS line.
@@ -127,6 +139,10 @@ type Columns struct {
 	Direction int
 	// Header is nil if the file has none.
 	Header []string
+	// Folders has the columns that follow the Width of a row: those of the request that the header lacks.
+	Folders []Folder
+	// Overlap is the doubt to stop with if an integer is at both ends. It is "" if they are known to be of one kind.
+	Overlap string
 	// Guessed is set if there is a header, but its names do not say which columns are the ends.
 	Guessed bool
 	// Width is the number of fields in a row.

@@ -1,100 +1,164 @@
 package layout
 
 import (
-	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
-
-	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
 )
 
-// What column names mean, once plain has been at them. Single letters are left out: they name vertices too.
+// words is a list of known names or parts of names, as [plain] writes them.
+type words []string
+
 var (
-	sourceName = regexp.MustCompile(`^(source|src|from)(node|vertex)?(id)?$|^(node|vertex)(id)?(from|source)$|^start(node|vertex)?id$`)
-	targetName = regexp.MustCompile(`^(target|tgt|trg|dst|dest|destination|to)(node|vertex)?(id)?$|^(node|vertex)(id)?(to|target)$|^end(node|vertex)?id$`)
-	// These count only as the first two columns: elsewhere they are as likely times or places.
-	weakSourceName = regexp.MustCompile(`^(start|origin)(node|vertex)?$|^(node|vertex|id)(1|a)(id)?$`)
-	weakTargetName = regexp.MustCompile(`^end(node|vertex)?$|^(node|vertex|id)(2|b)(id)?$`)
+	// endWords are for the source and the target. The last of each is as often about a span of time.
+	endWords = [2]words{
+		strings.Fields("source src from origin orig sender payer caller follower start"),
+		strings.Fields("target tgt trg dst destination dest to receiver recipient payee callee followee end"),
+	}
+	vertexWords = words(strings.Fields("id ids node nodes nodeid vertex vertices vertexid vid"))
+	labelWords  = words(strings.Fields("name names label labels title key nodename nodelabel vertexname vertexlabel"))
+	// idEndings end the names of things that are vertices.
+	idEndings  = words(strings.Fields("id ip name address addr user account node vertex station airport city code url"))
+	indexWords = words(strings.Fields("index idx id edge edgeid row rowid no nr key"))
 
-	weightName     = regexp.MustCompile(`^(edge)?weights?(float|double|int|long)?$`)
-	weakWeightName = regexp.MustCompile(`^(w|wt|cost|distance|dist|length|value)$`)
-	indexName      = regexp.MustCompile(`^(|index|idx|id|edge|edgeid|row|rowid|no|nr|key|unnamed\d+|indexlevel\d+)$`)
-	// A column with such a name holds numbers that are neither ids nor weights.
-	incidentalName = regexp.MustCompile(`time|date|^(ts|t|year|month|day|epoch|since|type|label|kind|layer|rel|relation|predicate)$|^(created|updated)`)
-	measureName    = regexp.MustCompile(`^(n|num|freq|frequency|size|sum|total|qty|quantity|price|rating|stars|sign|depth|level|rank|km|miles|capacity|age|duration|start|end)$` +
-		`|(^|[^cs])count$|(amount|score|weight)$`)
-	labelName  = regexp.MustCompile(`^(label|name|title)$`)
-	vertexName = regexp.MustCompile(`^(node|vertex)?(ids?|names?|labels?|key)$|^(nodes?|vertex|vertices|vid)$`)
+	weightWords  = words(strings.Fields("weight weights edgeweight weightfloat weightdouble weightint weightlong"))
+	lengthWords  = words(strings.Fields("w wt cost distance dist length value"))
+	measureWords = words(strings.Fields("n num count freq frequency size sum total qty quantity price rating stars sign " +
+		"depth level rank km miles capacity age duration start end"))
+	// asideWords name what is neither an end nor a weight.
+	asideWords = words(strings.Fields("ts t year month day epoch since created updated createdat updatedat valid " +
+		"type label kind layer rel relation predicate port lat latitude lon lng long longitude"))
 )
 
-// isMeasure reports whether a plain name is that of something other than an id.
-func isMeasure(name string) bool {
-	return measureName.MatchString(name) || weakWeightName.MatchString(name) || incidentalName.MatchString(name)
+func (w words) has(name string) bool { return slices.Contains(w, name) }
+
+func (w words) end(name string) bool {
+	return slices.ContainsFunc(w, func(word string) bool { return strings.HasSuffix(name, word) })
 }
+
+func isAside(name string) bool {
+	return asideWords.has(name) || strings.Contains(name, "date") || strings.Contains(name, "stamp")
+}
+
+// isNoID reports whether a plain name is that of a number, a time or a sort of thing.
+func isNoID(name string) bool {
+	return isAside(name) || strings.Contains(name, "time") || lengthWords.has(name) || measureWords.has(name) ||
+		weightWords.has(name) || words{"amount", "score", "weight"}.end(name)
+}
+
+// isNameless reports whether a name is what a data frame puts over its row numbers.
+func isNameless(name string) bool {
+	return plain(name) == "" || strings.HasPrefix(name, "Unnamed: ") || strings.HasPrefix(name, "__index_level_") || name == "...1"
+}
+
+func isIndex(name string) bool { return isNameless(name) || indexWords.has(plain(name)) }
 
 // LabelsRows reports whether a data frame's index only labels the rows, and leaves the two ends to its other columns.
 func LabelsRows(index string, others []string) bool {
-	others = slices.DeleteFunc(slices.Clone(others), func(name string) bool { return isMeasure(plain(name)) })
-	return len(others) >= 2 && (indexName.MatchString(plain(index)) || twins(others[0], others[1]) && !twins(index, others[0]))
+	others = slices.DeleteFunc(slices.Clone(others), func(name string) bool { return isNoID(plain(name)) })
+	return len(others) >= 2 && (isIndex(index) || oneStem(others[0], others[1]) && !oneStem(index, others[0]))
 }
 
-// plain keeps the letters and digits of a name, in lower case, and drops a note in brackets at its end.
+// plain keeps the letters and digits of a name, in lower case, without its [note].
 func plain(name string) string {
-	if i := strings.IndexAny(name, "(["); i > 0 {
-		name = name[:i]
-	}
 	return strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			return unicode.ToLower(r)
 		}
 		return -1
-	}, name)
+	}, strings.TrimSuffix(name, note(name)))
 }
 
-// matching gives the columns whose names match.
-func matching(names []string, pattern *regexp.Regexp) []int {
-	var found []int
+// note gives what follows a name in brackets, such as a unit.
+func note(name string) string {
+	if i := strings.IndexAny(name, "(["); i > 0 {
+		return name[i:]
+	}
+	return ""
+}
+
+// stemOf gives what is left of a name without a word for an end, 0 for the source and 1 for the target: "address"
+// of from_address, and "" of FromNodeId.
+func stemOf(name string, end int) (stem string, ok bool) {
+	if strings.Contains(name, "/") {
+		return "", false // a path, such as src/main.c
+	}
+	name = plain(name)
+	for i, word := range endWords[end] {
+		if stem, ok = strings.CutPrefix(name, word); !ok {
+			stem, ok = strings.CutSuffix(name, word)
+		}
+		switch {
+		case !ok:
+		case vertexWords.has(stem):
+			return "", true
+		case i == len(endWords[end])-1:
+			return stem, idEndings.end(stem)
+		default:
+			return stem, len(stem) != 1 && !isInt(stem) && !isAside(stem) && !strings.Contains(stem, "time")
+		}
+	}
+	return "", false
+}
+
+// pair is two columns whose names are known ends with one stem. One such name proves nothing: "total" starts with "to".
+type pair struct {
+	source, target int
+	stem           string
+}
+
+func pairs(names []string) []pair {
+	targets := map[string][]int{}
 	for column, name := range names {
-		if pattern.MatchString(plain(name)) {
-			found = append(found, column)
+		if stem, ok := stemOf(name, 1); ok && len(targets[stem]) < 2 { // a second is doubt enough
+			targets[stem] = append(targets[stem], column)
+		}
+	}
+	var found []pair
+	for source, name := range names {
+		if stem, ok := stemOf(name, 0); ok {
+			for _, target := range targets[stem] {
+				if target != source {
+					found = append(found, pair{source, target, stem})
+				}
+			}
 		}
 	}
 	return found
 }
 
-// ends gives the columns whose names say that they are the source, and the target.
-func ends(names []string) (sources, targets []int) {
-	sources, targets = matching(names, sourceName), matching(names, targetName)
-	lead := slices.IndexFunc(names, func(name string) bool { return !indexName.MatchString(plain(name)) })
-	late := func(column int) bool { return column > lead+1 }
-	if sources == nil {
-		sources = slices.DeleteFunc(matching(names, weakSourceName), late)
+// oneStem reports whether two names differ only as the first and second of a series do: u and v, user_a and user_b,
+// station1 and station2, mentor and mentee.
+func oneStem(a, b string) bool {
+	a, b = plain(a), plain(b)
+	whole := len(a)
+	for a != "" && b != "" && a[0] == b[0] {
+		a, b = a[1:], b[1:]
 	}
-	if targets == nil {
-		targets = slices.DeleteFunc(matching(names, weakTargetName), late)
+	stem := len(a) < whole || whole == 1 // uid and vid have none
+	for a != "" && b != "" && a[len(a)-1] == b[len(b)-1] {
+		a, b = a[:len(a)-1], b[:len(b)-1]
 	}
-	return sources, targets
+	a, b = min(a, b), max(a, b)
+	return b == "" || stem && (isInt(a+b) || len(a) == 1 && len(b) == 1 && b[0]-a[0] == 1 || a+b == "er" || a+b == "eeor")
 }
 
-// namesEnds reports whether a row names both ends of an edge, by known names or by those that the user chose.
-func namesEnds(names, chosen []string) bool {
-	if byName(chosen) {
-		return !slices.ContainsFunc(chosen, func(want string) bool { return !isPosition(want) && len(find(names, want)) == 0 })
-	}
-	sources, targets := ends(names)
-	return len(sources) > 0 && len(targets) > 0 || len(pairs(names)) > 0
+// areEnds reports whether two names, in that order, are known as a source and its target.
+func areEnds(source, target string) bool {
+	return slices.ContainsFunc(pairs([]string{source, target}), func(p pair) bool { return p.source == 0 }) ||
+		plain(source) == "start" && plain(target) == "end" ||
+		oneStem(source, target) && source != target && vertexWords.has(strings.TrimRight(strings.TrimSuffix(plain(source), "id"), "1a"))
+}
+
+// oneKind reports whether the names of the two ends say that they are the same kind of thing.
+func oneKind(a, b string) bool {
+	return note(a) == note(b) && (areEnds(a, b) || areEnds(b, a) || oneStem(a, b))
 }
 
 func isPosition(choice string) bool {
 	_, err := strconv.ParseUint(choice, 10, 16)
 	return err == nil
-}
-
-func byName(chosen []string) bool {
-	return slices.ContainsFunc(chosen, func(choice string) bool { return !isPosition(choice) })
 }
 
 // find gives the columns that have a name: exactly, else in any letter case, else by its letters and digits.
@@ -104,28 +168,26 @@ func find(names []string, want string) []int {
 		strings.EqualFold,
 		func(a, b string) bool { return plain(a) != "" && plain(a) == plain(b) },
 	} {
-		var found []int
-		for column, name := range names {
-			if same(name, want) {
-				found = append(found, column)
-			}
-		}
-		if found != nil {
+		if found := where(len(names), func(c int) bool { return same(names[c], want) }); found != nil {
 			return found
 		}
 	}
 	return nil
 }
 
-// list shows the names of columns in a message.
-func list(names []string) string {
-	const most = 12
-	var quoted []string
-	for _, name := range names[:min(len(names), most)] {
-		quoted = append(quoted, record.Quote(name))
+// where gives the numbers below n that pass a test.
+func where(n int, test func(int) bool) []int {
+	var found []int
+	for i := range n {
+		if test(i) {
+			found = append(found, i)
+		}
 	}
-	if len(names) > most {
-		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-most))
-	}
-	return strings.Join(quoted, ", ")
+	return found
+}
+
+// isEnd reports whether a name says no more than that it is the source (0) or the target (1).
+func isEnd(name string, end int) bool {
+	stem, ok := stemOf(name, end)
+	return ok && stem == ""
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/number"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
@@ -17,10 +19,16 @@ const fewestRows = 20
 
 // row is a record of the head that is neither empty nor a comment.
 type row struct {
-	fields     [][]byte // nil if its quoting is malformed
-	start, end int
+	// text has the fields as written, and is nil if their quoting is malformed. In cells, which are for judging,
+	// a missing value is "" and a whole float an integer.
+	text, cells []string
+	start, end  int
 	// afterGap is set if an empty row comes before it.
 	afterGap bool
+	// cut is set if the separator is in it, if only before an empty cell, or if its quoting is malformed.
+	cut bool
+	// named is set if it starts with a number in quotes, as R writes the name of a row and no other number.
+	named bool
 }
 
 type rows []row
@@ -48,7 +56,7 @@ func (d *detector) sample(separator byte) sample {
 		at = record.PastMark(d.Data, at)
 		fields, next, err := splitter.Split(d.Data, at)
 		line := bytes.TrimSpace(d.Data[at:record.NextLine(d.Data, at)])
-		if err != nil || len(s.rows) == 0 && len(line) > 1 && line[0] == '#' && line[1] == ' ' {
+		if err != nil || len(s.rows) == 0 && bytes.HasPrefix(line, []byte("# ")) {
 			fields, next = [][]byte{line}, record.NextLine(d.Data, at) // the quotes in a comment mean nothing
 		}
 		switch {
@@ -58,18 +66,36 @@ func (d *detector) sample(separator byte) sample {
 			if len(s.rows) == 0 {
 				s.remark = bytes.TrimLeft(line, "#% ")
 			}
-		case err != nil:
-			s.rows, gap = append(s.rows, row{nil, at, next, gap}), false
 		default:
 			// One field past the limit shows that a row is too wide, and a list needs no more to be judged by.
-			if fields = fields[:min(len(fields), MaxColumns+1)]; separator == record.Blanks {
+			if fields = fields[:min(len(fields), MaxColumns+1)]; err != nil {
+				fields = nil
+			} else if separator == record.Blanks {
 				fields = s.WithoutRemark(fields)
 			}
-			s.rows, gap = append(s.rows, row{slices.Clone(fields), at, next, gap}), false
+			r := d.row(fields)
+			r.start, r.end, r.afterGap = at, next, gap
+			r.cut = len(fields) != 1 || separator != record.Blanks && bytes.HasSuffix(bytes.TrimRight(d.Data[at:next], " \r\n"), []byte{separator})
+			r.named = len(fields) > 2 && isInt(r.text[0]) && line[0] == '"' && !(isInt(r.text[1]) && bytes.Contains(line[1:], []byte(`"`+r.text[1]+`"`)))
+			s.rows, gap = append(s.rows, r), false
 		}
 		at = next
 	}
 	return s
+}
+
+func (d *detector) row(fields [][]byte) (r row) {
+	for _, field := range fields {
+		text := string(field)
+		cell := text
+		if len(text) <= len("null") && missing.MatchString(text) || slices.Contains(d.req.Missing, text) {
+			cell = ""
+		} else if n, err := strconv.ParseFloat(text, 64); err == nil && strings.Contains(text, ".") && n == float64(int64(n)) {
+			cell = strconv.FormatInt(int64(n), 10)
+		}
+		r.text, r.cells = append(r.text, text), append(r.cells, cell)
+	}
+	return r
 }
 
 // enough reports whether the head holds the rows to decide by, or can hold no more.
@@ -77,83 +103,75 @@ func (d *detector) enough(r rows) bool {
 	return d.Whole || len(r) >= fewestRows || d.Last && len(r) > 0
 }
 
-func (r row) cell(column int) []byte {
-	if column < 0 || column >= len(r.fields) {
-		return nil
+func at(cells []string, column int) string {
+	if column < 0 || column >= len(cells) {
+		return ""
 	}
-	return r.fields[column]
+	return cells[column]
 }
+
+func (r row) cell(column int) string  { return at(r.cells, column) }
+func (r row) field(column int) string { return at(r.text, column) }
 
 func (r rows) column(column int) []string {
 	cells := make([]string, len(r))
 	for i, one := range r {
-		cells[i] = string(one.cell(column))
+		cells[i] = one.cell(column)
 	}
 	return cells
 }
 
-// filled gives the cells that are not empty.
-func (r row) filled() [][]byte {
-	return slices.DeleteFunc(slices.Clone(r.fields), func(cell []byte) bool { return len(cell) == 0 })
+func filled(cells []string) []string {
+	return slices.DeleteFunc(slices.Clone(cells), func(cell string) bool { return cell == "" })
 }
 
-func (r row) names() []string {
-	names := make([]string, len(r.fields))
-	for i, cell := range r.fields {
-		names[i] = string(cell)
-	}
-	return names
-}
-
-// isPair reports whether the row has cells enough for an edge.
-func (r row) isPair() bool { return len(r.filled()) >= 2 }
+// isPair reports whether the row has fields enough for an edge.
+func (r row) isPair() bool { return len(filled(r.text)) >= 2 }
 
 // isIntPair reports whether the row starts with two integers.
 func (r row) isIntPair() bool {
-	cells := r.filled()
-	return len(cells) >= 2 && isInt(cells[0]) && isInt(cells[1])
+	cells := filled(r.cells)
+	return isInt(at(cells, 0)) && isInt(at(cells, 1))
 }
 
-// isText reports whether the row has no number or date.
-func (r row) isText() bool { return r.fields != nil && !slices.ContainsFunc(r.fields, isFigure) }
+// isText reports whether the row has words, and no number or date.
+func (r row) isText() bool {
+	return len(filled(r.cells)) > 0 && !slices.ContainsFunc(r.cells, isFigure)
+}
 
-func (r row) equal(other row) bool { return slices.EqualFunc(r.fields, other.fields, bytes.Equal) }
+var date = regexp.MustCompile(`^(\d{4}[-/.]\d\d?[-/.]\d|\d\d?[-/.]\d\d?[-/.]\d{4})`)
 
-var (
-	integer = regexp.MustCompile(`^[-+]?\d+$`)
-	date    = regexp.MustCompile(`^(\d{4}[-/.]\d\d?[-/.]\d|\d\d?[-/.]\d\d?[-/.]\d{4})`)
-)
+func isInt(cell string) bool {
+	digits := strings.TrimLeft(cell, "+-")
+	return digits != "" && strings.Trim(digits, "0123456789") == ""
+}
 
-func isInt(cell []byte) bool    { return integer.Match(cell) }
-func isFigure(cell []byte) bool { return number.Is(cell) || date.Match(cell) }
+func isNumber(cell string) bool { return number.Is([]byte(cell)) }
+func isFigure(cell string) bool { return isNumber(cell) || date.MatchString(cell) }
+
+// isFraction leaves out the likes of 1e5, which is a hexadecimal id too.
+func isFraction(cell string) bool { return strings.ContainsAny(cell, ".,") && isNumber(cell) }
 
 // late is the second half of the rows, which titles and a header do not reach.
 func (r rows) late() rows { return r[len(r)/2:] }
 
-// share gives the part of the rows that pass a test. It is 0 if there are none.
-func (r rows) share(test func(row) bool) float64 {
-	passed := 0
-	for _, one := range r {
-		if test(one) {
-			passed++
-		}
-	}
-	return float64(passed) / float64(max(len(r), 1))
+// share gives the part of some things that pass a test. It is 0 if there are none.
+func share[T any](things []T, test func(T) bool) float64 {
+	return float64(len(where(len(things), func(i int) bool { return test(things[i]) }))) / float64(max(len(things), 1))
 }
 
-func (r rows) all(test func(row) bool) bool { return r.share(test) == 1 }
+func (r rows) all(test func(row) bool) bool  { return share(r, test) == 1 }
+func (r rows) most(test func(row) bool) bool { return share(r, test) > 0.5 }
+func (r rows) any(test func(row) bool) bool  { return slices.ContainsFunc(r, test) }
 
-// figures reports whether a column holds numbers or dates, allowing for gaps and a few faulty rows.
-func (r rows) figures(column int) bool {
-	filled := r.share(func(r row) bool { return len(r.cell(column)) > 0 })
-	return filled > 0 && r.share(func(r row) bool { return isFigure(r.cell(column)) }) >= 0.9*filled
-}
+// figures reports whether a column holds numbers or dates, allowing for a few faulty rows.
+func (r rows) figures(column int) bool { return share(filled(r.column(column)), isFigure) >= 0.9 }
 
 // width is the most common number of fields, and of those the first met.
 func (r rows) width() int {
 	votes, best := map[int]int{}, 0
 	for _, one := range r {
-		if n := len(one.fields); n > 0 {
+		if n := len(one.text); n > 0 {
 			if votes[n]++; votes[n] > votes[best] {
 				best = n
 			}
@@ -165,5 +183,13 @@ func (r rows) width() int {
 // even reports whether all rows have one width, of two fields or more.
 func (r rows) even() bool {
 	width := r.width()
-	return width >= 2 && r.all(func(r row) bool { return len(r.fields) == width })
+	return width >= 2 && r.all(func(r row) bool { return len(r.text) == width })
+}
+
+// prefer keeps the things that pass a test, unless none does.
+func prefer[T any](things []T, test func(T) bool) []T {
+	if kept := slices.DeleteFunc(slices.Clone(things), func(t T) bool { return !test(t) }); len(kept) > 0 {
+		return kept
+	}
+	return things
 }
