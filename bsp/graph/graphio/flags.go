@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	formats    = []string{"edges", "csv", "tsv", "mtx", "metis", "dimacs", "konect", "adjacency", "parquet"}
+	formats    = []string{"edges", "csv", "tsv", "mtx", "metis", "dimacs", "konect", "adjacency", "parquet", "graphml", "gexf", "gml", "pajek", "json"}
 	separators = map[string]byte{
 		"comma": ',', ",": ',', "semicolon": ';', ";": ';', "pipe": '|', "|": '|',
 		"tab": '\t', "\t": '\t', `\t`: '\t', "space": record.Blanks, " ": record.Blanks,
