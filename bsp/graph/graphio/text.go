@@ -20,7 +20,7 @@ type textFile struct {
 	wrappings []string
 }
 
-func openText(in *input, start []byte, req layout.Request) (*textFile, error) {
+func openText(in *input, start []byte, req layout.Request) (source, error) {
 	read := int64(len(start))
 	text, err := in.file.Decode(io.MultiReader(bytes.NewReader(start), io.NewSectionReader(in.file, read, in.File.Size-read)))
 	if err != nil {
@@ -28,6 +28,11 @@ func openText(in *input, start []byte, req layout.Request) (*textFile, error) {
 	}
 	defer text.Close()
 	req.Name = cmp.Or(text.Name, req.Name)
+	if format, err := recognize(text, req); err != nil {
+		return nil, err
+	} else if format != nil {
+		return openDocument(in, format, req)
+	}
 	l, err := detect(text, req)
 	if err != nil {
 		return nil, err
