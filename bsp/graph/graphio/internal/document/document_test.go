@@ -45,7 +45,7 @@ var readable = map[string]struct{ format, text, nodes, edges string }{
  2.5
 </data></edge><edge source="a" target="z" directed="true"><data key="note">n</data></edge>
 <node id="a"><data key="c"><![CDATA[<A>]]></data></node><node id="d &amp; e"/></graph></graphml>`,
-		"id,attr_id; a,<A>; d & e,", "source,target,weight:f,attr_id,note; a,d & e,2.5,,~; a,z,1,,n",
+		"id,attr_id; a,<A>; d & e,", "source,target,weight:f,id,note; a,d & e,2.5,,~; a,z,1,,n",
 	},
 	"yEd's groups and drawings": {
 		"graphml", `<graphml xmlns:y="y"><key id="d" for="node" yfiles.type="nodegraphics"/><graph edgedefault="directed">
