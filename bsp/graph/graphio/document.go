@@ -95,7 +95,7 @@ func newDocumentStream(d *document.Document, req layout.Request) (_ *documentStr
 	}
 	// The file says what its ids are, so none is taken for damaged.
 	l := &layout.Layout{Undirected: d.Undirected, AsWritten: true, Empty: d.Edges.Len()+d.Nodes.Len() == 0}
-	l.Notation.Mark = cmp.Or(req.Decimal, '.')
+	l.Notation.Mark, l.Notation.Stated = cmp.Or(req.Decimal, '.'), req.Decimal != 0
 	// Only its name makes an attribute the weight: the keys of parallel edges are numbers too.
 	kinds := slices.Repeat([]layout.Kind{layout.Words}, len(s.table.Names))
 	picking := req

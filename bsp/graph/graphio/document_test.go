@@ -66,7 +66,7 @@ func TestDocumentsRefused(t *testing.T) {
 		{"g.json", `{"nodes": [], "links": []}`, "", "no edge and no vertex"},
 		{"g.json", payments, "where=miles>5", "miles"},
 		{"g.json", payments, "skip=1", "--skip does not apply"},
-		{"g.net.gz", gzipped("*Vertices 2\n*Arcs\n1 2 1,5\n"), "weights", `g.net.gz:3: the weight "1,5"`},
+		{"g.net.gz", gzipped("*Vertices 2\n*Arcs\n1 2 heavy\n"), "weights", `g.net.gz:3: the weight "heavy"`},
 	} {
 		_, err := c.read(t, []int64{3})
 		wantError(t, err, c.want)
