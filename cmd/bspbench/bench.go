@@ -87,6 +87,8 @@ type engine struct {
 type outcome struct {
 	// total is the seconds from starting the command to its exit, and compute those on the engine's own timer.
 	total, compute float64
+	// load is the seconds that Lockstep took to read the input and build the graph.
+	load float64
 	// peak is resident memory in bytes, or 0 if it is not known.
 	peak float64
 	// agrees compares the run's findings with Lockstep's.
@@ -168,6 +170,7 @@ type measure struct {
 var (
 	total   = measure{"text to result", "s", func(o outcome) float64 { return o.total }}
 	compute = measure{"compute", "s", func(o outcome) float64 { return o.compute }}
+	loading = measure{"load", "s", func(o outcome) float64 { return o.load }}
 	memory  = measure{"peak memory", "MiB", func(o outcome) float64 { return o.peak / (1 << 20) }}
 )
 

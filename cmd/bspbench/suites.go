@@ -21,6 +21,7 @@ var suites = []suite{
 	{"shapes", "Awkward shapes in two tasks", (*bench).shapesSuite},
 	{"networkit", "Other algorithms, embedded", (*bench).networkitSuite},
 	{"questions", "Four programs on one load, embedded", (*bench).questionsSuite},
+	{"tables", "Conditions and kinds on a CSV file, embedded", (*bench).tablesSuite},
 	{"barrier", "An empty superstep on two grooms", (*bench).barrierSuite},
 	{"messages", "Messages between two grooms", (*bench).messagesSuite},
 	{"trivial", "A trivial job on a warm cluster", (*bench).trivialSuite},

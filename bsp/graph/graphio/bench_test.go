@@ -1,6 +1,7 @@
 package graphio
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -39,23 +40,7 @@ func BenchmarkRead(b *testing.B) {
 			for i := range edges {
 				text = fmt.Appendf(text, c.row+"%.0[5]s", r.IntN(1<<20), r.IntN(1<<20), i, r.IntN(255)+1, "")
 			}
-			file := storage.File{URL: filepath.Join(b.TempDir(), c.name), Size: int64(len(text))}
-			if err := os.WriteFile(file.URL, text, 0o600); err != nil {
-				b.Fatal(err)
-			}
-			b.SetBytes(file.Size)
-			b.ReportAllocs()
-			best := time.Hour
-			for b.Loop() {
-				start := time.Now()
-				report, err := Read(b.Context(), storage.Local{}, cut(file, "", nil)[0], Options{Weights: c.weights},
-					runtime.GOMAXPROCS(0), func(int, *Batch) error { return nil })
-				if err != nil || report.Files[0].Tally.Edges != edges {
-					b.Fatal(report, err)
-				}
-				best = min(best, time.Since(start))
-			}
-			b.ReportMetric(edges/best.Seconds()/1e6, "best-Medges/s")
+			best := bestRead(b, c.name, text, edges, Options{Weights: c.weights})
 			if filepath.Ext(c.name) == ".txt" {
 				list = best
 			} else if list > 0 {
@@ -63,6 +48,58 @@ func BenchmarkRead(b *testing.B) {
 			}
 		})
 	}
+}
+
+// BenchmarkRows reads one table of payments in several ways. It reports x-plain, the best time as a multiple of that
+// with no options. Building the graph, which takes longer than any of them, is left out.
+func BenchmarkRows(b *testing.B) {
+	const rows = 2 << 20
+	for _, ids := range []string{"", "user"} {
+		r, text := rand.New(rand.NewPCG(1, 2)), []byte("source,target,amount,type\n")
+		for range rows {
+			text = fmt.Appendf(text, "%s%d,%s%d,%d.%02d,%s\n", ids, r.IntN(1<<20), ids, r.IntN(1<<20), r.IntN(600), r.IntN(100),
+				[]string{"TRANSFER", "TRANSFER", "FEE"}[r.IntN(3)])
+		}
+		var plain time.Duration
+		for _, c := range []struct {
+			name string
+			opts Options
+		}{
+			{"plain", Options{}},
+			{"where", Options{Where: "type == 'TRANSFER' and amount >= 100"}},
+			{"where-all", Options{Where: "type != 'NONE' and amount >= 0"}},
+			{"missing", Options{Missing: []string{"NULL"}}},
+			{"kinds", Options{Kinds: [2]string{"customer", "shop"}, BareIDs: true}},
+			{"properties", Options{Properties: []Property{{Name: "amount", Type: Float}, {Name: "type", Type: Text}}}},
+		} {
+			b.Run(ids+"1/"+c.name, func(b *testing.B) {
+				best := bestRead(b, "payments.csv", text, rows, c.opts)
+				plain = cmp.Or(plain, best)
+				b.ReportMetric(float64(best)/float64(plain), "x-plain")
+			})
+		}
+	}
+}
+
+// bestRead times the reading of a file that lists a number of edges.
+func bestRead(b *testing.B, name string, text []byte, edges int64, opts Options) time.Duration {
+	file := storage.File{URL: filepath.Join(b.TempDir(), name), Size: int64(len(text))}
+	if err := os.WriteFile(file.URL, text, 0o600); err != nil {
+		b.Fatal(err)
+	}
+	b.SetBytes(file.Size)
+	b.ReportAllocs()
+	best := time.Hour
+	for b.Loop() {
+		start := time.Now()
+		report, err := Read(b.Context(), storage.Local{}, cut(file, "", nil)[0], opts, runtime.GOMAXPROCS(0), func(int, *Batch) error { return nil })
+		if err != nil || report.Files[0].Tally.Edges != edges {
+			b.Fatal(report, err)
+		}
+		best = min(best, time.Since(start))
+	}
+	b.ReportMetric(float64(edges)/best.Seconds()/1e6, "best-Medges/s")
+	return best
 }
 
 func BenchmarkWrite(b *testing.B) {

@@ -2,9 +2,11 @@ package scan
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/layout"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/table"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
 )
 
@@ -20,23 +22,37 @@ func FuzzFastLoops(f *testing.F) {
 		"a\tb c\n d\te \n\"f\"\tg\n", "1,2\n-1,2\n3,4,\n5, 6\n", "a,b\nsrc,dst\n\"c\",d\ne,#N/A\n", "1,a,,b,2\n2,c,\"x,y\",d,3\n",
 		"1;2;1,250\n1;2;1.250\n", "a 1 2 3\nc x\na 50 51 1\n", "1 50\n0 1\n",
 		"a,b,Directed,\r\n\"b\",c,Undirected,x\r\n",
+		"1 2\n2 3\n3 1\n4 2\n5 5\n", "1\t3\t2\n4\t5\t6 \n7\t8\t\"9\"\n", "c d 1\ne f 2\ng h NULL\ni j 4\n", "a\tNULL\nc\te\n",
+		"1,3\n5,\n4,2\n6,7.0\n", "c,e\nf,NULL\n\"NA\",g\n",
 	}
 	for i, text := range rows {
-		f.Add(uint8(i), true, text)
-		f.Add(uint8(i), false, text)
+		for options := range uint8(16) {
+			f.Add(uint8(i), options*0x11|0x20, text)
+		}
 	}
-	f.Fuzz(func(t *testing.T, head uint8, weights bool, text string) {
-		req := layout.Request{WantWeights: weights}
+	f.Fuzz(func(t *testing.T, head, options uint8, text string) {
+		req := layout.Request{WantWeights: options&1 != 0}
+		if options&2 != 0 {
+			req.Missing = []string{"NULL", "2", "d"}[:options>>4&3]
+		}
 		l, err := layout.Detect(layout.Head{Data: []byte(heads[int(head)%len(heads)]), Whole: true}, req)
 		if err != nil {
 			t.Fatal(err)
+		}
+		names := slices.Concat(l.Header, []string{"1", "2", "3", "4"})
+		first, last := names[l.Source], names[l.Width-1]
+		if options&4 != 0 {
+			req.Where = fmt.Sprintf("`%s` < '3' or `%s` > 'b' or `%[1]s` is null", last, first)
+		}
+		if options&8 != 0 {
+			req.Properties = []table.Property{{Name: first}, {Name: last, Type: table.Type(options >> 6)}}
 		}
 		data := []byte(text + "\n")
 		scan := func(fast bool) string {
 			var b Builder
 			s, err := New(l, req, &b)
 			if err != nil {
-				t.Skip(err)
+				t.Fatal(err)
 			}
 			if !fast {
 				s.fast.window = nil
@@ -45,7 +61,7 @@ func FuzzFastLoops(f *testing.F) {
 			if err != nil {
 				return err.Error()
 			}
-			return fmt.Sprintf("%v %v %v %q %v", b.Src, b.Dst, b.Weights, b.Names, tally)
+			return fmt.Sprintf("%v %v %v %v %q %v %v", b.Src, b.Dst, b.Vertices, b.Weights, b.Names, b.Properties, tally)
 		}
 		if fast, slow := scan(true), scan(false); fast != slow {
 			t.Fatalf("fast: %s\nslow: %s", fast, slow)
