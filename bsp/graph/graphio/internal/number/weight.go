@@ -47,6 +47,12 @@ func (n Notation) Weight(text []byte) (float64, error) {
 
 // Float parses any number, and infinity as results spell it.
 func (n Notation) Float(text []byte) (float64, error) {
+	var padded [16 + Slack]byte
+	if size := copy(padded[:16], text); size == len(text) {
+		if value, length := FloatAt(padded[:], 0, n.Decimal()); length == size && size > 0 {
+			return value, nil
+		}
+	}
 	value, err := n.parse(text)
 	if err != nil {
 		if value, err := strconv.ParseFloat(string(text), 64); err == nil && math.IsInf(value, 0) {

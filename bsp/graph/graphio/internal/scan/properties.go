@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/number"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/table"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/filter"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
@@ -117,7 +118,9 @@ func (r *Rules) parse(c *table.Column, as table.Type, text []byte) (err error) {
 	var whole int64
 	switch {
 	case as == table.Text:
-		if c.Texts = append(c.Texts, string(text)); !r.clean && !record.IsText(text) {
+		start := r.texts.Len()
+		r.texts.Write(text)
+		if c.Texts = append(c.Texts, r.texts.String()[start:]); !r.clean && !record.IsText(text) {
 			return errors.New("is not UTF-8 text; save the file in that encoding")
 		}
 		return nil
@@ -142,6 +145,9 @@ func (r *Rules) parse(c *table.Column, as table.Type, text []byte) (err error) {
 
 // integer also takes the likes of 2.0 and 1e3, below the size at which a float may have been rounded.
 func (r *Rules) integer(text []byte) (int64, error) {
+	if value, ok := number.Int(text); ok {
+		return value, nil
+	}
 	if value, err := strconv.ParseInt(string(text), 10, 64); err == nil {
 		return value, nil
 	}
@@ -162,6 +168,9 @@ func (r *Rules) startProperties(b *Builder) {
 	if len(b.Properties) > 0 {
 		return
 	}
+	size := r.texts.Len()
+	r.texts.Reset()
+	r.texts.Grow(size)
 	b.Properties = extend(b.Properties, len(r.properties))
 	for i, p := range r.properties {
 		old, c := b.Properties[i], table.Column{Name: p.Name}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/layout"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/table"
@@ -20,6 +21,7 @@ type Rules struct {
 	nulls      nulls
 	filter     *filter.Filter // nil keeps every row
 	properties []property
+	texts      strings.Builder // holds the text properties of a batch, which spares an allocation for each
 	// tabular is set for rows that a database or a data frame may have written.
 	tabular bool
 

@@ -63,7 +63,7 @@ func (s *Scanner) Scan(block record.Block, lists int64) (Tally, error) {
 	s.tally, s.clean, s.lists = Tally{}, false, lists
 	data, checked := block.Data, false
 	for at := 0; at < len(data); {
-		if !checked && s.batch.Names != nil {
+		if !checked && (s.batch.Names != nil || s.properties != nil) {
 			s.clean, checked = record.IsText(data), true
 		}
 		if at = s.plainRows(data, at); at == len(data) {
