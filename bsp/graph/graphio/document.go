@@ -109,13 +109,13 @@ func newDocumentStream(d *document.Document, req layout.Request) (_ *documentStr
 		l.Grammar = layout.VertexRows
 	} else {
 		// Each edge's direction follows its attributes, as if in Gephi's Type column.
-		l.Direction, l.Width = len(l.Header), len(l.Header)+1
+		l.Direction = l.Width + len(l.Folders)
 		if l.Source+l.Target == 1 { // The edges are among the nodes, unless the user chose attributes for their ends.
 			// Of two kinds, a node has that of the end at which it stands.
 			s.nodes = d.IDs(req.Kinds[0] != req.Kinds[1])
 		}
 	}
-	s.cells = make([][]byte, len(l.Header)+1)
+	s.cells = make([][]byte, l.Width+len(l.Folders)+1)
 	s.rules, err = scan.NewRules(l, req, s.table.Types)
 	return s, err
 }

@@ -65,6 +65,10 @@ func (in *input) open(ctx context.Context) (err error) {
 	}
 	in.report = in.source.describe()
 	in.report.URL, in.report.Vertices = in.File.URL, req.Vertices
+	if d := in.report.Declared; d != nil && req.Kinds[0] != "" {
+		renamed := *d
+		renamed.Sides, in.report.Declared = [2]string{}, &renamed
+	}
 	return nil
 }
 

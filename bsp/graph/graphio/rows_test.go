@@ -9,22 +9,22 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 )
 
-const payments = "src,dst,amount,type\na,b,120,T\nb,c,99.5,T\nc,a,300,F\n\"a\",c,\"100\", T\nc,d,,T\n"
+const transfers = "src,dst,amount,type\na,b,120,T\nb,c,99.5,T\nc,a,300,F\n\"a\",c,\"100\", T\nc,d,,T\n"
 
 // Each case gives its edges, or an error with the parts after "error: ".
 var chosenRows = map[string]fileCase{
-	"a condition":                 {"e.csv", payments, "where=type=='T' where=amount>=100", "a>b a>c"},
-	"a condition, and weights":    {"e.csv", payments, "where=amount>=100 columns=src,dst,amount weights", "a>b:120 c>a:300 a>c:100"},
+	"a condition":                 {"e.csv", transfers, "where=type=='T' where=amount>=100", "a>b a>c"},
+	"a condition, and weights":    {"e.csv", transfers, "where=amount>=100 columns=src,dst,amount weights", "a>b:120 c>a:300 a>c:100"},
 	"a condition on an end":       {"e.csv", "src,dst\n1,2\n2,2\n3,1\n", "where=src!=dst", "1>2 3>1"},
 	"a condition by number":       {"e.txt", "1 2 5\n2 3 6\n", "where=`3`>5", "2>3"},
 	"a name without a header":     {"e.txt", "1 2 5\n2 3 6\n", "where=weight>5", "error: no header|`3`"},
 	"a dropped row is not read":   {"e.csv", "src,dst,ok\na,NULL,0\na,,0\na,b,1\n", "where=ok==1", "a>b"},
 	"a condition on a matrix":     {"m.mtx", "%%MatrixMarket matrix coordinate real general\n3 3 2\n1 2 5\n2 3 6\n", "where=`3`>5", "2>3 +1"},
 	"a condition on commas":       {"e.csv", "src;dst;km\na;b;1,5\nb;c;2,5\n", "where=km>2", "b>c"},
-	"a condition on no column":    {"e.csv", payments, "where=amuont>5", `error: "amuont"|"amount"`},
+	"a condition on no column":    {"e.csv", transfers, "where=amuont>5", `error: "amuont"|"amount"`},
 	"a condition on a bad cell":   {"e.csv", "src,dst,n\n1,2,3\n2,3,4\n3,4,x\n", "where=n>0", `error: e.csv:4: |"x"`},
 	"a condition on neighbours":   {"g.adj", "a b c\n", "where=n>0", "error: lists of neighbours"},
-	"a condition that keeps none": {"e.csv", payments, "where=amount<0", "error: --where|5 rows"},
+	"a condition that keeps none": {"e.csv", transfers, "where=amount<0", "error: --where|5 rows"},
 	"a missing word is no value":  {"e.csv", "src,dst,n\n1,2,-9\n2,3,4\n3,4,NA\n", "where=n<5 missing=-9 missing=NA", "2>3"},
 
 	"counted repeats":            {"e.csv", "src,dst,weight,cost\na,b,7,x\na,b,-1,x\n", "count-repeats weights", "a>b:1 a>b:1"},

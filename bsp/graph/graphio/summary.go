@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/scan"
 )
 
 // Summary is what was understood of a whole input.
@@ -19,7 +21,7 @@ type Summary struct {
 	Overlap error
 	// Sides has the names, such as left and right, that files give the two ends of their edges.
 	Sides []string
-	facts   []Fact
+	facts []Fact
 }
 
 // Fact is a line of a summary.
@@ -36,17 +38,21 @@ func (s Summary) Facts() []Fact { return s.facts }
 func Merge(reports []Report) (Summary, error) {
 	forced := slices.ContainsFunc(reports, func(r Report) bool { return r.Undirected })
 	var edgeFiles []fileReport
-	var passed int64
+	var all scan.Tally
 	files := wholeFiles(reports)
 	for _, f := range files {
 		if err := f.check(); err != nil {
 			return Summary{}, err
 		}
-		if passed += f.Tally.Skipped + int64(f.Titles); !f.Vertices {
+		all.Add(f.Tally)
+		if all.Skipped += int64(f.Titles); !f.Vertices {
 			edgeFiles = append(edgeFiles, f)
 		}
 	}
 	if !slices.ContainsFunc(reports, func(r Report) bool { return r.Found }) {
+		if all.Filtered+all.Missing > 0 {
+			return Summary{}, fmt.Errorf("the input has no edge and no vertex: --where dropped %d rows, and %d had no id", all.Filtered, all.Missing)
+		}
 		return Summary{}, errors.New("the input has no edge and no vertex: its files are empty, or hold only comments or a header")
 	}
 	if err := agreeOnIDs(files); err != nil {
@@ -78,15 +84,21 @@ func Merge(reports []Report) (Summary, error) {
 		s.add("sides", fmt.Sprintf("each side has its own numbers, so ids are written %sN and %sN", sides[0], sides[1]))
 	}
 	s.add("first row", distinct(files, fileReport.firstRow))
-	if passed > 0 {
-		s.add("passed over", strconv.FormatInt(passed, 10)+" (titles, comments among the rows, repeated headers)")
-	}
+	s.count("passed over", all.Skipped, " (titles, comments among the rows, repeated headers)")
+	s.count("rows filtered out", all.Filtered, "")
+	s.count("rows missing an id", all.Missing, "")
 	return s, nil
 }
 
 func (s *Summary) add(name, value string) {
 	if value != "" {
 		s.facts = append(s.facts, Fact{name, value})
+	}
+}
+
+func (s *Summary) count(name string, n int64, remark string) {
+	if n > 0 {
+		s.add(name, strconv.FormatInt(n, 10)+remark)
 	}
 }
 

@@ -39,7 +39,11 @@ func (d *detector) vertices() (*Layout, error) {
 	}
 	l.Start, l.Titles = int64(h.start), h.titles
 	l.Overruled = h.names == nil && d.table && s.rows[0].isText()
-	if l.Columns, err = Pick(Table{Names: h.names, Kinds: make([]Kind, max(len(h.names), 1))}, d.req); err == nil {
+	width := len(h.names)
+	if h.names == nil {
+		width = h.data.width()
+	}
+	if l.Columns, err = Pick(Table{Names: h.names, Kinds: make([]Kind, max(width, 1))}, d.req); err == nil {
 		l.learnIDs(h.data)
 	}
 	return l, err

@@ -29,7 +29,7 @@ const smallWindow = 256
 
 func newFastPath(r *Rules) fastPath {
 	l := r.Layout
-	if l.Grammar != layout.EdgeRows || l.Attributes || max(l.Source, l.Target, l.Weight) >= r.fields || l.Notation.Mark == l.Separator {
+	if l.Grammar != layout.EdgeRows || l.Attributes || max(l.Source, l.Target, l.Weight) >= l.Width || l.Notation.Mark == l.Separator {
 		return fastPath{}
 	}
 	f := fastPath{window: new(window), size: smallWindow, suspects: r.nulls.sieve}

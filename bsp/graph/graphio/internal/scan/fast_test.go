@@ -32,12 +32,12 @@ func FuzzFastLoops(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, head, options uint8, text string) {
 		req := layout.Request{WantWeights: options&1 != 0}
-		if options&2 != 0 {
-			req.Missing = []string{"NULL", "2", "d"}[:options>>4&3]
-		}
 		l, err := layout.Detect(layout.Head{Data: []byte(heads[int(head)%len(heads)]), Whole: true}, req)
 		if err != nil {
 			t.Fatal(err)
+		}
+		if options&2 != 0 {
+			req.Missing = []string{"NULL", "2", "d"}[:options>>4&3]
 		}
 		names := slices.Concat(l.Header, []string{"1", "2", "3", "4"})
 		first, last := names[l.Source], names[l.Width-1]

@@ -23,7 +23,7 @@ type property struct {
 func (r *Rules) bindProperties(names []string, types []table.Type) error {
 	add := func(p table.Property, column int) {
 		if p.Type == table.Stored {
-			if p.Type = table.Text; column < min(len(types), r.fields) && (types[column] == table.Int || types[column] == table.Float) {
+			if p.Type = table.Text; column < min(len(types), r.Width) && (types[column] == table.Int || types[column] == table.Float) {
 				p.Type = types[column]
 			}
 		}
@@ -39,12 +39,12 @@ func (r *Rules) bindProperties(names []string, types []table.Type) error {
 	if !r.req.AllProperties {
 		return nil
 	}
-	if r.Header == nil && r.fields > 1 {
+	if r.Header == nil && r.Width > 1 {
 		return errNoHeader
 	}
 	for column, name := range names {
 		// What comes before the ids is a data frame's index, and a column without a name is a spreadsheet's margin.
-		isIndex := column < r.Source && r.Source < r.fields
+		isIndex := column < r.Source && r.Source < r.Width
 		if column == r.Source || isIndex || name == "" || slices.ContainsFunc(r.properties, func(p property) bool { return p.column == column }) {
 			continue
 		}
@@ -72,7 +72,7 @@ func (r *Rules) find(names []string, want string) (int, error) {
 		}
 	}
 	if r.Header == nil {
-		return 0, fmt.Errorf("there is no column %s: the file has no header, so its columns go by number, from 1 to %d", record.Quote(want), r.fields)
+		return 0, fmt.Errorf("there is no column %s: the file has no header, so its columns go by number, from 1 to %d", record.Quote(want), r.Width)
 	}
 	const most = 20
 	var listed []string

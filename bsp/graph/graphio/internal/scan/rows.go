@@ -23,7 +23,7 @@ func (s *Scanner) vertexRow(fields [][]byte) error {
 	switch {
 	case s.Header == nil && s.req.AllProperties && len(fields) > 1:
 		return errNoHeader
-	case s.Header != nil && len(s.extras) > 0 && len(fields) > s.fields:
+	case s.Header != nil && len(s.extras) > 0 && len(fields) > s.Width:
 		return s.tooWide(len(fields))
 	}
 	return s.Row(s.batch, fields)
@@ -50,7 +50,7 @@ func (s *Scanner) edgeRow(fields [][]byte, line []byte) error {
 // lacksEnd reports whether a line stops before an id. If its separators go on, the id is there but empty.
 func (s *Scanner) lacksEnd(fields [][]byte, line []byte) bool {
 	lacks := func(column int) bool {
-		return len(fields) <= column && column < s.fields && (s.Separator == record.Blanks || bytes.Count(line, []byte{s.Separator}) < column)
+		return len(fields) <= column && column < s.Width && (s.Separator == record.Blanks || bytes.Count(line, []byte{s.Separator}) < column)
 	}
 	return lacks(s.Source) || lacks(s.Target)
 }
@@ -103,5 +103,5 @@ func (s *Scanner) checkWidth(fields [][]byte, line []byte) error {
 
 func (s *Scanner) tooWide(fields int) error {
 	return fmt.Errorf("the row has %d fields, but the header has %d; quote any id or number that holds a %s",
-		fields, s.fields, layout.SeparatorName(s.Separator))
+		fields, s.Width, layout.SeparatorName(s.Separator))
 }

@@ -28,7 +28,6 @@ type Rules struct {
 	// cells is the row in hand: its fields, and then what its folders supply. Only the columns in needs are
 	// filled, of which those in extras are for the filter and the properties.
 	cells         [][]byte
-	fields        int
 	needs, extras []int
 
 	// lasting is set if the cells outlive the batch, and clean if they are known to be text.
@@ -64,20 +63,13 @@ func (r *Rules) nameColumns() []string {
 	for len(names) < r.Width {
 		names = append(names, strconv.Itoa(len(names)+1))
 	}
-	r.fields = len(names)
-	for _, folder := range r.req.Folders {
-		if !slices.Contains(names, folder.Key) {
-			names = append(names, folder.Key)
+	r.cells = make([][]byte, max(r.Width+len(r.Folders), r.Source+1, r.Target+1, r.Weight+1, r.Direction+1))
+	for i, folder := range r.Folders {
+		value := []byte(folder.Value)
+		if r.nulls.isMissing(value) {
+			value = []byte{}
 		}
-	}
-	r.cells = make([][]byte, max(len(names), r.Source+1, r.Target+1, r.Weight+1))
-	for _, folder := range r.req.Folders {
-		if column := slices.Index(names, folder.Key); column >= r.Width {
-			r.cells[column], r.fields = []byte(folder.Value), min(r.fields, column)
-			if r.nulls.isMissing(r.cells[column]) {
-				r.cells[column] = []byte{}
-			}
-		}
+		names, r.cells[r.Width+i] = append(names, folder.Key), value
 	}
 	return names
 }
@@ -115,7 +107,7 @@ func (r *Rules) Needs() []int { return r.needs }
 // unless one of them is null, is at fault, or [Rules.IsNullWord].
 func (r *Rules) Plain() bool {
 	return r.filter == nil && r.properties == nil && r.req.Missing == nil && r.Direction == layout.None &&
-		max(r.Source, r.Target, r.Weight) < r.fields
+		max(r.Source, r.Target, r.Weight) < r.Width
 }
 
 // Row adds what a row stands for to the batch. A cell that is nil, or past the end, is null. No cell is retained.
