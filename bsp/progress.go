@@ -26,7 +26,7 @@ func (p *Peer) Logf(format string, args ...any) { p.task().Log(fmt.Sprintf(forma
 // Count adds n to a counter. The job's status shows each counter's sum over all tasks. A task may have 256.
 func (p *Peer) Count(name string, n int64) { p.Fail(p.task().Progress().Count(name, n)) }
 
-// Summarize sets a line of the job's summary, which may have 64. Only calls on rank 0 count.
+// Summarize sets a line of the job's summary, which may have 256. Only calls on rank 0 count.
 func (p *Peer) Summarize(name, value string) { p.Fail(p.task().Progress().Summarize(name, value)) }
 
 // Activity adds to this superstep's figures on the dashboard: the items, such as vertices, that the

@@ -267,11 +267,17 @@ func (in *initialiser) listInput(ctx context.Context, job *state.Job) ([]splitte
 		in.term.replica.Read(func(s *state.State) { names = s.Absent() })
 		return names
 	}
+	inputs := slices.Clone(job.Spec.Inputs)
+	for i := range inputs {
+		if inputs[i].URL == wire.Stdin {
+			inputs[i].URL = in.store.ArtifactURL(*job.Spec.Stdin)
+		}
+	}
 	var deadline <-chan time.Time
 	for {
 		changed := in.groomsChanged.next()
 		before := absent()
-		files, err := splitter.Expand(ctx, in.store.Files, job.Spec.Inputs)
+		files, err := splitter.Expand(ctx, in.store.Files, inputs)
 		if !spansGrooms(job.Spec, files) {
 			return files, err
 		}

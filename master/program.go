@@ -20,7 +20,7 @@ func checkProgram(spec *wire.JobSpec) error {
 	case len(spec.Args) > 0:
 		err = fmt.Errorf("a built-in program takes settings, and no arguments such as %.80q", spec.Args[0])
 	default:
-		err = job.Check(spec.Settings)
+		err = job.Check(spec.Settings, spec.Inputs)
 	}
 	if err != nil {
 		return invalid("%v", err)

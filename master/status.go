@@ -92,7 +92,7 @@ func (l *leader) jobs(ctx context.Context, r protocol.JobsRequest) ([]wire.JobSt
 	listing := make([]wire.JobStatus, len(jobs))
 	for i, job := range jobs {
 		s := l.status(ctx, job)
-		s.Tasks, s.Counters, s.Summary, s.Stack = []wire.TaskStatus{}, nil, nil, ""
+		s.Tasks, s.Counters, s.Summary, s.Numbers, s.Stack = []wire.TaskStatus{}, nil, nil, nil, ""
 		s.Error, s.FirstCause = protocol.Clip(s.Error, listedText), protocol.Clip(s.FirstCause, listedText)
 		listing[i] = s
 	}
@@ -174,6 +174,10 @@ func (l *leader) status(ctx context.Context, job *state.Job) wire.JobStatus {
 	}
 	if progress != nil {
 		s.Seconds, s.Counters, s.Summary = progress.Seconds, progress.Counters, progress.Summary
+		s.Numbers = attempt.Numbers(s.Summary)
+	}
+	if stdin := job.Spec.Stdin; stdin != nil {
+		s.Error = strings.ReplaceAll(s.Error, l.store.ArtifactURL(*stdin), "standard input")
 	}
 	if job.Divergence != "" {
 		s.Summary = append(slices.Clip(s.Summary), wire.Fact{Name: "started again", Value: job.Divergence})

@@ -124,7 +124,11 @@ func checkSpec(spec *wire.JobSpec) error {
 		return invalid("%v", err)
 	}
 	for _, artifact := range store.Artifacts(spec) {
-		if err := store.CheckArtifact(artifact); err != nil {
+		limit := int64(wire.MaxArtifactSize) // Every groom keeps a copy, but not of standard input.
+		if spec.Stdin != nil && artifact == *spec.Stdin {
+			limit = wire.MaxStdinSize
+		}
+		if err := store.CheckArtifact(artifact, limit); err != nil {
 			return err
 		}
 	}
@@ -169,7 +173,9 @@ func (q *Queue) admits(caller creds.Identity) bool {
 func (l *leader) checkURLs(spec *wire.JobSpec) error {
 	urls := make([]*string, 0, len(spec.Inputs)+2)
 	for i := range spec.Inputs {
-		urls = append(urls, &spec.Inputs[i].URL)
+		if spec.Stdin == nil || spec.Inputs[i].URL != wire.Stdin {
+			urls = append(urls, &spec.Inputs[i].URL)
+		}
 	}
 	for _, url := range []*string{&spec.Output, &spec.EdgesOutput} {
 		if *url != "" {

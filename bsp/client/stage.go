@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/spool"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
@@ -24,8 +25,25 @@ func (c *Client) Stage(ctx context.Context, path string) (artifact wire.Artifact
 		return artifact, err
 	}
 	defer f.Close()
+	return c.stage(ctx, f, path, size)
+}
+
+// StageStdin copies a stream to the cluster's store, where the inputs of spec with the URL [wire.Stdin] read it.
+// The tasks share it, and may read it again. On its way it takes up a temporary file.
+func (c *Client) StageStdin(ctx context.Context, stream io.Reader, spec *wire.JobSpec) error {
+	f, size, err := spool.Copy(ctx, stream)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	artifact, err := c.stage(ctx, f, "standard input", size)
+	spec.Stdin = &artifact
+	return err
+}
+
+func (c *Client) stage(ctx context.Context, f io.ReaderAt, path string, size int64) (artifact wire.Artifact, err error) {
 	sum := sha256.New()
-	if _, err := io.CopyN(sum, f, size); err != nil {
+	if _, err := io.CopyN(sum, io.NewSectionReader(f, 0, size), size); err != nil {
 		return artifact, err
 	}
 	artifact = wire.Artifact{Name: filepath.Base(path), Digest: hex.EncodeToString(sum.Sum(nil)), Size: size}

@@ -35,6 +35,9 @@ func (c *Client) Submit(ctx context.Context, spec wire.JobSpec) (wire.JobID, err
 func complete(spec wire.JobSpec) (_ wire.JobSpec, err error) {
 	spec.Inputs = slices.Clone(spec.Inputs)
 	for i := range spec.Inputs {
+		if spec.Stdin != nil && spec.Inputs[i].URL == wire.Stdin {
+			continue
+		}
 		if spec.Inputs[i].URL, err = storage.Abs(spec.Inputs[i].URL); err != nil {
 			return spec, fmt.Errorf("input: %w", err)
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/result"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
 // Options says how a program wants to see a graph.
@@ -49,7 +50,7 @@ func Load(p *bsp.Peer, options Options) (*Graph, error) {
 // views[i], and makes it only then. All have the same vertices, by the first one's Partition, so a slice of values
 // serves for any. Both functions are collective.
 func LoadViews(p *bsp.Peer, views ...Options) (view func(i int) (*Graph, error), err error) {
-	tables, err := jobTables(p)
+	tables, err := TablesOf(p.Settings())
 	if err != nil {
 		return nil, err
 	}
@@ -57,9 +58,9 @@ func LoadViews(p *bsp.Peer, views ...Options) (view func(i int) (*Graph, error),
 	return view, err
 }
 
-// jobTables returns the edges and the vertices that the job's settings describe.
-func jobTables(p *bsp.Peer) ([]Table, error) {
-	o, err := graphio.OptionsOf(p.Settings())
+// TablesOf returns the edges and the vertices that a job's settings describe.
+func TablesOf(settings []wire.Setting) ([]Table, error) {
+	o, err := graphio.OptionsOf(settings)
 	// The other settings are about the edges' columns.
 	ids := graphio.Options{Header: o.Header, LiteralQuotes: o.LiteralQuotes, BackslashQuotes: o.BackslashQuotes, Missing: o.Missing}
 	if o.Format == "edges" {

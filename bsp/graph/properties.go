@@ -34,7 +34,7 @@ func LoadProperties[E, V any](p *bsp.Peer, options Options) (*Graph, *Properties
 	defer p.Phase(bsp.Compute)
 	edgeFields, edgeErr := property.FieldsOf[E]()
 	vertexFields, vertexErr := property.FieldsOf[V]()
-	tables, err := jobTables(p)
+	tables, err := TablesOf(p.Settings())
 	if err := cmp.Or(edgeErr, vertexErr, err); err != nil {
 		return nil, nil, err
 	}

@@ -31,6 +31,8 @@ type JobSpec struct {
 	Env []string
 
 	Inputs []storage.Input
+	// Stdin is what the inputs with the URL [Stdin] read.
+	Stdin *Artifact `codec:",omitempty"`
 	// Output is a folder or a single file. If it is empty, the result is kept in the cluster's store
 	// for the client to fetch.
 	Output string
@@ -60,6 +62,9 @@ type JobSpec struct {
 	// SuperstepTimeout fails the job, with its stacks, when a task computes this long without a barrier.
 	SuperstepTimeout time.Duration
 }
+
+// Stdin is the URL of an input that was staged from a stream.
+const Stdin = "-"
 
 // NoCheckpoints is the [JobSpec.CheckpointEvery] of a job that takes none.
 const NoCheckpoints = -1

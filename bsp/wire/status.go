@@ -45,6 +45,9 @@ type JobStatus struct {
 	Tasks    []TaskStatus     `json:"tasks"`
 	Counters map[string]int64 `json:"counters,omitempty"`
 	Summary  []Fact           `json:"summary,omitempty"`
+	// Numbers has the figures of the summary, by the names of their lines. A line of several, such as
+	// "degree: min 0, max 7", gives "degree min" and "degree max".
+	Numbers map[string]float64 `json:"numbers,omitempty"`
 	// Output is empty if the result is kept in the cluster's store.
 	Output string `json:"output,omitempty"`
 	// OutputFormat is the spec's.

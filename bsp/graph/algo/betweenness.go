@@ -39,7 +39,7 @@ func betweenness(g *graph.Graph, o BetweennessOptions) ([]float64, error) {
 	n, scale := g.Vertices(), 1.0
 	var sample map[graph.Key]bool
 	if o.estimates(g) {
-		sample, scale = sampleKeys(n, o.Samples, *o.Seed), float64(n)/float64(o.Samples)
+		sample = sampleKeys(n, o.Samples, *o.Seed)
 	}
 	if o.Normalize && n > 2 {
 		scale /= float64(n-1) * float64(n-2)
@@ -47,7 +47,16 @@ func betweenness(g *graph.Graph, o BetweennessOptions) ([]float64, error) {
 		scale /= 2
 	}
 	centrality := countPaths(g, sample)
-	g.Each(func(v graph.Vertex) { centrality[v] *= scale })
+	g.Each(func(v graph.Vertex) {
+		// No path from a vertex passes through it, so the other sources stand for the other vertices.
+		if others := o.Samples; sample != nil {
+			if sample[g.Key(v)] {
+				others--
+			}
+			centrality[v] = centrality[v] / float64(max(others, 1)) * float64(n-1)
+		}
+		centrality[v] *= scale
+	})
 	return centrality[:g.Owned()], nil
 }
 

@@ -38,7 +38,8 @@ func TestSampledBetweennessScalesUpItsSources(t *testing.T) {
 		t.Fatalf("%d different sources", len(sources))
 	}
 	for v, before := 0, 0; v < n; v++ {
-		if want[v] = float64(before*(n-1-v)) * n / samples; sources[graph.Key(v)] {
+		if want[v] = float64(before*(n-1-v)) * (n - 1) / samples; sources[graph.Key(v)] {
+			want[v] *= samples / (samples - 1.0)
 			before++
 		}
 	}
@@ -47,6 +48,14 @@ func TestSampledBetweennessScalesUpItsSources(t *testing.T) {
 		job := g.Job(t)
 		job.Tasks = tasks
 		wantNumbers(t, columns(t, "betweenness", g, job, "samples", strconv.Itoa(samples), "seed", strconv.Itoa(seed))[0], want, 1e-12)
+	}
+}
+
+func TestTheHubOfAStarIsEstimatedExactly(t *testing.T) {
+	for seed := range 8 {
+		flags := []string{"undirected", "true", "normalize", "true", "samples", "2", "seed", strconv.Itoa(seed)}
+		got := split(run(t, "betweenness", onText(t, "0 1\n0 2\n0 3\n0 4\n0 5\n"), flags...).Output)[1]
+		wantNumbers(t, got, []float64{1, 0, 0, 0, 0, 0}, 0)
 	}
 }
 

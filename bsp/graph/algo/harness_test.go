@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/lockstep-bsp/lockstep/bsp/bsptest"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/sample"
 )
 
@@ -23,8 +24,16 @@ func try(t testing.TB, name string, job bsptest.Job, flags ...string) (bsptest.R
 	for i := 0; i < len(flags); i += 2 {
 		settings[flags[i]] = flags[i+1]
 	}
+	maps.DeleteFunc(settings, func(name, _ string) bool { return !heeds(builtin, name) })
 	job.Settings = settings
 	return bsptest.Run(t.Context(), builtin.Program().Run, job)
+}
+
+// heeds lets tests give one set of flags to several programs.
+func heeds(job Job, setting string) bool {
+	flags, _ := job.Flags()
+	graphio.DeclareFlags(flags)
+	return flags.Lookup(setting) != nil
 }
 
 // run is try for a job that must succeed.

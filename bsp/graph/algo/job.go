@@ -1,7 +1,6 @@
 package algo
 
 import (
-	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -9,16 +8,27 @@ import (
 	"strings"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
-	"github.com/lockstep-bsp/lockstep/bsp/graph"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
+	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
-// A Job is some programs that run on one load of a graph, and give one table.
+// A Job is some programs that run on one load of a graph, and give one table. The job [PlanJob] has none of its
+// own, and takes its tables and steps from its settings.
 type Job []Program
 
-// Find returns the job of the programs in a list such as "pagerank,wcc".
+// PlanJob is the name of the job that runs a plan; see [Job.Plan].
+const PlanJob = "plan"
+
+// Find returns the job of the programs in a list such as "pagerank,wcc", or of [PlanJob].
 func Find(names string) (job Job, err error) {
+	if names == PlanJob {
+		return Job{}, nil
+	}
+	return findPrograms(names)
+}
+
+func findPrograms(names string) (job Job, err error) {
 	var known []string
 	all := Programs()
 	for _, program := range all {
@@ -41,92 +51,73 @@ func Find(names string) (job Job, err error) {
 // Flags returns the job's own flags, which check the values that they are given, and names those that are required.
 // A flag goes to every program that has it.
 func (j Job) Flags() (flags *flag.FlagSet, required []string) {
-	r := j.newRun()
-	r.flags.VisitAll(func(f *flag.Flag) {
-		if slices.ContainsFunc(r.shared(f.Name), option.required) {
+	c := j.choose(new(resultOptions))
+	c.flags.VisitAll(func(f *flag.Flag) {
+		if slices.ContainsFunc(c.shared(f.Name), option.required) {
 			required = append(required, f.Name)
 		}
 	})
-	return r.flags, required
+	return c.flags, required
 }
 
-// Check refuses settings that the job does not have or could not run with.
-func (j Job) Check(settings []wire.Setting) error {
-	r := j.newRun()
-	graphio.DeclareFlags(r.flags)
-	for _, s := range settings {
-		if r.flags.Lookup(s.Name) == nil {
-			var names []string
-			r.flags.VisitAll(func(f *flag.Flag) { names = append(names, f.Name) })
-			return fmt.Errorf("%s has no setting %.80q; it has %s", r.flags.Name(), s.Name, strings.Join(names, ", "))
-		}
-		if err := r.flags.Set(s.Name, s.Value); err != nil {
-			return fmt.Errorf("--%s %.80q: %w", s.Name, s.Value, err)
-		}
+// Check refuses settings that the job does not have or could not run with, and inputs that it would not read.
+func (j Job) Check(settings []wire.Setting, inputs []storage.Input) error {
+	plan, err := j.Plan(settings)
+	if err != nil {
+		return err
 	}
-	_, err := graphio.OptionsOf(settings)
-	return cmp.Or(err, r.check())
+	return plan.located(plan.checkRoles(inputs))
 }
 
 // Program returns the job as a program that takes its flags from its settings.
 func (j Job) Program() bsp.Program {
-	window := 0
-	for _, program := range j {
-		window = max(window, program.barrierWindow)
-	}
-	return bsp.Program{BarrierWindow: window, Run: func(p *bsp.Peer) error {
-		r := j.newRun()
-		if err := p.ParseFlags(r.flags); err != nil {
-			return err
-		}
-		if err := r.check(); err != nil {
-			return err
-		}
-		g, err := r.compute(p)
+	return bsp.Program{BarrierWindow: j.barrierWindow(), Run: func(p *bsp.Peer) error {
+		plan, err := j.Plan(p.Settings())
 		if err != nil {
 			return err
 		}
-		return r.write(g)
+		return plan.located(plan.run(p))
 	}}
 }
 
-// jobRun is one task's run of a job.
-type jobRun struct {
-	programs Job
-	steps    []step
-	flags    *flag.FlagSet
-	own      struct {
-		Top int `least:"1" help:"write only the 'N' best rows by the first column, best first"`
-	}
-}
-
-func (j Job) newRun() *jobRun {
-	var names []string
-	r := &jobRun{programs: j}
+func (j Job) barrierWindow() (window int) {
 	for _, program := range j {
-		names, r.steps = append(names, program.Name), append(r.steps, program.kernel.newStep())
+		window = max(window, program.barrierWindow)
 	}
-	r.flags = flag.NewFlagSet(strings.Join(names, ","), flag.ContinueOnError)
-	r.declare(&r.own, "")
-	for i, s := range r.steps {
-		r.declare(s.options(), r.prefix(i, ": "))
-	}
-	return r
+	return window
 }
 
-// prefix tells a step's lines from those of the others, if there are any.
-func (r *jobRun) prefix(step int, separator string) string {
-	if len(r.steps) == 1 {
-		return ""
-	}
-	return r.programs[step].Name + separator
+// choices are the flags of some programs, which set the options of a step for each.
+type choices struct {
+	steps []step
+	flags *flag.FlagSet
+	given map[string]string
 }
 
-func (r *jobRun) declare(options any, prefix string) {
+// choose also declares the options that own points to, which belong to no program.
+func (j Job) choose(own any) *choices {
+	var names []string
+	c := &choices{given: map[string]string{}}
+	for _, program := range j {
+		names, c.steps = append(names, program.Name), append(c.steps, program.kernel.newStep())
+	}
+	c.flags = flag.NewFlagSet(strings.Join(names, ","), flag.ContinueOnError)
+	c.declare(own, "")
+	for i, s := range c.steps {
+		if len(j) == 1 {
+			c.declare(s.options(), "")
+		} else {
+			c.declare(s.options(), names[i]+": ")
+		}
+	}
+	return c
+}
+
+func (c *choices) declare(options any, prefix string) {
 	for _, o := range optionsOf(options) {
 		help := prefix + strings.ReplaceAll(o.tag.Get("help"), "'", "`")
-		if f := r.flags.Lookup(o.name); f == nil {
-			r.flags.Var(&sharedFlag{o}, o.name, help)
+		if f := c.flags.Lookup(o.name); f == nil {
+			c.flags.Var(&sharedFlag{o}, o.name, help)
 		} else {
 			shared := f.Value.(*sharedFlag)
 			*shared, f.DefValue, f.Usage = append(*shared, o), "", f.Usage+"; "+strings.ReplaceAll(help, "`", "")
@@ -135,8 +126,8 @@ func (r *jobRun) declare(options any, prefix string) {
 }
 
 // shared returns the options behind a flag, if it has any.
-func (r *jobRun) shared(name string) []option {
-	if f := r.flags.Lookup(name); f != nil {
+func (c *choices) shared(name string) []option {
+	if f := c.flags.Lookup(name); f != nil {
 		if shared, ok := f.Value.(*sharedFlag); ok {
 			return *shared
 		}
@@ -144,98 +135,59 @@ func (r *jobRun) shared(name string) []option {
 	return nil
 }
 
-// check refuses flags that are missing, have no effect, or cannot go together.
-func (r *jobRun) check() (err error) {
-	given := map[string]bool{}
-	r.flags.Visit(func(f *flag.Flag) { given[f.Name] = true })
-	heeds := func(o option) bool { return o.tag.Get("with") == "" || given[o.tag.Get("with")] }
-	r.flags.VisitAll(func(f *flag.Flag) {
-		switch options := r.shared(f.Name); {
-		case !given[f.Name] && slices.ContainsFunc(options, option.required):
-			err = fmt.Errorf("%s needs --%s", r.flags.Name(), f.Name)
-		case given[f.Name] && len(options) > 0 && !slices.ContainsFunc(options, heeds):
+// set gives settings to the flags, and refuses those that are unknown, missing or of no effect.
+func (c *choices) set(settings []wire.Setting) (err error) {
+	for _, s := range settings {
+		before, again := c.given[s.Name]
+		if c.flags.Lookup(s.Name) == nil {
+			return unknownSetting(c.flags, s.Name)
+		} else if again && before != s.Value && slices.ContainsFunc(c.shared(s.Name), option.single) {
+			return fmt.Errorf("--%s is given twice, as %.80q and %.80q, but takes one value", s.Name, before, s.Value)
+		} else if err := c.flags.Set(s.Name, s.Value); err != nil {
+			return fmt.Errorf("--%s %.80q: %w", s.Name, s.Value, err)
+		}
+		c.given[s.Name] = s.Value
+	}
+	heeds := func(o option) bool { return o.tag.Get("with") == "" || c.has(o.tag.Get("with")) }
+	c.flags.VisitAll(func(f *flag.Flag) {
+		switch options := c.shared(f.Name); {
+		case !c.has(f.Name) && slices.ContainsFunc(options, option.required):
+			err = fmt.Errorf("%s needs --%s", c.flags.Name(), f.Name)
+		case c.has(f.Name) && len(options) > 0 && !slices.ContainsFunc(options, heeds):
 			err = fmt.Errorf("--%s has no effect without --%s: add that, or leave it out", f.Name, options[0].tag.Get("with"))
 		}
 	})
-	if given["target"] && (given["top"] || len(r.shared("target")) > 1) {
-		return errors.New("with --target the rows are those of one path, so it cannot go with --top or with a second search")
+	if c.has("target") && len(c.shared("target")) > 1 {
+		return errOnePath
 	}
 	return err
 }
 
-// compute runs each step on its view of the graph, and returns the last view. The steps are turns of one loop,
-// so that a recovery finds the results of those that had finished in a checkpoint.
-func (r *jobRun) compute(p *bsp.Peer) (g *graph.Graph, err error) {
-	views, results := make([]graph.Options, len(r.steps)), make([]any, len(r.steps))
-	for i, s := range r.steps {
-		views[i], results[i] = s.view(), s.result()
-		p.DependOn(fmt.Append(nil, r.programs[i].Name, r.programs[i].revision))
-	}
-	view, err := graph.LoadViews(p, views...)
-	if err != nil {
-		return nil, err
-	}
-	for i := range p.Supersteps(results...) {
-		p.Phase(bsp.Compute)
-		if g, err = view(i); err == nil {
-			err = r.steps[i].run(g, func(name, value string) { p.Summarize(r.prefix(i, " ")+name, value) })
-		}
-		if err != nil || i == len(r.steps)-1 {
-			break
-		}
-	}
-	return g, cmp.Or(p.Err(), err)
+var errOnePath = errors.New("with --target the rows are those of one path, so it cannot go with --top, a second search or a later keep")
+
+func (c *choices) has(name string) bool {
+	_, given := c.given[name]
+	return given
 }
 
-// columns returns those of each step. Where two steps have one name, each gets its program's in front.
-func (r *jobRun) columns() [][]graph.Column {
-	columns, uses := make([][]graph.Column, len(r.steps)), map[string]int{}
-	for i, s := range r.steps {
-		columns[i] = s.columns()
-		for _, c := range columns[i] {
-			uses[c.Name()]++
+// useWeights turns on --weighted for the programs that have it, unless it was given.
+func (c *choices) useWeights() {
+	if !c.has("weighted") {
+		for _, o := range c.shared("weighted") {
+			o.value.SetBool(true)
 		}
 	}
-	for i := range columns {
-		for k, c := range columns[i] {
-			if uses[c.Name()] > 1 {
-				columns[i][k] = c.As(r.prefix(i, "_") + c.Name())
-			}
-		}
-	}
-	return columns
 }
 
-func (r *jobRun) write(g *graph.Graph) error {
-	p, byStep := g.Peer(), r.columns()
-	all := slices.Concat(byStep...)
-	p.Phase(bsp.Write)
-	for _, s := range r.steps {
-		if path := s.path(); path != nil {
-			return g.WritePath(path, all...)
-		}
-	}
-	switch {
-	case r.own.Top > 0:
-		return g.WritePath(graph.Top(g, all[0], r.own.Top), all...)
-	case p.OutputFormat() != "":
-		return g.Write(all[0], all[1:]...)
-	}
-	// A person is shown what is most telling of each step.
-	const oneTable = 20 // has room for this many vertices
-	var previews [][]graph.Column
-	for i, columns := range byStep {
-		if previews = append(previews, columns); r.steps[i].equals() && g.Vertices() > oneTable {
-			previews = append(previews, []graph.Column{columns[1], columns[0]})
-		}
-	}
-	for i, columns := range previews {
-		if i > 0 && p.Rank() == 0 {
-			fmt.Fprintln(p.Output())
-		}
-		if err := g.Write(columns[0], columns[1:]...); err != nil {
-			return err
-		}
-	}
-	return nil
+func unknownSetting(flags *flag.FlagSet, name string) error {
+	var names []string
+	flags.VisitAll(func(f *flag.Flag) { names = append(names, f.Name) })
+	return fmt.Errorf("%s has no setting %.80q; it has %s", flags.Name(), name, strings.Join(names, ", "))
+}
+
+// readingFlags returns the flags that say how to read a table.
+func readingFlags(name string) *flag.FlagSet {
+	flags := flag.NewFlagSet(name, flag.ContinueOnError)
+	graphio.DeclareFlags(flags)
+	return flags
 }

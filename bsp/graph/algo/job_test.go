@@ -83,7 +83,7 @@ func TestSettingsThatAJobWouldNotHeedAreRefused(t *testing.T) {
 		}
 		job, err := Find(words[0])
 		if err == nil {
-			err = job.Check(settings)
+			err = job.Check(settings, nil)
 		}
 		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", line, err, want)

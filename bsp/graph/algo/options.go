@@ -56,6 +56,8 @@ func settle(o any) error {
 
 func (o option) required() bool { return o.tag.Get("required") != "" }
 
+func (o option) single() bool { return o.value.Kind() != reflect.Slice }
+
 // set parses a value as it is typed. A slice gets one more.
 func (o option) set(text string) (err error) {
 	if o.value.Kind() == reflect.Pointer {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 
@@ -49,6 +50,7 @@ func newSaving(t *testing.T, names string, random bool) *saving {
 		Tasks: 2, CheckpointEvery: 1, OutputFormat: "tsv", Inputs: []storage.Input{{URL: sample.File(t, edges.String())}},
 		Settings: []wire.Setting{{Name: "source", Value: "0"}, {Name: "iterations", Value: "3"}},
 	}}
+	s.Spec.Settings = slices.DeleteFunc(s.Spec.Settings, func(s wire.Setting) bool { return !heeds(job, s.Name) })
 	if s.Splits, err = solo.Plan(t.Context(), s.Spec); err != nil {
 		t.Fatal(err)
 	}
@@ -57,7 +59,8 @@ func newSaving(t *testing.T, names string, random bool) *saving {
 
 func (s *saving) file(url string) []byte {
 	data, _ := s.Store.(*solo.Memory).Files.Load(url)
-	return data.([]byte)
+	content, _ := data.([]byte) // A task that wrote nothing has no part.
+	return content
 }
 
 func TestAKillInAnyStageResumesInThatStage(t *testing.T) {

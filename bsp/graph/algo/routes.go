@@ -18,7 +18,7 @@ With --target, the result is just the path to that vertex, from its source on.`
 
 // RouteOptions are the options of [BFS] and [SSSP].
 type RouteOptions struct {
-	Source  []string `required:"true" help:"start at the vertex 'ID' (for several, repeat the flag or use commas)"`
+	Source  []string `required:"true" help:"start at the vertex 'ID', or at several with commas between; repeatable"`
 	Target  string   `help:"find only the path to the vertex 'ID'"`
 	Parents bool     `help:"also write the vertex before each on a shortest path"`
 }

@@ -16,7 +16,7 @@ func TestThePartsOfARouteHaveOneSchema(t *testing.T) {
 	bfs, _ := algo.Find("bfs")
 	result, err := bsptest.Run(t.Context(), bfs.Program().Run, bsptest.Job{
 		Tasks: 3, Inputs: bsptest.Input(t, "1 2\n2 3\n4 3\n"), Format: "parquet",
-		Args: []string{"--source", "1", "--target", "4", "--parents"},
+		Settings: map[string]string{"source": "1", "target": "4", "parents": "true"},
 	})
 	if err != nil {
 		t.Fatal(err)

@@ -15,7 +15,7 @@ import (
 // These keep a job's status small enough for the Raft log.
 const (
 	maxCounters = 256
-	maxFacts    = 64
+	maxFacts    = 256
 	maxName     = 128
 	maxFact     = 1024
 )

@@ -24,6 +24,8 @@ type Shell struct {
 	Dir string
 	// Env is added to the test's own environment.
 	Env []string
+	// Stdin is what each command can read.
+	Stdin string
 }
 
 // NewShell returns a shell in an empty folder. It names no cluster, so its jobs run embedded.
@@ -112,7 +114,7 @@ func (s *Shell) Start(args ...string) *Process {
 	s.t.Helper()
 	p := &Process{t: s.t, cmd: exec.CommandContext(s.t.Context(), Binary(s.t), args...), ended: make(chan struct{})}
 	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = s.Dir, &p.stdout, &p.stderr
-	p.cmd.Env = append(p.cmd.Environ(), s.Env...)
+	p.cmd.Env, p.cmd.Stdin = append(p.cmd.Environ(), s.Env...), strings.NewReader(s.Stdin)
 	if err := p.cmd.Start(); err != nil {
 		s.t.Fatal(err)
 	}

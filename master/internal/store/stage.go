@@ -67,24 +67,26 @@ func NewStage(life context.Context, s Store, term uint64) *Stage {
 var validDigest = regexp.MustCompile(`^[0-9a-f]{64}$`)
 
 // CheckArtifact refuses an artifact that is too large, or whose name or digest could lead out of a folder.
-func CheckArtifact(a wire.Artifact) error {
+func CheckArtifact(a wire.Artifact, limit int64) error {
 	switch {
 	case a.Name == "" || a.Name == "." || a.Name == ".." || len(a.Name) > 255 || strings.ContainsAny(a.Name, "/\x00"):
 		return rpc.Errorf(rpc.Invalid, "%.300q is not the name of a file without a folder", a.Name)
 	case !validDigest.MatchString(a.Digest):
 		return rpc.Errorf(rpc.Invalid, "the digest of %s is not a SHA-256 in lower-case hexadecimal", a.Name)
-	case a.Size < 0 || a.Size > wire.MaxArtifactSize:
-		return rpc.Errorf(rpc.Invalid, "%s has %d bytes, over the limit of %s for an executable or a side file",
-			a.Name, a.Size, humanize.IBytes(wire.MaxArtifactSize))
+	case a.Size < 0 || a.Size > limit:
+		return rpc.Errorf(rpc.Invalid, "%s has %d bytes, over the limit of %s", a.Name, a.Size, humanize.IBytes(uint64(limit)))
 	}
 	return nil
 }
+
+// ArtifactURL returns where the store keeps an artifact.
+func (s Store) ArtifactURL(a wire.Artifact) string { return storage.Join(s.ArtifactFolder(), a.Digest) }
 
 // Holds reports whether the store has an artifact. If so, it keeps it for a while.
 func (s *Stage) Holds(ctx context.Context, a wire.Artifact) (bool, error) {
 	s.removing.RLock()
 	defer s.removing.RUnlock()
-	file, err := s.Files.Stat(ctx, storage.Join(s.ArtifactFolder(), a.Digest))
+	file, err := s.Files.Stat(ctx, s.ArtifactURL(a))
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return false, nil
@@ -99,7 +101,7 @@ func (s *Stage) Holds(ctx context.Context, a wire.Artifact) (bool, error) {
 
 // Put serves [protocol.Stage].
 func (s *Stage) Put(ctx context.Context, user string, r protocol.StageRequest) (protocol.StageReply, error) {
-	if err := CheckArtifact(r.Artifact); err != nil {
+	if err := CheckArtifact(r.Artifact, wire.MaxStdinSize); err != nil {
 		return protocol.StageReply{}, err
 	}
 	if held, err := s.Holds(ctx, r.Artifact); held || err != nil {

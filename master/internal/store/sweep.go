@@ -45,10 +45,13 @@ func NeedsOf(live []*state.Job, retired []state.Retired, keep Retention, now tim
 
 // Artifacts returns the files that were staged for a job.
 func Artifacts(spec *wire.JobSpec) []wire.Artifact {
-	if spec.Program.Executable == nil {
-		return spec.Files
+	artifacts := slices.Clip(spec.Files)
+	for _, a := range []*wire.Artifact{spec.Program.Executable, spec.Stdin} {
+		if a != nil {
+			artifacts = append(artifacts, *a)
+		}
 	}
-	return append(slices.Clip(spec.Files), *spec.Program.Executable)
+	return artifacts
 }
 
 // Sweep removes what no job needs: old results and artifacts, and whatever a leader left when it died.

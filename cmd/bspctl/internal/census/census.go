@@ -27,6 +27,8 @@ type Inspection struct {
 	Partial                         bool
 	// First holds the first edges.
 	First []Edge
+	// Properties names the further columns that were read.
+	Properties []string
 }
 
 // Edge is an edge with its ids as written.
@@ -56,7 +58,19 @@ func Inspect(ctx context.Context, fs storage.FS, inputs []storage.Input, opts gr
 	if c.Summary, err = graphio.Merge([]graphio.Report{report}); err != nil {
 		return Inspection{}, err
 	}
+	if c.Overlap != nil && !c.TextIDs && c.endsOverlap() {
+		return Inspection{}, c.Overlap
+	}
 	return c.result(), nil
+}
+
+// endsOverlap reports whether some vertex is both a source and a target.
+func (c *census) endsOverlap() bool {
+	sources := make([]bool, c.Vertices)
+	for _, edge := range c.edges {
+		sources[edge>>32] = true
+	}
+	return slices.ContainsFunc(c.edges, func(edge uint64) bool { return sources[uint32(edge)] })
 }
 
 // census numbers the vertices as it meets them, so that an edge fits in one word.
@@ -73,6 +87,11 @@ func (c *census) add(b *graphio.Batch) {
 		if _, ok := plainInt(name); !ok {
 			c.TextIDs = true
 			break
+		}
+	}
+	for _, column := range b.Properties {
+		if !slices.Contains(c.Properties, column.Name) {
+			c.Properties = append(c.Properties, column.Name)
 		}
 	}
 	c.Listed += int64(len(b.Src))

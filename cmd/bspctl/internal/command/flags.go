@@ -51,6 +51,32 @@ func checkRequired(cmd *cobra.Command, _ []string) error {
 	return nil
 }
 
+// repeatable reports whether a flag keeps every value that it is given, which its help then says.
+func repeatable(f *pflag.Flag) bool {
+	_, isList := f.Value.(pflag.SliceValue)
+	return isList || strings.Contains(f.Usage, "repeatable")
+}
+
+// refuseRepeats makes a flag refuse a second value, unless it would keep both.
+func refuseRepeats(f *pflag.Flag) {
+	if !repeatable(f) {
+		f.Value = &once{Value: f.Value}
+	}
+}
+
+type once struct {
+	pflag.Value
+	given *string
+}
+
+func (o *once) Set(text string) error {
+	if o.given != nil && *o.given != text {
+		return fmt.Errorf("it takes one value, and was given %q already", *o.given)
+	}
+	o.given = &text
+	return o.Value.Set(text)
+}
+
 // offer gives the shell the values to complete a flag with.
 func offer(cmd *cobra.Command, name string, values ...string) {
 	if err := cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)); err != nil {

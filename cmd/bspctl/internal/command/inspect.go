@@ -2,7 +2,10 @@ package command
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -11,11 +14,13 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
 	_ "github.com/lockstep-bsp/lockstep/bsp/graph/graphio/parquet" // for inspect, the built-in programs and the master
+	"github.com/lockstep-bsp/lockstep/bsp/private/spool"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/census"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/daemon"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/display"
+	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/planfile"
 )
 
 func newInspect() *cobra.Command {
@@ -28,32 +33,37 @@ func newInspect() *cobra.Command {
 		Use:   "inspect FILE... [flags]",
 		Short: "Show how a graph file would be read, without running a job",
 		Long: `Read files, folders or globs as a job would, and show what was understood: the format, the columns,
-the direction, the kind of ids, the counts, and the first edges. It fails where a job would.`,
+the direction, the kind of ids, the counts, and the first edges. It fails where a job would. For a plan,
+a .toml file, it shows that of each table, and the columns of the result.`,
 		Example: `  bspctl inspect edges.csv
-  bspctl inspect flights.csv --columns origin,dest,miles --json`,
+  bspctl inspect flights.csv --columns origin,dest,miles --json
+  bspctl inspect rings.toml`,
 		Args: func(cmd *cobra.Command, args []string) error { return takes("FILE")(cmd, args[:min(len(args), 1)]) },
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if planfile.Named(args[0]) {
+				if len(args)+len(vertices) > 1 {
+					return usagef("a plan names its own files, so it is inspected alone")
+				}
+				return inspectPlan(cmd, args[0], settings, rows)
+			}
 			opts, err := readingOptions(cmd, settings)
 			if err != nil {
 				return usageError{err}
 			}
 			var inputs []storage.Input
 			for i, typed := range append(args, vertices...) {
-				input := storage.Input{}
-				if i >= len(args) {
-					input.Role = storage.RoleVertices
+				if inputs = append(inputs, storage.Input{URL: typed}); i >= len(args) {
+					inputs[i].Role = storage.RoleVertices
 				}
-				if input.URL, err = storage.Abs(typed); err != nil {
-					return err
-				}
-				if storage.Scheme(input.URL) == "groom" {
-					return fmt.Errorf("only a job can read %s; inspect the file on its groom, by its path there", input.URL)
-				}
-				inputs = append(inputs, input)
 			}
-			found, err := inspect(cmd.Context(), inputs, opts, rows)
+			files, err := openInspected(cmd.Context(), inputs)
 			if err != nil {
 				return err
+			}
+			defer files.close()
+			found, err := inspect(cmd.Context(), inputs, opts, rows)
+			if err != nil {
+				return files.named(err)
 			}
 			return show(cmd, found, found.text())
 		},
@@ -66,6 +76,39 @@ the direction, the kind of ids, the counts, and the first edges. It fails where 
 	addFlagSections(cmd, input, output)
 	return cmd
 }
+
+// inspected holds the copy of standard input, if an inspection reads that.
+type inspected struct{ stdin *os.File }
+
+// openInspected gives inputs their full URLs.
+func openInspected(ctx context.Context, inputs []storage.Input) (files inspected, err error) {
+	if slices.ContainsFunc(inputs, isStdin) {
+		if files.stdin, _, err = spool.Copy(ctx, os.Stdin); err != nil {
+			return files, err
+		}
+	}
+	for i := range inputs {
+		if isStdin(inputs[i]) {
+			inputs[i].URL = files.stdinURL()
+		} else if inputs[i].URL, err = storage.Abs(inputs[i].URL); err != nil {
+			return files, err
+		} else if storage.Scheme(inputs[i].URL) == "groom" {
+			return files, fmt.Errorf("only a job can read %s; inspect the file on its groom, by its path there", inputs[i].URL)
+		}
+	}
+	return files, nil
+}
+
+func (f inspected) stdinURL() string { return fmt.Sprint("/dev/fd/", f.stdin.Fd()) }
+
+func (f inspected) named(err error) error {
+	if f.stdin == nil {
+		return err
+	}
+	return errors.New(strings.ReplaceAll(err.Error(), f.stdinURL(), "standard input"))
+}
+
+func (f inspected) close() { _ = f.stdin.Close() } // It was only read, or is nil.
 
 // inspection is what inspect prints.
 type inspection struct {
@@ -85,6 +128,8 @@ type inspection struct {
 	Loops    int64          `json:"self_loops"`
 	Facts    []graphio.Fact `json:"facts"`
 	First    []census.Edge  `json:"first"`
+	// Properties are the further columns of a table of vertices.
+	Properties []string `json:"properties,omitempty"`
 }
 
 // inspect reads weights if it can. Most algorithms never look at them, so bad ones are no reason to fail.
@@ -100,7 +145,7 @@ func inspect(ctx context.Context, inputs []storage.Input, opts graphio.Options, 
 		}
 	}
 	i.Undirected, i.Weighted, i.IDs, i.Facts, i.First = found.Undirected, found.Weighted, "integers", found.Facts(), found.First
-	i.Listed, i.Partial = found.Listed, found.Partial
+	i.Listed, i.Partial, i.Properties = found.Listed, found.Partial, found.Properties
 	i.Vertices, i.Edges, i.Repeats, i.Loops = found.Vertices, found.Edges, found.Repeats, found.Loops
 	if found.TextIDs {
 		i.IDs = "text"

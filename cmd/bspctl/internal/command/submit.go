@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,10 +14,12 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/client"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/algo"
 	"github.com/lockstep-bsp/lockstep/bsp/private/output"
+	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/daemon"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/display"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/embedded"
+	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/planfile"
 )
 
 // newSubmit returns the command that submits an executable. Each built-in program is a child of it, and so is
@@ -25,10 +28,10 @@ func newSubmit(args []string) *cobra.Command {
 	s := new(submission)
 	cmd := &cobra.Command{
 		Use:   "submit PROGRAM [flags] [-- ARGS]",
-		Short: "Run a built-in program, an executable or a script",
+		Short: "Run a built-in program, a plan, an executable or a script",
 		Long: `Run a job. PROGRAM is a built-in one, or several with commas between, which share one load of the graph and
-give one table. Or it is the path of a Go executable, a .py file or a script with a #! line, whose own
-arguments follow --.
+give one table. Or it is a plan, a .toml file of tables and steps. Or it is the path of a Go executable, a .py
+file or a script with a #! line, whose own arguments follow --.
 
 The job runs inside this process, unless --cluster or BSP_CLUSTER names a cluster. Its result goes to
 --output, or else to standard output; progress and a summary go to standard error.`,
@@ -36,6 +39,7 @@ The job runs inside this process, unless --cluster or BSP_CLUSTER names a cluste
   bspctl submit pagerank,wcc,kcore --input edges.txt --output vertices.csv
   bspctl submit sssp --input roads.csv --source Lyon --output distances.csv
   bspctl submit wcc --input 's3://graphs/follows/*.gz' --output s3://graphs/components --cluster team.toml
+  bspctl submit rings.toml --output rings.csv
   bspctl submit ./tokenring --tasks 4 -- --rounds 10
   bspctl submit kmeans.py --input points.csv -- --k 5`,
 		Args: cobra.ArbitraryArgs,
@@ -45,14 +49,19 @@ The job runs inside this process, unless --cluster or BSP_CLUSTER names a cluste
 			if dash := cmd.ArgsLenAtDash(); dash >= 0 {
 				args, s.spec.Args = args[:dash], args[dash:]
 			}
-			switch len(args) {
-			case 0:
-				return usagef("missing PROGRAM: the path of an executable, or one of %s", builtinNames())
-			case 1:
-				s.executable = args[0]
-			default:
+			switch {
+			case len(args) == 0:
+				return usagef("missing PROGRAM: the path of a plan or an executable, or one of %s", builtinNames())
+			case len(args) > 1:
 				return usagef("unexpected argument %q; an input follows --input, and the program's own arguments follow --", args[1])
 			}
+			if planfile.Named(args[0]) {
+				if _, err := s.usePlan(cmd, args[0]); err != nil {
+					return usageError{err}
+				}
+				return s.run(cmd)
+			}
+			s.executable = args[0]
 			if _, err := os.Stat(s.executable); errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(s.executable, "/.") {
 				return usagef("%q is neither a file nor a built-in program (%s)%s", s.executable, builtinNames(), suggest(cmd, s.executable))
 			}
@@ -73,8 +82,9 @@ The job runs inside this process, unless --cluster or BSP_CLUSTER names a cluste
 type submission struct {
 	spec    wire.JobSpec
 	builtin algo.Job
-	// executable is the path of the program, unless it is a built-in.
+	// executable or plan is the path of the program, unless it is a built-in.
 	executable string
+	plan       string
 	sideFiles  []string
 	detach     bool
 	report     report
@@ -121,6 +131,8 @@ func (s *submission) runOnCluster(cmd *cobra.Command, c *client.Client, progress
 	return err
 }
 
+func isStdin(input storage.Input) bool { return input.URL == wire.Stdin }
+
 // submit stages the job's files and then queues it.
 func (s *submission) submit(ctx context.Context, c *client.Client) (id wire.JobID, err error) {
 	for _, path := range s.sideFiles {
@@ -129,6 +141,11 @@ func (s *submission) submit(ctx context.Context, c *client.Client) (id wire.JobI
 			return "", err
 		}
 		s.spec.Files = append(s.spec.Files, file)
+	}
+	if slices.ContainsFunc(s.spec.Inputs, isStdin) {
+		if err := c.StageStdin(ctx, os.Stdin, &s.spec); err != nil {
+			return "", err
+		}
 	}
 	switch {
 	case s.executable == "":

@@ -59,8 +59,8 @@ func newBuiltin(names string) *cobra.Command {
 }
 
 func isBuiltin(name string) bool {
-	_, err := algo.Find(name)
-	return err == nil
+	job, _ := algo.Find(name)
+	return len(job) > 0
 }
 
 // listsIn returns the words of a command line that are meant as lists of programs, if they stand for the program.

@@ -41,15 +41,12 @@ func (s *submission) inputFlags() *pflag.FlagSet {
 	flags := newFlagSection("Input")
 	input := func(role string) func(string) error {
 		return func(path string) error {
-			if path == "-" {
-				return errors.New("a job cannot read standard input, since its tasks share the input and may read it again; save it to a file")
-			}
 			s.spec.Inputs = append(s.spec.Inputs, storage.Input{URL: path, Role: role})
 			return nonEmpty(path)
 		}
 	}
-	flags.Func("input", "a file, folder or glob at this `PATH` or URL; repeatable", input(""))
-	flags.Func("vertices", "add the vertices in the first column of this `FILE`", input(storage.RoleVertices))
+	flags.Func("input", "a file, folder or glob at this `PATH` or URL, or - for standard input; repeatable", input(""))
+	flags.Func("vertices", "add the vertices in the first column of this `FILE`; repeatable", input(storage.RoleVertices))
 	declareReading(flags, &s.spec.Settings)
 	return flags
 }
@@ -82,7 +79,8 @@ func (s *submission) jobFlags() *pflag.FlagSet {
 // forwardedFlags are the graph flags that an executable is given as settings, to use or not.
 func forwardedFlags() *flag.FlagSet {
 	flags := flag.NewFlagSet("", flag.ContinueOnError)
-	flags.String("source", "", "the `ID` of the vertex to start from")
+	flags.String("source", "", "the `ID` of the vertex to start from; repeatable")
+	flags.Uint("top", 0, "write only the `N` best rows")
 	flags.Uint("iterations", 0, "run `N` iterations")
 	flags.Float64("damping", 0, "the damping factor `D`")
 	return flags
@@ -115,7 +113,7 @@ func (s *submission) check(cmd *cobra.Command) error {
 		return err
 	}
 	if s.builtin != nil {
-		if err := s.builtin.Check(spec.Settings); err != nil {
+		if err := s.builtin.Check(spec.Settings, spec.Inputs); err != nil {
 			return err
 		}
 	}

@@ -16,12 +16,12 @@ import (
 // report nor where the side files came from.
 func (s *submission) spareOwnFiles(ctx context.Context) error {
 	written := append(output.Named(&s.spec), s.report.path)
-	for _, path := range s.sideFiles {
+	for _, path := range append([]string{s.plan}, s.sideFiles...) {
 		holds := func(name string) bool {
 			url, _ := storage.Abs(name) // One that has no URL holds nothing.
 			return symlink.Holder(url)(path)
 		}
-		if slices.ContainsFunc(written, holds) {
+		if path != "" && slices.ContainsFunc(written, holds) {
 			return fmt.Errorf("--output, --edges-output or --report would replace the job's own file %s; choose another name", path)
 		}
 	}

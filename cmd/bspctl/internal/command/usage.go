@@ -34,6 +34,7 @@ func prepare(cmd *cobra.Command, started *bool) {
 		cmd.FParseErrWhitelist.UnknownFlags = true // They belong to the child that was misspelt.
 	default:
 		cmd.PreRunE = checkRequired
+		cmd.Flags().VisitAll(refuseRepeats)
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
 			*started = true
 			return run(cmd, args)
@@ -99,6 +100,10 @@ func suggestFlag(cmd *cobra.Command, err error) string {
 	if letters := unknown.GetSpecifiedShortnames(); letters != "" {
 		typed, _, _ = strings.Cut(letters, "=")
 	}
+	return suggestName(cmd, typed)
+}
+
+func suggestName(cmd *cobra.Command, typed string) string {
 	var flags cobra.Command // Cobra measures only the names of commands.
 	cmd.Flags().VisitAll(func(f *pflag.Flag) {
 		flags.AddCommand(&cobra.Command{Use: "--" + f.Name, Run: func(*cobra.Command, []string) {}})

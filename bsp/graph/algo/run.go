@@ -1,0 +1,174 @@
+package algo
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/lockstep-bsp/lockstep/bsp"
+	"github.com/lockstep-bsp/lockstep/bsp/graph"
+)
+
+// planRun is one task's run of a plan.
+type planRun struct {
+	*Plan
+	// views has one for each stage, and one more for the result.
+	views    []graph.Options
+	view     func(i int) (*graph.Graph, error)
+	stored   []graph.Column
+	headings []heading
+
+	// g and columns are what the first passed stages have made of the view seen.
+	g       *graph.Graph
+	columns []graph.Column
+	seen    graph.Options
+	passed  int
+}
+
+// run takes the stages as turns of one loop, so that a recovery finds the results of those that had finished in a
+// checkpoint. The subgraphs follow from those results, and are made again.
+func (plan *Plan) run(p *bsp.Peer) (err error) {
+	r := &planRun{Plan: plan, views: plan.views(graph.WritesEdges(p))}
+	var results []any
+	for _, s := range plan.stages {
+		if p.DependOn(fmt.Append(nil, s.program.Name, s.program.revision)); s.keep != nil {
+			results = append(results, &s.keep.kept)
+		} else {
+			results = append(results, s.step.result())
+		}
+	}
+	if r.view, r.stored, err = graph.LoadTables(p, plan.Tables, r.views...); err != nil {
+		return err
+	}
+	var stored []string
+	for _, c := range r.stored {
+		stored = append(stored, c.Name())
+	}
+	if r.headings, err = plan.headings(stored); err != nil {
+		return err
+	}
+	for i := range p.Supersteps(results...) {
+		p.Phase(bsp.Compute)
+		if err = r.runStage(i); err != nil || i == len(plan.stages)-1 {
+			break
+		}
+	}
+	if err := cmp.Or(p.Err(), err); err != nil {
+		return err
+	}
+	if err := r.reach(len(plan.stages)); err != nil {
+		return err
+	}
+	return r.write()
+}
+
+// views gives a keep, and the result, the view of a program beside it, which then need not be made twice.
+// Edges that are written are as the input has them, with the weights that were named or used.
+func (plan *Plan) views(writesEdges bool) []graph.Options {
+	first := slices.IndexFunc(plan.stages, func(s *stage) bool { return s.keep == nil })
+	view, written := plan.stages[first].step.view(), weightedIf(plan.namesWeights(), graph.Options{})
+	var views []graph.Options
+	for _, s := range plan.stages {
+		if s.keep == nil {
+			view = s.step.view()
+		}
+		if views = append(views, view); view.Weights > written.Weights {
+			written.Weights, written.SumRepeats = view.Weights, view.SumRepeats
+		}
+	}
+	if writesEdges {
+		view = written
+	}
+	return append(views, view)
+}
+
+func (r *planRun) runStage(i int) error {
+	if err := r.reach(i); err != nil {
+		return err
+	}
+	s, p := r.stages[i], r.g.Peer()
+	say := func(name, value string) { p.Summarize(r.label(s)+name, value) }
+	if s.keep == nil {
+		return s.located(s.step.run(r.g, say))
+	}
+	if err := s.keep.choose(r.g, r.columns); err != nil {
+		return s.located(err)
+	}
+	kept := r.g.Select(func(v graph.Vertex) bool { return s.keep.kept[v] })
+	say("kept", strconv.Itoa(bsp.AllReduce(p, len(kept), bsp.Sum)))
+	return nil
+}
+
+// reach makes the graph and the columns that stage i is to see. It is collective.
+func (r *planRun) reach(i int) (err error) {
+	if r.g == nil || !sameView(r.seen, r.views[i]) {
+		r.seen, r.columns, r.passed = r.views[i], slices.Clone(r.stored), 0
+		if r.g, err = r.view(i); err != nil {
+			return err
+		}
+	}
+	for _, s := range r.stages[r.passed:i] {
+		if s.keep == nil {
+			for _, c := range s.step.columns() {
+				r.columns = append(r.columns, c.As(r.headings[len(r.columns)].name))
+			}
+			continue
+		}
+		parent := r.g
+		sub, origin := graph.Subgraph(parent, s.keep.kept)
+		for k, c := range r.columns {
+			r.columns[k] = c.Of(parent, origin)
+		}
+		r.g = sub
+	}
+	r.passed = i
+	return nil
+}
+
+func sameView(a, b graph.Options) bool {
+	return a.Weights == b.Weights && a.SumRepeats == b.SumRepeats && a.Undirected == b.Undirected && a.DropLoops == b.DropLoops
+}
+
+// oneTable is the number of vertices that a person is shown in one table.
+const oneTable = 20
+
+func (r *planRun) write() error {
+	g, p, all := r.g, r.g.Peer(), r.columns
+	p.Phase(bsp.Write)
+	var previews [][]graph.Column // what is most telling of each program
+	var leading graph.Column
+	rest := all[len(r.stored):]
+	for _, s := range r.stages {
+		if s.keep != nil {
+			continue
+		}
+		if path := s.step.path(); path != nil {
+			return g.WritePath(path, all...)
+		}
+		own := rest[:len(s.wanted())]
+		if rest = rest[len(own):]; previews == nil || r.lastLeads {
+			leading = own[0]
+		}
+		if previews = append(previews, own); s.step.equals() && g.Vertices() > oneTable {
+			previews = append(previews, []graph.Column{own[1], own[0]})
+		}
+	}
+	switch {
+	case r.result.Top > 0:
+		return g.WritePath(graph.Top(g, leading, r.result.Top), all...)
+	case p.OutputFormat() != "":
+		return g.Write(all[0], all[1:]...)
+	case r.lastLeads:
+		return g.WritePath(graph.Top(g, leading, oneTable), all...)
+	}
+	for i, columns := range previews {
+		if i > 0 && p.Rank() == 0 {
+			fmt.Fprintln(p.Output())
+		}
+		if err := g.Write(columns[0], columns[1:]...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
