@@ -28,27 +28,16 @@ func recognize(text *record.Text, req layout.Request) (*document.Format, error) 
 	return document.Recognize(req.Format, start, req.Name), record.Binary(start)
 }
 
-func openDocument(in *input, format *document.Format, req layout.Request) (source, error) {
+func openDocument(in *input, format *document.Format, wrappings []string, req layout.Request) (source, error) {
 	if in.Offset > 0 {
 		return &documentFile{}, nil
 	}
 	if req.Skip > 0 {
 		return nil, fmt.Errorf("--skip does not apply to %s", format.Name)
 	}
-	tooLarge := fmt.Errorf("the %s is larger than the limit of %d GiB; export its edges as CSV or Parquet", format.Name, document.MaxSize>>30)
-	if in.File.Size > document.MaxSize {
-		return nil, tooLarge
-	}
-	text, err := in.file.Decode(in.file.Section(0, in.File.Size))
+	data, err := readDocument(in, wrappings)
 	if err != nil {
 		return nil, err
-	}
-	defer text.Close()
-	data, err := io.ReadAll(io.LimitReader(text, document.MaxSize+1))
-	if err != nil {
-		return nil, err
-	} else if len(data) > document.MaxSize {
-		return nil, tooLarge
 	}
 	d, err := format.Parse(data)
 	if err != nil {
@@ -59,10 +48,38 @@ func openDocument(in *input, format *document.Format, req layout.Request) (sourc
 		return nil, err
 	}
 	f := &documentFile{describe(s.rules.Layout, nil), s}
-	if f.report.Format, f.report.Header = format.Name, ""; len(text.Wrappings) > 0 {
-		f.report.Format += " (" + strings.Join(text.Wrappings, ", ") + ")"
+	if f.report.Format, f.report.Header = format.Name, ""; len(wrappings) > 0 {
+		f.report.Format += " (" + strings.Join(wrappings, ", ") + ")"
 	}
 	return f, nil
+}
+
+// readDocument measures a text before it keeps any, so that a small archive of a huge one takes no memory.
+func readDocument(in *input, wrappings []string) ([]byte, error) {
+	size := in.File.Size
+	if len(wrappings) > 0 {
+		text, err := in.file.Decode(in.file.Section(0, in.File.Size))
+		if err != nil {
+			return nil, err
+		}
+		size, err = io.Copy(io.Discard, io.LimitReader(text, document.MaxSize+1))
+		if text.Close(); err != nil {
+			return nil, err
+		}
+	}
+	if size > document.MaxSize {
+		return nil, fmt.Errorf("the document is larger than the limit of %d GiB; export its edges as CSV or Parquet", document.MaxSize>>30)
+	}
+	text, err := in.file.Decode(in.file.Section(0, in.File.Size))
+	if err != nil {
+		return nil, err
+	}
+	defer text.Close()
+	data := make([]byte, size)
+	if _, err := io.ReadFull(text, data); err != nil {
+		return nil, fmt.Errorf("%w", err) // wrapped, so that it does not pass for the end of the rows
+	}
+	return data, nil
 }
 
 func (f *documentFile) describe() fileReport { return f.report }

@@ -31,7 +31,7 @@ func openText(in *input, start []byte, req layout.Request) (source, error) {
 	if format, err := recognize(text, req); err != nil {
 		return nil, err
 	} else if format != nil {
-		return openDocument(in, format, req)
+		return openDocument(in, format, text.Wrappings, req)
 	}
 	l, err := detect(text, req)
 	if err != nil {
