@@ -150,13 +150,23 @@ func agree(files []fileReport, forcedUndirected bool) error {
 	return nil
 }
 
-// agreeOnIDs checks that the lists of edges and of vertices were read alike.
-func agreeOnIDs(files []fileReport) error {
+// SameIDs checks that tables which are merged one by one write the ids that they share alike.
+func SameIDs(reports []Report) error { return agreeOnNumbers(wholeFiles(reports)) }
+
+func agreeOnNumbers(files []fileReport) error {
 	integers := slices.IndexFunc(files, func(f fileReport) bool { return f.Integers })
 	fractions := slices.IndexFunc(files, func(f fileReport) bool { return f.Fractional })
 	if integers >= 0 && fractions >= 0 {
 		return fmt.Errorf("the ids in %s are integers, but those in %s have a decimal point, so they may be reformatted or no ids at all; "+
 			"correct that file or leave it out, or pass --format edges to take ids as they are", files[integers].URL, files[fractions].URL)
+	}
+	return nil
+}
+
+// agreeOnIDs checks that the lists of edges and of vertices were read alike.
+func agreeOnIDs(files []fileReport) error {
+	if err := agreeOnNumbers(files); err != nil {
+		return err
 	}
 	vertices := slices.IndexFunc(files, func(f fileReport) bool { return f.Overruled && f.Vertices })
 	edges := slices.IndexFunc(files, func(f fileReport) bool { return f.Overruled && !f.Vertices })

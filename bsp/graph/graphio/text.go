@@ -48,7 +48,7 @@ func openText(in *input, start []byte, req layout.Request) (source, error) {
 func (f *textFile) describe() fileReport { return describe(f.layout, f.wrappings) }
 
 func (f *textFile) stream(from, to int64) (stream, error) {
-	s := &textStream{file: f, release: func() {}}
+	s := &textStream{file: f, release: func() {}, headings: from == 0 && f.req.AllProperties}
 	l, size := f.layout, f.File.Size
 	if d := l.Declared; d != nil && d.Numbered {
 		// Each piece takes the share of the declared vertices that it has of the bytes.
@@ -105,6 +105,8 @@ type textStream struct {
 	lists    int64
 	numbered []numbered
 	release  func()
+	// headings is set until a batch has told the names of the columns, which a file without rows has too.
+	headings bool
 }
 
 func (s *textStream) next(w *worker) (func() (scan.Tally, error), error) {
@@ -114,6 +116,10 @@ func (s *textStream) next(w *worker) (func() (scan.Tally, error), error) {
 		if w.scanner, err = scan.New(l, s.file.req, &w.batch); err != nil {
 			return nil, err
 		}
+	}
+	if s.headings {
+		s.headings = false
+		return func() (scan.Tally, error) { return w.scanner.Finish(&w.batch), nil }, nil
 	}
 	if s.blocks == nil {
 		return s.nextVertices(w)

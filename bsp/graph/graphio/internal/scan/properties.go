@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/number"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/table"
@@ -58,12 +59,14 @@ func (r *Rules) bindProperties(names []string, types []table.Type) error {
 
 var errNoHeader = errors.New("the table of vertices has several columns, but no header to name them; add one, or pass --header if the first row is one")
 
-// find gives the column of a name: as it is spelt, or else in any case and with any underscores, spaces or dashes.
+// find gives the column of a name: as it is spelt, or else in any case and with any punctuation.
 func (r *Rules) find(names []string, want string) (int, error) {
-	joined := strings.NewReplacer("_", "", " ", "", "-", "").Replace
+	joined := func(name string) string {
+		return strings.Join(strings.FieldsFunc(name, func(r rune) bool { return unicode.IsPunct(r) || unicode.IsSpace(r) }), "")
+	}
 	for _, matches := range []func(string) bool{
 		func(name string) bool { return name == want },
-		func(name string) bool { return strings.EqualFold(joined(name), joined(want)) },
+		func(name string) bool { return joined(want) != "" && strings.EqualFold(joined(name), joined(want)) },
 	} {
 		if column := slices.IndexFunc(names, matches); column >= 0 && slices.ContainsFunc(names[column+1:], matches) {
 			return 0, fmt.Errorf("two columns are named %s; rename one", record.Quote(want))
