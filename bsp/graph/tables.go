@@ -113,7 +113,7 @@ func (in *input) read() error {
 			return t.blame(err)
 		}
 	}
-	return cmp.Or(in.refuseEmpty(), in.describe())
+	return cmp.Or(in.refuseEmpty(), in.agreeOnIDs(), in.describe())
 }
 
 func (in *input) readTable(t *source) error {
@@ -185,6 +185,19 @@ func (in *input) agreeOnCounts() error {
 	if in.counted = counts >= 0 && weighs < 0; counts >= 0 && weighs >= 0 && least {
 		return fmt.Errorf("%s counts repeats, which adds them up, but the program takes the least of the weights in %s; "+
 			"count repeats in all the tables of edges or in none", in.tables[counts].Name, in.tables[weighs].Name)
+	}
+	return nil
+}
+
+// agreeOnIDs compares the tables that have vertices of one kind.
+func (in *input) agreeOnIDs() error {
+	for i, a := range in.tables {
+		for _, b := range in.tables[:i] {
+			shared := slices.ContainsFunc(a.Options.Kinds[:], func(kind string) bool { return slices.Contains(b.Options.Kinds[:], kind) })
+			if err := graphio.SameIDs(slices.Concat(b.reports, a.reports)); err != nil && (shared || len(in.kinds) <= 1) {
+				return a.blame(err)
+			}
+		}
 	}
 	return nil
 }

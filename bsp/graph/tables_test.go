@@ -132,6 +132,10 @@ func TestTables(t *testing.T) {
 			edges: payments, vertices: "id,branch ", tables: []graph.Table{edges(o{}), vertices("", "")},
 			want: "id,out,branch a,2, b,0, c,0,",
 		},
+		"ids that a data frame made floats": {
+			edges: "src,dst 1,2", vertices: "id,name 1.0,ann 2.0,bo", tables: []graph.Table{edges(o{}), vertices("", "")},
+			want: "error: have a decimal point",
+		},
 		"one empty table": {
 			edges: payments, tables: []graph.Table{edges(o{Where: "weight > 9"}), edges(o{Where: "weight > 8"})}, want: "id,out a,1 c,0",
 		},
