@@ -120,11 +120,11 @@ type idLists [4][]int64
 // encode returns the codes of a batch's ids.
 func (t *Part) encode(s *scratch, b *graphio.Batch) (coding, idLists) {
 	in, ids, names := t.in, idLists{b.Src, b.Dst, b.Vertices, b.Targets}, b.Names
-	kinded := t.kinds[0] != noKind
-	if !kinded && names == nil && fit32(ids[:]...) {
+	kinded, small := t.kinds[0] != noKind, names == nil && ids.within(math.MaxUint32>>in.kinds.bits)
+	if small && !kinded {
 		return plain, ids
 	}
-	if kinded && (names != nil || !in.kinds.fit(ids)) {
+	if kinded && !small && (names != nil || !in.kinds.fit(ids)) {
 		names = in.kinds.spell(s, ids, names, t.kinds)
 	} else if s.ids = s.ids[:0]; kinded {
 		s.ids = in.kinds.pack(s.ids, ids, t.kinds)
@@ -144,7 +144,7 @@ func (t *Part) encode(s *scratch, b *graphio.Batch) (coding, idLists) {
 			s.ids[i] = int64(s.codes[name])
 		}
 		return internedText, ids
-	case kinded && fit32(s.ids):
+	case small:
 		return plain, ids
 	}
 	s.codes = in.ints.intern(s.codes[:0], s.ids, &s.internScratch)
@@ -154,14 +154,15 @@ func (t *Part) encode(s *scratch, b *graphio.Batch) (coding, idLists) {
 	return internedInt, ids
 }
 
-func fit32(lists ...[]int64) bool {
+// within reports whether no id is negative or has a bit that mask lacks.
+func (lists idLists) within(mask uint64) bool {
 	var all int64
 	for _, ids := range lists {
 		for _, id := range ids {
 			all |= id
 		}
 	}
-	return uint64(all) <= math.MaxUint32
+	return uint64(all) <= mask
 }
 
 // blocks returns the blocks of edges and of lone vertices that have one of the given codings.

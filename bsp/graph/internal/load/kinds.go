@@ -6,9 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lockstep-bsp/lockstep/bsp"
-	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/parallel"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 )
 
 // kinds puts each id's kind into it. A text gets the kind in front. An integer gets the kind's number in its
@@ -72,73 +71,76 @@ func (k kinds) spell(s *scratch, lists idLists, bare [][]byte, ends [2]int64) []
 	return s.spelled
 }
 
-// spellAll turns a listing of integers into one of texts. Numbers of one sign and length are in order as
-// texts too, so a few runs are merged and nothing is sorted.
+// spellAll turns a listing of integers into one of texts.
 func (k kinds) spellAll(cores int, ints listing[int64]) listing[string] {
-	byKind := make([][]entry[string], len(k.prefixes))
-	parallel.For(cores, len(byKind), func(_, kind int) {
-		var letters strings.Builder
-		var all []entry[string]
-		var digits [20]byte
-		for i, packed := range ints.ids {
-			if int(packed&(1<<k.bits-1)) == kind {
-				start := letters.Len()
-				letters.WriteString(k.prefixes[kind])
-				letters.Write(strconv.AppendInt(digits[:0], packed>>k.bits, 10))
-				all = append(all, entry[string]{letters.String()[start:], uint32(i)})
-			}
-		}
-		negative := func(e entry[string]) bool { return ints.ids[e.number] < 0 }
-		runs := [][]entry[string]{nil}
-		for len(all) > 0 {
-			n := 1
-			for n < len(all) && len(all[n].id) == len(all[0].id) && negative(all[n]) == negative(all[0]) {
-				n++
-			}
-			if negative(all[0]) {
-				slices.Reverse(all[:n])
-			}
-			runs, all = append(runs, all[:n]), all[n:]
-		}
-		byKind[kind] = mergeRuns(1, runs)
-	})
-	n := len(ints.ids)
-	l := listing[string]{make([]string, 0, n), make([]uint32, 0, n), make([]uint32, 0, n), ints.limit}
-	for _, entries := range byKind {
-		for _, e := range entries {
-			l.ids, l.codes, l.counts = append(l.ids, e.id), append(l.codes, ints.codes[e.number]), append(l.counts, ints.counts[e.number])
-		}
+	n, mask := len(ints.ids), int64(1)<<k.bits-1
+	starts := make([]int, len(k.prefixes)+1)
+	for _, packed := range ints.ids {
+		starts[packed&mask+1]++
 	}
+	for kind := range k.prefixes {
+		starts[kind+1] += starts[kind]
+	}
+	all, next := make([]numeral, n), slices.Clone(starts)
+	for place, packed := range ints.ids {
+		kind := packed & mask
+		all[next[kind]] = newNumeral(packed>>k.bits, place)
+		next[kind]++
+	}
+	l := listing[string]{make([]string, n), make([]uint32, n), make([]uint32, n), ints.limit}
+	parallel.For(cores, len(k.prefixes), func(_, kind int) {
+		own, prefix, size := all[starts[kind]:starts[kind+1]], k.prefixes[kind], 0
+		negative := 0
+		for _, x := range own {
+			size, negative = size+len(prefix)+int(x.digits), negative+raw.OneIf(ints.ids[x.place] < 0)
+		}
+		slices.Reverse(own[:negative])
+		sortAsTexts(own[:negative])
+		sortAsTexts(own[negative:])
+		var letters strings.Builder
+		var digits [20]byte
+		letters.Grow(size + negative)
+		for i, x := range own {
+			at, start := starts[kind]+i, letters.Len()
+			letters.WriteString(prefix)
+			letters.Write(strconv.AppendInt(digits[:0], ints.ids[x.place]>>k.bits, 10))
+			l.ids[at], l.codes[at], l.counts[at] = letters.String()[start:], ints.codes[x.place], ints.counts[x.place]
+		}
+	})
+	raw.Discard(all)
 	return l
 }
 
-// overlap reports whether a vertex is the source of one of all tasks' edges and the target of one. It is collective.
-func (l *loader) overlap(edges []*block) bool {
-	p := l.p
-	seen := [2]data.Bitmap{data.NewBitmap(l.Directory.Vertices()), data.NewBitmap(l.Directory.Vertices())}
-	parallel.For(p.Cores(), len(seen), func(_, side int) {
-		for _, b := range edges {
-			for e := side; e < len(b.ends); e += 2 {
-				seen[side].Add(b.ends[e])
-			}
+// A numeral is the digits of the id at some place in a listing. Padded has them filled up with zeros to 19, so
+// that it compares as they do as text.
+type numeral struct {
+	padded        uint64
+	digits, place uint32
+}
+
+func newNumeral(id int64, place int) numeral {
+	x := numeral{padded: uint64(max(id, -id)), digits: 19, place: uint32(place)} // The least id is its own negative, and right as unsigned.
+	for ; x.padded < 1e18 && x.digits > 1; x.digits-- {
+		x.padded *= 10
+	}
+	return x
+}
+
+// sortAsTexts orders numerals that ascend as numbers. Those of one length are in order as texts too, so it merges
+// each length into the shorter ones, which takes a fraction of the time of sorting strings.
+func sortAsTexts(all []numeral) {
+	var shorter []numeral
+	for from, to := 0, 0; from < len(all); from = to {
+		for to < len(all) && all[to].digits == all[from].digits {
+			to++
 		}
-	})
-	// Each task looks at a share of the words.
-	for side, set := range seen {
-		shares := make([][]uint64, p.Size())
-		for task := range shares {
-			shares[task] = set[task*len(set)/p.Size() : (task+1)*len(set)/p.Size()]
-		}
-		seen[side] = make(data.Bitmap, len(shares[p.Rank()]))
-		for _, share := range bsp.AllToAll(p, shares) {
-			for i, word := range share {
-				seen[side][i] |= word
+		shorter = append(shorter[:0], all[:from]...)
+		for at, rest := 0, shorter; len(rest) > 0; at++ {
+			if from < to && all[from].padded < rest[0].padded {
+				all[at], from = all[from], from+1
+			} else {
+				all[at], rest = rest[0], rest[1:]
 			}
 		}
 	}
-	var both uint64
-	for i, word := range seen[0] {
-		both |= word & seen[1][i]
-	}
-	return slices.Contains(bsp.AllGather(p, both != 0), true)
 }

@@ -7,9 +7,11 @@ package load
 import (
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/parallel"
 )
 
 // Vertex is an index into a task's arrays.
@@ -61,4 +63,35 @@ var errOverflow = errors.New("the weights add up to more than a 64-bit float can
 func count(p *bsp.Peer, g *data.Graph) (finite bool) {
 	g.Arcs = bsp.AllReduce(p, int64(len(g.Out.Targets)), bsp.Sum)
 	return !g.Weighted || !math.IsInf(bsp.AllReduce(p, total(g.Out.Strengths), bsp.Sum), 0)
+}
+
+// overlap reports whether a vertex is the source of one of all tasks' edges and the target of one. It is collective.
+func (l *loader) overlap(edges []*block) bool {
+	p := l.p
+	seen := [2]data.Bitmap{data.NewBitmap(l.Directory.Vertices()), data.NewBitmap(l.Directory.Vertices())}
+	parallel.For(p.Cores(), len(seen), func(_, side int) {
+		for _, b := range edges {
+			for e := side; e < len(b.ends); e += 2 {
+				seen[side].Add(b.ends[e])
+			}
+		}
+	})
+	// Each task looks at a share of the words.
+	for side, set := range seen {
+		shares := make([][]uint64, p.Size())
+		for task := range shares {
+			shares[task] = set[task*len(set)/p.Size() : (task+1)*len(set)/p.Size()]
+		}
+		seen[side] = make(data.Bitmap, len(shares[p.Rank()]))
+		for _, share := range bsp.AllToAll(p, shares) {
+			for i, word := range share {
+				seen[side][i] |= word
+			}
+		}
+	}
+	var both uint64
+	for i, word := range seen[0] {
+		both |= word & seen[1][i]
+	}
+	return slices.Contains(bsp.AllGather(p, both != 0), true)
 }
