@@ -24,7 +24,7 @@ type rows struct {
 	groups     []parquet.RowGroup // those not yet begun
 	done, left int64              // rows before the next one in the file, and still to come in its group
 
-	cursors []*cursor // by column; nil where none is needed
+	cursors []*cursor // by column; nil where none is needed, or a folder gives the value
 	ends    []*cursor
 	weight  *cursor
 	cells   [][]byte
@@ -36,7 +36,7 @@ func (f *file) Rows(from, to int64) (scan.Rows, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &rows{Rules: rules, cursors: make([]*cursor, len(f.layout.Header)), cells: make([][]byte, len(f.columns))}
+	r := &rows{Rules: rules, cursors: make([]*cursor, len(f.columns)+len(f.req.Folders)), cells: make([][]byte, len(f.columns))}
 	for _, i := range r.Needs() {
 		r.cursors[i] = newCursor(f.columns[i])
 	}
