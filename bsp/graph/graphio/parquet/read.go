@@ -66,10 +66,17 @@ func open(data io.ReaderAt, size int64, req layout.Request) (_ scan.Columnar, er
 	if f.layout.Columns, err = layout.Pick(t, req); err != nil {
 		return nil, err
 	}
-	f.layout.Numeric = !f.layout.Empty && !slices.ContainsFunc([]int{f.layout.Source, f.layout.Target}, func(i int) bool {
-		return i != layout.None && (i >= len(f.columns) || !f.columns[i].form.isNumber())
-	})
+	f.layout.Numeric = !f.layout.Empty && f.hasIntegers(f.layout.Source) && (req.Vertices || f.hasIntegers(f.layout.Target))
 	return f, f.checkColumns()
+}
+
+// hasIntegers reports whether the ids in a column, which may be a folder's, can only be integers.
+func (f *file) hasIntegers(i int) bool {
+	if i < len(f.columns) {
+		return f.columns[i].form.isNumber()
+	}
+	_, ok := number.Int(number.WithoutZeroFraction([]byte(f.layout.Folders[i-len(f.columns)].Value)))
+	return ok
 }
 
 // storedColumns gives the top-level columns by name.

@@ -224,6 +224,15 @@ func TestChoosingRows(t *testing.T) {
 	}
 }
 
+func TestFolders(t *testing.T) {
+	data := tableOf(t, []field{ints("dst", 2), texts("note", "x")})
+	expect(t, shown(t, "src=1/year=2024", data, graphio.Options{Where: "year > 2023"}), "1>2")
+	expect(t, shown(t, "src=1/year=2023", data, graphio.Options{Where: "year > 2023"}), "")
+	expect(t, shown(t, "src=ann/km=2.5", data, graphio.Options{Columns: []string{"src", "dst", "km"}, Weights: graphio.RequireWeights}), "'ann'>'2':2.5")
+	expect(t, shown(t, "src=1.0", tableOf(t, []field{ints("dst", 2)}), graphio.Options{}), "1>2")
+	expect(t, shown(t, "city=Oslo", data, graphio.Options{AllProperties: true}), "+2 note='x' city='Oslo'")
+}
+
 func TestTablesOfVertices(t *testing.T) {
 	all := graphio.Options{AllProperties: true}
 	for want, f := range map[string]field{
