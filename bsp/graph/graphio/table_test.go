@@ -42,6 +42,13 @@ func TestTextFormats(t *testing.T) {
 	}
 }
 
+func TestSignedNumbersAreNoFormulas(t *testing.T) {
+	got, _ := written(t, "csv", false, Column{Texts: []string{"+4471", "+1.5", "+", "+1+1", "+A1", "+44 71", "-1-1"}})
+	if want := "+4471\n+1.5\n'+\n'+1+1\n'+A1\n'+44 71\n'-1-1\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestRowsKeepTheirOrder(t *testing.T) {
 	ids := make([]int64, 100_000)
 	var want strings.Builder
