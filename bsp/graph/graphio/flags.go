@@ -36,7 +36,7 @@ func DeclareFlags(flags *flag.FlagSet) {
 	flags.String("skip", "", "pass over the first `N` lines of each file")
 	flags.String("kinds", "", "what the `SOURCE,TARGET` columns hold, such as user,film; if the two differ, an id is KIND:ID")
 	flags.String("missing", "", "this `WORD`, like an empty cell, is no value, and its row adds only the other end; repeatable, and may be empty")
-	flags.String("where", "", "keep the rows that meet this `CONDITION`, such as \"type == 'TRANSFER' and amount >= 100\"")
+	flags.String("where", "", "keep the rows that meet this `CONDITION`, such as \"type == 'TRANSFER' and amount >= 100\"; repeatable")
 	flags.Bool("count-repeats", false, "the weight of an edge is the number of its rows")
 }
 
