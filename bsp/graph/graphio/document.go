@@ -119,7 +119,7 @@ func newDocumentStream(d *document.Document, req layout.Request) (_ *documentStr
 	if s.table.Len() == 0 {
 		picking.NeedWeights = false
 	}
-	if l.Columns, err = layout.Pick(layout.Table{Names: s.table.Names, Kinds: kinds, Values: func(int) []string { return nil }}, picking); err != nil {
+	if l.Columns, err = layout.Pick(layout.Table{Names: s.table.Names, Kinds: kinds, Values: s.firstValues}, picking); err != nil {
 		return nil, err
 	}
 	if req.Vertices {
@@ -135,6 +135,16 @@ func newDocumentStream(d *document.Document, req layout.Request) (_ *documentStr
 	s.cells = make([][]byte, l.Width+len(l.Folders)+1)
 	s.rules, err = scan.NewRules(l, req, s.table.Types)
 	return s, err
+}
+
+// firstValues gives the start of a column, for the rows that a message shows.
+func (s *documentStream) firstValues(column int) []string {
+	values, cells := make([]string, min(s.table.Len(), layout.SampleRows)), make([][]byte, len(s.table.Names))
+	for i := range values {
+		s.table.Row(i, cells)
+		values[i] = string(cells[column])
+	}
+	return values
 }
 
 var edgeTypes = map[bool][]byte{false: []byte("directed"), true: []byte("undirected")}

@@ -42,6 +42,8 @@ func TestDocuments(t *testing.T) {
 		{"g.txt", `{"name": "x", "links": [{"source": 1, "target": 2}]}`, "format=json", "1>2"},
 		{"g.net", mixedPajek, "weights", "1>2:5 2>1:5 2>2:1 2>3:1 +4"},
 		{"g.net", utf16(unicode.LittleEndian)(mixedPajek), "undirected", "undirected 1>2 2>2 2>3 +4"},
+		{"g.net", "*Vertices 2\n*Arcs\n1 2 w 3\n", "weights", "1>2:1"},
+		{"g.json", `{"links": [{"Source": "a book", "source": 1, "target": 2}]}`, "", "1>2"},
 		{"g.net", "1 2\n2 3\n", "", "1>2 2>3"},
 		{"g.gml", "graph [ node [ id 1 ] ]", "weights", "undirected +1"},
 		{"g.gml", "graph [ edge [ source 1 target 2 value 4 ] ]", "weights", "undirected 1>2:4"},
@@ -62,6 +64,7 @@ func TestDocumentsRefused(t *testing.T) {
 	for _, c := range []fileCase{
 		{"g.json", strings.Replace(payments, `"weight": 3,`, "", 1), "weights", "g.json:3: the edge has no weight"},
 		{"g.json", `{"links": [{"source": 1, "target": 2, "key": 0}]}`, "weights", "--columns"},
+		{"g.json", payments, "columns=source,target,miles", "bank"},
 		{"g.json", `{"nodes": [{"id": "a\u0000"}], "links": []}`, "", "NUL"},
 		{"g.json", `{"nodes": [], "links": []}`, "", "no edge and no vertex"},
 		{"g.json", payments, "where=miles>5", "miles"},

@@ -73,7 +73,7 @@ func (f *File) Decode(stream io.Reader) (*Text, error) {
 func (t *Text) from(stream io.Reader) (string, error) {
 	t.Reader = bufio.NewReaderSize(stream, 32<<10)
 	magic, err := t.Peek(10)
-	if err == io.EOF {
+	if err == io.EOF { //nolint:errorlint // a wrapped EOF is a broken connection
 		err = nil
 	}
 	return string(magic), err
@@ -90,7 +90,7 @@ func compression(magic string) string {
 	case starts("PK\x03\x04") || starts("PK\x05\x06"):
 		return "zip"
 	case starts("BZh") && len(magic) >= 4: // which could be text, but for the mark of a block or of the end
-		if strings.HasPrefix("1AY&SY", magic[4:]) || magic[4:] == "\x17rE8P\x90" {
+		if mark := magic[4:]; mark == "1AY&SY"[:len(mark)] || mark == "\x17rE8P\x90" {
 			return "bzip2"
 		}
 	}

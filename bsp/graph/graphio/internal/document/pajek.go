@@ -53,6 +53,10 @@ func parsePajek(d *Document, text []byte) error {
 			}
 		}
 	}
+	// No other number may stand in for the weight: w is the width of a drawn line.
+	if _, err := d.Edges.attribute("weight", table.Float); err != nil {
+		return err
+	}
 	return d.Edges.weighOne()
 }
 
@@ -96,11 +100,12 @@ func (p *pajekParser) startSection(words []string) error {
 	name := strings.ToLower(words[0])
 	switch name {
 	case "*network", "*vertices":
-		if name == "*vertices" && p.section == "other" {
+		switch {
+		case name == "*vertices" && p.section == "other":
 			return nil
-		} else if p.described != nil {
+		case p.described != nil:
 			return errSecondGraph
-		} else if name == "*vertices" {
+		case name == "*vertices":
 			p.section = name
 			return p.count(words[1:])
 		}
