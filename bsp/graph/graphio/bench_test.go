@@ -26,6 +26,8 @@ func BenchmarkRead(b *testing.B) {
 		{"plain.txt", "", "%d %d\n", IgnoreWeights},
 		{"plain.csv", "source,target\n", "%d,%d\n", IgnoreWeights},
 		{"crlf.csv", "source,target\r\n", "%d,%d\r\n", IgnoreWeights},
+		{"padded.csv", "source, target\n", "%d, %d\n", IgnoreWeights},
+		{"floats.csv", "source,target\n", "%d,%d.0\n", IgnoreWeights},
 		{"index.csv", ",source,target\n", "%[3]d,%[1]d,%[2]d\n", IgnoreWeights},
 		{"weights.txt", "", "%d %d %[4]d\n", RequireWeights},
 		{"fractions.txt", "", "%d %d %[4]d.25\n", RequireWeights},

@@ -77,9 +77,9 @@ func TestChosenRows(t *testing.T) {
 }
 
 func TestSummaryCountsRowsThatGaveNoEdge(t *testing.T) {
-	g, err := fileCase{name: "e.csv", text: "src,dst,n\na,b,1\na,,1\n,,1\nb,c,0\n", settings: "missing= where=n>0"}.read(t, []int64{18})
-	for _, want := range []Fact{{Name: "rows filtered out", Value: "1"}, {Name: "rows missing an id", Value: "2"}} {
-		if err != nil || !slices.ContainsFunc(g.Facts(), func(f Fact) bool { return f.Name == want.Name && f.Value == want.Value }) {
+	g, err := fileCase{name: "e.csv", text: "src,dst,n\na,b,1\na,,1\n,,1\nb,c,0\nb,c,1\nc,NULL,1\n", settings: "missing= where=n>0"}.read(t, []int64{18})
+	for _, want := range []Fact{{Name: "rows filtered out", Value: "1"}, {Name: "rows missing an id", Value: "2"}, {Name: "ids that look missing", Value: "1 ("}} {
+		if err != nil || !slices.ContainsFunc(g.Facts(), func(f Fact) bool { return f.Name == want.Name && strings.HasPrefix(f.Value, want.Value) }) {
 			t.Errorf("got %v, %v; want %v", g.Facts(), err, want)
 		}
 	}

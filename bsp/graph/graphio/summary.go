@@ -87,6 +87,7 @@ func Merge(reports []Report) (Summary, error) {
 	s.count("passed over", all.Skipped, " (titles, comments among the rows, repeated headers)")
 	s.count("rows filtered out", all.Filtered, "")
 	s.count("rows missing an id", all.Missing, "")
+	s.count("ids that look missing", all.Suspects, " (such as NULL or NA; pass those that stand for no value to --missing)")
 	return s, nil
 }
 

@@ -2,7 +2,6 @@
 package number
 
 import (
-	"bytes"
 	"encoding/binary"
 	"math"
 	"math/bits"
@@ -90,10 +89,14 @@ func Int(text []byte) (value int64, ok bool) {
 
 // WithoutZeroFraction cuts 2.0 down to 2. It leaves alone what is no whole number, or so large that it may be rounded.
 func WithoutZeroFraction(text []byte) []byte {
-	whole, isFloat := bytes.CutSuffix(bytes.TrimRight(text, "0"), []byte("."))
-	if !isFloat || len(whole)+1 == len(text) {
+	point := len(text) - 1
+	for point > 0 && text[point] == '0' {
+		point--
+	}
+	if point <= 0 || point == len(text)-1 || text[point] != '.' {
 		return text
 	}
+	whole := text[:point]
 	if value, ok := Int(whole); !ok || value <= -1<<53 || value >= 1<<53 {
 		return text
 	}

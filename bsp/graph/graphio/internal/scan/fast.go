@@ -19,10 +19,12 @@ type fastPath struct {
 	pause, waiting int
 	// doubtful marks the first bytes of a field that may make it padded, quoted, a comment or a dictionary.
 	doubtful [256]bool
-	// suspects are the names that may be no ids: the words for null, and the source's name in a repeated header.
-	suspects sieve
+	// unusual has the names that may be no ids: the words for null, and the source's name in a repeated header.
+	unusual words
 	// sifts is set if the rows have to be looked at one by one, once their columns are read.
 	sifts bool
+	// floats is set if 2.0 is the id 2, and cannot stand for a missing value.
+	floats bool
 }
 
 const smallWindow = 256
@@ -32,10 +34,12 @@ func newFastPath(r *Rules) fastPath {
 	if l.Grammar != layout.EdgeRows || l.Attributes || max(l.Source, l.Target, l.Weight) >= l.Width || l.Notation.Mark == l.Separator {
 		return fastPath{}
 	}
-	f := fastPath{window: new(window), size: smallWindow, suspects: r.nulls.sieve}
-	f.sifts = r.filter != nil || r.properties != nil || slices.ContainsFunc(r.nulls.words, func(word string) bool { return number.Is([]byte(word)) })
+	f := fastPath{window: new(window), size: smallWindow}
+	f.unusual.add(slices.Concat(r.missing.list, r.suspects.list)...)
+	missesNumbers := slices.ContainsFunc(r.missing.list, func(word string) bool { return number.Is([]byte(word)) })
+	f.sifts, f.floats = r.filter != nil || r.properties != nil || missesNumbers, r.takesFloats() && !missesNumbers
 	if l.Source < len(l.Header) {
-		f.suspects.add(l.Header[l.Source])
+		f.unusual.add(l.Header[l.Source])
 	}
 	for _, c := range []byte(l.Comments + " \"#{\u00a0" + record.ByteOrderMark) {
 		f.doubtful[c] = true
@@ -137,7 +141,7 @@ func (s *Scanner) readWindow(text []byte) (length int, all bool) {
 // how many of them it kept.
 func (s *Scanner) sift(text []byte, stride, rows, edges, names int) (read, kept int) {
 	w, b, cells, columns := s.fast.window, s.batch, s.cells, s.extras
-	if s.nulls.declared {
+	if s.missing.list != nil {
 		columns = s.needs
 	}
 	src, dst := b.Src[edges:], b.Dst[edges:]
@@ -150,7 +154,7 @@ func (s *Scanner) sift(text []byte, stride, rows, edges, names int) (read, kept 
 					return row, kept
 				}
 			}
-			if cells[column] = field; s.nulls.declared && s.nulls.has(field) && (column == s.Source || column == s.Target || column == s.Weight) {
+			if cells[column] = field; s.missing.has(field) && (column == s.Source || column == s.Target || column == s.Weight) {
 				return row, kept
 			}
 		}
@@ -188,7 +192,7 @@ func extend[T any](values []T, n int) []T { return slices.Grow(values, n)[:len(v
 // the given index on.
 func (s *Scanner) ids(c column, text []byte, ids []int64, names, end int) int {
 	if s.batch.Names == nil {
-		ids = ids[:c.ints(ids)]
+		ids = ids[:c.ints(ids, s.fast.floats)]
 		if d := s.Declared; d != nil && d.Numbered {
 			most := [2]int64{d.Sources, d.Targets}[end]
 			if row := slices.IndexFunc(ids, func(id int64) bool { return id < 1 || id > most }); row >= 0 {
@@ -196,10 +200,6 @@ func (s *Scanner) ids(c column, text []byte, ids []int64, names, end int) int {
 			}
 		}
 		return len(ids)
-	}
-	var header string
-	if s.Source < len(s.Header) {
-		header = s.Header[s.Source]
 	}
 	for row := range ids {
 		at, n, ok := c.field(row)
@@ -212,7 +212,7 @@ func (s *Scanner) ids(c column, text []byte, ids []int64, names, end int) int {
 				return row
 			}
 		}
-		if s.fast.suspects.mayHave(name) && (string(name) == header || s.nulls.has(name)) {
+		if s.fast.unusual.has(name) {
 			return row
 		}
 		i := names + 2*row + end

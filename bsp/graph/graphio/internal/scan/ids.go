@@ -16,55 +16,61 @@ import (
 // out, since Na, Nan and none are as likely to be names.
 var usualNulls = []string{"NULL", "null", "Null", `\N`, "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "None"}
 
-// nulls are the words that cannot pass for ids: those that the user declared missing, or else the usual ones.
-type nulls struct {
-	words    []string
-	declared bool
-	sieve
+// words is a small set. For each first byte it has a bit for each length, so one load turns most cells away.
+type words struct {
+	list    []string
+	lengths [256]uint32
 }
 
-func newNulls(declared []string, suspicious bool) nulls {
-	n := nulls{words: slices.Clone(declared), declared: declared != nil}
-	for _, word := range usualNulls {
-		// Whoever declares null means NULL too.
-		if declared == nil && suspicious || slices.ContainsFunc(declared, func(d string) bool { return strings.EqualFold(d, word) }) {
-			n.words = append(n.words, word)
+func (w *words) add(list ...string) {
+	for _, word := range list {
+		if word != "" {
+			w.list = append(w.list, word)
+			w.lengths[word[0]] |= 1 << (len(word) & 31)
 		}
 	}
-	for _, word := range n.words {
-		n.add(word)
+}
+
+func (w *words) has(cell []byte) bool {
+	if len(cell) > 0 && w.lengths[cell[0]]>>(len(cell)&31)&1 != 0 {
+		for _, word := range w.list { // Unlike slices.Contains, this lets the fast loops inline the method.
+			if word == string(cell) {
+				return true
+			}
+		}
 	}
-	return n
+	return false
 }
 
-func (n *nulls) has(cell []byte) bool {
-	return len(cell) > 0 && n.mayHave(cell) && slices.Contains(n.words, string(cell))
-}
-
-func (n *nulls) isMissing(cell []byte) bool { return len(cell) == 0 || n.declared && n.has(cell) }
-
-// sieve tells most cells from a few words with one load. For each first byte, it has a bit for each length.
-type sieve [256]uint32
-
-func (s *sieve) add(word string) {
-	if word != "" {
-		s[word[0]] |= 1 << (len(word) & 31)
+// learnNulls sets the words that are no value, and those that are suspected of it.
+func (r *Rules) learnNulls() {
+	r.missing.add(r.req.Missing...)
+	for _, word := range usualNulls {
+		// Whoever declares null means NULL too.
+		if slices.ContainsFunc(r.req.Missing, func(declared string) bool { return strings.EqualFold(declared, word) }) {
+			r.missing.add(word)
+		} else if r.tabular && !r.AsWritten {
+			r.suspects.add(word)
+		}
 	}
 }
 
-func (s *sieve) mayHave(cell []byte) bool { return s[cell[0]]>>(len(cell)&31)&1 != 0 }
+func (r *Rules) isMissing(cell []byte) bool { return len(cell) == 0 || r.missing.has(cell) }
 
-// IsNullWord reports whether [Rules.Row] would take an id for no value, or stop at it in case it is none.
-func (r *Rules) IsNullWord(id []byte) bool { return r.nulls.has(id) }
+// IsNullWord reports whether [Rules.Row] would take an id for no value, or suspect that it is none.
+func (r *Rules) IsNullWord(id []byte) bool { return r.missing.has(id) || r.suspects.has(id) }
+
+// takesFloats reports whether an id such as 2.0 is the integer, which a data frame wrote as a float.
+func (r *Rules) takesFloats() bool { return r.tabular && r.Numeric && !r.AsWritten }
 
 // id gives the id in a column of the row in hand, or nil if it is missing. End is 0 for a source and 1 for a target.
 func (r *Rules) id(b *Builder, column, end int) ([]byte, error) {
 	id := r.cells[column]
-	if r.tabular && r.Numeric && !r.AsWritten && !r.nulls.has(id) {
+	if n := len(id); n > 2 && id[n-1] == '0' && r.takesFloats() && !r.missing.has(id) {
 		id = number.WithoutZeroFraction(id)
 	}
 	switch d := r.Declared; {
-	case r.nulls.declared && r.nulls.isMissing(id):
+	case r.req.Missing != nil && r.isMissing(id):
 		return nil, nil
 	case len(id) == 0:
 		return nil, errors.New("an id is empty or null; pass --missing= to add only the other end of such a row")
@@ -94,7 +100,9 @@ func (r *Rules) checkID(id []byte) error {
 			record.Quote(id), damage, shellWord(id))
 	case damage != "":
 		return fmt.Errorf("the id %s %s; correct it, or pass --format edges to take ids as they are", record.Quote(id), damage)
-	case r.nulls.has(id):
+	case r.suspects.has(id) && r.req.Missing != nil:
+		r.tally.Suspects++
+	case r.suspects.has(id):
 		return fmt.Errorf("the id %s looks like a missing value; pass --missing %s if it is one, or --missing= if it is a name",
 			record.Quote(id), shellWord(id))
 	case r.clean && len(id) > 0:

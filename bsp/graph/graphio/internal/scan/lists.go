@@ -14,7 +14,7 @@ func (s *Scanner) adjacencyLine(fields [][]byte) error {
 	if s.Lists.Colon {
 		vertex = bytes.TrimSuffix(vertex, []byte(":"))
 	}
-	orphaned := s.nulls.has(vertex)
+	orphaned := s.missing.has(vertex)
 	if !orphaned {
 		if err := s.checkID(vertex); err != nil {
 			return err
@@ -40,7 +40,7 @@ func (s *Scanner) adjacencyLine(fields [][]byte) error {
 			}
 			id = id[:colon]
 		}
-		if s.nulls.has(id) {
+		if s.missing.has(id) {
 			s.tally.Missing++
 			continue
 		}

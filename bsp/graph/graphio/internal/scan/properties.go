@@ -97,7 +97,7 @@ func (r *Rules) addProperties(b *Builder) error {
 	rows := len(b.Properties[0].Nulls)
 	for i, p := range r.properties {
 		text := r.cells[p.column]
-		if r.nulls.isMissing(text) {
+		if r.isMissing(text) {
 			text = nil
 		}
 		if err := r.parse(&b.Properties[i], p.Type, text); err != nil || text == nil && p.Required {

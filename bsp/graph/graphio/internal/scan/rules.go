@@ -18,12 +18,13 @@ import (
 type Rules struct {
 	*layout.Layout
 	req        layout.Request
-	nulls      nulls
 	filter     *filter.Filter // nil keeps every row
 	properties []property
 	texts      strings.Builder // holds the text properties of a batch, which spares an allocation for each
 	// tabular is set for rows that a database or a data frame may have written.
 	tabular bool
+	// missing has the words that are no value, and suspects the other usual words for null.
+	missing, suspects words
 
 	// cells is the row in hand: its fields, and then what its folders supply. Only the columns in needs are
 	// filled, of which those in extras are for the filter and the properties.
@@ -39,7 +40,7 @@ type Rules struct {
 // NewRules binds a request to the columns of a file. Types says what the file stores in each; it is nil for text.
 func NewRules(l *layout.Layout, req layout.Request, types []table.Type) (*Rules, error) {
 	r := &Rules{Layout: l, req: req, tabular: l.Table || l.Header != nil && types == nil}
-	r.nulls = newNulls(req.Missing, r.tabular && !l.AsWritten)
+	r.learnNulls()
 	names := r.nameColumns()
 	switch {
 	case l.Empty && l.Header == nil:
@@ -66,7 +67,7 @@ func (r *Rules) nameColumns() []string {
 	r.cells = make([][]byte, max(r.Width+len(r.Folders), r.Source+1, r.Target+1, r.Weight+1, r.Direction+1))
 	for i, folder := range r.Folders {
 		value := []byte(folder.Value)
-		if r.nulls.isMissing(value) {
+		if r.isMissing(value) {
 			value = []byte{}
 		}
 		names, r.cells[r.Width+i] = append(names, folder.Key), value
@@ -155,9 +156,9 @@ func cell(cells [][]byte, column int) []byte {
 
 // keeps empties the further cells that hold a missing word, and applies the filter.
 func (r *Rules) keeps() (bool, error) {
-	if r.nulls.declared {
+	if r.missing.list != nil {
 		for _, column := range r.extras {
-			if r.nulls.has(r.cells[column]) {
+			if r.missing.has(r.cells[column]) {
 				r.cells[column] = nil
 			}
 		}
@@ -201,7 +202,7 @@ func (r *Rules) arc(b *Builder, from, to []byte) error {
 
 // weight refuses a missing one, since neither 0 nor 1 nor dropping the edge would be right for every program.
 func (r *Rules) weight(text []byte) (float64, error) {
-	if r.nulls.isMissing(text) {
+	if r.isMissing(text) {
 		if r.Weight >= len(r.Header) || r.Attributes {
 			return 0, errors.New("the edge has no weight")
 		}

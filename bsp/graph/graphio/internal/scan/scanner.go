@@ -22,6 +22,8 @@ type Tally struct {
 	Skipped int64
 	// Filtered counts the rows that the condition dropped, and Missing those that lacked an id.
 	Filtered, Missing int64
+	// Suspects counts the ids that are usual words for null, though the user named others.
+	Suspects int64
 	// Lists, Loops and Balance serve to check a METIS file. Balance is 0 if every edge is listed at both ends.
 	Lists, Loops int64
 	Balance      uint64
@@ -33,6 +35,7 @@ func (t *Tally) Add(other Tally) {
 	t.Skipped += other.Skipped
 	t.Filtered += other.Filtered
 	t.Missing += other.Missing
+	t.Suspects += other.Suspects
 	t.Lists += other.Lists
 	t.Loops += other.Loops
 	t.Balance += other.Balance

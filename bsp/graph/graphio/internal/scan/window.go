@@ -79,8 +79,8 @@ func (c column) field(row int) (at, n int, ok bool) {
 
 // The methods that read a column fill values, and give the number of rows before the first doubtful one.
 
-// ints reads plain integers.
-func (c column) ints(values []int64) int {
+// ints reads plain integers and, if floats is set, the likes of 2.0.
+func (c column) ints(values []int64, floats bool) int {
 	for row := 0; ; row++ {
 		if row = c.shortInts(values, row); row == len(values) {
 			return row
@@ -90,7 +90,11 @@ func (c column) ints(values []int64) int {
 			at, n, ok := c.field(row)
 			value, length := number.IntAt(c.text[:], at)
 			if ok && (length != n || n == 0) {
-				value, ok = number.Int(c.text[at : at+n])
+				text := c.text[at : at+n]
+				if floats {
+					text = number.WithoutZeroFraction(text)
+				}
+				value, ok = number.Int(text)
 			}
 			if !ok {
 				return row
