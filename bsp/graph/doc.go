@@ -10,8 +10,10 @@
 // more works on the task's whole partition: it reads [Rows] itself, and exchanges values through
 // [Mirror], [Fold], [Lookup] and [Deliver].
 //
-// The package is a thin layer over three internal ones: data has the arrays, load builds them, and result writes
-// tables. What is here itself is the loops over vertices and edges, and the exchanges between tasks.
+// [LoadProperties] also reads further columns of the edges and the vertices into a program's own structs.
+//
+// The package is a thin layer over internal ones: data and property have the arrays, load builds them, and result
+// writes tables. What is here itself is the loops over vertices and edges, and the exchanges between tasks.
 //
 // A function described as collective must be called by every task, in the same order, on the task's own
 // goroutine. No result depends on the number of cores.
