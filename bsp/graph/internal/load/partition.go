@@ -182,11 +182,18 @@ func (l *loader) count(owned int) error {
 // HandOverIDs is [bsp.HandOver] for ids. Texts travel as raw bytes, and arrive in one allocation.
 func HandOverIDs[ID identifier](p *bsp.Peer, out [][]ID) [][]ID {
 	texts, ok := any(out).([][]string)
-	if !ok || p.Size() == 1 {
+	if p.Size() == 1 {
+		return out
+	} else if !ok {
 		return bsp.HandOver(p, out)
 	}
 	packed := make([][]byte, len(texts))
 	for task := range texts {
+		size := 0
+		for _, text := range texts[task] {
+			size += 1 + len(text)
+		}
+		packed[task] = make([]byte, 0, size)
 		for _, text := range texts[task] {
 			packed[task] = append(binary.AppendUvarint(packed[task], uint64(len(text))), text...)
 		}

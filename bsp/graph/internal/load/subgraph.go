@@ -35,7 +35,7 @@ func Subgraph(p *bsp.Peer, g *data.Graph, kept []bool, mirror func([]uint32)) (s
 
 	edges := edgesAmong(g, origin, globals)
 	l.findMirrors(edges)
-	sub = &data.Graph{Vertices: l.Vertices, Form: g.Form}
+	sub = &data.Graph{Vertices: l.Vertices, Form: g.Form, Counted: g.Counted}
 	sub.Loops = bsp.AllReduce(p, l.buildRows(sub, edges, true), bsp.Sum)
 	count(p, sub) // a part of the weights has a sum, as all of them had
 	l.findKeys()
