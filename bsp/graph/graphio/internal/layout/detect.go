@@ -46,12 +46,11 @@ func Detect(head Head, req Request) (*Layout, error) {
 	if d.at == len(d.Data) && !d.Whole {
 		return nil, ErrShortHead
 	}
-	d.wanted = slices.DeleteFunc(slices.Clone(req.Columns), isPosition)
-	for _, property := range req.Properties {
-		d.wanted = append(d.wanted, property.Name)
-	}
-	if condition, err := filter.Parse(req.Where); err == nil && req.Where != "" { // its faults are the scanner's to report
-		d.wanted = append(d.wanted, condition.Columns()...)
+	inFolders := func(name string) bool { return find(d.folderKeys(), name) != nil }
+	d.wanted = slices.DeleteFunc(slices.Clone(req.Columns), func(name string) bool { return isPosition(name) || inFolders(name) })
+	d.byName = len(d.wanted) > 0
+	if condition, err := filter.Parse(req.Where); err == nil && !d.byName { // its faults are the scanner's to report
+		d.wanted = slices.DeleteFunc(slices.Clone(condition.Columns()), func(name string) bool { return isPosition(name) || inFolders(name) })
 	}
 	format, err := d.format()
 	if err != nil {
@@ -89,8 +88,16 @@ type detector struct {
 	at  int
 	// table is set if the name or the user says that the file is CSV or TSV.
 	table bool
-	// wanted has the names of the columns that the request mentions.
+	// wanted has the names that a header must supply: those in --columns if byName is set, else those in --where.
 	wanted []string
+	byName bool
+}
+
+func (d *detector) folderKeys() (keys []string) {
+	for _, folder := range d.req.Folders {
+		keys = append(keys, folder.Key)
+	}
+	return keys
 }
 
 // format is what the user, else the banner, else the name says. It is "" for a plain list.

@@ -1,7 +1,6 @@
 package layout
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -33,11 +32,10 @@ func (d *detector) edges() (*Layout, error) {
 	}
 	l.Start, l.Titles, l.Empty = int64(h.start), h.titles, len(h.data) == 0
 	l.Columns, err = Pick(Table{h.names, h.kinds(len(d.req.Folders)), h.data.column}, d.req)
-	// Rows that are no edges at all come first, since no choice of columns mends them.
 	if err != nil {
-		err = &record.Error{Offset: int64(s.rows[h.titles].start), Cause: err}
+		return nil, &record.Error{Offset: int64(s.rows[h.titles].start), Cause: err}
 	}
-	if err = cmp.Or(d.doubtRows(l, h.data), err); err != nil {
+	if err := d.doubtRows(l, h.data); err != nil {
 		return nil, err
 	}
 	l.Ragged = d.req.Columns != nil && (!l.Table || l.Header == nil)
@@ -99,20 +97,17 @@ func (d *detector) doubtCounts(s sample, data rows) error {
 func (d *detector) withRowNames(s sample, h heading) ([]string, error) {
 	first, second, third := h.data.column(0), h.data.column(1), h.data.column(2)
 	quoted := h.data.all(func(r row) bool { return r.named })
-	byNumber := d.req.Columns != nil && !d.byName()
+	// Many a clean list has one weighted edge for each vertex in turn, so only a table's are in doubt.
+	numbered := s.Table && len(first) > 3 && countsRows(first) && !isPath(first, second) && share(slices.Concat(second, third), isInt) == 1
 	switch {
-	case h.names == nil:
-		// Many a clean list has one weighted edge for each vertex in turn, so only a table's are in doubt.
-		numbered := s.Table && len(first) > 3 && countsRows(first) && !isPath(first, second) && share(filled(slices.Concat(second, third)), isInt) == 1 && third[0] != ""
-		if d.req.Columns == nil && (quoted || numbered) {
-			return nil, h.data.doubt("the first column could be sources or the numbers of the rows", chooseColumns(d.req, false))
-		}
-	case !h.data.all(func(r row) bool { return len(r.text) == len(h.names)+1 }):
-	case quoted || countsRows(first) && (!h.data.figures(1) && !h.data.figures(2) || overlap(second, third) > overlap(second, first)):
+	case h.names == nil && d.req.Columns == nil && (quoted || numbered):
+		return nil, h.data.doubt("the first column could be sources or the numbers of the rows", chooseColumns(d.req, false))
+	case h.names == nil || !h.data.all(func(r row) bool { return len(r.text) == len(h.names)+1 }) || !quoted && !countsRows(first):
+	case quoted || !h.data.figures(1) && !h.data.figures(2) || overlap(second, third) > overlap(second, first):
 		return append([]string{""}, h.names...), nil
-	case countsRows(first) && byNumber:
+	case d.req.Columns != nil && !d.byName:
 		return nil, nil
-	case countsRows(first):
+	default:
 		return nil, s.rows[h.titles:].doubt("the header is a name short, at its start or its end", chooseColumns(d.req, false))
 	}
 	return h.names, nil

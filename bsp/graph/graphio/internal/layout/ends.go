@@ -44,14 +44,8 @@ func (p *picker) knownEnds() []pair {
 	if slices.ContainsFunc(found, func(one pair) bool { return one.stem == "" }) {
 		return slices.DeleteFunc(found, func(one pair) bool { return one.stem != "" })
 	}
-	c := slices.IndexFunc(p.names, func(name string) bool { return !isIndex(name) })
-	for _, front := range []pair{{source: c, target: c + 1}, {source: c + 1, target: c}} {
-		if areEnds(at(p.names, front.source), at(p.names, front.target)) {
-			return []pair{front}
-		}
-	}
-	if p.alike(p.Source, p.Target) {
-		return nil
+	if front := frontPair(p.names); front != nil || p.alike(p.Source, p.Target) {
+		return front
 	}
 	if len(found) == 2 {
 		found = prefer(found, func(one pair) bool {
@@ -96,12 +90,10 @@ func (p *picker) rivalled(later []int) bool {
 			return false
 		case p.alike(p.Source, p.Target):
 			return p.alike(p.Target, c)
-		case p.named || p.Kinds[c] == Words:
-			// Unless the first two share ids, and it shares none.
-			return countsRows(first) || overlap(first, second) == 0 || overlap(cells, slices.Concat(first, second)) > 0
 		default:
-			// Whole weights look like ids, so only row numbers in front speak against them.
-			return countsRows(first) && !isPath(first, second) && overlap(second, cells) > overlap(second, first)
+			// Without names, integers after the ends are weights, unless the first column seems to number the rows.
+			return p.named || p.Kinds[c] == Words ||
+				countsRows(first) && !isPath(first, second) && overlap(second, cells) > overlap(second, first)
 		}
 	})
 }

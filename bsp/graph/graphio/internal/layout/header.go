@@ -33,75 +33,59 @@ func (s sample) headless(i int) heading { return heading{i, nil, s.rows[i:], s.r
 
 // namesColumns reports whether a row has the names that the user gave, or else known names for both ends.
 func (d *detector) namesColumns(r row) bool {
-	names := slices.Clip(r.text)
-	for _, folder := range d.req.Folders {
-		names = append(names, folder.Key)
-	}
-	in := func(names []string) func(string) bool {
-		return func(want string) bool { return find(names, want) != nil }
-	}
-	if len(d.wanted) > 0 && slices.ContainsFunc(d.wanted, in(r.text)) &&
-		where(len(d.wanted), func(i int) bool { return !in(names)(d.wanted[i]) }) == nil {
+	if share(d.wanted, func(name string) bool { return find(r.text, name) != nil }) == 1 {
 		return true
 	}
-	c := slices.IndexFunc(r.text, func(name string) bool { return !isIndex(name) })
-	return !d.req.Vertices && !d.byName() && (areEnds(r.field(c), r.field(c+1)) ||
-		slices.ContainsFunc(pairs(names), func(p pair) bool { return min(p.source, p.target) < len(r.text) }))
+	inRow := func(p pair) bool { return min(p.source, p.target) < len(r.text) }
+	return !d.req.Vertices && !d.byName && slices.ContainsFunc(slices.Concat(frontPair(r.text), pairs(slices.Concat(r.text, d.folderKeys()))), inRow)
 }
 
-// byName reports whether --columns asks for a name that only a header can supply.
-func (d *detector) byName() bool {
-	return slices.ContainsFunc(d.req.Columns, func(choice string) bool {
-		return !isPosition(choice) && !slices.ContainsFunc(d.req.Folders, func(f Folder) bool { return strings.EqualFold(f.Key, choice) })
-	})
-}
-
-// knownHeader finds a row near the top that names the columns or is underlined, or gives None.
+// knownHeader finds a row above any integer ids that names the columns or is underlined, or gives None.
 func (d *detector) knownHeader(r rows) int {
-	for i, one := range r[:min(len(r), mostTitles+1)] {
+	for i := 0; i < min(len(r), mostTitles+1) && !r[i].isIntPair(); i++ {
 		// A title's ruler has no columns.
-		underlined := i+1 < len(r) && r[i+1].isRuler() && (r[i+1].isPair() || strings.Contains(r[i+1].field(0), "-+-")) &&
-			one.isPair() && !r[:i].any(func(r row) bool { return r.isPair() && !r.isRuler() })
-		if d.namesColumns(one) || underlined && !one.isIntPair() {
+		ruled := i+1 < len(r) && r[i+1].isRuler() && (r[i+1].isPair() || strings.Contains(r[i+1].field(0), "-+-"))
+		if d.namesColumns(r[i]) || ruled && r[i].isPair() && r[:i].all(row.isRuler) == (i > 0) {
 			return i
-		}
-		if one.isIntPair() {
-			break
 		}
 	}
 	return None
 }
 
-// heading decides where the data starts, in a sample that has rows.
+// heading decides where the data starts, in a sample that has rows. A row is the header by a flag, by its names,
+// or because it has words where the others have numbers. It is data if it is like the others.
 func (d *detector) heading(s sample) (heading, error) {
 	stated := d.req.Header != nil
 	if stated && !*d.req.Header {
 		return s.headless(0), nil
 	}
-	i := d.knownHeader(s.rows)
-	// Known names may be those of an edge, such as "start end 5", or "node1 node2" over node3.
-	known := i != None && (stated || d.byName() || (s.rows[i].isText() || s.Table) && !s.headed(i).startsASeries() && (i == 0 || !s.headed(i).recurs()))
-	if !known {
-		i = s.pastTitles()
+	stated = stated || d.byName && s.rows[s.pastTitles()].isText()
+	if i := d.knownHeader(s.rows); i != None {
+		h, r := s.headed(i), s.rows[i]
+		likeEdge := func(above row) bool { return above.isPair() && len(above.text) == len(r.text) }
+		switch {
+		case stated || d.byName:
+			return h, nil
+		case h.startsASeries() || !r.isText() && !s.Table || i > 0 && h.recurs():
+			// An edge such as "node1 node2" or "start end 5".
+		case h.recurs() || !r.isText() && !h.data.figures(0) || !s.Table && len(h.data) > 0 && d.namesColumns(h.data[0]):
+			return h, d.eitherHeader(s, i)
+		case s.rows[:i].any(likeEdge) && !h.overFigures() && !(s.Table && r.afterGap):
+			return h, d.eitherTitle(s, i)
+		default:
+			return h, nil
+		}
 	}
+	i := s.pastTitles()
 	h, first := s.headed(i), s.rows[i]
-	overNumbers := h.data.figures(0) || h.data.figures(1) || h.data.figures(2)
-	likeEdge := func(above row) bool { return above.isPair() && len(above.text) == len(first.text) }
+	// A data frame leaves its index without a name, and numbers the other columns if they have none.
 	indexed := len(first.text) > 2 && first.text[0] == "" && h.data.figures(0)
 	switch {
-	case stated || d.byName() && (known || first.isText()) || indexed && (first.isText() || countsFrom(0, first.text[1:])):
+	case stated, first.isText() && h.overFigures() && !h.recurs(), indexed && (first.isText() || countsFrom(0, first.text[1:])):
 		return h, nil
-	case known && !overNumbers && !(s.Table && first.afterGap) && s.rows[:i].any(likeEdge):
-		return h, d.eitherTitle(s, i)
-	case known && !h.recurs() && (first.isText() || h.data.figures(0)) && (s.Table || len(h.data) == 0 || !d.namesColumns(h.data[0])),
-		first.isText() && h.overFigures() && !h.recurs():
-		return h, nil
-	case s.setApart() > i && !known:
+	case s.setApart() > i:
 		return h, d.eitherTitle(s, s.setApart())
-	case known || h.isOddPair() || indexed && d.req.Missing == nil && !slices.Contains(h.data.column(0), ""),
-		d.table && first.isPair() && (first.isText() || !isFigure(first.field(0)) && !isFigure(first.field(1)) && h.data.figures(0) && h.data.figures(1)),
-		// pandas numbers the columns that have no names. Countless lists start with 0,1 too, but go on with one of the two.
-		d.table && len(h.data) > 0 && first.isPair() && countsFrom(0, first.text) && (len(first.text) > 2 || !h.recurs()):
+	case indexed && d.req.Missing == nil, h.isOddPair(), d.table && first.isPair() && h.mayName():
 		return h, d.eitherHeader(s, i)
 	case i > 0 && (!s.rows.late().most(row.isIntPair) || s.rows[:i].any(func(r row) bool { return isFigure(r.cell(0)) })):
 		return h, d.eitherTitle(s, i)
@@ -122,11 +106,11 @@ func (s sample) pastTitles() int {
 	last := min(len(s.rows)-1, mostTitles)
 	for i, r := range s.rows[:last] {
 		next := s.rows[i+1]
-		single := r.text != nil && !r.isPair() && (!r.cut || r.isText())
+		single := !r.isPair() && (!r.cut || r.isText())
 		aboveHeader := numeric && next.isText() && (len(r.text) != len(next.text) || next.afterGap)
-		askew := s.Separator == record.Blanks && len(r.text) != width && width > 1 && !isFigure(r.cell(1)) && (numeric || s.rows.standApart(i+1)) &&
-			!(len(r.text) == width-1 && r.isText() && (countsRows(s.rows[i+1:].column(0)) || next.named))
-		if !single && (r.text == nil || isFigure(r.cell(0)) || !aboveHeader && !askew) {
+		overRowNames := len(r.text) == width-1 && r.isText() && (countsRows(s.rows[i+1:].column(0)) || next.named)
+		askew := s.Separator == record.Blanks && width > 1 && len(r.text) != width && !isFigure(r.cell(1)) && s.rows.standApart(i+1) && !overRowNames
+		if r.text == nil || !single && (isFigure(r.cell(0)) || !aboveHeader && !askew) {
 			return i
 		}
 	}
@@ -155,6 +139,14 @@ func (h heading) overFigures() bool {
 		return name != "" && !isInt(name[:1]) && name != "inf" && name != "infinity" && !missing.MatchString(name) &&
 			!sheetError.MatchString(h.names[c]) && h.data.figures(c)
 	}) != nil
+}
+
+// mayName reports whether the names could be those of a table: words, at least over integer ids, or 0, 1, 2 and so on.
+// Countless lists start with 0,1 too, but go on with one of the two.
+func (h heading) mayName() bool {
+	figure := slices.IndexFunc(h.names, isFigure)
+	return figure == None || figure > 1 && h.data.late().most(row.isIntPair) ||
+		len(h.data) > 0 && countsFrom(0, h.names) && (len(h.names) > 2 || !h.recurs())
 }
 
 // recurs reports whether one of the first two names is also an id below, as a vertex's would be.

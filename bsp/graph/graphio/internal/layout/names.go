@@ -144,16 +144,23 @@ func oneStem(a, b string) bool {
 	return b == "" || stem && (isInt(a+b) || len(a) == 1 && len(b) == 1 && b[0]-a[0] == 1 || a+b == "er" || a+b == "eeor")
 }
 
-// areEnds reports whether two names, in that order, are known as a source and its target.
-func areEnds(source, target string) bool {
-	return slices.ContainsFunc(pairs([]string{source, target}), func(p pair) bool { return p.source == 0 }) ||
-		plain(source) == "start" && plain(target) == "end" ||
-		oneStem(source, target) && source != target && vertexWords.has(strings.TrimRight(strings.TrimSuffix(plain(source), "id"), "1a"))
+// frontPair finds the names that are known only side by side, in front or after an index: start and end, node1 and node2.
+func frontPair(names []string) []pair {
+	c := slices.IndexFunc(names, func(name string) bool { return !isIndex(name) })
+	for _, p := range []pair{{source: c, target: c + 1}, {source: c + 1, target: c}} {
+		source, target := plain(at(names, p.source)), plain(at(names, p.target))
+		stem, first := strings.TrimRight(strings.TrimSuffix(source, "id"), "1a"), source < target && oneStem(source, target)
+		if source == "start" && target == "end" || first && vertexWords.has(stem) ||
+			slices.ContainsFunc(pairs([]string{at(names, p.source), at(names, p.target)}), func(found pair) bool { return found.source == 0 }) {
+			return []pair{p}
+		}
+	}
+	return nil
 }
 
 // oneKind reports whether the names of the two ends say that they are the same kind of thing.
 func oneKind(a, b string) bool {
-	return note(a) == note(b) && (areEnds(a, b) || areEnds(b, a) || oneStem(a, b))
+	return note(a) == note(b) && (frontPair([]string{a, b}) != nil || oneStem(a, b))
 }
 
 func isPosition(choice string) bool {

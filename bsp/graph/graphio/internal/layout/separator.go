@@ -63,6 +63,7 @@ func (d *detector) separators() []sample {
 			found = append(found, s)
 		}
 	}
+	prose := bytes.Count(d.Data, []byte(",")) == bytes.Count(d.Data, []byte(", ")) // as in "Doe, Jane"
 	for _, better := range []func(sample) bool{
 		integers,
 		func(s sample) bool { return s.rows.late().all(cut) },
@@ -70,9 +71,7 @@ func (d *detector) separators() []sample {
 		func(s sample) bool { return s.Separator == '\t' },
 		func(s sample) bool { return s.rows.all(cut) },
 		func(s sample) bool { return !s.idsHold(marks) },
-		func(s sample) bool {
-			return s.Separator != ',' || bytes.Count(d.Data, []byte(",")) != bytes.Count(d.Data, []byte(", "))
-		}, // Doe, Jane
+		func(s sample) bool { return s.Separator != ',' || !prose },
 	} {
 		found = prefer(found, better)
 	}
@@ -86,17 +85,11 @@ func (d *detector) separators() []sample {
 	holds := func(cell string) bool { return strings.IndexByte(strings.Trim(cell, marks), s.Separator) >= 0 }
 	both := func(r row) bool { return holds(r.field(0)) && holds(r.field(1)) }
 	switch {
-	case s.Separator == '\t':
+	case integers(blanks) && !integers(s),
 		// A list may mix tabs with spaces, or line its columns up with runs of tabs.
-		gaps := s.rows.any(func(r row) bool { return len(r.text) > 2 && (r.cell(0) == "" || r.cell(1) == "") })
-		if integers(blanks) && share(blanks.rows, row.isIntPair) > share(s.rows, row.isIntPair) && !gaps ||
-			!s.Table && blanks.rows.even() && !s.rows.even() && (integers(blanks) || d.knownHeader(s.rows) == None) {
-			return []sample{blanks}
-		}
-	case integers(s):
-	case integers(blanks):
+		s.Separator == '\t' && blanks.rows.even() && !s.rows.even() && (!s.Table || integers(blanks)):
 		return []sample{blanks}
-	case d.table || d.knownHeader(s.rows) != None:
+	case s.Separator == '\t' || integers(s) || d.table || d.knownHeader(s.rows) != None:
 	case blanks.rows.all(func(r row) bool { return d.encloses(r, s.Separator) }):
 		return []sample{blanks}
 	case blanks.rows.even() && (!s.rows.all(cut) || blanks.rows.all(both)):

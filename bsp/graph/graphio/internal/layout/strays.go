@@ -11,60 +11,61 @@ import (
 
 // Almost any text can be cut into pairs of ids. The rules in this file stop at rows that are likely no edges.
 
-// doubtRows stops where the ids hold a part of the rows' syntax, or a row belongs to another table.
+// doubtRows stops where the ids hold a part of the rows' syntax, or a row is unlike the others.
 func (d *detector) doubtRows(l *Layout, data rows) error {
-	if l.Target == None || l.AsWritten {
+	if l.AsWritten {
 		return nil
 	}
-	stop := func(i int, question string, other answer) error {
-		return data[i:].doubt(question, other, answer{"If these are edges, with their ids as written", "--format edges"})
+	asWritten := answer{"If these are edges, with their ids as written", "--format edges"}
+	sources, targets := data.column(l.Source), data.column(l.Target)
+	if holdSyntax(sources, targets) || holdSyntax(targets, sources) {
+		return data.doubt("the ids have open brackets, or punctuation at one end only", answer{meaning: "If that is no part of them, remove it"}, asWritten)
 	}
-	correct := answer{meaning: "If it is no part of an id, remove it"}
 	width := data.width()
-	odd := slices.IndexFunc(data, func(r row) bool { return r.isPair() && len(r.text) != width })
-	if odd >= 0 && !l.Table && l.Header == nil && d.req.Header == nil && d.req.Columns == nil && !d.req.WantWeights && data.all(func(r row) bool { return share(r.text, isInt) == 1 }) {
-		return data[odd:].doubt("this row is longer or shorter than the others", chooseColumns(d.req, false),
-			answer{"If each row is a vertex and its neighbours", "--format adjacency"})
-	}
-	for _, end := range [][2]int{{l.Source, l.Target}, {l.Target, l.Source}} {
-		has := func(column int, test func(string) bool) func(row) bool {
-			return func(r row) bool { return test(r.field(column)) }
-		}
-		if data.most(has(end[0], isUnclosed)) {
-			return stop(0, "the ids open a bracket and do not close it", correct)
-		}
-		if data.most(has(end[0], isPunctuated)) && !data.any(has(end[1], isPunctuated)) {
-			return stop(0, "the ids at only one end have punctuation after or around them", correct)
-		}
-	}
-	sources := data.column(l.Source)
-	firstWords := slices.IndexFunc(data, func(r row) bool { return r.isText() && r.isPair() })
+	unguided := !l.Table && l.Header == nil && d.req.Header == nil && d.req.Columns == nil && !d.req.WantWeights
+	mayBeLists := unguided && data.all(func(r row) bool { return share(r.text, isInt) == 1 })
 	for i, r := range data {
-		from, to := r.cell(l.Source), r.cell(l.Target)
-		// A second table, or a row of units, starts at the top, after an empty row, or where the numbers end.
-		amongNumbers := i == firstWords && (i > 0 && data[:i].all(row.isIntPair) || i == 0 && len(data) > 2 && data[1:].all(row.isIntPair))
-		known := isColumnName(from) && isColumnName(to)
-		starts := r.isText() && (known && (r.afterGap && i > 0 || amongNumbers && l.Header != nil) || amongNumbers && l.Header != nil && (r.afterGap || i == 0))
-		switch parts := strings.Split(strings.ReplaceAll(to, ", ", ","), ","); {
-		case isDictionary(from) || isDictionary(to) || isDrawing(from) && isDrawing(to) || l.Separator == record.Blanks && (isDrawing(from) || isDrawing(to)):
-			return stop(i, "a ruler, an arrow or another mark would be read as an id", correct)
-		case len(parts) > 1 && !slices.Contains(sources, to) && overlap(parts, sources) == 1:
-			return stop(i, "the target "+record.Quote(to)+" looks like a list of neighbours", answer{meaning: "If it is, save the file with a row for each edge"})
-		case rearranges(r.text, l.Header) || starts && !(heading{names: r.text, data: slices.Concat(data[:i], data[i+1:])}).recurs():
-			return stop(i, "the row could be an edge, or a second header or that of another table", answer{meaning: "If it is a header, give each table one header and a file of its own"})
+		parts := strings.Split(strings.ReplaceAll(targets[i], ", ", ","), ",")
+		switch ends := []string{sources[i], targets[i]}; {
+		case mayBeLists && r.isPair() && len(r.text) != width:
+			return data[i:].doubt("this row is longer or shorter than the others", chooseColumns(d.req, false),
+				answer{"If each row is a vertex and its neighbours", "--format adjacency"})
+		case share(ends, isDrawing) == 1 || l.Separator == record.Blanks && share(ends, isDrawing) > 0 || share(ends, isDictionary) > 0:
+			return data[i:].doubt("a ruler, an arrow or another mark would be read as an id", answer{meaning: "If it is none, remove it"}, asWritten)
+		case len(parts) > 1 && !slices.Contains(sources, targets[i]) && overlap(parts, sources) == 1:
+			return data[i:].doubt("the target looks like a list of neighbours", answer{meaning: "If it is, save the file with a row for each edge"}, asWritten)
+		case rearranges(r.text, l.Header) || l.startsTable(data, i):
+			return data[i:].doubt("the row could be an edge, a second header or that of another table",
+				answer{meaning: "If it is a header, give each table one header and a file of its own"}, asWritten)
 		}
 	}
 	return nil
 }
 
+// startsTable reports whether row i has words that are no ids elsewhere, and two of these signs: it follows the header
+// or an empty row, it stands beside integer ids under a header, its words are names of columns.
+func (l *Layout) startsTable(data rows, i int) bool {
+	r := data[i]
+	signs := []bool{
+		i == 0 && l.Header != nil || i > 0 && r.afterGap,
+		l.Header != nil && (i > 0 && data[:i].all(row.isIntPair) || i == 0 && len(data) > 2 && data[1:].all(row.isIntPair)),
+		isColumnName(r.cell(l.Source)) && isColumnName(r.cell(l.Target)),
+	}
+	return r.isText() && r.isPair() && len(where(len(signs), func(n int) bool { return signs[n] })) >= 2 &&
+		!(heading{names: r.text, data: slices.Concat(data[:i], data[i+1:])}).recurs()
+}
+
+// holdSyntax reports whether most ids at one end are like those of the rows "(1, 2)", "1: 2", "1 2;" or "a,[b]".
+func holdSyntax(ids, others []string) bool {
+	isPunctuated := func(id string) bool {
+		return len(id) > 1 && (strings.ContainsAny(id[len(id)-1:], ",;:") || id[0] == '[' && id[len(id)-1] == ']')
+	}
+	return share(ids, isUnclosed) > 0.5 || share(ids, isPunctuated) > 0.5 && share(others, isPunctuated) == 0
+}
+
 func isUnclosed(id string) bool {
 	open := strings.IndexAny(id, "([")
 	return open >= 0 && !strings.ContainsAny(id, ")]") && !strings.Contains(id[:open], " ")
-}
-
-// isPunctuated reports whether an id is like those of the rows "1: 2", "1 2;" or "a,[b]".
-func isPunctuated(id string) bool {
-	return len(id) > 1 && (strings.ContainsAny(id[len(id)-1:], ",;:") || id[0] == '[' && id[len(id)-1] == ']')
 }
 
 // isDrawing reports whether a cell is a line, an arrow or the like.
