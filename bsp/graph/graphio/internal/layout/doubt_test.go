@@ -40,6 +40,7 @@ var doubtful = map[string]struct {
 	"a sentence on top":    {"e.txt", "A small graph\na b\nb c\n", "", "e.txt:1: the top", settled{"--skip 1": "a>b b>c", "--no-header": ""}},
 	"a title set apart":    {"e.txt", "Spring report\t\n\t\nash\telm\nelm\toak\n", "", "e.txt:1: the top", settled{"--skip 2": "ash>elm elm>oak", "--header": "ash>elm elm>oak", "--no-header": "Spring>report ash>elm elm>oak"}},
 	"a title like an edge": {"e.txt", "Road map\nfrom to\na b\n", "", "e.txt:1: the top", settled{"--skip 1": "a>b", "--no-header": "Road>map from>to a>b"}},
+	"a title with a year":  {"e.txt", "Report 2024\nv u\n1 2\n2 3\n", "", "e.txt:1: the top", settled{"--skip 1": "1>2 2>3", "--no-header": "Report>2024 v>u 1>2 2>3"}},
 	"counts on two lines":  {"e.txt", "# c\n3\n2\n0 1 0.3\n1 2 0.2\n", "", "e.txt:2: the top", settled{"--skip 3": "0>1 1>2"}},
 	"too few skipped":      {"e.txt", "3\r\n2\r\n0 1\r\n1 2\r\n", "skip=1", "e.txt:2: the top", settled{"--skip 2": "0>1 1>2"}},
 	"counts over weights":  {"e.txt", "3 2\n1 2 5\n2 3 6\n", "", "e.txt:1: the first row", settled{"--skip 1": "1>2 2>3", "--no-header": "3>2 1>2 2>3"}},

@@ -62,15 +62,15 @@ func (d *detector) heading(s sample) (heading, error) {
 	stated = stated || d.byName && s.rows[s.pastTitles()].isText()
 	if i := d.knownHeader(s.rows); i != None {
 		h, r := s.headed(i), s.rows[i]
-		likeEdge := func(above row) bool { return above.isPair() && len(above.text) == len(r.text) }
+		underEdges := s.rows[:i].any(func(above row) bool { return above.isPair() && len(above.text) == len(r.text) })
 		switch {
 		case stated || d.byName:
 			return h, nil
-		case h.startsASeries() || !r.isText() && !s.Table || i > 0 && h.recurs():
+		case h.startsASeries() || !r.isText() && !s.Table || underEdges && (h.recurs() || !s.rows.standApart(i) || i > len(h.data)+1):
 			// An edge such as "node1 node2" or "start end 5".
-		case h.recurs() || !r.isText() && !h.data.figures(0) || !s.Table && len(h.data) > 0 && d.namesColumns(h.data[0]):
+		case h.recurs() || !r.isText() && !h.data.figures(0) || !s.Table && len(h.data) > 0 && pairs(h.data[0].text) != nil:
 			return h, d.eitherHeader(s, i)
-		case s.rows[:i].any(likeEdge) && !h.overFigures() && !(s.Table && r.afterGap):
+		case underEdges && !h.overFigures() && !(s.Table && r.afterGap):
 			return h, d.eitherTitle(s, i)
 		default:
 			return h, nil
@@ -117,13 +117,21 @@ func (s sample) pastTitles() int {
 	return last
 }
 
-// setApart counts the few rows of words above the only empty row, if they share no id with the rest.
+// setApart counts the few rows on top that share no id with the rest, and end at the only empty row or where
+// integer ids begin. A last row of words over those is left to be the header.
 func (s sample) setApart() int {
-	gaps := where(len(s.rows), func(i int) bool { return i > 0 && s.rows[i].afterGap })
-	if len(gaps) == 1 && gaps[0] <= min(mostTitles, (len(s.rows)-1)/2) && !s.rows[:gaps[0]].any(row.isIntPair) && s.rows.standApart(gaps[0]) {
-		return gaps[0]
+	n := slices.IndexFunc(s.rows, func(r row) bool { return isFigure(r.cell(0)) || r.cell(0) == "" })
+	if gaps := where(len(s.rows), func(i int) bool { return i > 0 && s.rows[i].afterGap }); len(gaps) == 1 && (n == None || gaps[0] <= n) {
+		n = gaps[0]
+	} else if n <= 0 || !s.rows[n:].all(row.isIntPair) {
+		return 0
+	} else if n > 1 && s.rows[n-1].isText() && s.rows[n-1].isPair() {
+		n--
 	}
-	return 0
+	if n > min(mostTitles, (len(s.rows)-1)/2) || !s.rows.standApart(n) {
+		return 0
+	}
+	return n
 }
 
 // standApart reports whether the first n rows share no id with the rest.
@@ -182,7 +190,7 @@ func (d *detector) eitherHeader(s sample, i int) error {
 // eitherTitle stops at the n rows on top.
 func (d *detector) eitherTitle(s sample, n int) error {
 	answers := []answer{{"If the top is a title or counts", d.skip(s.rows[n])}}
-	if n == 1 && s.rows[0].isText() && len(s.rows[0].text) == len(s.rows[1].text) && !d.namesColumns(s.rows[1]) {
+	if n == 1 && !isFigure(s.rows[0].cell(1)) && s.rows[0].isPair() && len(s.rows[0].text) == len(s.rows[1].text) && !d.namesColumns(s.rows[1]) {
 		answers = append(answers, answer{"If it names the columns", "--header"})
 	}
 	if s.Table || s.rows[:n].all(row.isPair) {

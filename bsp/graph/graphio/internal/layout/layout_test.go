@@ -122,6 +122,11 @@ var plain = map[string]struct{ name, text, settings, want string }{
 	"one vertex column":   {"v.csv", "name\nRed Hill\n", "vertices", "+Red Hill"},
 	"vertex index":        {"v.csv", ",who\n0,17\n", "vertices", "+17"},
 
+	// Ids that are like names of columns.
+	"a series under a header": {"e.txt", "source target\nnode1 node2\n", "", "node1>node2"},
+	"known names at the end":  {"e.txt", "a,b\nb,c\nstart,end\n", "", "a>b b>c start>end"},
+	"a title over tabs":       {"e.txt", "Report 2024\nu\tv\n12\t17\n11\t16\n", "", "12>17 11>16"},
+
 	// Skipped lines, folders and missing ends.
 	"skipped lines":              {"e.txt", "a \"b\n\n7 7\n1 2\n", "skip=3", "1>2"},
 	"skipped above a banner":     {"g.txt", "x\n%%MatrixMarket matrix coordinate pattern general\n2 2 1\n1 2\n", "skip=1", "1>2"},

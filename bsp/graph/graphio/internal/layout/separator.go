@@ -87,7 +87,7 @@ func (d *detector) separators() []sample {
 	switch {
 	case integers(blanks) && !integers(s),
 		// A list may mix tabs with spaces, or line its columns up with runs of tabs.
-		s.Separator == '\t' && blanks.rows.even() && !s.rows.even() && (!s.Table || integers(blanks)):
+		s.Separator == '\t' && blanks.rows.even() && !s.rows.even() && (!s.Table && !integers(s) || blanks.rows[0].isIntPair()):
 		return []sample{blanks}
 	case s.Separator == '\t' || integers(s) || d.table || d.knownHeader(s.rows) != None:
 	case blanks.rows.all(func(r row) bool { return d.encloses(r, s.Separator) }):

@@ -46,12 +46,15 @@ func (d *detector) doubtRows(l *Layout, data rows) error {
 // or an empty row, it stands beside integer ids under a header, its words are names of columns.
 func (l *Layout) startsTable(data rows, i int) bool {
 	r := data[i]
+	if i > 0 && !r.afterGap && !data[i-1].isIntPair() || !r.isText() || !r.isPair() {
+		return false
+	}
 	signs := []bool{
 		i == 0 && l.Header != nil || i > 0 && r.afterGap,
 		l.Header != nil && (i > 0 && data[:i].all(row.isIntPair) || i == 0 && len(data) > 2 && data[1:].all(row.isIntPair)),
 		isColumnName(r.cell(l.Source)) && isColumnName(r.cell(l.Target)),
 	}
-	return r.isText() && r.isPair() && len(where(len(signs), func(n int) bool { return signs[n] })) >= 2 &&
+	return len(where(len(signs), func(n int) bool { return signs[n] })) >= 2 &&
 		!(heading{names: r.text, data: slices.Concat(data[:i], data[i+1:])}).recurs()
 }
 
