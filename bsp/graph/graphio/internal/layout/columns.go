@@ -124,7 +124,7 @@ func (p *picker) findWeight() error {
 	}
 	found := free(func(c int) bool { return weightWords.has(p.name(c)) })
 	switch {
-	case found != nil || p.req.Columns != nil && !(p.req.NeedWeights && p.named):
+	case found != nil || p.req.Columns != nil && (!p.req.NeedWeights || !p.named):
 	case p.named:
 		if found = free(func(c int) bool { return lengthWords.has(p.name(c)) }); found == nil {
 			found = free(p.mayWeigh)
@@ -156,8 +156,8 @@ func isNoEpoch(cell string) bool { return cell != "" && len(cell) < len("1000000
 
 func (p *picker) mayWeigh(c int) bool {
 	name := p.name(c)
-	return c < p.Width && p.Kinds[c] != Words && !isAside(name) && !indexWords.has(name) && !strings.HasSuffix(name, "id") &&
-		!(c < p.Source && (isNameless(p.names[c]) || !isNoID(name) && countsRows(p.values(c))))
+	numbersRows := c < p.Source && (isNameless(p.names[c]) || !isNoID(name) && countsRows(p.values(c)))
+	return c < p.Width && p.Kinds[c] != Words && !isAside(name) && !indexWords.has(name) && !strings.HasSuffix(name, "id") && !numbersRows
 }
 
 func (p *picker) taken(c int) bool { return c == p.Source || c == p.Target || c == p.Weight }

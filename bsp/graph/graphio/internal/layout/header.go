@@ -70,7 +70,7 @@ func (d *detector) heading(s sample) (heading, error) {
 			// An edge such as "node1 node2" or "start end 5".
 		case h.recurs() || !r.isText() && !h.data.figures(0) || !s.Table && len(h.data) > 0 && pairs(h.data[0].text) != nil:
 			return h, d.eitherHeader(s, i)
-		case underEdges && !h.overFigures() && !(s.Table && r.afterGap):
+		case underEdges && !h.overFigures() && (!s.Table || !r.afterGap):
 			return h, d.eitherTitle(s, i)
 		default:
 			return h, nil

@@ -76,7 +76,7 @@ func (d *detector) sample(separator byte) sample {
 			r := d.row(fields)
 			r.start, r.end, r.afterGap = at, next, gap
 			r.cut = len(fields) != 1 || separator != record.Blanks && bytes.HasSuffix(bytes.TrimRight(d.Data[at:next], " \r\n"), []byte{separator})
-			r.named = len(fields) > 2 && isInt(r.text[0]) && line[0] == '"' && !(isInt(r.text[1]) && bytes.Contains(line[1:], []byte(`"`+r.text[1]+`"`)))
+			r.named = len(fields) > 2 && isInt(r.text[0]) && line[0] == '"' && (!isInt(r.text[1]) || !bytes.Contains(line[1:], []byte(`"`+r.text[1]+`"`)))
 			s.rows, gap = append(s.rows, r), false
 		}
 		at = next

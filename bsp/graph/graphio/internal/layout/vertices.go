@@ -10,7 +10,7 @@ func (d *detector) vertices() (*Layout, error) {
 	}
 	// Words between blanks are one name, unless they are quoted or what follows the first is a number.
 	if late := s.rows.late(); len(late) > 0 && s.Separator == record.Blanks && !late.most(func(r row) bool { return isInt(r.cell(0)) }) &&
-		!s.rows.any(func(r row) bool { return d.Data[r.start] == '"' }) && !(late.even() && late.figures(1)) {
+		!s.rows.any(func(r row) bool { return d.Data[r.start] == '"' }) && (!late.even() || !late.figures(1)) {
 		if s.rows.even() {
 			return nil, s.rows.doubt("each row could be one id or several columns", answer{meaning: "Quote the ids, or put tabs between the columns"})
 		}
