@@ -87,7 +87,7 @@ var refused = map[string]fileCase{
 	"an escape at the end":       {"e.csv", "src,dst\n" + `"5\"",a`, "", "e.csv:2: |--backslash-quotes"},
 	"only comments":              {"e.txt", "# nothing\n\n", "", "no edge"},
 	"only a header":              {"e.csv", "source,target", "", "no edge"},
-	"an arrow both ways":         {"e.txt", "a -> b\nc <-> d\n", "", "e.txt:1: |as an id"},
+	"an arrow both ways":         {"e.txt", "a -> b\nc <-> d\n", "", "e.txt:1: |--columns"},
 	"a colon after the source":   {"e.txt", "1: 2 3\n2: 3 1\n", "", "e.txt:1: |a row for each edge"},
 	"floats at one end":          {"e.txt", "1 2.0\n2 3.0\n", "", "e.txt:1: |reformatted"},
 	"thousands among semicolons": {"e.csv", "source;target;weight\n1;2;1.250\n2;3;800\n", "weights", "e.csv:2: |--decimal"},
