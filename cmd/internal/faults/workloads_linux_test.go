@@ -16,13 +16,14 @@ import (
 // tasks fills two grooms, so a job has a mesh, and can lose one of three.
 const tasks = "4"
 
-// workloads are the words after submit. A name with a slash is built first, and a name in braces is an
+// workloads are the words after submit. An example is built first, and a name in braces is an
 // input. The first three take three seeds in five.
 var workloads = []string{
 	"pagerank --input {kronecker} --undirected --iterations 300",
 	"wcc,louvain,scc,kcore,pagerank --input {kronecker} --sizes --iterations 60",
 	"examples/tokenring -- --rounds 400",
 
+	"{plan.toml}",
 	"sssp --input {grid} --undirected --source 0",
 	"bfs --input {grid} --undirected --source 0 --parents",
 	"wcc --input {kronecker}",
@@ -64,13 +65,15 @@ func newBench(t *testing.T) *bench {
 	b := &bench{shell: bspctltest.NewShell(t), calm: map[string]outcome{}}
 	b.shell.Run("generate", "kronecker", "--scale", "12", "--output", "kronecker")
 	b.shell.Run("generate", "grid", "--side", "120", "--weights", "--output", "grid")
+	b.shell.Write("plan.toml", `edges = [{input = "kronecker"}, {input = "grid"}]
+step = [{run = "scc"}, {keep_largest = "component"}, {run = "kcore"}, {keep = "core >= 3"}, {run = "pagerank", iterations = 100}]`)
 	return b
 }
 
 // submit returns the command for a workload, on the inputs in a folder.
 func submit(t *testing.T, inputs, workload string, flags ...string) []string {
 	words := strings.Fields(strings.NewReplacer("{", inputs+"/", "}", "").Replace(workload))
-	if strings.Contains(words[0], "/") {
+	if strings.HasPrefix(words[0], "examples/") {
 		words[0] = bspctltest.Build(t, words[0])
 	}
 	return append(append([]string{"submit", words[0], "--tasks", tasks, "--output", "out"}, flags...), words[1:]...)
