@@ -79,6 +79,9 @@ func (plan *Plan) located(err error) error {
 	if err == nil || plan.file == "" {
 		return err
 	}
+	if strings.Contains(err.Error(), "pass --") { // On the command line it would hold for every table.
+		err = fmt.Errorf("%w\nIn a plan, write such a flag as a key of its section, as in columns = \"from,to\"", err)
+	}
 	return fmt.Errorf("%s: %w", plan.file, err)
 }
 

@@ -125,6 +125,13 @@ func TestAMistakeInAPlanIsNamed(t *testing.T) {
 	}
 }
 
+func TestAdviceAboutATableOfAPlanIsAKey(t *testing.T) {
+	_, err := runPlan(t, planSpec(t, 1, onTwoParts+"edges.2.input=user,film\n1,2\n2,3\n; step.1.run=wcc"))
+	if err == nil || !strings.HasPrefix(err.Error(), "p.toml: [[edges]] 2: ") || !strings.Contains(err.Error(), "as a key of its section") {
+		t.Error(err)
+	}
+}
+
 func TestANamedWeightIsUsedUnlessDeclined(t *testing.T) {
 	job := onText(t, "src,dst,amount\na,b,99\na,c,1\n")
 	wantNumbers(t, split(run(t, "pagerank", job, "columns", "src,dst,amount").Output)[1], []float64{0.25974026, 0.47831169, 0.26194805}, 1e-6)
