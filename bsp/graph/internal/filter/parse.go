@@ -220,7 +220,7 @@ func (p *parser) operand() operand {
 	lower := strings.ToLower(o.text)
 	_, isNumber := parseNumber([]byte(o.text), '.')
 	switch {
-	case o.text != "" && strings.Contains("'\"`", o.text[:1]):
+	case strings.IndexAny(o.text, "'\"`") == 0:
 		mark := o.text[:1]
 		if o.text == mark {
 			p.fail(p.at, "this quote is never closed")
