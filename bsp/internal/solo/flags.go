@@ -68,10 +68,10 @@ func (j *Job) parseFlags(args []string, stderr io.Writer) error {
 		}
 	}
 	const passedOn = "passed to the program, as by bspctl submit"
-	for _, name := range []string{"source", "iterations", "damping", "format", "columns", "separator", "decimal"} {
+	for _, name := range []string{"source", "iterations", "damping", "format", "columns", "separator", "decimal", "skip", "kinds", "missing", "where"} {
 		flags.Func(name, passedOn, setting(name))
 	}
-	for _, name := range []string{"undirected", "header", "literal-quotes", "backslash-quotes"} {
+	for _, name := range []string{"undirected", "header", "literal-quotes", "backslash-quotes", "count-repeats"} {
 		flags.BoolFunc(name, passedOn, setting(name))
 	}
 	flags.BoolFunc("no-header", passedOn, func(text string) error {
