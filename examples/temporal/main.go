@@ -22,7 +22,8 @@ type contact struct {
 
 func run(p *bsp.Peer) error {
 	var flags flag.FlagSet
-	source := flags.String("source", "", "the vertex that has the news from the start")
+	source := flags.String("source", "", "the vertex that has the news first")
+	start := flags.Float64("start", 0, "the time from which it has the news")
 	only := flags.String("type", "", "follow only the contacts of this type")
 	if err := p.ParseFlags(&flags); err != nil {
 		return err
@@ -39,7 +40,7 @@ func run(p *bsp.Peer) error {
 	err = job.Run(func(v *vertex.Vertex[float64, float64], arrivals []float64) {
 		if v.Superstep() == 0 {
 			if v.Value = math.Inf(1); v.ID() == vertex.ID(*source) {
-				arrivals = []float64{math.Inf(-1)}
+				arrivals = []float64{*start}
 			}
 		}
 		if len(arrivals) > 0 && arrivals[0] < v.Value {
