@@ -17,7 +17,7 @@ const Limit = 20_000_000
 // Inspection is what a job would make of an input.
 type Inspection struct {
 	graphio.Summary
-	// TextIDs is set unless every id is a plain 64-bit integer.
+	// TextIDs is set unless every id is a plain 64-bit integer that no file stores as text.
 	TextIDs bool
 	// Listed counts the edges as the files list them, repeats included.
 	Listed int64
@@ -83,12 +83,7 @@ type census struct {
 }
 
 func (c *census) add(b *graphio.Batch) {
-	for _, name := range b.Names {
-		if _, ok := plainInt(name); !ok {
-			c.TextIDs = true
-			break
-		}
-	}
+	c.TextIDs = c.TextIDs || len(b.Names) > 0
 	for _, column := range b.Properties {
 		if !slices.Contains(c.Properties, column.Name) {
 			c.Properties = append(c.Properties, column.Name)

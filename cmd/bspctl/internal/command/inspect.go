@@ -168,7 +168,11 @@ func (i inspection) text() string {
 	}
 	facts.Fact("ids", i.IDs)
 	if i.WeightFault != "" {
-		facts.Fact("weights", "unusable: "+i.WeightFault)
+		name := "weights"
+		for line := range strings.SplitSeq("unusable: "+i.WeightFault, "\n") {
+			facts.Fact(name, line)
+			name = ""
+		}
 	} else if !i.Weighted {
 		facts.Fact("weights", "none")
 	}

@@ -80,10 +80,15 @@ func Pick(t Table, req Request) (Columns, error) {
 	}
 	if err == nil && req.Kinds == [2]string{} && p.name(p.Source) != "" && p.name(p.Target) != "" &&
 		!oneKind(p.names[p.Source], p.names[p.Target]) {
-		p.Overlap = p.doubt(fmt.Sprintf("some numbers are both in %s and in %s, and could stand for one vertex or for two",
+		stop := p.doubt(fmt.Sprintf("some ids are both in %s and in %s, and could stand for one vertex or for two",
 			record.Quote(p.names[p.Source]), record.Quote(p.names[p.Target])),
 			answer{"If the columns number two kinds of thing, such as users and items", "--kinds user,item"},
-			answer{"If they number one kind, such as people", "--kinds person,person"}).Error()
+			answer{"If they number one kind, such as people", "--kinds person,person"})
+		// Names such as ID(User) and ID(Film) say that the ends differ, so that even words may mean two things.
+		if p.Overlap = stop.Error(); note(p.names[p.Source]) != note(p.names[p.Target]) && p.Kinds[p.Source] == Words &&
+			overlap(p.values(p.Source), p.values(p.Target)) > 0 {
+			err = stop
+		}
 	}
 	return p.Columns, err
 }

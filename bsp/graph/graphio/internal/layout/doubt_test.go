@@ -85,9 +85,10 @@ var doubtful = map[string]struct {
 	"two without names": {"e.txt", "1 2 7 3\n", "weights", "e.txt:1: more than one column", settled{"--columns 1,2,4": "1>2:3"}},
 
 	// Kinds.
-	"users and films":   {"e.csv", "userId,movieId\n1,2\n2,3\n", "", "e.csv: some numbers", settled{"--kinds user,item": "user:1>item:2 user:2>item:3", "--kinds person,person": "1>2 2>3"}},
-	"chosen columns":    {"e.csv", "day,uid,vid\nmon,1,2\ntue,2,3\n", "columns=uid,vid", "e.csv: some numbers", settled{"--kinds user,item": "user:1>item:2 user:2>item:3", "--kinds person,person": "1>2 2>3"}},
-	"Neo4j's id spaces": {"e.csv", ":START_ID(User),:END_ID(Movie),:TYPE\n1,1,RATED\n", "", "e.csv: some numbers", settled{"--kinds user,item": "user:1>item:1", "--kinds person,person": "1>1"}},
+	"users and films":    {"e.csv", "userId,movieId\n1,2\n2,3\n", "", "e.csv: some ids", settled{"--kinds user,item": "user:1>item:2 user:2>item:3", "--kinds person,person": "1>2 2>3"}},
+	"chosen columns":     {"e.csv", "day,uid,vid\nmon,1,2\ntue,2,3\n", "columns=uid,vid", "e.csv: some ids", settled{"--kinds user,item": "user:1>item:2 user:2>item:3", "--kinds person,person": "1>2 2>3"}},
+	"id spaces of words": {"e.csv", ":START_ID(User),:END_ID(Movie)\nu,u\n", "", "e.csv:1: some ids", settled{"--kinds user,item": "user:u>item:u", "--kinds person,person": "u>u"}},
+	"Neo4j's id spaces":  {"e.csv", ":START_ID(User),:END_ID(Movie),:TYPE\n1,1,RATED\n", "", "e.csv: some ids", settled{"--kinds user,item": "user:1>item:1", "--kinds person,person": "1>1"}},
 
 	// Rows that are no edges.
 	"lists of neighbours":    {"e.txt", "1 2\n2 3\n3 1 2 4\n", "", "e.txt:3: this row", settled{"--format adjacency": "1>2 2>3 3>1 3>2 3>4", "--columns 1,2": "1>2 2>3 3>1"}},
