@@ -71,12 +71,11 @@ func LoadProperties[E, V any](p *bsp.Peer, options Options) (*Graph, *Properties
 
 // describeEdge names a row by an end that this task owns.
 func describeEdge(g *Graph, edges *property.Edges, row int) string {
-	for v := range g.Owned() {
-		if slices.ContainsFunc(slices.Concat(edges.Out.Of(v), edges.In.Of(v)), func(e property.Edge) bool { return int(e.Row) == row }) {
-			return fmt.Sprintf("an edge of the vertex %q", g.ID(v))
-		}
+	v := Vertex(0)
+	for !slices.ContainsFunc(slices.Concat(edges.Out.Of(v), edges.In.Of(v)), func(e property.Edge) bool { return int(e.Row) == row }) {
+		v++
 	}
-	return "a self loop"
+	return fmt.Sprintf("an edge of the vertex %q", g.ID(v))
 }
 
 // Out yields the target and the properties of each edge from v. Unlike [Graph.Out], it keeps repeated edges apart. They

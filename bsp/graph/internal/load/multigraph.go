@@ -33,7 +33,39 @@ func (in *Intake) EdgeColumns(p *bsp.Peer, g *data.Graph, headings []graphio.Pro
 	} else {
 		e.Out, e.In = index(p.Cores(), g, ends, columns, 0), index(p.Cores(), g, ends, columns, 1)
 	}
+	arrange(p.Cores(), e, len(ends)/2)
 	return e, nil
+}
+
+// arrange moves the rows into the order of the out-edges, so that a loop over those reads each column straight
+// through. In the order of the input it misses the cache for every cell. Rows that no list has are dropped.
+func arrange(cores int, e *property.Edges, rows int) {
+	from, places := make([]uint32, 0, rows), make([]uint32, rows) // one more than each row's new number
+	for _, x := range slices.Compact([]*property.Index{e.Out, e.In}) {
+		for i, edge := range x.Edges {
+			if places[edge.Row] == 0 {
+				from = append(from, edge.Row)
+				places[edge.Row] = uint32(len(from))
+			}
+			x.Edges[i].Row = places[edge.Row] - 1
+		}
+	}
+	for i := range e.Columns {
+		c := &e.Columns[i]
+		if c.Words = picked(cores, c.Words, from); c.Nulls != nil {
+			c.Nulls = picked(cores, c.Nulls, from)
+		}
+	}
+}
+
+func picked[T any](cores int, cells []T, rows []uint32) []T {
+	some := make([]T, len(rows))
+	parallel.Ranges(cores, len(rows), func(from, to int) {
+		for i := from; i < to; i++ {
+			some[i] = cells[rows[i]]
+		}
+	})
+	return some
 }
 
 // index lists edges under their sources (side 0), their targets (side 1) or both. Each list is ordered by the keys
