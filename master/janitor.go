@@ -8,7 +8,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/lockstep-bsp/lockstep/bsp/private/output"
+	"github.com/lockstep-bsp/lockstep/bsp/private/outputspec"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/master/internal/history"
 	"github.com/lockstep-bsp/lockstep/master/internal/state"
@@ -75,7 +75,7 @@ func (j *janitor) clean(ctx context.Context, job *state.Job, step func(context.C
 // may have ended and been cleaned up meanwhile, even by another leader. No sweep looks there, so it cleans up
 // again itself, as soon as its own replica shows that the job has retired.
 func (j *janitor) undoIfLate(job *state.Job) {
-	if len(output.Named(job.Spec)) == 0 {
+	if len(outputspec.Named(job.Spec)) == 0 {
 		return // The sweep finds whatever is in the store.
 	}
 	j.term.goroutines.Go(func() {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
 	"github.com/lockstep-bsp/lockstep/bsp/private/output"
+	"github.com/lockstep-bsp/lockstep/bsp/private/outputspec"
 	"github.com/lockstep-bsp/lockstep/bsp/private/pack"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
@@ -64,7 +65,7 @@ func (l *leader) submit(ctx context.Context, r protocol.SubmitRequest) (wire.Job
 		return "", err
 	}
 	var resolved [2]string
-	for i, target := range output.TargetsOf(spec, "", "") {
+	for i, target := range outputspec.TargetsOf(spec, "", "") {
 		if resolved[i], err = l.resolveOutput(ctx, target.URL); err != nil {
 			return "", err
 		}
@@ -120,7 +121,7 @@ func checkSpec(spec *wire.JobSpec) error {
 	case spec.CheckpointEvery < wire.NoCheckpoints || spec.BarrierWindow != nil && *spec.BarrierWindow < 0:
 		return invalid("the checkpoint interval and the barrier window may not be negative")
 	}
-	if err := output.CheckFormats(spec); err != nil {
+	if err := outputspec.CheckFormats(spec); err != nil {
 		return invalid("%v", err)
 	}
 	for _, artifact := range store.Artifacts(spec) {

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/lockstep-bsp/lockstep/bsp/private/output"
+	"github.com/lockstep-bsp/lockstep/bsp/private/outputspec"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
@@ -42,9 +42,9 @@ func complete(spec wire.JobSpec) (_ wire.JobSpec, err error) {
 			return spec, fmt.Errorf("input: %w", err)
 		}
 	}
-	if len(output.Named(&spec)) > 0 {
+	if len(outputspec.Named(&spec)) > 0 {
 		spec.Umask = cmp.Or(spec.Umask, umask())
 	}
-	err = output.Settle(&spec)
+	err = outputspec.Settle(&spec)
 	return spec, err
 }

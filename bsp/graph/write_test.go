@@ -46,9 +46,9 @@ func TestPreviews(t *testing.T) {
 		{"ranges of fractions", path.String(), func(g *graph.Graph) graph.Column {
 			return graph.Distances("km", byKey(g, func(k int) float64 { return float64(k) / 32 }))
 		}, "km                vertices\n0 to under 0.2    7\n", 17},
-		{"every row of a small graph, with escapes made harmless", "a \x1b[2J\n", func(g *graph.Graph) graph.Column {
+		{"every row of a small graph, with escapes made harmless", "a \x1bc\n", func(g *graph.Graph) graph.Column {
 			return graph.Distances("depth", byKey(g, func(k int) int { return 1 - k }))
-		}, "id         depth\na          0\n\"\\x1b[2J\"  1\n", 3},
+		}, "id       depth\na        0\n\"\\x1bc\"  1\n", 3},
 	} {
 		for _, tasks := range []int{1, 3} {
 			job := bsptest.Job{Tasks: tasks, Inputs: []string{sample.File(t, test.edges)}}

@@ -98,8 +98,8 @@ func TestTheResultOfAPlan(t *testing.T) {
 
 func TestAMistakeInAPlanIsNamed(t *testing.T) {
 	for settings, want := range map[string]string{
-		"step.1.run=pagerank; step.1.dampnig=1":                       `[[step]] 1: pagerank has no setting "dampnig"`,
-		"step.1.run=wcc; step.2.run=pagerank; step.2.damping=2":       "[[step]] 2: --damping",
+		"step.1.run=pagerank; step.1.dampnig=1":                 `[[step]] 1: pagerank has no setting "dampnig"`,
+		"step.1.run=wcc; step.2.run=pagerank; step.2.damping=2": "[[step]] 2: --damping",
 		"step.1.run=plan":                                             `[[step]] 1: run: there is no built-in program "plan"`,
 		"step.1.run=wcc; edges.1.colums=a,b":                          `[[edges]] 1: a table of edges has no setting "colums"`,
 		"step.1.run=wcc; vertices.1.kinds=a,b":                        `[[vertices]] 1: a table of vertices has no setting "kinds"`,

@@ -91,6 +91,9 @@ func shown(t *testing.T, part storage.Range, text string, opts Options) (string,
 	var words []string
 	fs := memory{files: map[string]string{part.File.URL: text}}
 	_, err := Read(t.Context(), fs, storage.Split{Ranges: []storage.Range{part}}, opts, 1, func(_ int, b *Batch) error {
+		if len(b.Src)+len(b.Vertices)+len(b.Targets) == 0 {
+			return nil // It only names the columns.
+		}
 		for i := range b.Src {
 			words = append(words, b.name(b.Src[i])+">"+b.name(b.Dst[i]))
 		}

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 
-	"github.com/lockstep-bsp/lockstep/bsp/private/output"
+	"github.com/lockstep-bsp/lockstep/bsp/private/outputspec"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
@@ -68,7 +68,7 @@ func (j *Job) parseFlags(args []string, stderr io.Writer) error {
 		}
 	}
 	const passedOn = "passed to the program, as by bspctl submit"
-	for _, name := range []string{"source", "iterations", "damping", "format", "columns", "separator", "decimal", "skip", "kinds", "missing", "where"} {
+	for _, name := range []string{"source", "top", "iterations", "damping", "format", "columns", "separator", "decimal", "skip", "kinds", "missing", "where"} {
 		flags.Func(name, passedOn, setting(name))
 	}
 	for _, name := range []string{"undirected", "header", "literal-quotes", "backslash-quotes", "count-repeats"} {
@@ -88,5 +88,5 @@ func (j *Job) parseFlags(args []string, stderr io.Writer) error {
 func settle(spec *wire.JobSpec, path string) error {
 	settled := *spec
 	_, err := storage.Abs(path)
-	return cmp.Or(err, output.Settle(&settled))
+	return cmp.Or(err, outputspec.Settle(&settled))
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
 	"github.com/lockstep-bsp/lockstep/bsp/private/output"
+	"github.com/lockstep-bsp/lockstep/bsp/private/outputspec"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/private/scratch"
 	"github.com/lockstep-bsp/lockstep/bsp/private/splitter"
@@ -94,18 +95,18 @@ func (j *Job) run(ctx context.Context, program worker.Program, stdout io.Writer)
 	if j.Splits, err = Plan(ctx, j.Spec); err != nil {
 		return nil, err
 	}
-	if err := output.Settle(&j.Spec); err != nil {
+	if err := outputspec.Settle(&j.Spec); err != nil {
 		return nil, err
 	}
 	unnamed := ""
-	temp, err := scratch.Open(ctx, j.Store, output.Named(&j.Spec)...)
+	temp, err := scratch.Open(ctx, j.Store, outputspec.Named(&j.Spec)...)
 	if err == nil {
 		defer temp.Close()
 		unnamed = filepath.Join(temp.Path, "output")
 	} else if j.Spec.Output == "" { // A run with an output can do without, as in a container that has no /tmp.
 		return nil, err
 	}
-	targets := output.TargetsOf(&j.Spec, rand.Text(), unnamed)
+	targets := outputspec.TargetsOf(&j.Spec, rand.Text(), unnamed)
 	if err := targets.Check(ctx, j.Store, j.read()...); err != nil {
 		return nil, err
 	}
@@ -131,7 +132,7 @@ func (j *Job) run(ctx context.Context, program worker.Program, stdout io.Writer)
 	}
 	parts, edgeParts := make([]output.Part, len(reports)), make([]output.Part, len(reports))
 	for i := range reports {
-		if parts[i], edgeParts[i], err = output.Written(&j.Spec, &reports[i]); err != nil {
+		if parts[i], edgeParts[i], err = outputspec.Written(&j.Spec, &reports[i]); err != nil {
 			return nil, err
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/checkpoint"
 	parts "github.com/lockstep-bsp/lockstep/bsp/private/output"
+	"github.com/lockstep-bsp/lockstep/bsp/private/outputspec"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 )
 
@@ -45,7 +46,7 @@ func (t *Task) GraphParts() (result, edges io.Writer, err error) {
 		result = o.part
 	}
 	switch {
-	case !parts.NeedsGraph(spec) || o.wroteGraph && result == nil:
+	case !outputspec.NeedsGraph(spec) || o.wroteGraph && result == nil:
 		return nil, nil, nil
 	case o.wroteGraph:
 		return nil, nil, fmt.Errorf("the program writes its result twice, but a .%s file holds one graph", spec.OutputFormat)
@@ -74,8 +75,8 @@ func (o *output) abort() {
 // Write fails the task if it fails, so that a program need not check.
 func (o *output) Write(p []byte) (int, error) {
 	if parts.HoldsGraph(o.task.w.Assignment.Spec.OutputFormat) {
-		o.task.Fail(parts.ErrNoGraph)
-		return 0, parts.ErrNoGraph
+		o.task.Fail(outputspec.ErrNoGraph)
+		return 0, outputspec.ErrNoGraph
 	}
 	if o.journal != nil {
 		o.journal.add(p)

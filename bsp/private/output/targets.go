@@ -7,45 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/private/splitter"
 	"github.com/lockstep-bsp/lockstep/bsp/private/symlink"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
-	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
 // Targets are all the outputs of a job: its result, and then its edges if it writes them.
 type Targets []Target
-
-// TargetsOf returns the outputs of a job. A result that the spec does not name goes to unnamed.
-func TargetsOf(spec *wire.JobSpec, job, unnamed string) Targets {
-	if spec.Output != "" {
-		unnamed = spec.Output
-	}
-	names := []string{unnamed}
-	if spec.EdgesOutput != "" {
-		names = append(names, spec.EdgesOutput)
-	}
-	targets := make(Targets, len(names))
-	for i, name := range names {
-		url, isFolder := name, false
-		if _, single := Format(strings.TrimSuffix(name, "/")); single {
-			url, isFolder = strings.CutSuffix(name, "/")
-		}
-		targets[i] = Target{URL: url, IsFolder: isFolder, Job: job, Overwrite: spec.Overwrite, Umask: spec.Umask}
-	}
-	return targets
-}
-
-// Named returns the URLs of the outputs that a spec names.
-func Named(spec *wire.JobSpec) (urls []string) {
-	for _, t := range TargetsOf(spec, "", "") {
-		if t.URL != "" {
-			urls = append(urls, t.URL)
-		}
-	}
-	return urls
-}
 
 // String lists the URLs.
 func (ts Targets) String() string {
@@ -110,16 +78,4 @@ func (ts Targets) Discard(ctx context.Context, fs storage.FS) (err error) {
 		err = errors.Join(err, t.Discard(ctx, fs))
 	}
 	return err
-}
-
-// ErrNoGraph is the failure of a program that was given an output for a graph, and wrote none.
-var ErrNoGraph = errors.New("--edges-output and an --output of .graphml or .gexf need a graph program, " +
-	"which writes its result with Graph.Write and nothing beside it; give this one a table as its --output")
-
-// Written returns the parts that a finished task wrote, or [ErrNoGraph]. Those that it did not write have no name.
-func Written(spec *wire.JobSpec, r *protocol.TaskReport) (result, edges Part, err error) {
-	if NeedsGraph(spec) && !r.WroteGraph {
-		err = ErrNoGraph
-	}
-	return Part{protocol.Clip(r.Part, 32), r.PartSize, r.PartChecksum}, Part{protocol.Clip(r.EdgePart, 32), r.EdgePartSize, r.EdgePartChecksum}, err
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp/private/fssuite"
 	"github.com/lockstep-bsp/lockstep/bsp/private/output"
+	"github.com/lockstep-bsp/lockstep/bsp/private/outputspec"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
@@ -23,7 +24,7 @@ func TestWhatANameAsksFor(t *testing.T) {
 	} {
 		for name := range strings.FieldsSeq(names) {
 			spec, got := wire.JobSpec{Output: name}, "folder"
-			if err := output.Settle(&spec); err != nil {
+			if err := outputspec.Settle(&spec); err != nil {
 				got = "refused"
 			} else if _, single := output.Format(spec.Output); single {
 				got = "file"
@@ -43,7 +44,7 @@ func TestFormatsThatDoNotFit(t *testing.T) {
 		`format "xml"`:           {EdgesOutput: "a", EdgesFormat: "xml"},
 		"cannot be a .gexf file": {EdgesOutput: "a.gexf", EdgesFormat: "gexf"},
 	} {
-		fssuite.Folder{T: t}.Refused(output.CheckFormats(&spec), words)
+		fssuite.Folder{T: t}.Refused(outputspec.CheckFormats(&spec), words)
 	}
 }
 
@@ -51,10 +52,10 @@ func TestOutputsMayNotOverlap(t *testing.T) {
 	f := local(t)
 	f.Must(os.Symlink(f.URL, f.At("link")))
 	for _, names := range [][2]string{{"a.csv", "a.csv"}, {"a", "a/b.csv"}, {"a/b/c", "a"}, {"a", "link/a"}} {
-		targets := output.TargetsOf(&wire.JobSpec{Output: f.At(names[0]), EdgesOutput: f.At(names[1])}, "job", "")
+		targets := outputspec.TargetsOf(&wire.JobSpec{Output: f.At(names[0]), EdgesOutput: f.At(names[1])}, "job", "")
 		f.Refused(targets.Check(t.Context(), f.FS), "the job's other output")
 	}
-	f.Must(output.TargetsOf(&wire.JobSpec{Output: f.At("a"), EdgesOutput: f.At("ab")}, "job", "").Check(t.Context(), f.FS))
+	f.Must(outputspec.TargetsOf(&wire.JobSpec{Output: f.At("a"), EdgesOutput: f.At("ab")}, "job", "").Check(t.Context(), f.FS))
 }
 
 // eachPair stages every way to publish a result beside every way to publish edges, with and without renames.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lockstep-bsp/lockstep/bsp/private/output"
+	"github.com/lockstep-bsp/lockstep/bsp/private/outputspec"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/master/internal/state"
@@ -154,7 +154,7 @@ func (j judge) win() *state.Command {
 		if task == nil {
 			return j.rollBack(state.Charged, fmt.Sprintf("the worker of task %d ended without reporting it", rank), "")
 		}
-		part, edges, err := output.Written(j.job.Spec, task)
+		part, edges, err := outputspec.Written(j.job.Spec, task)
 		if err != nil {
 			return j.fail(err.Error(), "")
 		}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/private/output"
+	"github.com/lockstep-bsp/lockstep/bsp/private/outputspec"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
@@ -167,7 +168,7 @@ func (j *Job) holdsOutput() bool {
 
 // outputs returns every name of the job's outputs.
 func (j *Job) outputs() []string {
-	return slices.DeleteFunc(append(output.Named(j.Spec), j.Resolved, j.EdgesResolved), func(url string) bool { return url == "" })
+	return slices.DeleteFunc(append(outputspec.Named(j.Spec), j.Resolved, j.EdgesResolved), func(url string) bool { return url == "" })
 }
 
 // note adds an event. When there are too many it drops every other checkpoint, or else the oldest but one.

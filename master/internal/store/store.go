@@ -20,6 +20,7 @@ import (
 	"syscall"
 
 	"github.com/lockstep-bsp/lockstep/bsp/private/output"
+	"github.com/lockstep-bsp/lockstep/bsp/private/outputspec"
 	"github.com/lockstep-bsp/lockstep/bsp/private/pack"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/private/symlink"
@@ -60,7 +61,7 @@ func (s Store) resultFolder(id wire.JobID) string { return storage.Join(s.Root, 
 // Targets returns where a job's outputs go. A result in the store is one file, so it is read as it lies.
 func (s Store) Targets(job *state.Job) output.Targets {
 	inStore := storage.Join(s.resultFolder(job.ID), "result."+cmp.Or(job.Spec.OutputFormat, "tsv"))
-	targets := output.TargetsOf(job.Spec, string(job.ID), inStore)
+	targets := outputspec.TargetsOf(job.Spec, string(job.ID), inStore)
 	targets[0].Beside = job.Input != nil && !job.Input.Begun
 	// In the first release, a name such as out.gexf was a folder.
 	if named, _ := output.Format(targets[0].URL); output.HoldsGraph(named) && named != job.Spec.OutputFormat {

@@ -12,13 +12,14 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
 	"github.com/lockstep-bsp/lockstep/bsp/private/output"
+	"github.com/lockstep-bsp/lockstep/bsp/private/outputspec"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
 func specOf(p *bsp.Peer) *wire.JobSpec { return &(*worker.Task)(p).Config().Assignment.Spec }
 
 // HasEdges reports whether any of the job's outputs holds edges.
-func HasEdges(p *bsp.Peer) bool { return output.NeedsGraph(specOf(p)) }
+func HasEdges(p *bsp.Peer) bool { return outputspec.NeedsGraph(specOf(p)) }
 
 // CheckFormat refuses an output that this program could not write, before any work is done for it.
 func CheckFormat(p *bsp.Peer) error {

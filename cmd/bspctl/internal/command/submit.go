@@ -13,7 +13,7 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp/client"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/algo"
-	"github.com/lockstep-bsp/lockstep/bsp/private/output"
+	"github.com/lockstep-bsp/lockstep/bsp/private/outputspec"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/daemon"
@@ -103,7 +103,7 @@ func (s *submission) run(cmd *cobra.Command) error {
 		// The tasks share the master's process, so nothing that ends them leaves anyone to resume them.
 		s.spec.CheckpointEvery = wire.NoCheckpoints
 	}
-	return embedded.Run(cmd.Context(), daemon.Files(), output.Named(&s.spec), s.report.tee(progress), func(ctx context.Context, c *client.Client) error {
+	return embedded.Run(cmd.Context(), daemon.Files(), outputspec.Named(&s.spec), s.report.tee(progress), func(ctx context.Context, c *client.Client) error {
 		id, err := s.submit(ctx, c)
 		if err != nil {
 			return err

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/lockstep-bsp/lockstep/bsp/private/output"
+	"github.com/lockstep-bsp/lockstep/bsp/private/outputspec"
 )
 
 func (s *submission) outputFlags() *pflag.FlagSet {
@@ -59,5 +60,5 @@ func (s *submission) checkOutput(cmd *cobra.Command) error {
 	}
 	// The spec keeps the names as they were typed, since Submit settles them and needs their last slashes.
 	settled := *spec
-	return output.Settle(&settled)
+	return outputspec.Settle(&settled)
 }

@@ -6,7 +6,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/lockstep-bsp/lockstep/bsp/private/output"
+	"github.com/lockstep-bsp/lockstep/bsp/private/outputspec"
 	"github.com/lockstep-bsp/lockstep/bsp/private/splitter"
 	"github.com/lockstep-bsp/lockstep/bsp/private/symlink"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
@@ -15,7 +15,7 @@ import (
 // spareOwnFiles refuses to write over a file of the job where the master cannot notice: it knows neither the
 // report nor where the side files came from.
 func (s *submission) spareOwnFiles(ctx context.Context) error {
-	written := append(output.Named(&s.spec), s.report.path)
+	written := append(outputspec.Named(&s.spec), s.report.path)
 	for _, path := range append([]string{s.plan}, s.sideFiles...) {
 		holds := func(name string) bool {
 			url, _ := storage.Abs(name) // One that has no URL holds nothing.

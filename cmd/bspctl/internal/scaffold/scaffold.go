@@ -25,6 +25,7 @@ var needed = []string{
 	"github.com/hashicorp/go-msgpack/v2",
 	"github.com/klauspost/compress",
 	"github.com/pelletier/go-toml/v2",
+	"github.com/ulikunitz/xz",
 	"golang.org/x/sync",
 	"golang.org/x/sys",
 	"golang.org/x/term",
