@@ -193,8 +193,8 @@ func (in *input) agreeOnCounts() error {
 func (in *input) agreeOnIDs() error {
 	for i, a := range in.tables {
 		for _, b := range in.tables[:i] {
-			shared := slices.ContainsFunc(a.Options.Kinds[:], func(kind string) bool { return slices.Contains(b.Options.Kinds[:], kind) })
-			if err := graphio.SameIDs(slices.Concat(b.reports, a.reports)); err != nil && (shared || len(in.kinds) <= 1) {
+			shared := func(endB, endA int) bool { return len(in.kinds) <= 1 || a.Options.Kinds[endA] == b.Options.Kinds[endB] }
+			if err := graphio.SameIDs(b.reports, a.reports, shared); err != nil {
 				return a.blame(err)
 			}
 		}

@@ -50,16 +50,16 @@ func TestAPlanThatCannotBeReadIsRefusedAtOnce(t *testing.T) {
 	const good = "[[edges]]\ninput = 'e.txt'\n[[step]]\nrun = 'wcc'\n"
 	s := bspctltest.NewShell(t)
 	for plan, want := range map[string]string{
-		good + "size = true\n":                 `p.toml: [[step]] 1: wcc has no setting "size"`,
-		"undirectd = true\n" + good:            `p.toml: unknown key "undirectd"; did you mean --undirected?`,
-		"tasks = 0\n" + good:                   `p.toml: invalid argument "0" for "--tasks"`,
-		"input = 'e.txt'\n" + good:             "p.toml: a plan's files are the input of each",
-		good + "[[steps]]\nrun = 'scc'\n":      `p.toml: there is no section "steps"`,
-		"[edges]\ninput = 'e.txt'\n":           "p.toml: start each section with [[edges]]",
-		good + "[[step]]\n":                    "p.toml: [[step]] 2: it has no keys",
-		good + "as = component\n":              "p.toml:5: ",
-		good + strings.Repeat("#\n", 40_000):   "p.toml: a plan may have 64 KiB",
-		"a = " + strings.Repeat("[", 60_000):   "p.toml",
+		good + "size = true\n":               `p.toml: [[step]] 1: wcc has no setting "size"`,
+		"undirectd = true\n" + good:          `p.toml: unknown key "undirectd"; did you mean --undirected?`,
+		"tasks = 0\n" + good:                 `p.toml: invalid argument "0" for "--tasks"`,
+		"input = 'e.txt'\n" + good:           "p.toml: a plan's files are the input of each",
+		good + "[[steps]]\nrun = 'scc'\n":    `p.toml: there is no section "steps"`,
+		"[edges]\ninput = 'e.txt'\n":         "p.toml: start each section with [[edges]]",
+		good + "[[step]]\n":                  "p.toml: [[step]] 2: it has no keys",
+		good + "as = component\n":            "p.toml:5: ",
+		good + strings.Repeat("#\n", 40_000): "p.toml: a plan may have 64 KiB",
+		"a = " + strings.Repeat("[", 60_000): "p.toml",
 	} {
 		s.Write("p.toml", plan)
 		for _, command := range []string{"submit", "inspect"} {
@@ -83,5 +83,15 @@ func TestAFlagGivenTwiceKeepsBothValuesOrIsRefused(t *testing.T) {
 	const both = "submit bfs --input e.csv --source 1 --source 3 --where n>0 --where n<3 --tasks 2 --tasks 2 --output -"
 	if got := s.Run(strings.Fields(both)...); got != "1\t0\n2\t1\n3\t0\n4\t1\n" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestWrittenEdgesReadBackAsTheProgramSawThem(t *testing.T) {
+	t.Parallel()
+	s := bspctltest.NewShell(t)
+	s.Write("e.csv", "from,to,km\n#go,%zig,5\n#go,%zig,4\n\"%zig\",c,1\n")
+	first := s.Run(strings.Fields("submit sssp --input e.csv --columns from,to,km --source #go --output - --edges-output edges")...)
+	if again := s.Run(strings.Fields("submit sssp --input edges --source #go --output -")...); first != "#go\t0\n%zig\t4\nc\t5\n" || again != first {
+		t.Errorf("got %q, and from the edges %q", first, again)
 	}
 }

@@ -1,6 +1,7 @@
 package algo
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -83,7 +84,7 @@ func (k *keep) bind(before []heading) error {
 }
 
 // choose decides which vertices are kept, given the columns so far. It is collective.
-func (k *keep) choose(g *graph.Graph, columns []graph.Column) error {
+func (k *keep) choose(g *graph.Graph, columns []graph.Column, mark byte) error {
 	key, names := k.mentions()
 	if slices.Contains(k.uses, kindColumn) && len(g.Kinds()) == 0 {
 		return fmt.Errorf("%s: the vertices have no kind, since no [[edges]] has kinds", key)
@@ -100,14 +101,14 @@ func (k *keep) choose(g *graph.Graph, columns []graph.Column) error {
 		keepLargest(g.Peer(), cells[0], k.kept)
 		return nil
 	}
-	condition, err := k.condition.Bind(names, '.')
+	condition, err := k.condition.Bind(names, mark)
 	if err != nil {
 		return fmt.Errorf("keep: %w", err)
 	}
 	row := make([][]byte, len(cells))
 	for v := range g.Owned() {
 		for i, c := range cells {
-			row[i] = appendCell(row[i][:0], c, int(v))
+			row[i] = appendCell(row[i][:0], c, int(v), mark)
 		}
 		if k.kept[v], err = condition.Keeps(row); err != nil {
 			return fmt.Errorf("keep, at vertex %q: %w", g.ID(v), err)
@@ -133,14 +134,18 @@ func visibleColumn(g *graph.Graph, columns []graph.Column, i int) graph.Column {
 }
 
 // appendCell writes a cell as a file would have it.
-func appendCell(text []byte, c graphio.Column, row int) []byte {
+func appendCell(text []byte, c graphio.Column, row int, mark byte) []byte {
 	switch {
 	case c.Nulls != nil && c.Nulls[row]:
 		return text
 	case c.Ints != nil:
 		return strconv.AppendInt(text, c.Ints[row], 10)
 	case c.Floats != nil:
-		return strconv.AppendFloat(text, c.Floats[row], 'g', -1, 64)
+		text = strconv.AppendFloat(text, c.Floats[row], 'g', -1, 64)
+		if point := bytes.IndexByte(text, '.'); point >= 0 {
+			text[point] = mark
+		}
+		return text
 	}
 	return append(text, c.Texts[row]...)
 }

@@ -172,12 +172,13 @@ func take(settings []wire.Setting, name string) (value string, others []wire.Set
 // edgesOnly are the flags for reading that mean nothing to a table of vertices.
 var edgesOnly = []string{"undirected", "columns", "kinds", "count-repeats"}
 
-// readTable gives a table its own settings and, if it has edges, those at the top of the plan.
+// readTable gives a table its own settings and those at the top of the plan, of which only two are for vertices too.
 func readTable(t *graph.Table, shared, own []wire.Setting) (err error) {
 	flags := readingFlags("a table of edges")
 	flags.String("input", "", "")
 	if t.Vertices {
-		flags, shared = vertexFlags(flags), nil
+		flags = vertexFlags(flags)
+		shared = slices.DeleteFunc(slices.Clone(shared), func(s wire.Setting) bool { return s.Name != "missing" && s.Name != "decimal" })
 	}
 	for _, s := range own {
 		if flags.Lookup(s.Name) == nil {

@@ -72,18 +72,19 @@ const (
 
 func TestTheResultOfAPlan(t *testing.T) {
 	for settings, want := range map[string]string{
-		"step.1.run=wcc; step.2.keep-largest=component; step.3.run=scc":            "id,wcc_component,scc_component 1,1,1 2,1,1 3,1,1 4,1,4 5,1,4",
-		"step.1.run=scc; step.1.sizes=true; step.1.as=ring; step.2.keep=id > 2":    "id,ring,ring_size 3,1,3 4,4,2 5,4,2 7,7,1 8,8,1",
-		"step.1.keep=id != 3; step.2.run=wcc; step.3.keep-largest=component":       "id,component 1,1 2,1",
-		"step.1.run=wcc; step.2.keep=id > 4; step.3.keep-largest=component":        "id,component 7,7 8,7",
-		"step.1.run=degree; step.1.as=i,o; step.2.keep=o > 1; step.3.run=degree":   "id,i,o,in,out 2,1,2,0,1 3,1,2,1,0",
-		"step.1.run=bfs; step.1.source=4; step.2.keep=depth < 9; step.3.run=kcore": "id,depth,core 4,0,1 5,1,1",
-		"step.1.keep=id < 6; step.2.run=bfs; step.2.source=2; step.2.target=4":     "id,depth 2,0 3,1 4,2",
-		"top=2; step.1.run=kcore; step.2.run=bfs; step.2.source=8; undirected=1":   "id,core,depth 8,1,0 7,1,1",
-		"edges.2.input=8 1\n; step.1.run=wcc; step.2.keep=id >= 5":                 "id,component 5,1 7,1 8,1",
-		"step.1.run=kcore; step.2.keep=core > 9; step.3.keep-largest=core":         "id,core",
-		branches + "step.1.run=wcc; step.2.keep=age >= 10 or id == 3":              "id,branch,age,component 1,north,30,1 3,,,1 7,south,12,7 9,east,50,9",
-		branches + "step.1.keep-largest=branch; step.2.run=wcc":                    "id,branch,age,component 1,north,30,1 4,north,,4",
+		"step.1.run=wcc; step.2.keep-largest=component; step.3.run=scc":                                                                                   "id,wcc_component,scc_component 1,1,1 2,1,1 3,1,1 4,1,4 5,1,4",
+		"step.1.run=scc; step.1.sizes=true; step.1.as=ring; step.2.keep=id > 2":                                                                           "id,ring,ring_size 3,1,3 4,4,2 5,4,2 7,7,1 8,8,1",
+		"step.1.keep=id != 3; step.2.run=wcc; step.3.keep-largest=component":                                                                              "id,component 1,1 2,1",
+		"step.1.run=wcc; step.2.keep=id > 4; step.3.keep-largest=component":                                                                               "id,component 7,7 8,7",
+		"step.1.run=degree; step.1.as=i,o; step.2.keep=o > 1; step.3.run=degree":                                                                          "id,i,o,in,out 2,1,2,0,1 3,1,2,1,0",
+		"step.1.run=bfs; step.1.source=4; step.2.keep=depth < 9; step.3.run=kcore":                                                                        "id,depth,core 4,0,1 5,1,1",
+		"step.1.keep=id < 6; step.2.run=bfs; step.2.source=2; step.2.target=4":                                                                            "id,depth 2,0 3,1 4,2",
+		"top=2; step.1.run=kcore; step.2.run=bfs; step.2.source=8; undirected=1":                                                                          "id,core,depth 8,1,0 7,1,1",
+		"edges.2.input=8 1\n; step.1.run=wcc; step.2.keep=id >= 5":                                                                                        "id,component 5,1 7,1 8,1",
+		"step.1.run=kcore; step.2.keep=core > 9; step.3.keep-largest=core":                                                                                "id,core",
+		branches + "step.1.run=wcc; step.2.keep=age >= 10 or id == 3":                                                                                     "id,branch,age,component 1,north,30,1 3,,,1 7,south,12,7 9,east,50,9",
+		"decimal=comma; missing=NA; vertices.1.input=id;n\n1;1,5\n2;0,5\n3;NA\n; step.1.run=pagerank; step.1.damping=0; step.2.keep=n > 1 and rank < 0.5": `id,n,rank 1,"1,5",0.14285714285714285`,
+		branches + "step.1.keep-largest=branch; step.2.run=wcc":                                                                                           "id,branch,age,component 1,north,30,1 4,north,,4",
 	} {
 		for _, tasks := range []int{1, 3} {
 			spec := planSpec(t, tasks, onTwoParts+settings)
@@ -121,6 +122,21 @@ func TestAMistakeInAPlanIsNamed(t *testing.T) {
 	} {
 		if _, err := runPlan(t, planSpec(t, 2, onTwoParts+settings)); err == nil || !strings.Contains(err.Error(), "p.toml: "+want) {
 			t.Errorf("%q: got %v, want %s", settings, err, want)
+		}
+	}
+}
+
+func TestTablesThatWouldSplitOrMergeVerticesAreRefused(t *testing.T) {
+	for settings, want := range map[string]string{
+		"edges.1.input=c,e\n1,a\n; edges.1.kinds=c,e; edges.2.input=c,p\n1.0,b\n; edges.2.kinds=c,p; header=true":                                                  "have a decimal point",
+		"edges.1.input=c,e\n1.0,a\n; edges.1.kinds=c,e; vertices.1.input=id,n\n1,b\n; vertices.1.kind=c; header=true":                                              "have a decimal point",
+		"edges.1.input=c,e\n1,a\n; edges.1.kinds=c,e; edges.2.input=v,p\n1.0,b\n; edges.2.kinds=v,p; header=true":                                                  "",
+		"edges.1.input=userId,movieId\n1,3\n; edges.2.input=userId,movieId\n3,1\n":                                                                                 "--kinds",
+		"kinds=u,f; edges.1.format=gml; edges.1.input=graph [ node [ id 1 ] node [ id 2 ] node [ id 3 ] edge [ source 1 target 2 ] edge [ source 2 target 3 ] ]\n": "at both ends",
+	} {
+		_, err := runPlan(t, planSpec(t, 2, settings+"; step.1.run=wcc"))
+		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", settings, err, want)
 		}
 	}
 }

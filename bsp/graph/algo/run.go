@@ -8,6 +8,7 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
 )
 
 // planRun is one task's run of a plan.
@@ -64,10 +65,10 @@ func (plan *Plan) run(p *bsp.Peer) (err error) {
 }
 
 // views gives a keep, and the result, the view of a program beside it, which then need not be made twice.
-// Edges that are written are as the input has them, with the weights that were named or used.
+// Edges that are written are as the input has them, with the weights that the first program used, or else those named.
 func (plan *Plan) views(writesEdges bool) []graph.Options {
 	first := slices.IndexFunc(plan.stages, func(s *stage) bool { return s.keep == nil })
-	view, written := plan.stages[first].step.view(), weightedIf(plan.namesWeights(), graph.Options{})
+	view, written := plan.stages[first].step.view(), graph.Options{}
 	var views []graph.Options
 	for _, s := range plan.stages {
 		if s.keep == nil {
@@ -78,7 +79,7 @@ func (plan *Plan) views(writesEdges bool) []graph.Options {
 		}
 	}
 	if writesEdges {
-		view = written
+		view = weightedIf(written.Weights == graphio.IgnoreWeights && plan.namesWeights(), written)
 	}
 	return append(views, view)
 }
@@ -92,12 +93,20 @@ func (r *planRun) runStage(i int) error {
 	if s.keep == nil {
 		return s.located(s.step.run(r.g, say))
 	}
-	if err := s.keep.choose(r.g, r.columns); err != nil {
+	if err := s.keep.choose(r.g, r.columns, r.decimalMark()); err != nil {
 		return s.located(err)
 	}
 	kept := r.g.Select(func(v graph.Vertex) bool { return s.keep.kept[v] })
 	say("kept", strconv.Itoa(bsp.AllReduce(p, len(kept), bsp.Sum)))
 	return nil
+}
+
+// decimalMark is that of the numbers in the text columns of the tables of vertices.
+func (plan *Plan) decimalMark() byte {
+	if slices.ContainsFunc(plan.Tables, func(t graph.Table) bool { return t.Vertices && t.Options.Decimal == ',' }) {
+		return ','
+	}
+	return '.'
 }
 
 // reach makes the graph and the columns that stage i is to see. It is collective.

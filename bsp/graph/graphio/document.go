@@ -130,11 +130,33 @@ func newDocumentStream(d *document.Document, req layout.Request) (_ *documentStr
 		if l.Source+l.Target == 1 { // The edges are among the nodes, unless the user chose attributes for their ends.
 			// Of two kinds, a node has that of the end at which it stands.
 			s.nodes = d.IDs(req.Kinds[0] != req.Kinds[1])
+			if req.Kinds[0] != req.Kinds[1] {
+				if err := refuseBothEnds(s.table); err != nil {
+					return nil, err
+				}
+			}
 		}
 	}
 	s.cells = make([][]byte, l.Width+len(l.Folders)+1)
 	s.rules, err = scan.NewRules(l, req, s.table.Types)
 	return s, err
+}
+
+// refuseBothEnds keeps two kinds from splitting a node. An undirected edge is stored either way round.
+func refuseBothEnds(edges *document.Table) error {
+	ends, cells := map[string]int{}, make([][]byte, len(edges.Names))
+	for i := range edges.Len() {
+		edges.Row(i, cells)
+		for end, id := range cells[:2] {
+			if before, seen := ends[string(id)]; seen && before != end {
+				return fmt.Errorf("the node %s is at both ends of edges, so two kinds would split it; leave out --kinds, "+
+					"since a document's ids name one node each", record.Quote(id))
+			} else if !seen {
+				ends[string(id)] = end
+			}
+		}
+	}
+	return nil
 }
 
 // firstValues gives the start of a column, for the rows that a message shows.

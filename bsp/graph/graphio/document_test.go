@@ -36,7 +36,7 @@ func TestDocuments(t *testing.T) {
 		{"g.json", payments, "columns=source,to", "NA>shop 2.0>bank"},
 		{"g.json", payments, "where=km>5", "2.0>7 +NA +alone"},
 		{"g.json", payments, "missing=NA", "2.0>7 +alone"},
-		{"g.json", payments, "kinds=a,b", "a:NA>b:2.0 a:2.0>b:7 +a:alone"},
+		{"g.json", `{"nodes": [{"id": 1}, {"id": 2}, {"id": "alone"}], "links": [{"source": 1, "target": 2}]}`, "kinds=a,b", "a:1>b:2 +a:alone"},
 		{"g.json", payments, "vertices", "+2.0 +7 +NA +alone"},
 		{"g.JSON.gz", gzipped(`{"name": "x", "links": [{"source": 1, "target": 2, "key": 0}]}`), "weights?", "1>2:1"},
 		{"g.txt", `{"name": "x", "links": [{"source": 1, "target": 2}]}`, "format=json", "1>2"},

@@ -38,7 +38,8 @@ type fileReport struct {
 	Weighted   bool
 	Metis      bool
 	// Integers and Fractional say what the first ids are, and are both unset if ids are taken as written.
-	Integers, Fractional bool
+	Integers, Fractional   bool
+	IntegerEnds, FloatEnds [2]bool
 	// Header is the first name in the header of a list of vertices.
 	Header    string
 	Overruled bool
@@ -66,8 +67,9 @@ func describe(l *layout.Layout, wrappings []string) fileReport {
 	}
 	return fileReport{
 		Format: format, Columns: describeColumns(l), Empty: l.Empty, Titles: l.Titles, First: l.First, Overruled: l.Overruled,
-		Integers: l.Numeric && !l.AsWritten, Fractional: l.Fractional, Header: vertexHeader(l),
-		Ends: [2]int{l.Source, l.Target}, Named: l.Header != nil, Guessed: l.Guessed, Overlap: l.Overlap,
+		Integers: l.Numeric && !l.AsWritten, Fractional: l.Fractional, IntegerEnds: l.IntegerEnds, FloatEnds: l.FloatEnds,
+		Header: vertexHeader(l),
+		Ends:   [2]int{l.Source, l.Target}, Named: l.Header != nil, Guessed: l.Guessed, Overlap: l.Overlap,
 		Undirected: l.Undirected, Weighted: l.Weight != layout.None, Metis: l.Grammar == layout.Metis, Declared: l.Declared,
 	}
 }

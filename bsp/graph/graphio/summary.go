@@ -1,6 +1,7 @@
 package graphio
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -151,22 +152,29 @@ func agree(files []fileReport, forcedUndirected bool) error {
 	return nil
 }
 
-// SameIDs checks that tables which are merged one by one write the ids that they share alike.
-func SameIDs(reports []Report) error { return agreeOnNumbers(wholeFiles(reports)) }
+// SameIDs checks that two tables, which are merged one by one, write the ids that they share alike. Shared says
+// whether an end of the first and one of the second, 0 for the source and 1 for the target, hold the same kind.
+func SameIDs(a, b []Report, shared func(endA, endB int) bool) error {
+	return cmp.Or(agreeOnNumbers(wholeFiles(a), wholeFiles(b), shared),
+		agreeOnNumbers(wholeFiles(b), wholeFiles(a), func(endB, endA int) bool { return shared(endA, endB) }))
+}
 
-func agreeOnNumbers(files []fileReport) error {
-	integers := slices.IndexFunc(files, func(f fileReport) bool { return f.Integers })
-	fractions := slices.IndexFunc(files, func(f fileReport) bool { return f.Fractional })
-	if integers >= 0 && fractions >= 0 {
-		return fmt.Errorf("the ids in %s are integers, but those in %s have a decimal point, so they may be reformatted or no ids at all; "+
-			"correct that file or leave it out, or pass --format edges to take ids as they are", files[integers].URL, files[fractions].URL)
+// agreeOnNumbers refuses integers at an end of some files, and decimal points at the same end of others.
+func agreeOnNumbers(some, others []fileReport, same func(end, other int) bool) error {
+	for _, ends := range [][2]int{{0, 0}, {0, 1}, {1, 0}, {1, 1}} {
+		integers := slices.IndexFunc(some, func(f fileReport) bool { return f.Integers || f.IntegerEnds[ends[0]] })
+		fractions := slices.IndexFunc(others, func(f fileReport) bool { return f.Fractional || f.FloatEnds[ends[1]] })
+		if integers >= 0 && fractions >= 0 && same(ends[0], ends[1]) {
+			return fmt.Errorf("the ids in %s are integers, but those in %s have a decimal point, so they may be reformatted or no ids at all; "+
+				"correct that file or leave it out, or, if 1 and 1.0 are two vertices, pass --format edges", some[integers].URL, others[fractions].URL)
+		}
 	}
 	return nil
 }
 
 // agreeOnIDs checks that the lists of edges and of vertices were read alike.
 func agreeOnIDs(files []fileReport) error {
-	if err := agreeOnNumbers(files); err != nil {
+	if err := agreeOnNumbers(files, files, func(end, other int) bool { return end == other }); err != nil {
 		return err
 	}
 	vertices := slices.IndexFunc(files, func(f fileReport) bool { return f.Overruled && f.Vertices })

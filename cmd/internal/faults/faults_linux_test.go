@@ -14,6 +14,9 @@ type fault struct {
 	inject func(v victims) (heal func())
 	// cuts is true for a fault of the network.
 	cuts bool
+	// needsRead is true for one that waits until the input has been read. One that a first attempt cannot see is
+	// most likely not mounted, so the job fails at once.
+	needsRead bool
 }
 
 // victims are drawn when a fault strikes.
@@ -106,7 +109,7 @@ var faults = []fault{
 
 	{name: "take the store away", inject: func(v victims) func() { return v.c.takeAway(v.c.store()) }},
 	{name: "take the store away and kill a worker", inject: func(v victims) func() { return v.duringRecovery(v.c.store()) }},
-	{name: "take the input away and kill a worker", inject: func(v victims) func() { return v.duringRecovery(v.c.inputs()) }},
+	{name: "take the input away and kill a worker", needsRead: true, inject: func(v victims) func() { return v.duringRecovery(v.c.inputs()) }},
 
 	{name: "cut two grooms apart", cuts: true, inject: func(v victims) func() { return partition(only(v.groom), only(v.peer)) }},
 	{name: "cut one way between grooms", cuts: true, inject: func(v victims) func() { return cut(only(v.groom), only(v.peer)) }},

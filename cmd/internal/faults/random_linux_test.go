@@ -70,6 +70,9 @@ func (r *trial) run(b *bench, workload string) {
 	var healing sync.WaitGroup
 	defer healing.Wait()
 	for _, s := range r.plan() {
+		if s.needsRead {
+			s.moment = max(s.moment, 0)
+		}
 		phase := r.await(s.moment)
 		if phase == "" {
 			break

@@ -148,7 +148,8 @@ func (s Store) Clean(ctx context.Context, job *state.Job) error {
 	}
 	targets := s.Targets(job)
 	switch inStore := job.Spec.Output == ""; {
-	case inStore && job.Placement == nil:
+	case inStore && (job.Placement == nil || !job.State.Ended()):
+		// A late step knows the job as it was, and it may have succeeded since. If not, the sweep finds its result.
 		targets = targets[1:]
 	case inStore && job.State != wire.Succeeded:
 		targets, err = targets[1:], errors.Join(err, s.Files.Remove(ctx, s.resultFolder(job.ID)))

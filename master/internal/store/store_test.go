@@ -40,3 +40,17 @@ func TestJobOfTheFirstReleaseGetsItsParentsOnlyAtItsFirstAttempt(t *testing.T) {
 		t.Errorf("on S3 its parts are sought in %s", s.Targets(job)[0].Folder(2))
 	}
 }
+
+func TestALateStepLeavesAResultInTheStore(t *testing.T) {
+	f := fssuite.Folder{T: t, FS: storage.Local{}, URL: t.TempDir()}
+	s := New(f.FS, f.At("store"), "cluster-1")
+	job := &state.Job{ID: "job-1", Spec: &wire.JobSpec{EdgesOutput: f.At("edges.csv")}, State: wire.Running, Placement: new(state.Placement)}
+	result := s.Targets(job)[0].URL
+	f.Must(errors.Join(os.MkdirAll(storage.Dir(result), 0o700), os.WriteFile(result, nil, 0o600)))
+	for _, job.State = range []wire.JobState{wire.Running, wire.Succeeded, wire.JobFailed} {
+		f.Must(s.Clean(t.Context(), job))
+		if _, err := os.Stat(result); (err != nil) != (job.State == wire.JobFailed) {
+			t.Errorf("after cleaning up a job that is %s: %v", job.State, err)
+		}
+	}
+}

@@ -11,8 +11,8 @@ import (
 // The faults of a cell. Each reads on from the cell's text.
 var (
 	errNotNumber = errors.New("is not a number; if it stands for no value, pass it to --missing")
-	errComma     = errors.New("is not a number with a decimal point; for decimal commas, pass --decimal comma")
-	errPoint     = errors.New("is not a number with a decimal comma; for decimal points, pass --decimal point")
+	errComma     = errors.New("is not a number with a decimal point; remove any marks for thousands, or for decimal commas pass --decimal comma")
+	errPoint     = errors.New("is not a number with a decimal comma; remove any marks for thousands, or for decimal points pass --decimal point")
 	errNotBool   = errors.New("is neither true nor false")
 )
 

@@ -32,7 +32,8 @@ type Intake struct {
 
 // A Part is what one table adds to an intake.
 type Part struct {
-	// Overlap, if every task sets it, is what [Assemble] returns if an id is both a source and a target in this part.
+	// Overlap, if every task sets it, is what [Assemble] returns if an id is both a source and a target in this part
+	// and the earlier ones that have it set.
 	Overlap error
 
 	in       *Intake

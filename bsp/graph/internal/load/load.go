@@ -33,13 +33,15 @@ func Assemble(p *bsp.Peer, in *Intake, partition func(string, int) int, forms ..
 		return nil, 0, err
 	}
 	renumber(p.Cores(), in.blocks(plain, internedInt, internedText), globals)
-	var edges []*block
+	var edges, doubted []*block
 	for _, part := range in.parts {
 		own := part.takeEdges()
-		if part.Overlap != nil && l.overlap(own) {
+		if edges = append(edges, own...); part.Overlap == nil {
+			continue
+		}
+		if doubted = append(doubted, own...); l.overlap(doubted) {
 			return nil, 0, part.Overlap
 		}
-		edges = append(edges, own...)
 	}
 	read = bsp.AllReduce(p, int64(countEnds(edges)/2), bsp.Sum)
 	edges = l.shuffle(edges, in.weighted)

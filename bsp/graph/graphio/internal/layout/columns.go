@@ -71,7 +71,9 @@ func Pick(t Table, req Request) (Columns, error) {
 	case req.Columns != nil:
 		err = p.asChosen()
 	default:
-		err = p.findEnds()
+		if err = p.findEnds(); p.Folders != nil && p.Width >= 2 && (err != nil || max(p.Source, p.Target) >= p.Width) {
+			err = p.preferOwnEnds(t, err)
+		}
 	}
 	if !req.WantWeights {
 		p.Weight = None
@@ -91,6 +93,18 @@ func Pick(t Table, req Request) (Columns, error) {
 		}
 	}
 	return p.Columns, err
+}
+
+// preferOwnEnds keeps a folder such as from=2024 from taking a role that the file fills by itself.
+func (p *picker) preferOwnEnds(t Table, withFolders error) error {
+	switch own, err := Pick(t, Request{}); {
+	case err == nil && own.Overlap == "":
+		p.Source, p.Target, p.Guessed = own.Source, own.Target, own.Guessed
+		return nil
+	case err == nil && withFolders == nil:
+		return p.choose("an end could be in the file, or in the name of its folder")
+	}
+	return withFolders
 }
 
 func (p *picker) asChosen() error {
@@ -124,8 +138,12 @@ func (p *picker) asChosen() error {
 
 // findWeight takes the column with the best name, else the only other column of numbers.
 func (p *picker) findWeight() error {
+	columns := p.Width
 	free := func(test func(c int) bool) []int {
-		return where(len(p.Kinds), func(c int) bool { return p.Kinds[c] != Blank && !p.taken(c) && test(c) })
+		return where(columns, func(c int) bool { return p.Kinds[c] != Blank && !p.taken(c) && test(c) })
+	}
+	if free(func(c int) bool { return p.mayWeigh(c) || weightWords.has(p.name(c)) }) == nil {
+		columns = len(p.Kinds) // Only now may a folder be the weight.
 	}
 	found := free(func(c int) bool { return weightWords.has(p.name(c)) })
 	switch {

@@ -63,6 +63,7 @@ var doubtful = map[string]struct {
 	"vertices as edges":      {"e.csv", "Id,Label\n1,a\n", "", "e.csv:1: the header is that", settled{"--columns 1,2": "1>a"}},
 	"an unknown column":      {"e.csv", "a,b\n1,2\n", "columns=a,c", `e.csv:1: no column is "c"`, settled{"--columns a,b": "1>2"}},
 	"a folder and a measure": {"user=1/e.csv", "film,rating\n7,5\n", "", "user=1/e.csv:1: nothing shows", settled{"--columns user,film": "1>7"}},
+	"a folder or a column":   {"source=web/e.csv", "user,target\na,b\n", "", "source=web/e.csv:1: an end could", settled{"--columns user,target": "a>b"}},
 	"a wide table":           {"e.dat", "XA,11,AAA,501,BBB,502,,0\nXA,11,BBB,502,CCC,503,,0\n", "", "e.dat:1: nothing shows", settled{"--columns 3,5": "AAA>BBB BBB>CCC"}},
 	"a day in front":         {"e.txt", "2020-01-01 7 8\n2020-01-02 8 9\n", "", "e.txt:1: nothing shows", settled{"--columns 2,3": "7>8 8>9"}},
 	"a label after the ids":  {"e.txt", "a b likes\nb c knows\n", "", "e.txt:1: nothing shows", settled{"--columns 1,2": "a>b b>c"}},

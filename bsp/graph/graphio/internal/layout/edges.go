@@ -155,6 +155,11 @@ func (l *Layout) learnIDs(data rows) {
 	l.Numeric = slices.ContainsFunc(ids, isInteger) && share(ids, func(id string) bool { return isInteger(id) || l.Damage([]byte(id)) != "" }) == 1
 	l.Fractional = !l.AsWritten && !l.Numeric && share(ids, isNumber) == 1 && slices.ContainsFunc(ids, isFraction)
 	l.HashIDs = l.HashIDs && !l.Numeric
+	for end, column := range []int{l.Source, l.Target} {
+		whole := !l.AsWritten && share(filled(data.column(column)), isInteger) == 1
+		l.FloatEnds[end] = whole && !l.Numeric && data.any(func(r row) bool { return isFraction(r.field(column)) })
+		l.IntegerEnds[end] = whole && !l.FloatEnds[end]
+	}
 }
 
 func (d *detector) learnWeights(l *Layout, data rows) {

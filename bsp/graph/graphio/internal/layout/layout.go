@@ -93,6 +93,8 @@ type Layout struct {
 	Numeric bool
 	// Fractional is set if they are all numbers, and some are written with a point.
 	Fractional bool
+	// IntegerEnds and FloatEnds say the same of the source and the target alone, for files whose other end is text.
+	IntegerEnds, FloatEnds [2]bool
 	// Tag is the first field of every row, or 0.
 	Tag      byte
 	Notation number.Notation

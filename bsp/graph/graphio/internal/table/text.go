@@ -76,10 +76,12 @@ type page struct {
 	end     string
 	text    []byte
 	guarded int64
+	// edges is set for a table of edges, which is read back, and in which no id may then pass for a comment.
+	edges bool
 }
 
 func newPage(format string, columns []Column) *page {
-	p := &page{format: format, before: make([]string, len(columns)), end: "\n"}
+	p := &page{format: format, before: make([]string, len(columns)), end: "\n", edges: columns[0].Name == "source"}
 	for i, c := range columns {
 		switch {
 		case format == "jsonl" && i == 0:
@@ -157,7 +159,8 @@ func (p *page) appendText(text []byte, cell string) []byte {
 			p.guarded++
 		}
 	}
-	if cell == "" || !strings.ContainsAny(cell, special) && cell[0] != ' ' && cell[len(cell)-1] != ' ' {
+	if cell == "" || !strings.ContainsAny(cell, special) && cell[0] != ' ' && cell[len(cell)-1] != ' ' &&
+		(!p.edges || cell[0] != '#' && cell[0] != '%') {
 		return append(text, cell...)
 	}
 	text = append(text, '"')
