@@ -186,7 +186,7 @@ func readTable(t *graph.Table, shared, own []wire.Setting) (err error) {
 		}
 	}
 	if kind, others := take(own, "kind"); kind != "" {
-		own = append(others, wire.Setting{Name: "kinds", Value: kind + "," + kind})
+		own = slices.Concat(others, []wire.Setting{{Name: "kinds", Value: kind + "," + kind}})
 	}
 	t.Options, err = graphio.OptionsOf(slices.Concat(shared, own))
 	t.Options.AllProperties = t.Vertices
