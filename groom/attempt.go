@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -49,6 +50,7 @@ func newAttempt(ctx context.Context, g *GroomServer, assignment protocol.Assignm
 	if limit := a.memoryLimit(); limit > 0 {
 		a.welcome.Memory = limit
 	}
+	a.welcome.Budget, a.welcome.Scratch = a.welcome.Memory, os.TempDir()
 	a.listed, a.unlist = context.WithCancel(ctx)
 	a.working, a.stopWork = context.WithCancel(a.listed)
 	return a

@@ -31,6 +31,8 @@ type Job struct {
 	Cores int
 	// Workers, if above 1, spreads the tasks over that many workers, which talk over TLS on loopback.
 	Workers int
+	// MemoryBudget, if set, is the bytes past which a graph goes to scratch files. With 1, all of it does.
+	MemoryBudget int64
 	// Inputs, Vertices and Files are local paths, as for --input, --vertices and --file.
 	Inputs   []string
 	Vertices string
@@ -110,7 +112,7 @@ func attempt(ctx context.Context, run func(*bsp.Peer) error, j *solo.Job) (Resul
 func (job Job) plan(ctx context.Context, store storage.FS) (*solo.Job, error) {
 	j := &solo.Job{
 		Spec:    wire.JobSpec{Tasks: max(job.Tasks, 1), Args: job.Args, OutputFormat: job.Format, CheckpointEvery: wire.NoCheckpoints},
-		Workers: job.Workers, Cores: job.Cores, SideFiles: map[string]string{},
+		Workers: job.Workers, Cores: job.Cores, Budget: job.MemoryBudget, SideFiles: map[string]string{},
 		Store: store, CheckpointFolder: "/checkpoints", Log: cmp.Or(job.Log, io.Discard),
 	}
 	if job.SingleFile {

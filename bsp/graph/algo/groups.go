@@ -64,3 +64,6 @@ func componentKernel(view graph.Options, label func(*graph.Graph) ([]graph.Key, 
 		},
 	}
 }
+
+// groupPrograms divide the vertices.
+var groupPrograms = []Program{wccProgram, sccProgram, kcoreProgram, cdlpProgram, louvainProgram}

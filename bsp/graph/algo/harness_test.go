@@ -47,14 +47,14 @@ func run(t testing.TB, name string, job bsptest.Job, flags ...string) bsptest.Re
 }
 
 // columns runs a built-in and returns the columns of its result after the ids. It checks that there is a row
-// for each vertex, in order, and that one core gives the same bytes, crashing at every superstep if the
+// for each vertex, in order, and that one core with its edges on disk gives the same bytes, crashing at every superstep if the
 // graph is small.
 func columns(t *testing.T, name string, g sample.Graph, job bsptest.Job, flags ...string) [][]string {
 	t.Helper()
 	output := run(t, name, job, flags...).Output
-	job.Cores, job.CrashEverySuperstep = 1, len(g.IDs) < 40
+	job.Cores, job.MemoryBudget, job.CrashEverySuperstep = 1, 1, len(g.IDs) < 40
 	if again := run(t, name, job, flags...).Output; again != output {
-		t.Fatalf("one core (with crashes: %t) gives other bytes", job.CrashEverySuperstep)
+		t.Fatalf("one core on disk (with crashes: %t) gives other bytes", job.CrashEverySuperstep)
 	}
 	table := split(output)
 	wantTexts(t, table[0], g.IDs)

@@ -142,3 +142,6 @@ With --iterations it runs exactly that many, unless --tolerance is given too and
 	revision: 1,
 	kernel:   pageRankKernel,
 }
+
+// rankPrograms score each vertex by the edges that lead to it.
+var rankPrograms = []Program{pageRankProgram, hitsProgram, degreeProgram}

@@ -182,3 +182,6 @@ func pathTo(g *graph.Graph, target graph.Key, parent []graph.Key) []graph.Key {
 		path = append(path, stretch...)
 	}
 }
+
+// searchPrograms follow shortest paths.
+var searchPrograms = []Program{bfsProgram, ssspProgram, betweennessProgram}

@@ -2,6 +2,7 @@ package algo
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
@@ -9,23 +10,9 @@ import (
 )
 
 // Programs returns the table of built-in programs, in the order in which to list them. The command line, its help
-// and the check of a submitted job all follow from it. A new algorithm is a file of this package and a row here.
+// and the check of a submitted job all follow from it. A new algorithm is a file of this package, and a name in its family.
 func Programs() []Program {
-	return []Program{
-		pageRankProgram,
-		bfsProgram,
-		ssspProgram,
-		wccProgram,
-		cdlpProgram,
-		lccProgram,
-		trianglesProgram,
-		kcoreProgram,
-		sccProgram,
-		louvainProgram,
-		betweennessProgram,
-		hitsProgram,
-		degreeProgram,
-	}
+	return slices.Concat(rankPrograms, searchPrograms, groupPrograms, neighbourPrograms)
 }
 
 // Program describes an algorithm as a job runs it.

@@ -94,3 +94,6 @@ func Exposed(v reflect.Value) reflect.Value {
 
 // Field returns the field of *s at an offset that reflect gave. T must have the layout of that field's type.
 func Field[T, S any](s *S, offset uintptr) *T { return (*T)(unsafe.Add(unsafe.Pointer(s), offset)) }
+
+// Address returns where b starts, for telling which mapping holds it.
+func Address(b []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(b))) }

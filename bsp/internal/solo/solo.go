@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"os"
 	"sync"
 	"time"
 
@@ -28,10 +29,11 @@ type Job struct {
 	Spec   wire.JobSpec
 	Splits []storage.Split
 	// Workers spreads the tasks over that many workers, which talk over TLS on loopback. The default is one.
-	Workers   int
-	Cores     int
-	Memory    int64
-	SideFiles map[string]string
+	Workers int
+	Cores   int
+	// Memory and Budget are each worker's; see [protocol.Welcome].
+	Memory, Budget int64
+	SideFiles      map[string]string
 	// edgesFolder is where the attempts write the edges output.
 	edgesFolder string
 	// Store holds CheckpointFolder and the attempts' output.
@@ -118,7 +120,7 @@ func (a *attempt) configure(outputFolder string) ([]worker.Config, error) {
 			own.Splits = append(own.Splits, j.Splits[rank])
 		}
 		configs[member] = worker.Config{
-			Welcome: protocol.Welcome{Assignment: own, Memory: j.Memory, SideFiles: j.SideFiles},
+			Welcome: protocol.Welcome{Assignment: own, Memory: j.Memory, Budget: j.Budget, Scratch: os.TempDir(), SideFiles: j.SideFiles},
 			Host:    a, Inputs: storage.Local{}, Store: j.Store, Cores: j.Cores, Log: a,
 		}
 	}

@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"io"
 	"runtime"
+	"runtime/debug"
 	"strings"
 	"sync/atomic"
 	"time"
 
+	"github.com/lockstep-bsp/lockstep/bsp/internal/memory"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/mesh"
 	"github.com/lockstep-bsp/lockstep/bsp/private/pack"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
@@ -67,6 +69,9 @@ func (t *Task) Split() storage.Split { return t.split }
 // Config returns the worker's surroundings, which must not be changed.
 func (t *Task) Config() *Config { return &t.w.Config }
 
+// Memory returns the worker's budget.
+func (t *Task) Memory() *memory.Budget { return t.w.memory }
+
 // Context ends when the attempt does.
 func (t *Task) Context() context.Context { return t.w.ctx }
 
@@ -117,6 +122,7 @@ func (t *Task) run() {
 	defer func() {
 		defer t.output.abort()
 		if cause := recover(); cause != nil && t.Err() == nil {
+			t.Fail(t.w.memory.Explain(cause))
 			t.Fail(panicFailure(t.rank, t.superstep, cause))
 		} else if !returned && t.Err() == nil {
 			t.Fail(errors.New("the program ended its goroutine without returning"))
@@ -128,6 +134,7 @@ func (t *Task) run() {
 			t.announce(classify(err))
 		}
 	}()
+	debug.SetPanicOnFault(true)
 	t.progress.start()
 	t.Fail(t.w.program.Run(t))
 	returned = true

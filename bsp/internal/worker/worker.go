@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/lockstep-bsp/lockstep/bsp/internal/memory"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/mesh"
 	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
@@ -53,6 +54,7 @@ type worker struct {
 	ctx    context.Context
 	stop   context.CancelCauseFunc
 	mesh   *mesh.Mesh
+	memory *memory.Budget
 	member *barrier.Member
 	tasks  []*Task
 	logMu  sync.Mutex
@@ -69,6 +71,7 @@ type worker struct {
 func Run(ctx context.Context, program Program, c Config) error {
 	w := newWorker(ctx, program, c)
 	var running sync.WaitGroup
+	defer w.memory.Close()
 	defer w.mesh.Close()
 	defer running.Wait()
 	// The links stand until the last report is made, so that the master hears of a failure before its echoes.
@@ -110,6 +113,7 @@ func newWorker(ctx context.Context, program Program, c Config) *worker {
 	w.ctx, w.stop = context.WithCancelCause(ctx)
 	a := &w.Assignment
 	w.mesh = mesh.New(w.ctx, mesh.Config{Workers: a.Workers, Placement: a.Placement, Member: a.Member, Memory: c.Memory, Fail: w.fail})
+	w.memory = memory.New(memory.Config{Size: c.Budget, Scratch: c.Scratch})
 	window := program.BarrierWindow
 	if a.Spec.BarrierWindow != nil {
 		window = *a.Spec.BarrierWindow

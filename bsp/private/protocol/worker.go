@@ -53,6 +53,9 @@ type Welcome struct {
 	Address    string
 	// Memory is the bytes that the worker may use, or 0 for no limit.
 	Memory int64
+	// Budget is the bytes past which a graph goes to files in the folder Scratch, or 0 for never. It is at most Memory.
+	Budget  int64
+	Scratch string
 	// SideFiles gives the local path of each side file.
 	SideFiles map[string]string
 }

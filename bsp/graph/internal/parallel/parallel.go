@@ -2,10 +2,11 @@
 package parallel
 
 import (
-	"fmt"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
+
+	"github.com/lockstep-bsp/lockstep/bsp/internal/memory"
 )
 
 // Chunk is the number of edges and vertices in a piece of work: some tens of microseconds.
@@ -21,14 +22,15 @@ func For(cores, n int, work func(core, i int)) {
 		return
 	}
 	var next atomic.Int64
-	var failure atomic.Pointer[string]
+	var failure atomic.Pointer[any]
 	run := func(core int) {
 		defer func() {
 			if cause := recover(); cause != nil {
 				next.Store(int64(n))
-				failure.CompareAndSwap(nil, new(fmt.Sprintf("%v\n\n%s", cause, debug.Stack())))
+				failure.CompareAndSwap(nil, new(memory.WithStack(cause)))
 			}
 		}()
+		debug.SetPanicOnFault(true)
 		for i := next.Add(1) - 1; i < int64(n); i = next.Add(1) - 1 {
 			work(core, int(i))
 		}
