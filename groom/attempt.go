@@ -36,6 +36,8 @@ type attempt struct {
 	// heard is set by each call from the worker.
 	heard   atomic.Bool
 	welcome protocol.Welcome
+	// inputFolder holds the worker's links into the cache.
+	inputFolder string
 
 	mu     sync.Mutex
 	report protocol.AttemptReport
@@ -62,6 +64,9 @@ func (a *attempt) run() {
 	log := a.g.work.logs.Create(a.Attempt.String(), a.g.echo())
 	mux := a.routes()
 	files.handle(mux)
+	protocol.WorkerFetch.Handle(mux, func(_ context.Context, url string) (string, error) {
+		return files.fetch(url, a.g.work.cache, a.inputFolder)
+	})
 
 	err := files.checkOutput()
 	if program, inside := a.g.inside(a.Spec.Program); err == nil && inside {

@@ -37,8 +37,8 @@ type Config struct {
 
 	// DataDir holds the files that groom:// names.
 	DataDir string
-	// WorkDir holds executables and side files up to CacheSize bytes, workers' logs up to LogSize
-	// bytes, and the folders that workers run in.
+	// WorkDir holds executables, side files and remote saved graphs up to CacheSize bytes, workers' logs up to
+	// LogSize bytes, and the folders that workers run in.
 	WorkDir            string
 	CacheSize, LogSize int64
 	// Files reaches every scheme but groom://.

@@ -13,6 +13,7 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
+	"github.com/lockstep-bsp/lockstep/groom/internal/cache"
 	"github.com/lockstep-bsp/lockstep/sync/group"
 )
 
@@ -105,6 +106,19 @@ func (f *attemptFiles) read(_ context.Context, request protocol.ReadRequest) (re
 		}
 	}
 	return protocol.ReadReply{}, f.explain(err)
+}
+
+// fetch puts a remote input in folder, by way of the cache.
+func (f *attemptFiles) fetch(url string, c *cache.Cache, folder string) (string, error) {
+	file, isInput := f.inputs[url]
+	if !isInput {
+		return "", rpc.Errorf(rpc.Denied, "a task may not read %s, which is not in its split", url)
+	}
+	path, err := c.Link(f.ctx, file, folder, func(w io.Writer) error { return storage.Copy(f.ctx, w, f.fs, file) })
+	if err != nil {
+		return "", f.explain(fmt.Errorf("copying %s to the groom's cache: %w", url, err))
+	}
+	return path, nil
 }
 
 // explain marks the errors that are worth waiting out.

@@ -2,6 +2,7 @@ package groom
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -94,7 +95,9 @@ func (a *attempt) makeFolder() (dir string, err error) {
 		return "", err
 	}
 	work := filepath.Join(dir, "work")
-	if err := errors.Join(os.Chmod(dir, 0o711), os.Mkdir(work, 0o700)); err != nil {
+	// Whoever knows this name can read the inputs, so it is told only to this worker.
+	a.inputFolder = filepath.Join(dir, rand.Text())
+	if err := errors.Join(os.Chmod(dir, 0o711), os.Mkdir(work, 0o700), os.Mkdir(a.inputFolder, 0o711), os.Chmod(a.inputFolder, 0o711)); err != nil {
 		return dir, err
 	}
 	a.welcome.SideFiles = map[string]string{}
@@ -110,7 +113,7 @@ func (a *attempt) makeFolder() (dir string, err error) {
 }
 
 func (a *attempt) removeFolder(dir string) {
-	if err := access.RemoveTree(dir); err != nil {
+	if err := errors.Join(access.RemoveTree(dir), a.g.work.cache.Evict()); err != nil {
 		a.log.Warn("cannot remove the worker's folder", "error", err)
 	}
 }

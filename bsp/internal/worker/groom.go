@@ -21,7 +21,7 @@ func Serve(ctx context.Context, program Program, groom rpc.Caller, listen func()
 		return fmt.Errorf("greeting the groom: %w", err)
 	}
 	files := groomFiles{groom}
-	c := Config{Welcome: welcome, Host: groomHost{groom}, Store: files, Log: log}
+	c := Config{Welcome: welcome, Host: groomHost{groom}, Store: files, Fetch: files.fetch, Log: log}
 	// Local inputs are opened here, with the worker's own rights and without a copy.
 	inputs := storage.Schemes{}
 	for _, split := range welcome.Assignment.Splits {
@@ -70,6 +70,10 @@ func (f groomFiles) Open(ctx context.Context, file storage.File) (storage.Reader
 		return nil, err
 	}
 	return groomReader{ctx, f.groom, file}, nil
+}
+
+func (f groomFiles) fetch(ctx context.Context, file storage.File) (string, error) {
+	return protocol.WorkerFetch.Call(ctx, f.groom, file.URL)
 }
 
 func (f groomFiles) Create(ctx context.Context, url string) (storage.Writer, error) {

@@ -35,6 +35,9 @@ func (s shortCuts) before(l *loop) shortCuts {
 func (t *Task) save(l *loop, turn int) error {
 	began, a := time.Now(), &t.w.Assignment
 	saved := t.describe(l, turn)
+	if err := t.w.checkMapped(); err != nil {
+		return err
+	}
 	if t.unproven {
 		saved.Digests = t.digests(l)
 	}

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -131,7 +132,7 @@ func (t *Task) run() {
 			t.Fail(t.finish())
 		}
 		if err := t.Err(); err != nil {
-			t.announce(classify(err))
+			t.announce(classify(cmp.Or(t.w.checkMapped(), err))) // A changed file explains any failure.
 		}
 	}()
 	debug.SetPanicOnFault(true)
@@ -152,6 +153,9 @@ func (t *Task) finish() error {
 	}
 	t.progress.Enter(Write)
 	if err := t.output.commit(); err != nil {
+		return err
+	}
+	if err := t.w.checkMapped(); err != nil {
 		return err
 	}
 	t.progress.finish(&t.output)

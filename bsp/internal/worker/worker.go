@@ -40,6 +40,8 @@ type Config struct {
 	Host Host
 	// Inputs reaches the splits. Store reaches the attempt's output and checkpoint folders.
 	Inputs, Store storage.FS
+	// Fetch returns the path of a local copy of a remote input.
+	Fetch func(context.Context, storage.File) (string, error)
 	// Listener is the socket at Address, if the attempt has other workers.
 	Listener net.Listener
 	// Cores is each task's share. By default the tasks divide GOMAXPROCS.
@@ -62,6 +64,8 @@ type worker struct {
 	// stamps is set before the tasks start. Identified is closed once they have their sums, or the attempt has failed.
 	stamps     map[string]stamp
 	identified chan struct{}
+	// mapped has the version of each local input that was mapped, by its URL.
+	mapped sync.Map
 }
 
 // Run runs the tasks and reports to the host, last of all how they ended. Its error is a [*protocol.Failure]
@@ -101,6 +105,9 @@ func Run(ctx context.Context, program Program, c Config) error {
 			return errors.Join(failure, w.Host.Report(ctx, w.report(protocol.Failed, failure)))
 		case <-ticker.C:
 			w.checkTimeout()
+			if err := w.checkMapped(); err != nil {
+				w.fail(err)
+			}
 			if err := w.Host.Report(w.ctx, w.report(protocol.Working, nil)); err != nil {
 				w.fail(hostError{err})
 			}

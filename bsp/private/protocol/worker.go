@@ -40,6 +40,8 @@ var (
 	WorkerReport = rpc.NewMethod[AttemptReport, rpc.None]("worker.report", creds.Worker)
 	// WorkerRead reads a remote input or a checkpoint. The reply is short only at the end of the file.
 	WorkerRead = rpc.NewMethod[ReadRequest, ReadReply]("worker.read", creds.Worker)
+	// WorkerFetch takes the URL of a remote input, and returns the path of a copy that lasts as long as the worker.
+	WorkerFetch = rpc.NewMethod[string, string]("worker.fetch", creds.Worker)
 	// WorkerWrite writes output or a checkpoint.
 	WorkerWrite = rpc.NewMethod[WriteRequest, rpc.None]("worker.write", creds.Worker)
 )

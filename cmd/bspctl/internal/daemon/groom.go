@@ -54,7 +54,7 @@ func (g *Groom) Declare(flags *pflag.FlagSet) {
 	flags.StringVar(&g.WorkerUser, "worker-user", g.WorkerUser, "if it runs as root, the `USER` that runs its workers (default nobody)")
 	flags.StringSliceVar(&g.ShareEnv, "share-env", g.ShareEnv, "the `VARIABLES` of its environment that a job may ask for with --env")
 	flags.StringVar(&g.MeshPorts, "mesh-ports", g.MeshPorts, "the `RANGE` of ports for its workers, such as 7410-7499 (default any)")
-	flags.Var(&g.CacheSize, "cache-size", "keep programs and side files up to this `SIZE` (default "+humanize.IBytes(groom.DefaultCacheSize)+")")
+	flags.Var(&g.CacheSize, "cache-size", "keep programs, side files and remote saved graphs up to this `SIZE` (default "+humanize.IBytes(groom.DefaultCacheSize)+")")
 	flags.Var(&g.LogSize, "log-size", "keep workers' logs up to this `SIZE` (default "+humanize.IBytes(groom.DefaultLogSize)+")")
 }
 
