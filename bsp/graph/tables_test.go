@@ -163,9 +163,9 @@ func TestTables(t *testing.T) {
 		"no integer at both ends": {
 			edges: "userId,movieId 1,20 2,20", tables: []graph.Table{edges(o{})}, want: "id,out 1,1 2,1 20,0",
 		},
-		"the ends of two tables may meet": {
+		"an integer at the ends of two tables": {
 			edges: "userId,movieId 1,2 2,3", tables: []graph.Table{edges(o{Where: "userId == 1"}), edges(o{Where: "userId == 2"})},
-			want: "id,out 1,1 2,1 3,0",
+			want: "error: --kinds",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
