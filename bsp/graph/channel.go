@@ -34,6 +34,7 @@ type Channel[T Number] struct {
 	uncounted bool
 
 	offered, totals []T // scratch for pulling
+	sending         []T // scratch for pushing
 	cuts            []int
 	updates         [][]update[T]
 	marked          data.Bitmap // of the vertices in changed and unsent

@@ -13,7 +13,9 @@ func (g *Graph) Cores() int { return g.peer.Cores() }
 
 // Parallel calls work for each i from 0 to n, on all cores. Calls with the same core never overlap,
 // so core can index scratch space.
-func (g *Graph) Parallel(n int, work func(core, i int)) { parallel.For(g.Cores(), n, work) }
+func (g *Graph) Parallel(n int, work func(core, i int)) {
+	parallel.Paced(g.budget(), g.Cores(), n, work)
+}
 
 // Chunks cuts the owned vertices into ranges with about the same number of edges, and calls work for
 // each as [Graph.Parallel] does. The cuts do not depend on the number of cores.

@@ -96,41 +96,54 @@ func MirrorRows(g *Graph, rows *Rows) *Rows {
 	if p.Size() == 1 {
 		return &Rows{data.Rows{Offsets: rows.data.Offsets, Targets: rows.data.Targets}}
 	}
-	out := make([][]uint32, p.Size()) // each row as its length, then its global numbers
-	g.Parallel(len(out), func(_, task int) {
-		size := 0
-		for _, v := range m.Shared[task] {
-			size += 1 + rows.Degree(v)
-		}
-		list := raw.Large[uint32](size)[:0]
-		for _, v := range m.Shared[task] {
-			list = append(list, uint32(rows.Degree(v)))
-			for _, u := range rows.Of(v) {
-				list = append(list, g.data.Global(u))
-			}
-		}
-		out[task] = list
-	})
-	in := bsp.HandOver(p, out)
-
-	own := rows.data.Targets[:rows.data.Offsets[g.Owned()]]
-	size := len(own)
-	for _, list := range in {
-		size += len(list)
+	// Each task's rows get as much space as they have at their owner, and the gaps are closed at the end.
+	degree := Fill(g, uint32(0))
+	g.Each(func(v Vertex) { degree[v] = uint32(rows.Degree(v)) })
+	Mirror(g, degree)
+	all := data.Rows{Offsets: raw.Large[int64](int(g.Known()) + 1)}
+	for v, n := range degree {
+		all.Offsets[v+1] = all.Offsets[v] + int64(n)
 	}
-	all := data.Rows{Offsets: make([]int64, 0, g.Known()+1), Targets: raw.Large[Vertex](size)[:0]}
-	all.Offsets, all.Targets = append(all.Offsets, rows.data.Offsets[:g.Owned()+1]...), append(all.Targets, own...)
-	for i := range in {
-		task := (p.Rank() + i) % p.Size()
-		for list := in[task]; len(list) > 0; list = list[1+list[0]:] {
-			for _, global := range list[1 : 1+list[0]] {
-				if m.Present.Has(global) {
-					all.Targets = append(all.Targets, m.Local(global, uint32(g.Known())))
+	all.Targets = Large[Vertex](g, int(all.Offsets[g.Known()]))
+	g.Chunks(func(_ int, from, to Vertex) {
+		copy(all.Targets[all.Offsets[from]:], rows.data.Targets[all.Offsets[from]:all.Offsets[to]])
+	})
+
+	unsent, unfilled := slices.Clone(m.Shared), slices.Clone(m.Held)
+	for more := true; more; {
+		out := outbox[uint32](g)
+		g.Parallel(len(out), func(_, task int) {
+			list := out[task]
+			for ; len(unsent[task]) > 0 && len(list) <= roundSize/len(out); unsent[task] = unsent[task][1:] {
+				for _, u := range rows.Of(unsent[task][0]) {
+					list = append(list, g.data.Global(u))
 				}
 			}
-			all.Offsets = append(all.Offsets, int64(len(all.Targets)))
-		}
-		raw.Discard(in[task])
+			out[task] = list
+		})
+		in := bsp.AllToAll(p, out)
+		g.Parallel(len(in), func(_, task int) {
+			for list, v := in[task], &unfilled[task].From; len(list) > 0; *v++ {
+				row := all.Of(*v)[:0]
+				for _, global := range list[:cap(row)] {
+					if m.Present.Has(global) {
+						row = append(row, m.Local(global, uint32(g.Known())))
+					}
+				}
+				list, degree[*v] = list[cap(row):], uint32(len(row))
+			}
+		})
+		more = bsp.AllReduce(p, len(slices.MaxFunc(unsent, func(a, b []Vertex) int { return len(a) - len(b) })), bsp.Max) > 0
 	}
+	size := all.Offsets[g.Owned()]
+	for v := g.Owned(); v < g.Known(); v++ {
+		row := all.Of(v)[:degree[v]]
+		all.Offsets[v] = size
+		size += int64(copy(all.Targets[size:], row))
+	}
+	all.Offsets[g.Known()], all.Targets = size, all.Targets[:size]
 	return &Rows{all}
 }
+
+// roundSize is about the most entries of rows that a task holds at once, for a push or for other tasks.
+const roundSize = 1 << 20

@@ -1,11 +1,11 @@
 package graph
 
 import (
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/load"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/memory"
-	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
 )
 
-func (g *Graph) budget() *memory.Budget { return (*worker.Task)(g.peer).Memory() }
+func (g *Graph) budget() *memory.Budget { return load.Budget(g.peer) }
 
 // Large is make([]T, n) for an array that grows with the edges, or with the result. Past the job's memory budget it is
 // a mapped scratch file, if T holds no pointers, so it is best written and read in order. It is good until

@@ -129,7 +129,7 @@ func Build(p *bsp.Peer, options Options, supply func(add func(*graphio.Batch) er
 		return nil, err
 	}
 	form := options.form()
-	in := load.NewIntake(1, form.Weighted)
+	in := load.NewIntake(p, 1, form.Weighted)
 	err := supply(func(b *graphio.Batch) error {
 		if len(b.Dst) != len(b.Src) || form.Weighted && len(b.Weights) != len(b.Src) {
 			return fmt.Errorf("a batch of edges has %d sources, %d targets and %d weights", len(b.Src), len(b.Dst), len(b.Weights))

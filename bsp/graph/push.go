@@ -1,6 +1,10 @@
 package graph
 
-import "github.com/lockstep-bsp/lockstep/bsp/internal/raw"
+import (
+	"slices"
+
+	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
+)
 
 // pushWork is the number of edges in one piece of a push.
 const pushWork = 1 << 13
@@ -23,18 +27,35 @@ func (c *Channel[T]) cut(from []Vertex) (edges int64) {
 // push works in two phases. All cores walk the edges, only reading, and list the values that would
 // change their receivers. Then one core applies the lists in order. That needs no atomic instruction, and
 // no result depends on timing.
+//
+// A large push takes several such rounds, to bound the lists. A later round lists less for what earlier ones have
+// changed, but only values that would have changed nothing in their turn.
 func (c *Channel[T]) push(from []Vertex, sent, into []T) {
-	pieces := len(c.cuts) - 1
+	const round = roundSize / pushWork
+	c.sending = slices.Grow(c.sending[:0], len(from))[:len(from)] // since sent may be into
+	for i, v := range from {
+		c.sending[i] = sent[v]
+	}
+	for cuts := c.cuts; len(cuts) > 1; cuts = cuts[min(round, len(cuts)-1):] {
+		c.pushRound(from, cuts[:min(round+1, len(cuts))], into)
+	}
+}
+
+func (c *Channel[T]) pushRound(from []Vertex, cuts []int, into []T) {
+	pieces, budget := len(cuts)-1, c.g.budget()
 	for len(c.updates) < pieces {
 		c.updates = append(c.updates, nil)
 	}
 	c.g.Parallel(pieces, func(_, i int) {
 		updates := c.updates[i][:0]
-		for j, v := range from[c.cuts[i]:c.cuts[i+1]] {
-			if later := c.cuts[i] + j + 4; later < len(from) {
+		for j := cuts[i]; j < cuts[i+1]; j++ {
+			if later := j + 4; later < len(from) {
 				c.along.prefetch(from[later])
 			}
-			updates = c.offer(updates, v, sent[v], into)
+			if j%16 == 15 { // Each row may be in a large page of its own.
+				budget.Pace()
+			}
+			updates = c.offer(updates, from[j], c.sending[j], into)
 		}
 		c.updates[i] = updates
 	})

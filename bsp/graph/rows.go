@@ -1,7 +1,10 @@
 package graph
 
 import (
+	"slices"
+
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/memory"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 )
 
@@ -41,27 +44,25 @@ func (r *Rows) prefetch(v Vertex) {
 // Derive makes unweighted rows from a function that appends the known vertices of v's row to a slice.
 // It is called for each owned vertex, on all cores.
 func (g *Graph) Derive(appendRow func(row []Vertex, v Vertex) []Vertex) *Rows {
-	r := data.Rows{Offsets: raw.Large[int64](int(g.Owned()) + 1)}
-	scratch := make([][]Vertex, g.Cores())
-	parts := perChunk(g, func(core int, from, to Vertex) []Vertex {
-		part := scratch[core][:0]
-		for v := from; v < to; v++ {
-			part = append(part, appendRow(part[len(part):], v)...)
-			r.Offsets[v+1] = int64(len(part))
+	const round = 32 // chunks, whose rows are in memory at once
+	offsets, targets := raw.Large[int64](int(g.Owned())+1), memory.NewList[Vertex](g.budget())
+	scratch, parts := make([][]Vertex, g.Cores()), make([][]Vertex, round)
+	for first := 0; first < len(g.chunks)-1; first += round {
+		cuts := g.chunks[first:min(first+round+1, len(g.chunks))]
+		g.Parallel(len(cuts)-1, func(core, i int) {
+			part := scratch[core][:0]
+			for v := cuts[i]; v < cuts[i+1]; v++ {
+				part = append(part, appendRow(part[len(part):], v)...)
+				offsets[v+1] = int64(len(part))
+			}
+			scratch[core], parts[i] = part, slices.Clone(part)
+		})
+		for i, part := range parts[:len(cuts)-1] {
+			for v := cuts[i]; v < cuts[i+1]; v++ {
+				offsets[v+1] += int64(targets.Len())
+			}
+			targets.Add(part)
 		}
-		scratch[core] = part
-		return append([]Vertex(nil), part...)
-	})
-	size := 0
-	for _, part := range parts {
-		size += len(part)
 	}
-	r.Targets = raw.Large[Vertex](size)[:0]
-	for i, part := range parts {
-		for v := g.chunks[i]; v < g.chunks[i+1]; v++ {
-			r.Offsets[v+1] += int64(len(r.Targets))
-		}
-		r.Targets = append(r.Targets, part...)
-	}
-	return &Rows{r}
+	return &Rows{data.Rows{Offsets: offsets, Targets: targets.Join()}}
 }

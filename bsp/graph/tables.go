@@ -73,7 +73,7 @@ func newInput(p *bsp.Peer, tables []Table, views []Options) *input {
 		}
 		in.tables = append(in.tables, &source{Table: t})
 	}
-	in.Intake = load.NewIntake(p.Cores(), in.weights != graphio.IgnoreWeights)
+	in.Intake = load.NewIntake(p, p.Cores(), in.weights != graphio.IgnoreWeights)
 	return in
 }
 

@@ -90,6 +90,15 @@ type relayed struct {
 
 func (r relayed) Error() string { return fmt.Sprintf("%v\n\n%s", r.cause, r.stack) }
 
+// Catch, if deferred, turns a panic that a file caused into an error.
+func (b *Budget) Catch(err *error) {
+	if cause := recover(); cause != nil {
+		if *err = b.Explain(cause); *err == nil {
+			panic(cause)
+		}
+	}
+}
+
 // Explain returns the error behind a panic that a file caused, or nil for any other panic. A fault in a mapped file
 // is a panic on a goroutine that has called [runtime/debug.SetPanicOnFault].
 func (b *Budget) Explain(cause any) error {

@@ -9,8 +9,12 @@ import "math/bits"
 // Degrees fall as the numbers of vertices rise, so the first bands hold one vertex each, and from there they
 // double in width after every bandsPerWidth. Until a band is sorted, each entry has its row in the bits that
 // the target does not need, and so the widest band is the narrower the more vertices a task knows.
+//
+// A graph that does not fit in memory is built a run of its bands at a time.
 type bands struct {
-	owned      Vertex
+	// The run has the vertices between from and to, and first is the number of its first band among all.
+	from, to   Vertex
+	first      int
 	targetBits int
 	// widest is the logarithm of the greatest width.
 	widest int
@@ -24,27 +28,52 @@ const (
 
 func newBands(owned Vertex, known int) bands {
 	targetBits := bits.Len(uint(known))
-	return bands{owned, targetBits, min(32-targetBits, widestBand)}
+	return bands{to: owned, targetBits: targetBits, widest: min(32-targetBits, widestBand)}
 }
 
 func (b bands) count() int {
-	if b.owned == 0 {
+	if b.to == b.from {
 		return 0
 	}
-	return b.of(uint32(b.owned-1)) + 1
+	return b.of(uint32(b.to-1)) + 1
 }
 
 // of returns the band of a vertex.
 func (b bands) of(v uint32) int {
 	shift := min(bits.Len32(v>>bandBits|1)-1, b.widest)
-	return int(v>>(shift&31)) + shift<<bandBits
+	return int(v>>(shift&31)) + shift<<bandBits - b.first
 }
 
 // rows returns the vertices of a band, and the number of an entry's bits that tell them apart.
 func (b bands) rows(band int) (from, to Vertex, rowBits int) {
+	band += b.first
 	rowBits = min(max(band>>bandBits-1, 0), b.widest)
 	first := (band - rowBits<<bandBits) << rowBits
-	return Vertex(first), Vertex(min(first+1<<rowBits, int(b.owned))), rowBits
+	return Vertex(first), Vertex(min(first+1<<rowBits, int(b.to))), rowBits
+}
+
+// cut divides the bands into runs whose rows take at most room bytes, unless one band alone takes more.
+func (b bands) cut(entries func(band int) int64, weighted bool, room int64) (runs []bands) {
+	var taken int64
+	for band := range b.count() {
+		from, to, _ := b.rows(band)
+		size := rowBytes(int64(to-from), entries(band), weighted)
+		if taken += size; band == 0 || taken > room {
+			run := b
+			run.from, run.first, taken = from, b.first+band, size
+			runs = append(runs, run)
+		}
+		runs[len(runs)-1].to = to
+	}
+	return runs
+}
+
+// rowBytes returns the size of some rows.
+func rowBytes(rows, entries int64, weighted bool) int64 {
+	if weighted {
+		return 20*rows + 12*entries
+	}
+	return 12*rows + 4*entries
 }
 
 // entry packs an edge. Within a band, entries order by row and then by target.

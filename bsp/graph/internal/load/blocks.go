@@ -1,11 +1,10 @@
 package load
 
 import (
-	"iter"
-	"math"
 	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/parallel"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/memory"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 )
 
@@ -14,43 +13,89 @@ import (
 type block struct {
 	ends    []uint32
 	weights []float64
+	// A block that has been spilled has only this, and is read a piece at a time; see [block.open].
+	extent
+}
+
+// An extent is the place of a block in a scratch file.
+type extent struct {
+	file              *memory.File
+	size              int // in ends
+	weighted          bool
+	endsAt, weightsAt int64
 }
 
 // Blocks double in size between these numbers of ends, so that a small graph stays small.
 const (
 	leastBlock = 1 << 10
 	mostBlock  = 1 << 22
+	pieceSize  = 2 * parallel.Chunk
 )
 
+func (b *block) len() int { return len(b.ends) + b.size }
+
+func (b *block) spilled() bool { return b.file != nil }
+
+// discard frees a block. If it was spilled, the others of its file go too.
 func (b *block) discard() {
 	raw.Discard(b.ends[:cap(b.ends)])
-	raw.Discard(b.weights)
-	b.ends, b.weights = nil, nil
+	if raw.Discard(b.weights); b.file != nil {
+		b.file.Close()
+	}
+	*b = block{}
+}
+
+// spill returns a copy of a block in a file.
+func (b *block) spill(file *memory.File) block {
+	e := extent{file: file, size: len(b.ends), weighted: b.weights != nil, endsAt: file.Append(raw.Bytes(b.ends))}
+	if e.weighted {
+		e.weightsAt = file.Append(raw.Bytes(b.weights[:len(b.ends)/2]))
+	}
+	return block{extent: e}
+}
+
+func (b *block) view(from, to int) block {
+	switch {
+	case b.file != nil:
+		return block{extent: extent{b.file, to - from, b.weighted, b.endsAt + 4*int64(from), b.weightsAt + 4*int64(from)}}
+	case b.weights == nil:
+		return block{ends: b.ends[from:to]}
+	}
+	return block{ends: b.ends[from:to], weights: b.weights[from/2 : to/2]}
+}
+
+// open returns a piece in memory, perhaps without its weights. One that was spilled is read into the space of buffer.
+func (b *block) open(buffer *block, weights bool) block {
+	if b.file == nil {
+		return *b
+	}
+	buffer.ends = slices.Grow(buffer.ends[:0], b.size)[:b.size]
+	if b.file.Read(raw.Bytes(buffer.ends), b.endsAt); !weights || !b.weighted {
+		return block{ends: buffer.ends}
+	}
+	buffer.weights = slices.Grow(buffer.weights[:0], b.size/2)[:b.size/2]
+	b.file.Read(raw.Bytes(buffer.weights), b.weightsAt)
+	return *buffer
 }
 
 // A blockList grows without copying. Blocks are only ever read in order, so huge pages would gain little.
 type blockList struct {
+	budget   *memory.Budget
 	weighted bool
 	blocks   []*block
 	spare    []*block // to be filled again before new ones are made
+	// Once the list has a file, only its last block is in memory.
+	file *memory.File
 }
 
-// extend adds up to n ends to the list, at least one, and returns a view of them to be filled in.
+// extend adds up to n ends to the list, at least one, and returns a view of them, to be filled in before the next call.
 func (l *blockList) extend(n int) block {
 	last := &block{}
 	if len(l.blocks) > 0 {
 		last = l.blocks[len(l.blocks)-1]
 	}
 	if len(last.ends) == cap(last.ends) {
-		if len(l.spare) > 0 {
-			last, l.spare = l.spare[0], l.spare[1:]
-			last.ends = last.ends[:0]
-		} else {
-			size := min(max(2*cap(last.ends), leastBlock), mostBlock)
-			if last = (&block{ends: make([]uint32, 0, size)}); l.weighted {
-				last.weights = make([]float64, size/2)
-			}
-		}
+		last = l.next(last)
 		l.blocks = append(l.blocks, last)
 	}
 	from := len(last.ends)
@@ -58,102 +103,87 @@ func (l *blockList) extend(n int) block {
 	return last.view(from, len(last.ends))
 }
 
-func (b *block) view(from, to int) block {
-	if b.weights == nil {
-		return block{ends: b.ends[from:to]}
+// add copies some edges to the list.
+func (l *blockList) add(ends []uint32, weights []float64) {
+	for len(ends) > 0 {
+		room := l.extend(len(ends))
+		ends, weights = ends[copy(room.ends, ends):], weights[copy(room.weights, weights):]
 	}
-	return block{b.ends[from:to], b.weights[from/2 : to/2]}
+}
+
+// next returns an empty block to follow one that is full.
+func (l *blockList) next(full *block) (empty *block) {
+	size := min(max(2*cap(full.ends), leastBlock), mostBlock)
+	switch {
+	case l.file != nil && full.ends != nil:
+		empty = &block{ends: full.ends[:0], weights: full.weights}
+		*full = full.spill(l.file)
+		return empty
+	case len(l.spare) > 0:
+		empty, l.spare = l.spare[0], l.spare[1:]
+		empty.ends = empty.ends[:0]
+		return empty
+	case l.file != nil || len(l.blocks) > 0 && l.budget.Crowded():
+		l.spill()
+		size = pieceSize
+	}
+	if empty = (&block{ends: make([]uint32, 0, size)}); l.weighted {
+		empty.weights = make([]float64, size/2)
+	}
+	return empty
+}
+
+// spill moves all of the list's blocks to its file.
+func (l *blockList) spill() {
+	for _, b := range l.blocks {
+		if b.file != nil {
+			continue
+		} else if l.file == nil {
+			l.file = l.budget.NewFile()
+		}
+		spilled := b.spill(l.file)
+		b.discard()
+		*b = spilled
+	}
 }
 
 // pieces cuts blocks into views of at most a chunk of edges.
 func pieces(blocks []*block) []block {
 	var all []block
 	for _, b := range blocks {
-		for from := 0; from < len(b.ends); from += 2 * parallel.Chunk {
-			all = append(all, b.view(from, min(len(b.ends), from+2*parallel.Chunk)))
+		for from := 0; from < b.len(); from += pieceSize {
+			all = append(all, b.view(from, min(b.len(), from+pieceSize)))
 		}
 	}
 	return all
 }
 
+// inPieces lets work read the ends of blocks, on all cores.
 func inPieces(cores int, blocks []*block, work func(core int, piece block)) {
-	all := pieces(blocks)
-	parallel.For(cores, len(all), func(core, i int) { work(core, all[i]) })
+	all, buffers := pieces(blocks), make([]block, cores)
+	parallel.For(cores, len(all), func(core, i int) { work(core, all[i].open(&buffers[core], false)) })
 }
 
-// fetched cuts ends into batches. If table is too large for the caches, it starts to load the entries that a
-// batch indexes before it yields the batch.
-func fetched[T any](ends []uint32, table []T) iter.Seq2[int, []uint32] {
-	return func(yield func(first int, batch []uint32) bool) {
-		for first := 0; first < len(ends); first += fetchBatch {
-			batch := ends[first:min(first+fetchBatch, len(ends))]
-			if len(table) > 1<<18 {
-				raw.PrefetchAt(table, batch)
-			}
-			if !yield(first, batch) {
-				return
-			}
+// changePieces lets work change them.
+func changePieces(cores int, blocks []*block, work func(core int, piece block)) {
+	all, buffers := pieces(blocks), make([]block, cores)
+	parallel.For(cores, len(all), func(core, i int) {
+		piece := all[i].open(&buffers[core], false)
+		if work(core, piece); all[i].file != nil {
+			all[i].file.Write(raw.Bytes(piece.ends), all[i].endsAt)
 		}
-	}
+	})
 }
-
-const fetchBatch = 512
 
 func countEnds(blocks []*block) (n int) {
 	for _, b := range blocks {
-		n += len(b.ends)
+		n += b.len()
 	}
 	return n
 }
 
-// lanes says how many goroutines should each fill a table of the given size from blocks: as many as
-// there are cores, unless the tables would be large beside the blocks themselves.
-func lanes(cores int, blocks []*block, size int) int {
-	tables := countEnds(blocks) / (size + 1) // that many would be as large as the blocks
-	return max(1, min(cores, tables, max(2, tables/6)))
-}
-
-func greatestCode(cores int, blocks []*block) int {
-	greatest := make([]uint32, cores)
-	inPieces(cores, blocks, func(core int, b block) { greatest[core] = max(greatest[core], slices.Max(b.ends)) })
-	return int(slices.Max(greatest))
-}
-
-// countCodes counts how often each code occurs, up to the limit of a uint32.
-func countCodes(cores int, blocks []*block, size int) []uint32 {
-	tables := make([][]uint32, lanes(cores, blocks, size))
-	for i := range tables {
-		tables[i] = raw.Large[uint32](size)
+func discard(blocks []*block) {
+	for _, b := range blocks {
+		b.discard()
 	}
-	inPieces(len(tables), blocks, func(lane int, b block) {
-		counts := tables[lane]
-		for _, batch := range fetched(b.ends, counts) {
-			for _, code := range batch {
-				if counts[code] < math.MaxUint32 {
-					counts[code]++
-				}
-			}
-		}
-	})
-	for _, table := range tables[1:] {
-		for code, count := range table {
-			tables[0][code] = addCounts(tables[0][code], count)
-		}
-		raw.Discard(table)
-	}
-	return tables[0]
-}
-
-func addCounts(a, b uint32) uint32 { return uint32(min(uint64(a)+uint64(b), math.MaxUint32)) }
-
-// renumber replaces each end by its entry in table.
-func renumber(cores int, blocks []*block, table []uint32) {
-	inPieces(cores, blocks, func(_ int, b block) {
-		for _, batch := range fetched(b.ends, table) {
-			for i, end := range batch {
-				batch[i] = table[end]
-			}
-		}
-	})
-	raw.Discard(table)
 }

@@ -1,6 +1,8 @@
 package load
 
 import (
+	"slices"
+
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/parallel"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
@@ -8,19 +10,41 @@ import (
 
 // buildRows makes the rows of g from edges between known vertices, and returns the number of distinct self loops.
 // The last call discards the edges.
-func (l *loader) buildRows(g *data.Graph, edges []*block, last bool) (loops int64) {
-	var out, in *banded
+func (l *loader) buildRows(g *data.Graph, edges *blockList, last bool) (loops int64) {
+	all, directions := newBands(l.Owned(), l.Known()), [][]int{{0}, {1}}
 	if g.Undirected {
-		out = l.scatter(edges, g.Weighted, 0, 1)
-	} else {
-		out, in = l.scatter(edges, g.Weighted, 0), l.scatter(edges, g.Weighted, 1)
+		directions = [][]int{{0, 1}}
 	}
-	for i := 0; i < len(edges) && last; i++ {
-		edges[i].discard()
+	fits := !slices.ContainsFunc(edges.blocks, (*block).spilled) && l.budget.Fits(rowBytes(int64(len(directions))*int64(l.Owned()), int64(countEnds(edges.blocks)), g.Weighted))
+	if !fits {
+		edges.spill()
 	}
-	g.Out, loops = l.tidy(out, g.Form)
-	if g.In = g.Out; in != nil {
-		g.In, _ = l.tidy(in, g.Form)
+	builds := make([]func() *data.Rows, len(directions))
+	for i, sides := range directions {
+		tidy := func(b *banded) *data.Rows {
+			r, n := l.tidy(b, g.Form)
+			loops += n * int64(1-i)
+			return r
+		}
+		if fits {
+			b := l.scatter(all, edges.blocks, g.Weighted, sides...)
+			builds[i] = func() *data.Rows { return tidy(b) }
+			continue
+		}
+		runs, dealt := l.deal(all, edges.blocks, g.Weighted, sides...)
+		builds[i] = func() *data.Rows {
+			defer discard(slices.Concat(dealt...))
+			return spillRows(l.budget, g.Weighted, len(runs), func(run int) *data.Rows {
+				return tidy(l.scatter(runs[run], dealt[run], g.Weighted, 0))
+			})
+		}
+	}
+	if last {
+		discard(edges.blocks)
+	}
+	g.Out = builds[0]()
+	if g.In = g.Out; !g.Undirected {
+		g.In = builds[1]()
 	}
 	return loops
 }
@@ -33,27 +57,42 @@ type banded struct {
 	weights []float64
 }
 
+// A laneWalk gives each of some lanes the same share of the edges every time, for each of some sides.
+type laneWalk struct {
+	cores, lanes int
+	parts        []block
+	sides        []int
+}
+
+func (w laneWalk) each(weights bool, work func(lane int, part block, side int)) {
+	parallel.For(w.cores, w.lanes, func(_, lane int) {
+		var buffer block
+		for i := lane; i < len(w.parts); i += w.lanes {
+			part := w.parts[i].open(&buffer, weights)
+			for _, side := range w.sides {
+				work(lane, part, side)
+			}
+		}
+	})
+}
+
+// measure counts the entries that each lane of a walk adds to each band, and last those that it leaves out.
+func (l *loader) measure(b bands, edges []*block, sides []int) (laneWalk, [][]int64) {
+	walk := laneWalk{l.p.Cores(), lanes(l.p.Cores(), edges, b.count()), pieces(edges), sides}
+	counts := make([][]int64, walk.lanes)
+	for lane := range counts {
+		counts[lane] = raw.Large[int64](b.count() + cacheLine)[:b.count()+1]
+	}
+	walk.each(false, func(lane int, part block, side int) { b.tally(counts[lane], part, side) })
+	return walk, counts
+}
+
 // scatter is a counting sort of edges into the bands of their sources (side 0), their targets (side 1) or
 // both. Each lane has a cursor of its own in every band, which is several times faster than atomic ones.
 // Mirrors have no rows: their entries all go to a spare place, since a branch would be mispredicted.
-func (l *loader) scatter(edges []*block, weighted bool, sides ...int) *banded {
-	b, parts := &banded{bands: newBands(l.Owned(), l.Known())}, pieces(edges)
-	spare := b.count()
-	cursors := make([][]int64, lanes(l.p.Cores(), edges, spare))
-	inLanes := func(work func(cursor []int64, part block, side int)) {
-		parallel.For(l.p.Cores(), len(cursors), func(_, lane int) {
-			for i := lane; i < len(parts); i += len(cursors) {
-				for _, side := range sides {
-					work(cursors[lane], parts[i], side)
-				}
-			}
-		})
-	}
-	for lane := range cursors {
-		cursors[lane] = raw.Large[int64](spare + cacheLine)[:spare+1]
-	}
-	inLanes(b.tally)
-
+func (l *loader) scatter(run bands, edges []*block, weighted bool, sides ...int) *banded {
+	b, spare := &banded{bands: run}, run.count()
+	walk, cursors := l.measure(run, edges, sides)
 	b.starts = make([]int64, spare+1)
 	var size int64
 	for band := range spare {
@@ -65,29 +104,38 @@ func (l *loader) scatter(edges []*block, weighted bool, sides ...int) *banded {
 	for _, cursor := range cursors {
 		cursor[spare], size = size, size+cacheLine
 	}
-	if b.entries = raw.Large[Vertex](int(size)); weighted {
-		b.weights = raw.Large[float64](int(size))
-	}
-	faultIn(l.p.Cores(), b.entries)
-	faultIn(l.p.Cores(), b.weights)
-	inLanes(b.place)
+	b.entries, b.weights = l.newEntries(int(size), weighted)
+	walk.each(weighted, func(lane int, part block, side int) {
+		l.budget.Pace()
+		b.place(cursors[lane], part, side)
+	})
 	for _, cursor := range cursors {
 		raw.Discard(cursor)
 	}
 	return b
 }
 
+// newEntries returns the arrays for some rows. Whether those are to stay in memory has been settled, so they are
+// files only for a band that is too large by itself.
+func (l *loader) newEntries(size int, weighted bool) (entries []Vertex, weights []float64) {
+	if entries = workspace[Vertex](l, nil, size); weighted {
+		weights = workspace[float64](l, nil, size)
+	}
+	faultIn(l, entries)
+	faultIn(l, weights)
+	return entries, weights
+}
+
 // cursorOf returns the band of an owned vertex and 1, or spare and 0 for a mirror.
 func (b bands) cursorOf(v uint32, spare int) (cursor, step int) {
-	step = raw.OneIf(v < uint32(b.owned))
+	step = raw.OneIf(v < uint32(b.to))
 	return spare + (b.of(v)-spare)&-step, step
 }
 
 // tally counts the entries that one side's ends add to each band.
-func (b *banded) tally(counts []int64, part block, side int) {
-	bands := b.bands
+func (b bands) tally(counts []int64, part block, side int) {
 	for e := side; e < len(part.ends); e += 2 {
-		band, _ := bands.cursorOf(part.ends[e], len(counts)-1)
+		band, _ := b.cursorOf(part.ends[e], len(counts)-1)
 		counts[band]++
 	}
 }
@@ -120,9 +168,9 @@ func (b *banded) place(cursors []int64, part block, side int) {
 
 // faultIn brings the pages of a fresh array into memory. Cores that write all over it instead fault on the
 // same pages at once, and the kernel then clears each page once for every core.
-func faultIn[T Vertex | float64](cores int, s []T) {
+func faultIn[T Vertex | float64](l *loader, s []T) {
 	const piece, page = 1 << 21, 1 << 9 // in elements
-	parallel.For(cores, (len(s)+piece-1)/piece, func(_, i int) {
+	l.inParallel((len(s)+piece-1)/piece, func(_, i int) {
 		for at := i * piece; at < min(len(s), (i+1)*piece); at += page {
 			s[at] = 0
 		}

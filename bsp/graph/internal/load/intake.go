@@ -2,8 +2,11 @@ package load
 
 import (
 	"math"
+	"slices"
 
+	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/memory"
 )
 
 // A coding says how codes stand for ids. Where there are kinds, each id has its kind in it; see [kinds].
@@ -21,6 +24,7 @@ type Intake struct {
 	// KeepRepeats keeps each row of edges for [Intake.EdgeColumns].
 	KeepRepeats bool
 
+	budget   *memory.Budget
 	weighted bool
 	kinds    kinds
 	parts    []*Part
@@ -60,9 +64,9 @@ type scratch struct {
 }
 
 // NewIntake returns an intake for some goroutines to add to.
-func NewIntake(readers int, weighted bool) *Intake {
+func NewIntake(p *bsp.Peer, readers int, weighted bool) *Intake {
 	in := &Intake{
-		weighted: weighted, kinds: kinds{prefixes: []string{""}}, scratch: make([]scratch, readers),
+		budget: Budget(p), weighted: weighted, kinds: kinds{prefixes: []string{""}}, scratch: make([]scratch, readers),
 		ints: newInterner[int64](), texts: newInterner[string](), values: newInterner[string](),
 	}
 	in.NewPart("", false, [2]string{})
@@ -76,7 +80,7 @@ func (in *Intake) NewPart(name string, vertices bool, kinds [2]string) *Part {
 	t.kinds = [2]int64{in.kinds.number(kinds[0]), in.kinds.number(kinds[1])}
 	for i := range t.readers {
 		for c := range codings {
-			t.readers[i].edges[c].weighted = in.weighted
+			t.readers[i].edges[c], t.readers[i].lone[c] = blockList{budget: in.budget, weighted: in.weighted}, blockList{budget: in.budget}
 		}
 	}
 	in.parts = append(in.parts, t)
@@ -87,7 +91,8 @@ func (in *Intake) NewPart(name string, vertices bool, kinds [2]string) *Part {
 func (in *Intake) Add(reader int, b *graphio.Batch) error { return in.parts[0].Add(reader, b) }
 
 // Add copies a batch. Calls with different reader numbers may overlap.
-func (t *Part) Add(reader int, b *graphio.Batch) error {
+func (t *Part) Add(reader int, b *graphio.Batch) (err error) {
+	defer t.in.budget.Catch(&err)
 	r, s := &t.readers[reader], &t.in.scratch[reader]
 	coding, ids := t.encode(s, b)
 	for src, dst, weights := ids[0], ids[1], b.Weights; len(src) > 0; {
@@ -97,9 +102,7 @@ func (t *Part) Add(reader int, b *graphio.Batch) error {
 		src, dst, weights = src[n:], dst[n:], weights[copy(to.weights, weights):]
 	}
 	if rows := t.newSheet(s, b, ids); rows != nil {
-		if r.sheets = append(r.sheets, rows); rows.rows > 0 {
-			r.lone[coding].blocks = append(r.lone[coding].blocks, &rows.block)
-		}
+		rows.coding, r.sheets = coding, append(r.sheets, rows)
 	}
 	for _, codes := range ids[2:] {
 		for _, code := range codes {
@@ -166,12 +169,32 @@ func (lists idLists) within(mask uint64) bool {
 	return uint64(all) <= mask
 }
 
-// blocks returns the blocks of edges and of lone vertices that have one of the given codings.
+// settle leaves the memory to the vertices, if the edges may be in their way. A list looks at the budget only as it
+// grows, so that of an early table may still be there.
+func (in *Intake) settle() {
+	if !in.budget.Crowded() && !slices.ContainsFunc(in.blocks(plain, internedInt, internedText), (*block).spilled) {
+		return
+	}
+	for _, t := range in.parts {
+		for i := range t.readers {
+			for c := range codings {
+				t.readers[i].edges[c].spill()
+			}
+		}
+	}
+}
+
+// blocks returns the blocks of edges, of lone vertices and of sheets that have one of the given codings.
 func (in *Intake) blocks(codings ...coding) (all []*block) {
 	for _, t := range in.parts {
 		for i := range t.readers {
 			for _, c := range codings {
 				all = append(append(all, t.readers[i].edges[c].blocks...), t.readers[i].lone[c].blocks...)
+			}
+			for _, s := range t.readers[i].sheets {
+				if s.rows > 0 && slices.Contains(codings, s.coding) {
+					all = append(all, &s.block)
+				}
 			}
 		}
 	}
@@ -181,8 +204,9 @@ func (in *Intake) blocks(codings ...coding) (all []*block) {
 // takeEdges returns the blocks of edges, and leaves the part only its sheets.
 func (t *Part) takeEdges() (all []*block) {
 	for i, r := range t.readers {
-		for _, list := range r.edges {
+		for c, list := range r.edges {
 			all = append(all, list.blocks...)
+			discard(r.lone[c].blocks)
 		}
 		t.readers[i] = reader{sheets: r.sheets}
 	}
@@ -199,7 +223,7 @@ func (in *Intake) listInts(cores int) listing[int64] {
 		}
 	}
 	spaces := make([]scratch, cores)
-	inPieces(cores, blocks, func(core int, b block) {
+	changePieces(cores, blocks, func(core int, b block) {
 		s := &spaces[core]
 		s.ids = s.ids[:0]
 		for _, code := range b.ends {

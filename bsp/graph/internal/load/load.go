@@ -12,6 +12,8 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/parallel"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/memory"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
 )
 
 // Vertex is an index into a task's arrays.
@@ -19,33 +21,46 @@ type Vertex = data.Vertex
 
 // loader holds what one task has found out so far.
 type loader struct {
-	p *bsp.Peer
+	p      *bsp.Peer
+	budget *memory.Budget
 	*data.Vertices
+}
+
+func newLoader(p *bsp.Peer, v *data.Vertices) *loader { return &loader{p, Budget(p), v} }
+
+// Budget returns the memory budget of a task's worker.
+func Budget(p *bsp.Peer) *memory.Budget { return (*worker.Task)(p).Memory() }
+
+func tasksInWorker(p *bsp.Peer) int { return len((*worker.Task)(p).Config().Assignment.Splits) }
+
+func (l *loader) inParallel(n int, work func(core, i int)) {
+	parallel.Paced(l.budget, l.p.Cores(), n, work)
 }
 
 // Assemble makes a graph in each of some forms from what the tasks have read, and counts the edges that were
 // read, repeats included. The graphs share their vertices. It is collective.
 func Assemble(p *bsp.Peer, in *Intake, partition func(string, int) int, forms ...data.Form) (graphs []*data.Graph, read int64, err error) {
-	l := &loader{p, new(data.Vertices)}
+	l := newLoader(p, new(data.Vertices))
 	l.Ints.Partition, l.Texts.Partition = partition, partition
+	in.settle()
 	globals, err := l.partition(in)
 	if err != nil {
 		return nil, 0, err
 	}
 	renumber(p.Cores(), in.blocks(plain, internedInt, internedText), globals)
-	var edges, doubted []*block
+	edges, doubted := &blockList{budget: l.budget, weighted: in.weighted}, []*block(nil)
 	for _, part := range in.parts {
 		own := part.takeEdges()
-		if edges = append(edges, own...); part.Overlap == nil {
+		if edges.blocks = append(edges.blocks, own...); part.Overlap == nil {
 			continue
 		}
 		if doubted = append(doubted, own...); l.overlap(doubted) {
 			return nil, 0, part.Overlap
 		}
 	}
-	read = bsp.AllReduce(p, int64(countEnds(edges)/2), bsp.Sum)
-	edges = l.shuffle(edges, in.weighted)
-	l.findMirrors(edges)
+	read = bsp.AllReduce(p, int64(countEnds(edges.blocks)/2), bsp.Sum)
+	edges = l.shuffle(edges)
+	l.findMirrors(edges.blocks)
 	for i, form := range forms {
 		g := &data.Graph{Vertices: l.Vertices, Form: form}
 		loops := l.buildRows(g, edges, i == len(forms)-1)
@@ -72,11 +87,11 @@ func (l *loader) overlap(edges []*block) bool {
 	p := l.p
 	seen := [2]data.Bitmap{data.NewBitmap(l.Directory.Vertices()), data.NewBitmap(l.Directory.Vertices())}
 	parallel.For(p.Cores(), len(seen), func(_, side int) {
-		for _, b := range edges {
+		inPieces(1, edges, func(_ int, b block) {
 			for e := side; e < len(b.ends); e += 2 {
 				seen[side].Add(b.ends[e])
 			}
-		}
+		})
 	})
 	// Each task looks at a share of the words.
 	for side, set := range seen {

@@ -52,7 +52,7 @@ func (l *loader) findMirrors(edges []*block) {
 		}
 	}
 	m.Shared = bsp.HandOver(p, wanted)
-	inPieces(p.Cores(), edges, func(_ int, b block) {
+	changePieces(p.Cores(), edges, func(_ int, b block) {
 		for i, global := range b.ends {
 			b.ends[i] = uint32(m.Local(global, known))
 		}

@@ -12,9 +12,10 @@ import (
 )
 
 // A sheet holds the properties of one batch. They take no part in building the graph, and follow it to the owners
-// once it stands. Only the sheet's block is among the lone vertices, so that its codes become global numbers.
+// once it stands. Only the sheet's block is renumbered with the edges, so that its codes become global numbers.
 type sheet struct {
 	block   // the vertex of each row, or its two ends
+	coding  coding
 	rows    int
 	part    *Part
 	order   int64

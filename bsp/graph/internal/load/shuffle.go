@@ -10,46 +10,52 @@ import (
 
 // shuffle sends each edge to the owners of its two ends, and returns the edges that this task is sent.
 // It goes in small rounds, and fills the blocks that it has emptied, so the edges are never in memory twice.
-func (l *loader) shuffle(edges []*block, weighted bool) []*block {
+func (l *loader) shuffle(own *blockList) *blockList {
 	p := l.p
 	if p.Size() == 1 {
-		return edges
+		return own
 	}
-	parts, perRound := pieces(edges), max(8, 2*l.p.Cores())
-	received, sent := blockList{weighted: weighted}, 0
+	edges, parts, perRound := own.blocks, pieces(own.blocks), max(8, 2*l.p.Cores())
+	received, sent, buffers := &blockList{budget: l.budget, weighted: own.weighted}, 0, make([]block, perRound)
+	var spilled []*block
 	endLists := [2][][]uint32{make([][]uint32, p.Size()), make([][]uint32, p.Size())}
 	weightLists := [2][][]float64{make([][]float64, p.Size()), make([][]float64, p.Size())}
+	var arrived []uint32
 	for turn := range bsp.AllReduce(p, (len(parts)+perRound-1)/perRound, bsp.Max) {
-		round := parts[:min(perRound, len(parts))]
+		round := slices.Clone(parts[:min(perRound, len(parts))])
 		parts = parts[len(round):]
+		parallel.For(p.Cores(), len(round), func(_, i int) { round[i] = round[i].open(&buffers[i], true) })
 		// Two sets of lists take turns, since a receiver in the same process reads them until its next collective.
 		ends, weights := endLists[turn%2], weightLists[turn%2]
 		l.route(round, ends, weights)
 		for _, part := range round {
-			if sent += len(part.ends); sent == len(edges[0].ends) {
-				received.spare, edges, sent = append(received.spare, edges[0]), edges[1:], 0
+			if sent += len(part.ends); sent < edges[0].len() {
+				continue
+			} else if edges[0].spilled() {
+				spilled = append(spilled, edges[0])
+			} else {
+				received.spare = append(received.spare, edges[0])
 			}
+			edges, sent = edges[1:], 0
 		}
 
-		var room []block
+		if arrived = arrived[:0]; !own.weighted {
+			for _, list := range bsp.AllToAll(p, ends) {
+				received.add(list, nil)
+			}
+			continue
+		}
 		for _, list := range bsp.AllToAll(p, ends) {
-			for len(list) > 0 {
-				part := received.extend(len(list))
-				room, list = append(room, part), list[copy(part.ends, list):]
-			}
+			arrived = append(arrived, list...)
 		}
-		if weighted {
-			for _, list := range bsp.AllToAll(p, weights) {
-				for ; len(list) > 0; room = room[1:] {
-					list = list[copy(room[0].weights, list):]
-				}
-			}
+		rest := arrived
+		for _, list := range bsp.AllToAll(p, weights) {
+			received.add(rest[:2*len(list)], list)
+			rest = rest[2*len(list):]
 		}
 	}
-	for _, b := range received.spare {
-		b.discard()
-	}
-	return received.blocks
+	discard(append(spilled, received.spare...))
+	return received
 }
 
 // route copies edges into a list for each task.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/memory"
 )
 
 // dropped is the global number of a vertex that a subgraph leaves out.
@@ -16,7 +17,7 @@ const dropped = uint32(data.NoKey)
 func Subgraph(p *bsp.Peer, g *data.Graph, kept []bool, mirror func([]uint32)) (sub *data.Graph, origin []Vertex) {
 	vertices := *g.Vertices
 	vertices.Mirrors, vertices.ByKey = data.Mirrors{}, nil
-	l := &loader{p, &vertices}
+	l := newLoader(p, &vertices)
 	l.Ints.IDs, l.Texts.IDs = keptIDs(g.Ints.IDs, g.ByKey, kept), keptIDs(g.Texts.IDs, g.ByKey, kept)
 	_ = l.count(len(l.Ints.IDs) + len(l.Texts.IDs)) // fewer vertices are within the limit too
 
@@ -33,8 +34,8 @@ func Subgraph(p *bsp.Peer, g *data.Graph, kept []bool, mirror func([]uint32)) (s
 	}
 	mirror(globals)
 
-	edges := edgesAmong(g, origin, globals)
-	l.findMirrors(edges)
+	edges := edgesAmong(l.budget, g, origin, globals)
+	l.findMirrors(edges.blocks)
 	sub = &data.Graph{Vertices: l.Vertices, Form: g.Form, Counted: g.Counted}
 	sub.Loops = bsp.AllReduce(p, l.buildRows(sub, edges, true), bsp.Sum)
 	count(p, sub) // a part of the weights has a sum, as all of them had
@@ -52,8 +53,8 @@ func keptIDs[ID identifier](ids []ID, byKey []Vertex, kept []bool) (left []ID) {
 }
 
 // edgesAmong lists once, by their global numbers, each edge of some owned vertices whose other end is not dropped.
-func edgesAmong(g *data.Graph, vertices []Vertex, globals []uint32) []*block {
-	list := blockList{weighted: g.Weighted}
+func edgesAmong(budget *memory.Budget, g *data.Graph, vertices []Vertex, globals []uint32) *blockList {
+	list := &blockList{budget: budget, weighted: g.Weighted}
 	add := func(from, to Vertex, weights []float64, i int) {
 		if globals[from] != dropped && globals[to] != dropped {
 			edge := list.extend(2)
@@ -76,5 +77,5 @@ func edgesAmong(g *data.Graph, vertices []Vertex, globals []uint32) []*block {
 			}
 		}
 	}
-	return list.blocks
+	return list
 }

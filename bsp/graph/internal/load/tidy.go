@@ -4,24 +4,25 @@ import (
 	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
-	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/parallel"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/radix"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/memory"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 )
 
 // tidy sorts each band into rows and merges their repeats, so that they no longer show the order in which their
 // edges were read. It also returns the number of rows with a self loop.
 func (l *loader) tidy(b *banded, form data.Form) (r *data.Rows, loops int64) {
-	r = newRows(b.owned, b.entries, b.weights)
+	r = newRows(b.to-b.from, b.entries, b.weights)
 	sorters := make([]*bandSorter, l.p.Cores())
 	for core := range sorters {
-		sorters[core] = &bandSorter{Form: form, banded: b}
+		sorters[core] = &bandSorter{Form: form, banded: b, l: l}
 	}
-	parallel.For(len(sorters), b.count(), func(core, band int) { sorters[core].tidy(r, band) })
+	l.inParallel(b.count(), func(core, band int) { sorters[core].tidy(r, band) })
 	for _, s := range sorters {
 		loops += s.loops
+		s.release()
 	}
-	closeGaps(r, b.bands, func(band int) int64 { return b.starts[band] })
+	l.closeGaps(r, b.bands, func(band int) int64 { return b.starts[band] })
 	return r, loops
 }
 
@@ -45,12 +46,13 @@ func endRow(r *data.Rows, v Vertex, from, to int64) {
 }
 
 // closeGaps moves bands together, each of which has its rows at its start.
-func closeGaps(r *data.Rows, b bands, start func(band int) int64) {
+func (l *loader) closeGaps(r *data.Rows, b bands, start func(band int) int64) {
 	var size int64
 	for band := range b.count() {
 		from, to, _ := b.rows(band)
+		from, to = from-b.from, to-b.from
 		start, end := start(band), r.Offsets[to]
-		if start != size {
+		if l.budget.Pace(); start != size {
 			if copy(r.Targets[size:], r.Targets[start:end]); r.Weights != nil {
 				copy(r.Weights[size:], r.Weights[start:end])
 			}
@@ -71,6 +73,7 @@ func closeGaps(r *data.Rows, b bands, start func(band int) int64) {
 type bandSorter struct {
 	data.Form
 	*banded
+	l       *loader
 	loops   int64
 	plain   radix.Sorter[Vertex]
 	indexed radix.Sorter[uint64]
@@ -88,6 +91,7 @@ func (s *bandSorter) tidy(r *data.Rows, band int) {
 		weights = s.weights[start:end]
 		s.sortWeighted(entries, weights, s.targetBits+rowBits)
 	} else {
+		s.plain.Spare = workspace(s.l, s.plain.Spare, len(entries))
 		s.plain.Sort(entries, 0, s.targetBits+rowBits)
 	}
 
@@ -108,12 +112,20 @@ func (s *bandSorter) tidy(r *data.Rows, band int) {
 				kept -= raw.OneIf(s.DropLoops)
 			}
 		}
-		endRow(r, v, start+int64(first), start+int64(kept))
+		endRow(r, v-bands.from, start+int64(first), start+int64(kept))
 	}
 }
 
+func (s *bandSorter) release() {
+	memory.Release(s.l.budget, s.plain.Spare)
+	memory.Release(s.l.budget, s.indexed.Spare)
+	memory.Release(s.l.budget, s.order)
+	memory.Release(s.l.budget, s.copied)
+}
+
 func (s *bandSorter) sortWeighted(entries []Vertex, weights []float64, bits int) {
-	order := slices.Grow(s.order[:0], len(entries))[:len(entries)]
+	order := workspace(s.l, s.order, len(entries))
+	s.indexed.Spare, s.copied = workspace(s.l, s.indexed.Spare, len(entries)), workspace(s.l, s.copied, len(entries))
 	for i, entry := range entries {
 		order[i] = uint64(entry)<<32 | uint64(i)
 	}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
-	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/parallel"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 )
 
@@ -50,7 +49,7 @@ func View(p *bsp.Peer, g *data.Graph, form data.Form) (*data.Graph, error) {
 	if g.Weighted && !form.Weighted {
 		view.Out, view.In = unweighted(g.Out), unweighted(g.In)
 	}
-	m := merger{Form: view.Form, cores: p.Cores(), owned: g.Owned()}
+	m := merger{view.Form, newLoader(p, g.Vertices)}
 	switch {
 	case view.Undirected != g.Undirected:
 		view.Out = m.merge(view.Out, view.In)
@@ -76,26 +75,35 @@ func unweighted(r *data.Rows) *data.Rows {
 // A merger joins each vertex's rows in two directions.
 type merger struct {
 	data.Form
-	cores int
-	owned Vertex
+	*loader
 }
 
 func (m merger) merge(a, b *data.Rows) *data.Rows {
-	size := len(a.Targets) + len(b.Targets)
-	var weights []float64
-	if m.Weighted {
-		weights = raw.Large[float64](size)
+	all := newBands(m.Owned(), 0)
+	if m.budget.Fits(rowBytes(int64(m.Owned()), int64(len(a.Targets)+len(b.Targets)), m.Weighted)) {
+		return m.mergeRun(all, a, b)
 	}
-	r := newRows(m.owned, raw.Large[Vertex](size), weights)
+	runs := all.cut(func(band int) int64 {
+		from, to, _ := all.rows(band)
+		return entriesBetween(a, b, from, to)
+	}, m.Weighted, m.room())
+	return spillRows(m.budget, m.Weighted, len(runs), func(i int) *data.Rows { return m.mergeRun(runs[i], a, b) })
+}
+
+func entriesBetween(a, b *data.Rows, from, to Vertex) int64 {
+	return a.Offsets[to] - a.Offsets[from] + b.Offsets[to] - b.Offsets[from]
+}
+
+func (m merger) mergeRun(run bands, a, b *data.Rows) *data.Rows {
+	targets, weights := m.newEntries(int(entriesBetween(a, b, run.from, run.to)), m.Weighted)
+	r := newRows(run.to-run.from, targets, weights)
 	// Each band starts where it would if no rows had a target in common.
-	bands := newBands(m.owned, 0)
 	start := func(band int) int64 {
-		from, _, _ := bands.rows(band)
-		return a.Offsets[from] + b.Offsets[from]
+		from, _, _ := run.rows(band)
+		return entriesBetween(a, b, run.from, from)
 	}
-	faultIn(m.cores, r.Targets)
-	parallel.For(m.cores, bands.count(), func(_, band int) {
-		from, to, _ := bands.rows(band)
+	m.inParallel(run.count(), func(_, band int) {
+		from, to, _ := run.rows(band)
 		for v, at := from, start(band); v < to; v++ {
 			first := at
 			if m.Weighted {
@@ -103,10 +111,10 @@ func (m merger) merge(a, b *data.Rows) *data.Rows {
 			} else {
 				at += m.row(r.Targets[at:], a.Of(v), b.Of(v), v)
 			}
-			endRow(r, v, first, at)
+			endRow(r, v-run.from, first, at)
 		}
 	})
-	closeGaps(r, bands, start)
+	m.closeGaps(r, run, start)
 	return r
 }
 

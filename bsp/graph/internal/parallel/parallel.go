@@ -46,6 +46,14 @@ func For(cores, n int, work func(core, i int)) {
 	}
 }
 
+// Paced is [For] for work that may touch mapped files.
+func Paced(budget *memory.Budget, cores, n int, work func(core, i int)) {
+	For(cores, n, func(core, i int) {
+		budget.Pace()
+		work(core, i)
+	})
+}
+
 // Ranges runs work over the numbers from 0 to n, a range at a time.
 func Ranges(cores, n int, work func(from, to int)) {
 	For(cores, (n+Chunk-1)/Chunk, func(_, i int) { work(i*Chunk, min(n, (i+1)*Chunk)) })

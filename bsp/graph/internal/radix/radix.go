@@ -6,7 +6,8 @@ import "slices"
 // A Sorter sorts numbers by some of their bits, keeping its scratch space between calls. On rows
 // of neighbours it is about five times faster than a comparison sort.
 type Sorter[N ~uint32 | ~uint64] struct {
-	spare  []N
+	// Spare is that space, which a caller may supply.
+	Spare  []N
 	counts [1 << widestDigit]uint32
 }
 
@@ -28,8 +29,8 @@ func (s *Sorter[N]) Sort(list []N, skip, bits int) {
 	}
 	passes := max(1, (bits+width-1)/width)
 	width = (bits + passes - 1) / passes
-	s.spare = slices.Grow(s.spare[:0], len(list))
-	from, to := list, s.spare[:len(list)]
+	s.Spare = slices.Grow(s.Spare[:0], len(list))
+	from, to := list, s.Spare[:len(list)]
 	for pass := range passes {
 		s.distribute(to, from, uint(skip+pass*width), 1<<width)
 		from, to = to, from

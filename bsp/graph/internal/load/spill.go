@@ -1,0 +1,119 @@
+package load
+
+// Rows that do not fit in memory are built in runs of vertices that do. One pass deals the edges out to the runs,
+// through a scratch file. Then each run is built as a whole graph would be, and added to the files of the rows.
+// So every file is written and read in order, and the rows have the same bytes as in memory.
+
+import (
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/memory"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
+)
+
+// room returns the bytes that the rows of one run may take.
+func (l *loader) room() int64 {
+	const least = 4 << 10
+	return max(l.budget.Size/8/int64(tasksInWorker(l.p)), least)
+}
+
+// workspace returns an array of n elements, which is s if that has room. It is a file only if it is larger than a
+// run should be, and does not fit.
+func workspace[T any](l *loader, s []T, n int) []T {
+	if n > cap(s) && int64(n)*int64(raw.Size[T]()) <= l.room() {
+		memory.Release(l.budget, s)
+		return raw.Large[T](max(n, cap(s)+cap(s)/4))[:n]
+	}
+	return memory.Resize(l.budget, s, n)
+}
+
+// deal cuts the bands into runs, and returns the edges that each run's rows need, with the row's vertex first.
+func (l *loader) deal(all bands, edges []*block, weighted bool, sides ...int) (runs []bands, dealt [][]*block) {
+	walk, counts := l.measure(all, edges, sides)
+	runs = all.cut(func(band int) (entries int64) {
+		for _, lane := range counts {
+			entries += lane[band]
+		}
+		return entries
+	}, weighted, l.room())
+	if len(runs) == 0 {
+		return nil, nil
+	}
+	runOf := make([]int32, 0, all.count()+1)
+	for i, run := range runs {
+		for range run.count() {
+			runOf = append(runOf, int32(i))
+		}
+	}
+	runOf = append(runOf, int32(len(runs)))
+
+	// The hands together take about as much memory as one run.
+	file, size := l.budget.NewFile(), min(max(int(l.room())/8/len(runs)/walk.lanes, leastBlock), pieceSize)&^1
+	hands := make([][]hand, walk.lanes)
+	for lane := range hands {
+		hands[lane] = make([]hand, len(runs)+1)
+		for run := range hands[lane] {
+			if hands[lane][run].ends = make([]uint32, size); weighted {
+				hands[lane][run].weights = make([]float64, size/2)
+			}
+		}
+	}
+	walk.each(weighted, func(lane int, part block, side int) {
+		hands := hands[lane]
+		for e := 0; e < len(part.ends); e += 2 {
+			v := part.ends[e+side]
+			band, step := all.cursorOf(v, len(runOf)-1)
+			h := &hands[runOf[band]]
+			if h.ends[h.held], h.ends[h.held+1] = v, part.ends[e+1-side]; weighted {
+				h.weights[h.held/2] = part.weights[e/2]
+			}
+			if h.held += 2 * step; h.held == size {
+				h.flush(file)
+			}
+		}
+	})
+	dealt = make([][]*block, len(runs))
+	for _, hands := range hands {
+		for run := range dealt {
+			hands[run].flush(file)
+			dealt[run] = append(dealt[run], hands[run].dealt...)
+		}
+	}
+	return runs, dealt
+}
+
+// A hand gathers the edges that one lane deals to one run.
+type hand struct {
+	block
+	held  int
+	dealt []*block
+}
+
+func (h *hand) flush(file *memory.File) {
+	held := h.view(0, h.held)
+	h.dealt, h.held = append(h.dealt, new(held.spill(file))), 0
+}
+
+// spillRows joins the rows of n runs, which it asks for in order, in mapped files.
+func spillRows(budget *memory.Budget, weighted bool, n int, run func(i int) *data.Rows) *data.Rows {
+	offsets := memory.NewList[int64](budget).Spill()
+	targets, heads := memory.NewList[Vertex](budget).Spill(), memory.NewList[Vertex](budget).Spill()
+	weights, strengths := memory.NewList[float64](budget), memory.NewList[float64](budget)
+	for i := range n {
+		r := run(i)
+		for v := range r.Offsets {
+			r.Offsets[v] += int64(targets.Len())
+		}
+		offsets.Add(r.Offsets[:len(r.Heads)])
+		targets.Add(r.Targets)
+		if heads.Add(r.Heads); weighted {
+			weights.Spill().Add(r.Weights)
+			strengths.Spill().Add(r.Strengths)
+		}
+	}
+	offsets.Add([]int64{int64(targets.Len())})
+	all := &data.Rows{Offsets: offsets.Join(), Targets: targets.Join(), Heads: heads.Join()}
+	if weighted {
+		all.Weights, all.Strengths = weights.Join(), strengths.Join()
+	}
+	return all
+}
