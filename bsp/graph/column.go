@@ -12,9 +12,11 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 )
 
-// A Column is a result with a value for each owned vertex.
+// A Column is a result with a value for each owned vertex, or for each row of [Graph.WriteRows].
 type Column struct {
 	name string
+	// width is that of a column of vectors.
+	width int
 	// cells returns the values of some owned vertices, without the name. It is collective.
 	cells func(g *Graph, vertices []Vertex) graphio.Column
 	// merit returns what makes one owned vertex's row better than another's. It is collective.
@@ -46,6 +48,7 @@ func (c Column) Of(parent *Graph, origin []Vertex) Column {
 	inParent := func(vertices []Vertex) []Vertex { return pick(origin, vertices, same) }
 	of := Column{
 		name:  c.name,
+		width: c.width,
 		cells: func(_ *Graph, vertices []Vertex) graphio.Column { return c.cells(parent, inParent(vertices)) },
 		merit: func(*Graph) func(Vertex) float64 {
 			merit := c.merit(parent)
@@ -126,7 +129,13 @@ func spread[T Number](values []T, asFloat func(T) float64) func(*Graph, string, 
 		if bsp.AllReduce(g.peer, len(vertices), bsp.Sum) <= result.PreviewRows {
 			return nil
 		}
-		return result.Histogram(g.peer, name, pick(values, vertices, asFloat))
+		return result.Histogram(g.peer, name, func(yield func(float64) bool) {
+			for _, v := range vertices {
+				if !yield(asFloat(values[v])) {
+					return
+				}
+			}
+		})
 	}
 }
 
@@ -198,9 +207,28 @@ func Texts(name string, values []string) Column {
 		cells: func(_ *Graph, vertices []Vertex) graphio.Column {
 			return graphio.Column{Texts: pick(values, vertices, same)}
 		},
-		merit: func(*Graph) func(Vertex) float64 { return func(Vertex) float64 { return 0 } },
+		merit: noMerit,
 	}
 }
+
+// Vectors is a column of lists, of which number i is values[i*width:(i+1)*width]. It is a list of floats in Parquet,
+// an array in JSON Lines, and elsewhere text such as [0.5,-1]. The first rows are as telling as any.
+func Vectors(name string, values []float32, width int) Column {
+	return Column{
+		name:  name,
+		width: width,
+		cells: func(_ *Graph, vertices []Vertex) graphio.Column {
+			cells := raw.Array[float32](len(vertices) * width)
+			for i, v := range vertices {
+				copy(cells[i*width:(i+1)*width], values[int(v)*width:])
+			}
+			return graphio.Column{Vectors: cells, Width: width}
+		},
+		merit: noMerit,
+	}
+}
+
+func noMerit(*Graph) func(Vertex) float64 { return func(Vertex) float64 { return 0 } }
 
 func idColumn(g *Graph, keys []Key) graphio.Column {
 	if g.TextIDs() {

@@ -6,10 +6,8 @@ import (
 	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/result"
 )
-
-// edgeBatch is how many edges are turned into a table at a time. It is a whole number of Parquet's row groups.
-const edgeBatch = 512 << 10
 
 // arc is an edge from an owned vertex.
 type arc struct {
@@ -54,7 +52,7 @@ func (g *Graph) edgeTables(among map[Key]bool) iter.Seq[[]graphio.Column] {
 		for v, row := range g.arcs(among) {
 			slices.SortFunc(row, func(a, b arc) int { return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.weight, b.weight)) })
 			for _, a := range row {
-				if table[0].Len() == edgeBatch {
+				if table[0].Len() == result.BatchRows {
 					if !yield(table) {
 						return
 					}

@@ -2,12 +2,16 @@ package graph
 
 import (
 	"cmp"
+	"fmt"
+	"math"
 	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/result"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
+	"github.com/lockstep-bsp/lockstep/bsp/private/output"
 )
 
 // WritesEdges reports whether the job's outputs hold the edges of the graph on which [Graph.Write] is called. That
@@ -22,11 +26,12 @@ func WritesEdges(p *bsp.Peer) bool { return result.HasEdges(p) }
 // them to the job's edges output, if it has one. It is collective.
 func (g *Graph) Write(first Column, others ...Column) error {
 	p, columns := g.peer, append([]Column{first}, others...)
-	if done, err := g.writeGraph(nil, func() []graphio.Column { return table(g, columns, g.data.ByKey) }); done || err != nil {
+	all := tableIn(int(g.Owned()), columns, func(from, to int) []graphio.Column { return table(g, columns, g.data.ByKey[from:to]) })
+	if done, err := g.writeGraph(nil, all); done || err != nil {
 		return err
 	}
 	if p.OutputFormat() != "" {
-		return result.Write(p, table(g, columns, g.data.ByKey))
+		return result.Write(p, all)
 	}
 	if first.preview != nil {
 		if rows := first.preview(g, first.name, g.data.ByKey); rows != nil {
@@ -45,15 +50,46 @@ func (g *Graph) WritePath(path []Key, columns ...Column) error {
 			among[key], nodes = true, append(nodes, key)
 		}
 	}
-	if done, err := g.writeGraph(among, func() []graphio.Column { return tableOf(g, nodes, columns) }); done || err != nil {
+	if done, err := g.writeGraph(among, tableOf(g, nodes, columns)); done || err != nil {
 		return err
 	}
 	return result.Write(g.peer, tableOf(g, path, columns))
 }
 
+// WriteRows writes a result whose rows are not vertices, such as pairs or paths. This task has n rows, which index the
+// columns as vertices otherwise do, and no id is added. The tasks' rows follow each other in order of rank. If the job
+// has no output, a person is shown the first few. An edges output gets g's edges. It is collective.
+func (g *Graph) WriteRows(n int, first Column, others ...Column) error {
+	p, columns := g.peer, append([]Column{first}, others...)
+	if n > math.MaxUint32 {
+		return fmt.Errorf("a task has %d rows of the result, and may have %d; use more --tasks", n, uint32(math.MaxUint32))
+	}
+	if output.HoldsGraph(p.OutputFormat()) {
+		return fmt.Errorf("a .%s file has a row for each vertex, and these rows are not vertices; write a table", p.OutputFormat())
+	}
+	if _, err := g.writeGraph(nil, result.Table{}); err != nil {
+		return err
+	}
+	rows := tableIn(n, columns, func(from, to int) []graphio.Column {
+		numbers := raw.Array[Vertex](to - from)
+		for i := range numbers {
+			numbers[i] = Vertex(from + i)
+		}
+		return cellsOf(g, columns, numbers)
+	})
+	if rows.Width += len(columns); p.OutputFormat() != "" {
+		return result.Write(p, rows)
+	}
+	var owners []int
+	for task, n := range bsp.AllGather(p, n) {
+		owners = append(owners, slices.Repeat([]int{task}, min(n, result.PreviewRows-len(owners)))...)
+	}
+	return result.Print(p, result.Text(result.Gather(p, rows.Cells(0, min(n, result.PreviewRows)), owners)))
+}
+
 // writeGraph begins to write, with the outputs that hold edges. Done says that the result was one of them.
 // It is collective.
-func (g *Graph) writeGraph(among map[Key]bool, nodes func() []graphio.Column) (done bool, err error) {
+func (g *Graph) writeGraph(among map[Key]bool, nodes result.Table) (done bool, err error) {
 	p := g.peer
 	if err := p.Err(); err != nil {
 		return false, err
@@ -71,7 +107,7 @@ func (g *Graph) writeGraph(among map[Key]bool, nodes func() []graphio.Column) (d
 		return false, err
 	}
 	return true, result.WriteNetwork(p, network, result.Network{
-		Directed: g.Directed(), Weighted: g.Out.Weighted(), Nodes: nodes(), Edges: edges, EdgeCount: g.edgeCount(among),
+		Directed: g.Directed(), Weighted: g.Out.Weighted(), Nodes: nodes, Edges: edges, EdgeCount: g.edgeCount(among),
 	})
 }
 
@@ -108,11 +144,29 @@ func Top(g *Graph, by Column, n int) []Key {
 
 // bestRows gives the first task a few rows for a person, chosen by the first column. It is collective.
 func bestRows(g *Graph, columns ...Column) [][]string {
-	return result.Text(tableOf(g, Top(g, columns[0], result.PreviewRows), columns))
+	return result.Text(gather(g, Top(g, columns[0], result.PreviewRows), columns))
 }
 
-// tableOf gives the first task the rows of some vertices, in their order. It is collective.
-func tableOf(g *Graph, keys []Key, columns []Column) []graphio.Column {
+func tableIn(rows int, columns []Column, cells func(from, to int) []graphio.Column) result.Table {
+	t := result.Table{Rows: rows, Cells: cells}
+	for _, c := range columns {
+		t.Width += c.width
+	}
+	return t
+}
+
+// tableOf gives the first task the rows of some vertices, in their order. Every task must give the same keys.
+func tableOf(g *Graph, keys []Key, columns []Column) result.Table {
+	if g.peer.Rank() != 0 {
+		keys = nil
+	}
+	return tableIn(len(keys), columns, func(from, to int) []graphio.Column {
+		return gather(g, bsp.Broadcast(g.peer, 0, keys[from:to]), columns)
+	})
+}
+
+// gather gives the first task the cells of some vertices, in their order. It is collective.
+func gather(g *Graph, keys []Key, columns []Column) []graphio.Column {
 	var owned []Vertex
 	owners := make([]int, len(keys))
 	for i, key := range keys {
@@ -126,10 +180,14 @@ func tableOf(g *Graph, keys []Key, columns []Column) []graphio.Column {
 
 // table returns the ids and the cells of some owned vertices. It is collective.
 func table(g *Graph, columns []Column, vertices []Vertex) []graphio.Column {
-	table := []graphio.Column{idColumn(g, pick(g.data.Keys, vertices, same))}
-	table[0].Name = "id"
+	ids := idColumn(g, pick(g.data.Keys, vertices, same))
+	ids.Name = "id"
+	return append([]graphio.Column{ids}, cellsOf(g, columns, vertices)...)
+}
+
+func cellsOf(g *Graph, columns []Column, vertices []Vertex) (cells []graphio.Column) {
 	for _, column := range columns {
-		table = append(table, column.Cells(g, vertices))
+		cells = append(cells, column.Cells(g, vertices))
 	}
-	return table
+	return cells
 }

@@ -51,14 +51,25 @@ func run(t testing.TB, name string, job bsptest.Job, flags ...string) bsptest.Re
 // graph is small.
 func columns(t *testing.T, name string, g sample.Graph, job bsptest.Job, flags ...string) [][]string {
 	t.Helper()
-	output := run(t, name, job, flags...).Output
-	job.Cores, job.MemoryBudget, job.CrashEverySuperstep = 1, 1, len(g.IDs) < 40
-	if again := run(t, name, job, flags...).Output; again != output {
-		t.Fatalf("one core on disk (with crashes: %t) gives other bytes", job.CrashEverySuperstep)
-	}
-	table := split(output)
+	table := steadyTable(t, name, job, len(g.IDs) < 40, flags...)
 	wantTexts(t, table[0], g.IDs)
 	return table[1:]
+}
+
+// rowsOf is columns for a result whose rows are not vertices. It crashes at every superstep if there are few.
+func rowsOf(t *testing.T, name string, job bsptest.Job, flags ...string) [][]string {
+	t.Helper()
+	return steadyTable(t, name, job, run(t, name, job, flags...).Supersteps < 60, flags...)
+}
+
+func steadyTable(t *testing.T, name string, job bsptest.Job, crashes bool, flags ...string) [][]string {
+	t.Helper()
+	calm := run(t, name, job, flags...)
+	job.Cores, job.MemoryBudget, job.CrashEverySuperstep = 1, 1, crashes
+	if again := run(t, name, job, flags...).Output; again != calm.Output {
+		t.Fatalf("one core on disk (with crashes: %t) gives other bytes", job.CrashEverySuperstep)
+	}
+	return split(calm.Output)
 }
 
 // split cuts TSV into columns.

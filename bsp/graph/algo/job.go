@@ -1,6 +1,7 @@
 package algo
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -102,7 +103,9 @@ func (j Job) choose(own any) *choices {
 		names, c.steps = append(names, program.Name), append(c.steps, program.kernel.newStep())
 	}
 	c.flags = flag.NewFlagSet(strings.Join(names, ","), flag.ContinueOnError)
-	c.declare(own, "")
+	if _, isResult := own.(*resultOptions); !isResult || len(j) == 0 || !hasRows(c.steps[len(j)-1]) {
+		c.declare(own, "")
+	}
 	for i, s := range c.steps {
 		if len(j) == 1 {
 			c.declare(s.options(), "")
@@ -160,7 +163,18 @@ func (c *choices) set(settings []wire.Setting) (err error) {
 	if c.has("target") && len(c.shared("target")) > 1 {
 		return errOnePath
 	}
+	for _, s := range c.steps {
+		for _, o := range optionsOf(s.options()) {
+			setTagged(s.options(), "several", o.name, !o.single() && o.value.Len() > 1)
+		}
+		err = cmp.Or(err, checkClashes(s.options()))
+	}
 	return err
+}
+
+func hasRows(s step) bool {
+	_, ok := s.rows()
+	return ok
 }
 
 var errOnePath = errors.New("with --target the rows are those of one path, so it cannot go with --top, a second search or a later keep")

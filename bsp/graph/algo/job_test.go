@@ -15,9 +15,11 @@ func TestSeveralProgramsGiveTheColumnsOfEach(t *testing.T) {
 		var names []string
 		var want [][]string
 		for i, program := range Programs() {
-			if (i+len(g.Edges))%3 != 0 {
-				names = append(names, program.Name)
-				want = append(want, split(run(t, program.Name, job, flags...).Output)[1:]...)
+			if (i+len(g.Edges))%3 != 0 || hasRows(program.kernel.newStep()) {
+				continue
+			}
+			if alone, err := try(t, program.Name, job, flags...); err == nil { // Not all converge on every graph.
+				names, want = append(names, program.Name), append(want, split(alone.Output)[1:]...)
 			}
 		}
 		for i, got := range columns(t, strings.Join(names, ","), g, job, flags...) {

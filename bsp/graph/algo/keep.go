@@ -95,7 +95,10 @@ func (k *keep) choose(g *graph.Graph, columns []graph.Column, mark byte) error {
 	}
 	var cells []graphio.Column
 	for _, use := range k.uses {
-		cells = append(cells, visibleColumn(g, columns, use).Cells(g, owned))
+		c := visibleColumn(g, columns, use).Cells(g, owned)
+		if cells = append(cells, c); c.Width > 0 {
+			return fmt.Errorf("%s: the column %s holds vectors, which cannot be compared", key, c.Name)
+		}
 	}
 	if k.kept = make([]bool, g.Owned()); k.condition == nil {
 		keepLargest(g.Peer(), cells[0], k.kept)

@@ -13,6 +13,9 @@ type heading struct{ name, wanted string }
 // would have one name, or if a keep names a column that is not there.
 func (plan *Plan) Columns(stored []string) ([]string, error) {
 	headings, err := plan.headings(stored)
+	if plan.last().hasRows() {
+		return plan.last().wanted(), err
+	}
 	names := []string{"id"}
 	for _, h := range headings {
 		names = append(names, h.name)
@@ -30,12 +33,19 @@ func (plan *Plan) headings(stored []string) (headings []heading, err error) {
 		}
 		headings, uses[name] = append(headings, heading{name, name}), 1
 	}
-	for _, s := range plan.stages {
+	stages := plan.stages
+	if last := plan.last(); last.hasRows() { // Its columns are a table of their own.
+		stages = stages[:len(stages)-1]
+		if names := last.wanted(); len(slices.Compact(slices.Sorted(slices.Values(names)))) < len(names) {
+			return nil, last.located(fmt.Errorf("as: the columns would be %s, of which two have one name", strings.Join(names, ", ")))
+		}
+	}
+	for _, s := range stages {
 		for _, name := range s.wanted() {
 			uses[name]++
 		}
 	}
-	for _, s := range plan.stages {
+	for _, s := range stages {
 		if s.keep != nil {
 			if err := s.keep.bind(headings); err != nil {
 				return nil, s.located(err)

@@ -1,42 +1,89 @@
 package algo
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/lockstep-bsp/lockstep/bsp/graph"
 )
 
-// An option is a field of a struct of options: a bool, an int, a float64, a pointer to either number, an id, or a
-// slice of ids. Its flag is its name in lower case, and its tags say the rest:
+// An option is a field of a struct of options: a bool, an int, a float64, a pointer to either number, a choice, an id,
+// or a slice of ids or of float64. The flag of a field MaxLength is --max-length, and its tags say the rest:
 //
 //	help      its line of the help, with the name of its value in single quotes
+//	flag      its name, if not the field's
 //	default   what its zero value stands for
 //	least     its bounds, which are 0 and infinity unless given
 //	most
+//	above     a lower bound that it may not reach
+//	of        the words that a string may be, with commas between
 //	required  it has no default
 //	with      another option, without which it has no effect
+//	without   other options, with which it cannot go
+//
+// A field without help has no flag. It may tell more about a slice of ids, whose flag one of these tags names:
+//
+//	weighs    a []float64 with the weight of each id, or nil if none has one
+//	several   a bool that says whether the user gave several ids, or a file of any number
 type option struct {
 	name  string
 	tag   reflect.StructTag
 	value reflect.Value
 }
 
+var innerCapital = regexp.MustCompile(`([a-z])([A-Z])`)
+
 // optionsOf lists the options of the struct that o points to.
 func optionsOf(o any) (options []option) {
 	for field, value := range reflect.ValueOf(o).Elem().Fields() {
-		options = append(options, option{strings.ToLower(field.Name), field.Tag, value})
+		if field.Tag.Get("help") != "" {
+			name := strings.ToLower(innerCapital.ReplaceAllString(field.Name, "$1-$2"))
+			options = append(options, option{cmp.Or(field.Tag.Get("flag"), name), field.Tag, value})
+		}
 	}
 	return options
 }
 
-// settle checks the options that are set, and gives the others their defaults.
+// optionNamed returns an option of the struct that o points to.
+func optionNamed(o any, name string) (option, bool) {
+	options := optionsOf(o)
+	if i := slices.IndexFunc(options, func(o option) bool { return o.name == name }); i >= 0 {
+		return options[i], true
+	}
+	return option{}, false
+}
+
+// setTagged sets the field, of the struct that o points to, whose tag names an option. It reports whether there is one.
+func setTagged(o any, tag, name string, to any) bool {
+	for field, value := range reflect.ValueOf(o).Elem().Fields() {
+		if field.Tag.Get(tag) == name {
+			value.Set(reflect.ValueOf(to))
+			return true
+		}
+	}
+	return false
+}
+
+// checkClashes refuses options that are set and cannot go together.
+func checkClashes(options any) error {
+	for _, o := range optionsOf(options) {
+		for name := range strings.SplitSeq(o.tag.Get("without"), ",") {
+			if other, ok := optionNamed(options, name); ok && !o.value.IsZero() && !other.value.IsZero() {
+				return fmt.Errorf("--%s cannot go with --%s: leave one of them out", o.name, name)
+			}
+		}
+	}
+	return nil
+}
+
+// settle checks the options that are set, and gives all others their defaults.
 func settle(o any) error {
+	first := checkClashes(o)
 	for _, o := range optionsOf(o) {
 		var err error
 		switch usual := o.tag.Get("default"); {
@@ -47,11 +94,11 @@ func settle(o any) error {
 		case usual != "":
 			err = o.set(usual)
 		}
-		if err != nil {
-			return fmt.Errorf("--%s: %w", o.name, err)
+		if err != nil && first == nil {
+			first = fmt.Errorf("--%s: %w", o.name, err)
 		}
 	}
-	return nil
+	return first
 }
 
 func (o option) required() bool { return o.tag.Get("required") != "" }
@@ -70,11 +117,13 @@ func (o option) set(text string) (err error) {
 		}
 	case *int:
 		if *to, err = strconv.Atoi(text); err != nil {
-			*to = -1
+			return o.checkBounds("a whole number", math.NaN())
 		}
 	case *float64:
-		if *to, err = strconv.ParseFloat(text, 64); err != nil {
-			*to = -1
+		*to = number(text)
+	case *[]float64:
+		for text := range strings.SplitSeq(text, ",") {
+			*to = append(*to, number(strings.TrimSpace(text)))
 		}
 	case *string:
 		*to = text
@@ -84,22 +133,32 @@ func (o option) set(text string) (err error) {
 	return o.check()
 }
 
+// number returns NaN, which is within no bounds, for a text that is no number.
+func number(text string) float64 {
+	x, err := strconv.ParseFloat(text, 64)
+	if err != nil {
+		return math.NaN()
+	}
+	return x
+}
+
 func (o option) check() error {
-	least, most := o.bound("least", 0), o.bound("most", math.MaxFloat64)
 	blank := func(id string) bool { return strings.TrimSpace(id) == "" }
 	switch value := reflect.Indirect(o.value).Interface().(type) {
 	case int:
-		if float64(value) < least {
-			return fmt.Errorf("want a whole number, %g or more", least)
-		}
+		return o.checkBounds("a whole number", float64(value))
 	case float64:
-		if inside := value >= least && value <= most; !inside && most == math.MaxFloat64 {
-			return fmt.Errorf("want a number, %g or more", least)
-		} else if !inside {
-			return fmt.Errorf("want a number from %g to %g", least, most)
+		return o.checkBounds("a number", value)
+	case []float64:
+		for _, x := range value {
+			if err := o.checkBounds("for each of the list a number", x); err != nil {
+				return err
+			}
 		}
 	case string:
-		if blank(value) {
+		if words := strings.Split(o.tag.Get("of"), ","); words[0] != "" && !slices.Contains(words, value) {
+			return fmt.Errorf("want one of %s", strings.Join(words, ", "))
+		} else if blank(value) {
 			return errNoID
 		}
 	case []string:
@@ -108,6 +167,21 @@ func (o option) check() error {
 		}
 	}
 	return nil
+}
+
+func (o option) checkBounds(kind string, x float64) error {
+	least, most, above := o.bound("least", 0), o.bound("most", math.MaxFloat64), o.bound("above", math.Inf(-1))
+	switch open, capped := above >= least, most < math.MaxFloat64; {
+	case x >= least && x > above && x <= most:
+		return nil
+	case open && capped:
+		return fmt.Errorf("want %s above %.15g, up to %.15g", kind, above, most)
+	case open:
+		return fmt.Errorf("want %s above %.15g", kind, above)
+	case capped:
+		return fmt.Errorf("want %s from %.15g to %.15g", kind, least, most)
+	}
+	return fmt.Errorf("want %s, %.15g or more", kind, least)
 }
 
 var errNoID = errors.New("want the id of a vertex")
@@ -138,20 +212,4 @@ func (f *sharedFlag) Set(text string) error {
 		}
 	}
 	return nil
-}
-
-// findIDs returns the owned vertices among those named. An id may itself hold commas, so a name is split at them
-// only if the graph has no vertex of that whole name. It is collective.
-func findIDs(g *graph.Graph, names []string) ([]graph.Vertex, error) {
-	var ids []string
-	for i, key := range g.Keys(names) {
-		if key != graph.NoKey {
-			ids = append(ids, names[i])
-			continue
-		}
-		for id := range strings.SplitSeq(names[i], ",") {
-			ids = append(ids, strings.TrimSpace(id))
-		}
-	}
-	return g.Find(ids...)
 }

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
+	"github.com/lockstep-bsp/lockstep/bsp/private/output"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
@@ -43,7 +45,8 @@ type stage struct {
 	program Program
 	step    step
 	as      []string
-	hasPath bool
+	// targeted is set if it was given --target.
+	targeted bool
 	// or there is a keep.
 	keep *keep
 }
@@ -90,8 +93,11 @@ func (plan *Plan) addPrograms(j Job, c *choices, place string) {
 		c.useWeights()
 	}
 	for i, s := range c.steps {
-		hasPath := c.has("target") && slices.ContainsFunc(optionsOf(s.options()), func(o option) bool { return o.name == "target" })
-		plan.stages = append(plan.stages, &stage{place: place, program: j[i], step: s, hasPath: hasPath})
+		if top, ok := optionNamed(s.options(), "top"); ok && !hasRows(s) {
+			top.value.SetZero() // It is the job's.
+		}
+		_, heeds := optionNamed(s.options(), "target")
+		plan.stages = append(plan.stages, &stage{place: place, program: j[i], step: s, targeted: heeds && c.has("target")})
 	}
 	plan.BarrierWindow = max(plan.BarrierWindow, j.barrierWindow())
 }
@@ -218,13 +224,17 @@ func (plan *Plan) readStep(place string, settings []wire.Setting) error {
 	if i := slices.IndexFunc(settings, isKeep); i >= 0 {
 		return fmt.Errorf("run and %s each need a [[step]] of their own", settings[i].Name)
 	}
-	var own struct{ As []string }
+	var own struct {
+		As []string `help:"the names of its columns"`
+	}
 	c := j.choose(&own)
 	if err := c.set(settings); err != nil {
 		return err
 	}
-	plan.addPrograms(j, c, place)
-	if last := plan.stages[len(plan.stages)-1]; len(own.As) > 0 {
+	if plan.addPrograms(j, c, place); c.has("top") && !slices.ContainsFunc(c.steps, hasRows) {
+		return errors.New("this step's rows are vertices, so write top at the top of the plan, before any section")
+	}
+	if last := plan.last(); len(own.As) > 0 {
 		last.as = strings.Split(strings.Join(own.As, ","), ",")
 		if has := len(last.step.columns()); len(j) > 1 || len(last.as) > has || slices.Contains(last.as, "") {
 			return fmt.Errorf("as: want a name for each column of one program, of which %s has %d", last.program.Name, has)
@@ -235,9 +245,12 @@ func (plan *Plan) readStep(place string, settings []wire.Setting) error {
 
 // check refuses stages that cannot go together. A table of vertices has columns that only its files can tell.
 func (plan *Plan) check() error {
+	if err := plan.checkRows(); err != nil {
+		return err
+	}
 	paths := 0
 	for _, s := range plan.stages {
-		if s.hasPath {
+		if s.targeted && !s.hasRows() {
 			paths++
 		}
 		if paths > 1 || paths == 1 && (s.keep != nil || plan.result.Top > 0) {
@@ -249,6 +262,49 @@ func (plan *Plan) check() error {
 	}
 	_, err := plan.Columns(nil)
 	return err
+}
+
+func (s *stage) hasRows() bool { return s.keep == nil && hasRows(s.step) }
+
+func (plan *Plan) last() *stage { return plan.stages[len(plan.stages)-1] }
+
+// checkRows refuses what cannot go with a program whose rows are not vertices, and gives it the job's --top.
+func (plan *Plan) checkRows() error {
+	i := slices.IndexFunc(plan.stages, (*stage).hasRows)
+	if i < 0 {
+		return nil
+	}
+	s := plan.stages[i]
+	top, hasTop := optionNamed(s.step.options(), "top")
+	switch wanted := plan.result.Top; {
+	case s != plan.last():
+		return s.located(fmt.Errorf("%s, so it must come last", s.describeRows()))
+	case slices.ContainsFunc(plan.stages[:i], func(s *stage) bool { return s.targeted }):
+		return s.located(errOnePath)
+	case wanted == 0:
+		return nil
+	case !hasTop:
+		return s.located(fmt.Errorf("%s, and --top cannot choose among them; leave it out", s.describeRows()))
+	case !top.value.IsZero() && reflect.Indirect(top.value).Int() != int64(wanted):
+		return s.located(errors.New("top is given here and for the whole plan; leave one of them out"))
+	}
+	err := top.set(strconv.Itoa(plan.result.Top))
+	if plan.result.Top = 0; err != nil {
+		return s.located(fmt.Errorf("--top: %w", err))
+	}
+	return nil
+}
+
+func (s *stage) describeRows() string {
+	return fmt.Sprintf("the rows of %s are not vertices but (%s)", s.program.Name, strings.Join(s.wanted(), ", "))
+}
+
+// CheckOutput refuses a format that cannot hold the result.
+func (plan *Plan) CheckOutput(format string) error {
+	if s := plan.last(); s.hasRows() && output.HoldsGraph(format) {
+		return fmt.Errorf("%s, which a .%s file cannot hold; name a table as --output, such as a .csv file", s.describeRows(), format)
+	}
+	return nil
 }
 
 func (s *stage) located(err error) error {

@@ -3,8 +3,10 @@ package algo
 import (
 	"bytes"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -94,26 +96,17 @@ func TestAKillInAnyStageResumesInThatStage(t *testing.T) {
 	}
 }
 
+var record = flag.Bool("record", false, "record the state of new revisions in testdata/revisions")
+
 // A release must never read the checkpoint of one whose state meant something else.
 func TestARevisionStandsForOneKindOfState(t *testing.T) {
-	known := map[string]uint64{
-		"pagerank 1":    0x715132d8ca1d1d4e,
-		"bfs 1":         0x5aed695a8f7ea948,
-		"sssp 1":        0x7ce65defdf6ed756,
-		"wcc 1":         0x4d66900d7cb9f754,
-		"cdlp 1":        0x4896c81fa0a66a4b,
-		"lcc 1":         0x751333e8bb9aba9d,
-		"triangles 1":   0x4fc722232e8d986c,
-		"kcore 1":       0x45c81c0da68c37ec,
-		"scc 1":         0x7b628628a2aee472,
-		"louvain 1":     0x7a96cf0ce1d86fba,
-		"betweenness 1": 0x6aca35852408e371,
-		"hits 1":        0x67f86f0d9f3c4189,
-		"degree 1":      0x64df08bf78963b09,
-	}
 	for _, program := range Programs() {
-		// The program after it puts its result in a checkpoint too.
-		s, sum := newSaving(t, program.Name+map[bool]string{false: ",degree", true: ",wcc"}[program.Name == "degree"], false), uint64(0)
+		// A program after it puts its result in a checkpoint too.
+		names := program.Name + map[bool]string{false: ",degree", true: ",wcc"}[program.Name == "degree"]
+		if hasRows(program.kernel.newStep()) {
+			names = program.Name
+		}
+		s, sum := newSaving(t, names, false), uint64(0)
 		s.Released = func(r group.Release) error {
 			if r.Barrier.Kind != group.Save {
 				return nil
@@ -126,11 +119,20 @@ func TestARevisionStandsForOneKindOfState(t *testing.T) {
 			return err
 		}
 		if _, err := s.Attempt(t.Context(), s.program, "/out"); err != nil {
-			t.Fatal(err)
+			t.Fatalf("%s: %v", program.Name, err)
 		}
-		name := fmt.Sprint(program.Name, " ", program.revision)
-		if sum != known[name] {
-			t.Errorf("the checkpoints of %s have changed: raise its revision, and record it here with %#x", name, sum)
+		path, revision := "testdata/revisions/"+program.Name, fmt.Sprint(program.revision, " ")
+		known, _ := os.ReadFile(path) // A new program has none.
+		switch now := fmt.Sprintf("%s%#x\n", revision, sum); {
+		case now == string(known):
+		case strings.HasPrefix(string(known), revision):
+			t.Errorf("the checkpoints of %s have changed: raise its revision, and run this test with -record", program.Name)
+		case !*record:
+			t.Errorf("%s has a new revision: run this test with -record", program.Name)
+		default:
+			if err := os.WriteFile(path, []byte(now), 0o644); err != nil {
+				t.Error(err)
+			}
 		}
 	}
 }

@@ -30,6 +30,9 @@ type planRun struct {
 // run takes the stages as turns of one loop, so that a recovery finds the results of those that had finished in a
 // checkpoint. The subgraphs follow from those results, and are made again.
 func (plan *Plan) run(p *bsp.Peer) (err error) {
+	if err := plan.CheckOutput(p.OutputFormat()); err != nil {
+		return err
+	}
 	r := &planRun{Plan: plan, views: plan.views(graph.WritesEdges(p))}
 	var results []any
 	for _, s := range plan.stages {
@@ -118,7 +121,9 @@ func (r *planRun) reach(i int) (err error) {
 		}
 	}
 	for _, s := range r.stages[r.passed:i] {
-		if s.keep == nil {
+		if s.hasRows() {
+			break
+		} else if s.keep == nil {
 			for _, c := range s.step.columns() {
 				r.columns = append(r.columns, c.As(r.headings[len(r.columns)].name))
 			}
@@ -139,12 +144,24 @@ func sameView(a, b graph.Options) bool {
 	return a.Weights == b.Weights && a.SumRepeats == b.SumRepeats && a.Undirected == b.Undirected && a.DropLoops == b.DropLoops
 }
 
+func (r *planRun) writeRows(s *stage) error {
+	n, _ := s.step.rows()
+	r.g.Peer().Summarize("rows", strconv.Itoa(bsp.AllReduce(r.g.Peer(), n, bsp.Sum)))
+	columns := s.step.columns()
+	for i, name := range s.wanted() {
+		columns[i] = columns[i].As(name)
+	}
+	return r.g.WriteRows(n, columns[0], columns[1:]...)
+}
+
 // oneTable is the number of vertices that a person is shown in one table.
 const oneTable = 20
 
 func (r *planRun) write() error {
 	g, p, all := r.g, r.g.Peer(), r.columns
-	p.Phase(bsp.Write)
+	if p.Phase(bsp.Write); r.last().hasRows() {
+		return r.writeRows(r.last())
+	}
 	var previews [][]graph.Column // what is most telling of each program
 	var leading graph.Column
 	rest := all[len(r.stored):]

@@ -40,6 +40,9 @@ type kernel[O, R any] struct {
 	compute func(*graph.Graph, O) (R, error)
 	// columns must name the same columns for any result, the zero value too.
 	columns func(O, R) []graph.Column
+	// rows, if set, may say that the result's rows are not vertices, which must follow from the options alone. This
+	// task then has n rows, which index the columns, and those of all tasks in order of rank are the job's result.
+	rows func(O, R) (n int, ok bool)
 	// summarize, if set, adds lines to the job's summary. It is collective.
 	summarize func(g *graph.Graph, o O, r R, say func(name, value string))
 	// path, if set, returns the only vertices that get a row, or nil for all.
@@ -81,6 +84,7 @@ type step interface {
 	view() graph.Options
 	run(g *graph.Graph, say func(name, value string)) error
 	columns() []graph.Column
+	rows() (n int, ok bool)
 	path() []graph.Key
 	equals() bool
 }
@@ -95,9 +99,23 @@ func (k kernel[O, R]) newStep() step { return &stepOf[O, R]{k: k} }
 
 func (s *stepOf[O, R]) options() any            { return &s.o }
 func (s *stepOf[O, R]) result() any             { return &s.r }
-func (s *stepOf[O, R]) view() graph.Options     { return s.k.view(s.o) }
-func (s *stepOf[O, R]) columns() []graph.Column { return s.k.columns(s.o, s.r) }
+func (s *stepOf[O, R]) view() graph.Options     { return s.k.view(s.settled()) }
+func (s *stepOf[O, R]) columns() []graph.Column { return s.k.columns(s.settled(), s.r) }
 func (s *stepOf[O, R]) equals() bool            { return s.k.equals != nil && s.k.equals(s.r) }
+
+func (s *stepOf[O, R]) rows() (n int, ok bool) {
+	if s.k.rows == nil {
+		return 0, false
+	}
+	return s.k.rows(s.settled(), s.r)
+}
+
+// settled returns the options with their defaults. If they are wrong, run says so.
+func (s *stepOf[O, R]) settled() O {
+	o := s.o
+	_ = settle(&o)
+	return o
+}
 
 func (s *stepOf[O, R]) path() []graph.Key {
 	if s.k.path == nil {
@@ -109,7 +127,7 @@ func (s *stepOf[O, R]) path() []graph.Key {
 func (s *stepOf[O, R]) run(g *graph.Graph, say func(name, value string)) (err error) {
 	if s.r, err = s.k.call(g, s.o); err == nil && s.k.summarize != nil {
 		g.Peer().Phase(bsp.Write)
-		s.k.summarize(g, s.o, s.r, say)
+		s.k.summarize(g, s.settled(), s.r, say)
 	}
 	return err
 }

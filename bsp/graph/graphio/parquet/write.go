@@ -41,6 +41,8 @@ func schemaOf(columns []table.Column) (*parquet.Schema, error) {
 	for _, c := range columns {
 		node := parquet.Leaf(parquet.Int64Type)
 		switch {
+		case c.Width > 0:
+			node = parquet.List(parquet.Leaf(parquet.FloatType))
 		case c.Unsigned:
 			node = parquet.Uint(64)
 		case len(c.Ints) > 0:
@@ -92,26 +94,14 @@ func (w *writer) Write(columns []table.Column) error {
 	return nil
 }
 
+const valuesAtOnce = 1024
+
 func encode(group *parquet.ConcurrentRowGroupWriter, columns []table.Column, from, to int) error {
-	values := make([]parquet.Value, 0, 1024)
+	values := make([]parquet.Value, 0, valuesAtOnce)
 	for i, column := range group.ColumnWriters() {
 		c := &columns[i]
 		for row := from; row < to; row++ {
-			var v parquet.Value
-			switch {
-			case c.Null(row):
-			case len(c.Ints) > 0:
-				v = parquet.Int64Value(c.Ints[row])
-			case len(c.Floats) > 0:
-				v = parquet.DoubleValue(c.Floats[row])
-			default:
-				v = parquet.ValueOf(strings.ToValidUTF8(c.Texts[row], "\ufffd"))
-			}
-			defined := 0
-			if c.Nulls != nil && !c.Nulls[row] {
-				defined = 1
-			}
-			if values = append(values, v.Level(0, defined, i)); len(values) == cap(values) || row == to-1 {
+			if values = appendCell(values, c, row, i); len(values) >= valuesAtOnce || row == to-1 {
 				if _, err := column.WriteRowValues(values); err != nil {
 					return err
 				}
@@ -120,6 +110,29 @@ func encode(group *parquet.ConcurrentRowGroupWriter, columns []table.Column, fro
 		}
 	}
 	return group.Flush()
+}
+
+func appendCell(values []parquet.Value, c *table.Column, row, column int) []parquet.Value {
+	var v parquet.Value
+	switch {
+	case c.Null(row):
+	case len(c.Ints) > 0:
+		v = parquet.Int64Value(c.Ints[row])
+	case len(c.Floats) > 0:
+		v = parquet.DoubleValue(c.Floats[row])
+	case c.Width > 0:
+		for i, x := range c.Vector(row) { // A repetition level of 0 starts a list.
+			values = append(values, parquet.FloatValue(x).Level(min(i, 1), 1, column))
+		}
+		return values
+	default:
+		v = parquet.ValueOf(strings.ToValidUTF8(c.Texts[row], "\ufffd"))
+	}
+	defined := 0
+	if c.Nulls != nil && !c.Nulls[row] {
+		defined = 1
+	}
+	return append(values, v.Level(0, defined, column))
 }
 
 func (w *writer) Close() error {

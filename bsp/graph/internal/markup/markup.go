@@ -68,8 +68,8 @@ func (s *Speller) declare(nodes []graphio.Column, beforeID, beforeName, beforeTy
 
 func key(attribute int) string { return "d" + strconv.Itoa(attribute) }
 
-// Nodes spells some rows of nodes. A null is left out.
-func (s *Speller) Nodes(nodes []graphio.Column, from, to int) {
+// Nodes spells nodes. A null is left out.
+func (s *Speller) Nodes(nodes []graphio.Column) {
 	start, before, between, after, end := `">`, `<data key="`, `">`, "</data>", "</node>\n"
 	if s.gexf {
 		start, before, between, after, end = `"><attvalues>`, `<attvalue for="`, `" value="`, `"/>`, "</attvalues></node>\n"
@@ -81,7 +81,7 @@ func (s *Speller) Nodes(nodes []graphio.Column, from, to int) {
 			label = &nodes[i+1]
 		}
 	}
-	for row := from; row < to; row++ {
+	for row := range nodes[0].Len() {
 		s.put(`<node id="`)
 		if s.cell(&nodes[0], row); s.gexf && !label.Null(row) {
 			s.put(`" label="`)
@@ -150,6 +150,8 @@ func (s *Speller) cell(c *graphio.Column, row int) {
 		s.text = c.AppendInt(s.text, row)
 	case len(c.Texts) > 0:
 		s.escape(c.Name, c.Texts[row])
+	case c.Width > 0:
+		s.text = c.AppendVector(s.text, row)
 	case math.IsInf(c.Floats[row], 1): // as Java spells it, for Gephi; Python and C read that too
 		s.put("Infinity")
 	case math.IsInf(c.Floats[row], -1):

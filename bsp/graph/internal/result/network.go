@@ -15,7 +15,7 @@ const roundRows = 32 << 10
 // Network is one task's share of a graph, as tables.
 type Network struct {
 	Directed, Weighted bool
-	Nodes              []graphio.Column
+	Nodes              Table
 	Edges              iter.Seq[[]graphio.Column]
 	// EdgeCount is the number of rows in Edges.
 	EdgeCount int64
@@ -32,17 +32,19 @@ func WriteNetwork(p *bsp.Peer, w io.Writer, n Network) error {
 		}
 		return err
 	}
-	if p.Rank() == 0 {
-		s.Head(n.Nodes, n.Directed, n.Weighted)
+	if types := n.Nodes.Cells(0, 0); p.Rank() == 0 {
+		s.Head(types, n.Directed, n.Weighted)
 		if err := flush(); err != nil {
 			return err
 		}
 	}
-	var edgesBefore int64
-	for task, size := range bsp.AllGather(p, [2]int64{int64(n.Nodes[0].Len()), n.EdgeCount}) {
-		for from, nodes := 0, int(size[0]); from < nodes; from += roundRows {
+	round, edgesBefore := n.Nodes.within(roundRows), int64(0)
+	for task, size := range bsp.AllGather(p, [2]int64{int64(n.Nodes.Rows), n.EdgeCount}) {
+		for from, nodes := 0, int(size[0]); from < nodes; from += round {
 			if task == p.Rank() {
-				s.Nodes(n.Nodes, from, min(from+roundRows, nodes))
+				s.Nodes(n.Nodes.Cells(from, min(from+round, nodes)))
+			} else {
+				n.Nodes.Cells(0, 0) // It may own the ids of labels.
 			}
 			if err := relay(p, w, s, task); err != nil {
 				return err

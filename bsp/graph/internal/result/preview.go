@@ -2,6 +2,7 @@ package result
 
 import (
 	"fmt"
+	"iter"
 	"math"
 	"strconv"
 	"strings"
@@ -16,9 +17,9 @@ import (
 const PreviewRows = 20
 
 // Histogram counts the values of all tasks in ranges of a round width. It is collective.
-func Histogram(p *bsp.Peer, name string, values []float64) [][]string {
+func Histogram(p *bsp.Peer, name string, values iter.Seq[float64]) [][]string {
 	least, greatest, fraction := math.Inf(1), math.Inf(-1), 0.0
-	for _, x := range values {
+	for x := range values {
 		if isFinite(x) {
 			least, greatest, fraction = min(least, x), max(greatest, x), max(fraction, x-math.Floor(x))
 		}
@@ -32,7 +33,7 @@ func Histogram(p *bsp.Peer, name string, values []float64) [][]string {
 	start := math.Floor(least/width) * width
 
 	var counts [PreviewRows]int64 // the last is for values that are not finite
-	for _, x := range values {
+	for x := range values {
 		if isFinite(x) {
 			counts[min(max(0, int((x-start)/width)), PreviewRows-2)]++
 		} else {
@@ -99,6 +100,9 @@ func Text(table []graphio.Column) [][]string {
 	return all
 }
 
+// shownNumbers is how much of a vector a person is shown.
+const shownNumbers = 4
+
 func shown(c *graphio.Column, row int) string {
 	switch {
 	case c.Null(row) && c.Infinite:
@@ -109,6 +113,10 @@ func shown(c *graphio.Column, row int) string {
 		return string(c.AppendInt(nil, row))
 	case len(c.Floats) > 0:
 		return briefly(c.Floats[row])
+	case c.Width > shownNumbers:
+		return fmt.Sprintf("%.4g and %d more", c.Vector(row)[:shownNumbers], c.Width-shownNumbers)
+	case c.Width > 0:
+		return fmt.Sprintf("%.4g", c.Vector(row))
 	}
 	// An id must not be able to send commands to a terminal.
 	text := c.Texts[row]

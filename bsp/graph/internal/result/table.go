@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"io"
 	"iter"
-	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
@@ -34,13 +33,35 @@ func CheckFormat(p *bsp.Peer) error {
 	return nil
 }
 
+// Table is a task's share of a table, whose cells are made only when they are written.
+type Table struct {
+	Rows int
+	// Cells returns some of the rows. It is collective.
+	Cells func(from, to int) []graphio.Column
+	// Width is about how many numbers a row has, if they may be many.
+	Width int
+}
+
+// BatchRows is how many rows are made at a time. It is a whole number of Parquet's row groups.
+const BatchRows = 512 << 10
+
+// within shortens a batch of wide rows, so that it takes about the memory of any other.
+func (t Table) within(batch int) int { return max(1, batch/max(1, t.Width/8)) }
+
 // Write makes a table the task's part of the output. If the job has no output, only the first task may have rows.
 // It is collective.
-func Write(p *bsp.Peer, table []graphio.Column) error {
+func Write(p *bsp.Peer, t Table) error {
 	if p.OutputFormat() == "" {
-		return Print(p, Text(table))
+		return Print(p, Text(t.Cells(0, t.Rows)))
 	}
-	return write(p, p.Output(), p.OutputFormat(), p.BeginsFile(), "formulas", slices.Values([][]graphio.Column{table}))
+	most, batch := bsp.AllReduce(p, t.Rows, bsp.Max), t.within(BatchRows)
+	return write(p, p.Output(), p.OutputFormat(), p.BeginsFile(), "formulas", func(yield func([]graphio.Column) bool) {
+		for from := 0; from < max(most, 1) && p.Err() == nil; from += batch {
+			if !yield(t.Cells(min(from, t.Rows), min(from+batch, t.Rows))) {
+				return
+			}
+		}
+	})
 }
 
 // WriteEdges makes tables, one after another, the task's part of the edges output. It is collective.
@@ -60,7 +81,7 @@ func write(p *bsp.Peer, to io.Writer, format string, header bool, note string, t
 			return err
 		}
 	}
-	if err := w.Close(); err != nil {
+	if err := cmp.Or(p.Err(), w.Close()); err != nil {
 		return err
 	}
 	if guarded := bsp.AllReduce(p, w.Guarded(), bsp.Sum); guarded > 0 {

@@ -60,5 +60,12 @@ func (s *submission) checkOutput(cmd *cobra.Command) error {
 	}
 	// The spec keeps the names as they were typed, since Submit settles them and needs their last slashes.
 	settled := *spec
-	return outputspec.Settle(&settled)
+	if err := outputspec.Settle(&settled); err != nil || s.builtin == nil {
+		return err
+	}
+	plan, err := s.builtin.Plan(spec.Settings)
+	if err != nil {
+		return err
+	}
+	return plan.CheckOutput(settled.OutputFormat)
 }

@@ -3,6 +3,7 @@ package table
 
 import (
 	"io"
+	"math"
 	"strconv"
 )
 
@@ -13,6 +14,9 @@ type Column struct {
 	Floats []float64
 	Texts  []string
 	Nulls  []bool
+
+	Vectors []float32
+	Width   int
 
 	Unsigned, Infinite bool
 }
@@ -39,7 +43,12 @@ type Property struct {
 }
 
 // Len gives the number of rows.
-func (c Column) Len() int { return max(len(c.Ints), len(c.Floats), len(c.Texts)) }
+func (c Column) Len() int {
+	return max(len(c.Ints), len(c.Floats), len(c.Texts), len(c.Vectors)/max(c.Width, 1))
+}
+
+// Vector returns a row of Vectors.
+func (c *Column) Vector(row int) []float32 { return c.Vectors[row*c.Width : (row+1)*c.Width] }
 
 // Null reports whether a row has no value.
 func (c *Column) Null(row int) bool { return len(c.Nulls) > 0 && c.Nulls[row] }
@@ -47,6 +56,7 @@ func (c *Column) Null(row int) bool { return len(c.Nulls) > 0 && c.Nulls[row] }
 // Empty returns a column of the same name and type, without rows.
 func (c Column) Empty() Column {
 	c.Ints, c.Floats, c.Texts, c.Nulls = c.Ints[:0:0], c.Floats[:0:0], c.Texts[:0:0], c.Nulls[:0:0]
+	c.Vectors = c.Vectors[:0:0]
 	return c
 }
 
@@ -57,6 +67,8 @@ func (c *Column) Append(from *Column, row int) {
 		c.Ints = append(c.Ints, from.Ints[row])
 	case len(from.Floats) > 0:
 		c.Floats = append(c.Floats, from.Floats[row])
+	case from.Width > 0:
+		c.Vectors = append(c.Vectors, from.Vector(row)...)
 	default:
 		c.Texts = append(c.Texts, from.Texts[row])
 	}
@@ -71,6 +83,22 @@ func (c *Column) AppendInt(text []byte, row int) []byte {
 		return strconv.AppendUint(text, uint64(c.Ints[row]), 10)
 	}
 	return strconv.AppendInt(text, c.Ints[row], 10)
+}
+
+// AppendVector writes a row of Vectors as an array of JSON, which has no word for a number that is not finite.
+func (c *Column) AppendVector(text []byte, row int) []byte {
+	text = append(text, '[')
+	for i, x := range c.Vector(row) {
+		if i > 0 {
+			text = append(text, ',')
+		}
+		if math.Abs(float64(x)) <= math.MaxFloat32 {
+			text = strconv.AppendFloat(text, float64(x), 'g', -1, 32)
+		} else {
+			text = append(text, "null"...)
+		}
+	}
+	return append(text, ']')
 }
 
 // Writer writes one part of a table. Write gets at least one column, and all of one length.

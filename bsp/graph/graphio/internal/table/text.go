@@ -29,8 +29,8 @@ func NewText(w io.Writer, format string, header bool, workers int) *TextWriter {
 // Close has nothing to do, since Write keeps nothing back.
 func (t *TextWriter) Close() error { return nil }
 
-// pageRows is how many rows a goroutine formats at a time.
-const pageRows = 16 << 10
+// pageSize is how many rows a goroutine formats at a time, or how many numbers of their vectors.
+const pageSize = 16 << 10
 
 // Write formats pages side by side. A token goes round the workers, so that they write in order.
 func (t *TextWriter) Write(columns []Column) (err error) {
@@ -44,7 +44,10 @@ func (t *TextWriter) Write(columns []Column) (err error) {
 			return err
 		}
 	}
-	rows := columns[0].Len()
+	rows, pageRows := columns[0].Len(), pageSize
+	for _, c := range columns {
+		pageRows = min(pageRows, max(1, pageSize/max(1, c.Width)))
+	}
 	turns := make([]chan struct{}, min(t.workers, rows/pageRows+1))
 	for i := range turns {
 		turns[i] = make(chan struct{}, 1)
@@ -114,6 +117,10 @@ func (p *page) fill(columns []Column, from, to int) {
 				text = c.AppendInt(text, row)
 			case len(c.Floats) > 0:
 				text = p.appendFloat(text, c.Floats[row])
+			case c.Width > 0 && p.format == "csv":
+				text = append(c.AppendVector(append(text, '"'), row), '"')
+			case c.Width > 0:
+				text = c.AppendVector(text, row)
 			default:
 				text = p.appendText(text, c.Texts[row])
 			}
