@@ -186,6 +186,3 @@ both directions, and each pair of them could have two edges. Self loops are igno
 	revision: 1,
 	kernel:   lccKernel,
 }
-
-// neighbourPrograms look a few edges around each vertex.
-var neighbourPrograms = []Program{lccProgram, trianglesProgram}

@@ -1,0 +1,4 @@
+package algo
+
+// neighbourPrograms look a few edges around each vertex.
+var neighbourPrograms = []Program{lccProgram, trianglesProgram}
