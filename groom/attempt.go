@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/private/pack"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
+	"github.com/lockstep-bsp/lockstep/groom/internal/process"
 	"github.com/lockstep-bsp/lockstep/sync/group"
 )
 
@@ -38,6 +38,9 @@ type attempt struct {
 	welcome protocol.Welcome
 	// inputFolder holds the worker's links into the cache.
 	inputFolder string
+	allowance   allowance
+	// family is nil until the worker has started.
+	family atomic.Pointer[process.Family]
 
 	mu     sync.Mutex
 	report protocol.AttemptReport
@@ -47,12 +50,9 @@ func newAttempt(ctx context.Context, g *GroomServer, assignment protocol.Assignm
 	a := &attempt{
 		Assignment: assignment, g: g, log: g.config.Log.With("job", assignment.Attempt.Job, "epoch", assignment.Attempt.Epoch),
 		report:  protocol.AttemptReport{Attempt: assignment.Attempt, Member: assignment.Member},
-		welcome: protocol.Welcome{Assignment: assignment, Memory: g.info.Memory},
+		welcome: protocol.Welcome{Assignment: assignment}, allowance: g.allowanceOf(&assignment),
 	}
-	if limit := a.memoryLimit(); limit > 0 {
-		a.welcome.Memory = limit
-	}
-	a.welcome.Budget, a.welcome.Scratch = a.welcome.Memory, os.TempDir()
+	a.welcome.Memory, a.welcome.Budget = g.grant(a.allowance)
 	a.listed, a.unlist = context.WithCancel(ctx)
 	a.working, a.stopWork = context.WithCancel(a.listed)
 	return a
@@ -122,7 +122,10 @@ func (a *attempt) routes() *rpc.Mux {
 			a.fail(err)
 			return rpc.None{}, err
 		}
-		a.update(func(r *protocol.AttemptReport) { r.State, r.Failure, r.Tasks = sent.State, sent.Failure, sent.Tasks })
+		a.update(func(r *protocol.AttemptReport) {
+			r.State, r.Failure, r.Tasks = sent.State, sent.Failure, sent.Tasks
+			r.PeakMemory, r.Spilled, r.Held = max(r.PeakMemory, sent.PeakMemory), max(sent.Spilled, 0), sent.Held
+		})
 		return rpc.None{}, nil
 	})
 	return mux
@@ -186,8 +189,6 @@ func (a *attempt) fail(err error) {
 	a.update(func(r *protocol.AttemptReport) { r.State, r.Failure = protocol.Failed, failure })
 	a.stopWork()
 }
-
-func (a *attempt) memoryLimit() int64 { return a.Spec.Memory * int64(len(a.Splits)) }
 
 func fatalf(format string, args ...any) error {
 	return &protocol.Failure{Kind: protocol.Fatal, Message: fmt.Sprintf(format, args...)}

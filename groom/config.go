@@ -32,7 +32,8 @@ type Config struct {
 	// Slots is the number of tasks that may run at once, and Cores what each worker may use.
 	// Both default to the machine's cores.
 	Slots, Cores int
-	// Memory is the bytes that the workers may use in all. It defaults to the machine's.
+	// Memory is the bytes that the workers may use in all. It defaults to the least of the machine's, the
+	// container's and the limit on a process's data.
 	Memory int64
 
 	// DataDir holds the files that groom:// names.
@@ -63,7 +64,7 @@ type Embedded struct {
 	Master  rpc.Caller
 	WorkDir string
 	Files   storage.Schemes
-	// Builtin finds a built-in program, which then runs in this process.
+	// Builtin finds a built-in program, which then runs in this process, unless there is a limit on its data.
 	Builtin func(name string) (bsp.Program, bool)
 	// Worker is as [Config.Builtin], for the built-in programs that Builtin does not find.
 	Worker []string

@@ -22,6 +22,7 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
 	"github.com/lockstep-bsp/lockstep/bsp/private/groomfs"
+	"github.com/lockstep-bsp/lockstep/bsp/private/machine"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
@@ -36,6 +37,7 @@ const peerPatience = 5 * time.Second
 type GroomServer struct { //nolint:revive // The name is Hama's.
 	config Config
 	info   protocol.GroomInfo
+	limits machine.Limits
 	master rpc.Caller
 	mux    *rpc.Mux
 	work   *workDir
@@ -114,19 +116,16 @@ func newGroom(c Config, name string) (*GroomServer, error) {
 	files := storage.Schemes{"file": storage.Local{}}
 	maps.Copy(files, c.Files)
 	c.Files = files
-	memory, err := process.MachineMemory()
-	if err != nil {
-		return nil, err
-	}
+	limits := machine.MemoryLimits()
 	work, err := openWorkDir(c)
 	if err != nil {
 		return nil, err
 	}
 	g := &GroomServer{
-		config: c, mux: rpc.NewMux(), work: work, closers: []io.Closer{work}, attempts: map[protocol.AttemptID]*attempt{},
+		config: c, limits: limits, mux: rpc.NewMux(), work: work, closers: []io.Closer{work}, attempts: map[protocol.AttemptID]*attempt{},
 		info: protocol.GroomInfo{
 			Name: name, Address: c.Advertise, Incarnation: uint64(time.Now().UnixNano()),
-			Slots: cmp.Or(c.Slots, c.Cores), Memory: cmp.Or(c.Memory, memory),
+			Slots: cmp.Or(c.Slots, c.Cores), Memory: cmp.Or(c.Memory, limits.Least()),
 			Platform: runtime.GOOS + "/" + runtime.GOARCH, PID: os.Getpid(), DataDir: c.DataDir,
 		},
 	}
@@ -148,6 +147,7 @@ func (g *GroomServer) Run(ctx context.Context) error {
 		g.running.Go(func() { server.Serve(ctx, g.config.Listener) })
 	}
 	g.config.Log.Info("groom started", "name", g.info.Name, "address", g.info.Address, "slots", g.info.Slots)
+	g.running.Go(func() { g.watchMemory(ctx) })
 	g.beat(ctx)
 	if g.embedded == nil {
 		g.leave(ctx)

@@ -17,6 +17,7 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/private/access"
 	"github.com/lockstep-bsp/lockstep/bsp/private/host"
+	"github.com/lockstep-bsp/lockstep/bsp/private/machine"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
@@ -54,6 +55,7 @@ func (a *attempt) runProcess(mux *rpc.Mux, log *logs.Writer) error {
 		return err
 	}
 	a.update(func(r *protocol.AttemptReport) { r.PID = p.PID() })
+	a.family.Store(p.Family())
 
 	var helpers sync.WaitGroup
 	defer helpers.Wait()
@@ -61,7 +63,7 @@ func (a *attempt) runProcess(mux *rpc.Mux, log *logs.Writer) error {
 	defer exited()
 	// Closing the socket, as this does when the attempt is stopped, asks the worker to exit.
 	helpers.Go(func() { mux.ServeConn(alive, p.Socket, workerIdentity) })
-	helpers.Go(func() { a.watch(alive, p.Resident) })
+	helpers.Go(func() { a.watch(alive) })
 	return a.explainExit(p.Wait(a.working, 2*protocol.StopGrace), log)
 }
 
@@ -74,7 +76,8 @@ func (a *attempt) runInside(program bsp.Program, mux *rpc.Mux, log io.Writer) er
 	}
 	alive, exited := context.WithCancel(a.working)
 	defer exited()
-	go a.watch(alive, process.OwnResident)
+	a.family.Store(process.Self())
+	go a.watch(alive)
 	ended := make(chan error, 1)
 	go func() { ended <- host.Serve(alive, program, mux.As(workerIdentity), log) }()
 	select {
@@ -99,6 +102,9 @@ func (a *attempt) makeFolder() (dir string, err error) {
 	a.inputFolder = filepath.Join(dir, rand.Text())
 	if err := errors.Join(os.Chmod(dir, 0o711), os.Mkdir(work, 0o700), os.Mkdir(a.inputFolder, 0o711), os.Chmod(a.inputFolder, 0o711)); err != nil {
 		return dir, err
+	}
+	if a.welcome.Scratch = work; a.g.embedded != nil {
+		a.welcome.Scratch = machine.ScratchFolder() // The folder is in there too, but this is the name that a user knows.
 	}
 	a.welcome.SideFiles = map[string]string{}
 	for _, file := range a.Spec.Files {
@@ -158,8 +164,8 @@ func (a *attempt) command(dir string) ([]string, error) {
 
 func (a *attempt) environment(dir string) ([]string, error) {
 	env := []string{"HOME=" + dir, "TMPDIR=" + dir, "GOMAXPROCS=" + strconv.Itoa(a.g.config.Cores)}
-	if limit := a.memoryLimit(); limit > 0 {
-		// The collector then works harder near the limit, rather than let garbage pass it.
+	if limit := a.welcome.Memory; limit > 0 {
+		// The collector then works harder near the limit, rather than let garbage pass it. A worker lowers it to its budget.
 		env = append(env, fmt.Sprint("GOMEMLIMIT=", limit/10*9))
 	}
 	inherited := slices.Clone(harmlessVariables)
@@ -201,7 +207,9 @@ func (a *attempt) joinMesh() (*os.File, error) {
 
 // inside returns the program, if it is one that runs in the groom's own process.
 func (g *GroomServer) inside(p wire.Program) (bsp.Program, bool) {
-	if g.embedded == nil || g.embedded.Builtin == nil || p.Executable != nil {
+	// Past a limit on its data Go's runtime ends the process, so another must be left to say why and to clean up.
+	capped := g.limits.Process > 0 && len(g.config.Builtin) > 0
+	if g.embedded == nil || g.embedded.Builtin == nil || p.Executable != nil || capped {
 		return bsp.Program{}, false
 	}
 	return g.embedded.Builtin(p.Builtin)

@@ -13,8 +13,8 @@ import (
 
 const watchInterval = 100 * time.Millisecond
 
-// watch fails a worker that is frozen or over its memory, until ctx ends.
-func (a *attempt) watch(ctx context.Context, resident func() (int64, error)) {
+// watch fails a worker that is frozen, until ctx ends.
+func (a *attempt) watch(ctx context.Context) {
 	// A frozen worker should be named by its own groom before the others blame their links to it.
 	patience := a.LinkTimeout * 3 / 4
 	ticker := time.NewTicker(watchInterval)
@@ -35,18 +35,14 @@ func (a *attempt) watch(ctx context.Context, resident func() (int64, error)) {
 		case state != protocol.Starting && silent > patience:
 			a.fail(fmt.Errorf("the worker has been frozen for %v", patience))
 		}
-		if limit := a.memoryLimit(); limit > 0 {
-			// An error means that the process is gone, which is about to be reported.
-			if used, err := resident(); err == nil && used > limit {
-				a.fail(fatalf("the worker on %s used %d MiB of memory, over its limit of %d MiB (%d MiB per task): raise --memory",
-					a.g.info.Name, used>>20, limit>>20, a.Spec.Memory>>20))
-			}
-		}
 	}
 }
 
 // explainExit describes the end of a process that may have had no chance to report it.
 func (a *attempt) explainExit(state *os.ProcessState, log *logs.Writer) error {
+	if log.OutOfMemory() {
+		return a.outOfMemory()
+	}
 	failure := &protocol.Failure{Kind: protocol.Crash}
 	status := state.Sys().(syscall.WaitStatus)
 	var how string

@@ -164,7 +164,7 @@ func (l *leader) status(ctx context.Context, job *state.Job) wire.JobStatus {
 	case job.Placed():
 		workers := l.workers(job)
 		tasks := attempt.Tasks(job, workers)
-		progress = cmp.Or(attempt.Totals(tasks), progress)
+		progress = cmp.Or(attempt.Totals(workers, tasks), progress)
 		describeTasks(&s, job, workers, tasks)
 	case job.State == wire.Running:
 		s.Phase, s.Reason = "write", "its output is being published"
@@ -174,6 +174,7 @@ func (l *leader) status(ctx context.Context, job *state.Job) wire.JobStatus {
 	}
 	if progress != nil {
 		s.Seconds, s.Counters, s.Summary = progress.Seconds, progress.Counters, progress.Summary
+		s.PeakMemory, s.Spilled = progress.PeakMemory, progress.Spilled
 		s.Numbers = attempt.Numbers(s.Summary)
 	}
 	if stdin := job.Spec.Stdin; stdin != nil {

@@ -64,6 +64,8 @@ type Result struct {
 	Summary    map[string]string
 	Supersteps int
 	Seconds    wire.Seconds
+	// Spilled is the bytes that its last attempt wrote to scratch files.
+	Spilled int64
 	// Crashes counts the times that the job was restored from a checkpoint.
 	Crashes int
 }
@@ -95,7 +97,7 @@ func attempt(ctx context.Context, run func(*bsp.Peer) error, j *solo.Job) (Resul
 	if err != nil {
 		return Result{}, err
 	}
-	r := Result{Counters: solo.Counters(reports), Summary: map[string]string{}, Supersteps: int(reports[0].Superstep)}
+	r := Result{Counters: solo.Counters(reports), Summary: map[string]string{}, Supersteps: int(reports[0].Superstep), Spilled: j.Spilled}
 	for _, fact := range reports[0].Summary {
 		r.Summary[fact.Name] = fact.Value
 	}

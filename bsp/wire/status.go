@@ -41,6 +41,10 @@ type JobStatus struct {
 	StartedAt *time.Time `json:"started_at"`
 	EndedAt   *time.Time `json:"ended_at"`
 	Seconds   Seconds    `json:"seconds"`
+	// PeakMemory is the most bytes that any one worker of the latest attempt had resident, with its children and
+	// the pages of mapped files. Spilled is the bytes that they all wrote to scratch files.
+	PeakMemory int64 `json:"peak_memory"`
+	Spilled    int64 `json:"spilled"`
 
 	Tasks    []TaskStatus     `json:"tasks"`
 	Counters map[string]int64 `json:"counters,omitempty"`

@@ -27,7 +27,7 @@ type ScratchError struct {
 }
 
 func (e *ScratchError) Error() string {
-	const advice = "raise --memory, or choose another folder with TMPDIR, or on a cluster with the groom's work_dir"
+	const advice = "raise --memory, or choose another folder with TMPDIR, or on a cluster with the groom's dir"
 	if errors.Is(e.Cause, syscall.ENOSPC) || errors.Is(e.Cause, syscall.EDQUOT) || errors.Is(e.Cause, syscall.EFBIG) {
 		return fmt.Sprintf("the job does not fit in memory, and its scratch folder %s is full after %d MiB: free some space, %s",
 			e.Folder, e.Spilled>>20, advice)

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/machine"
 	"github.com/lockstep-bsp/lockstep/bsp/private/outputspec"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
@@ -32,6 +33,10 @@ func (j *Job) parseFlags(args []string, stderr io.Writer) error {
 			return fmt.Errorf("want a number from 1 to %d", wire.MaxTasks)
 		}
 		return nil
+	})
+	flags.Func("memory", "the `size` that each task may use, such as 2GiB (default: its share of the machine's)", func(text string) (err error) {
+		spec.Memory, err = machine.ParseSize(text)
+		return err
 	})
 	input := func(role string) func(string) error {
 		return func(path string) error {

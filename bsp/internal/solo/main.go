@@ -17,6 +17,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
+	"github.com/lockstep-bsp/lockstep/bsp/private/machine"
 	"github.com/lockstep-bsp/lockstep/bsp/private/output"
 	"github.com/lockstep-bsp/lockstep/bsp/private/outputspec"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
@@ -34,7 +35,7 @@ func Main(program worker.Program, args []string, stdout, stderr io.Writer) int {
 		stdout, flush = escaped(stdout)
 		defer flush()
 	}
-	job := &Job{Store: storage.Local{}, Log: stderr, SideFiles: map[string]string{}}
+	job := &Job{Store: storage.Local{}, Log: stderr, SideFiles: map[string]string{}, alone: true}
 	switch err := job.parseFlags(args, stderr); {
 	case errors.Is(err, flag.ErrHelp):
 		return 0
@@ -59,6 +60,7 @@ func Main(program worker.Program, args []string, stdout, stderr io.Writer) int {
 	for _, name := range slices.Sorted(maps.Keys(counters)) {
 		fmt.Fprintf(stderr, "%s: %d\n", name, counters[name])
 	}
+	fmt.Fprintf(stderr, "memory: %s\n", machine.DescribeUse(job.PeakMemory, job.Spilled))
 	return 0
 }
 
@@ -95,6 +97,8 @@ func (j *Job) run(ctx context.Context, program worker.Program, stdout io.Writer)
 	if j.Splits, err = Plan(ctx, j.Spec); err != nil {
 		return nil, err
 	}
+	j.Memory = machine.Least(j.Spec.Memory*int64(len(j.Splits)), machine.MemoryLimits().Least())
+	j.Budget = j.Memory
 	if err := outputspec.Settle(&j.Spec); err != nil {
 		return nil, err
 	}

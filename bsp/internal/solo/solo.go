@@ -8,12 +8,13 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"os"
 	"sync"
 	"time"
 
+	"github.com/lockstep-bsp/lockstep/bsp/internal/memory"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
 	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/machine"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/private/splitter"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
@@ -34,6 +35,8 @@ type Job struct {
 	// Memory and Budget are each worker's; see [protocol.Welcome].
 	Memory, Budget int64
 	SideFiles      map[string]string
+	// alone is set if the job has the process to itself, and so can be held to Memory.
+	alone bool
 	// edgesFolder is where the attempts write the edges output.
 	edgesFolder string
 	// Store holds CheckpointFolder and the attempts' output.
@@ -45,6 +48,8 @@ type Job struct {
 
 	// Group holds the epoch and the checkpoints. It is Attempt's while that runs.
 	Group group.Group
+	// PeakMemory and Spilled are those of the last attempt; see [wire.JobStatus].
+	PeakMemory, Spilled int64
 }
 
 // Plan cuts a spec's local inputs into its splits.
@@ -66,7 +71,7 @@ func (j *Job) Attempt(ctx context.Context, program worker.Program, outputFolder 
 	defer cancel(nil)
 	j.Group.Begin(min(max(j.Workers, 1), len(j.Splits)))
 	defer j.Group.End()
-	a := &attempt{job: j, cancel: cancel, reports: make([]protocol.TaskReport, len(j.Splits))}
+	a := &attempt{job: j, cancel: cancel, reports: make([]protocol.TaskReport, len(j.Splits)), spilled: make([]int64, j.Group.Members)}
 	a.Service = service.New(ctx, a)
 	configs, err := a.configure(outputFolder)
 	for _, c := range configs {
@@ -97,6 +102,7 @@ type attempt struct {
 
 	mu      sync.Mutex
 	reports []protocol.TaskReport
+	spilled []int64
 }
 
 func (a *attempt) configure(outputFolder string) ([]worker.Config, error) {
@@ -120,8 +126,8 @@ func (a *attempt) configure(outputFolder string) ([]worker.Config, error) {
 			own.Splits = append(own.Splits, j.Splits[rank])
 		}
 		configs[member] = worker.Config{
-			Welcome: protocol.Welcome{Assignment: own, Memory: j.Memory, Budget: j.Budget, Scratch: os.TempDir(), SideFiles: j.SideFiles},
-			Host:    a, Inputs: storage.Local{}, Store: j.Store, Cores: j.Cores, Log: a,
+			Welcome: protocol.Welcome{Assignment: own, Memory: j.Memory, Budget: j.Budget, Scratch: machine.ScratchFolder(), SideFiles: j.SideFiles},
+			Host:    a, Inputs: storage.Local{}, Store: j.Store, Cores: j.Cores, Log: a, Alone: j.alone,
 		}
 	}
 	if len(configs) == 1 {
@@ -178,10 +184,27 @@ func (a *attempt) Report(_ context.Context, r protocol.AttemptReport) error {
 	for _, task := range r.Tasks {
 		a.reports[task.Rank] = task
 	}
+	j := a.job
+	a.spilled[r.Member], j.PeakMemory, j.Spilled = r.Spilled, r.PeakMemory, 0
+	for _, spilled := range a.spilled {
+		j.Spilled += spilled
+	}
 	if r.Failure != nil {
 		a.cancel(r.Failure)
+	} else if j.alone && r.State == protocol.Working {
+		a.checkMemory()
 	}
 	return nil
+}
+
+func (a *attempt) checkMemory() {
+	j, advice := a.job, "give it more, or spread the job over a cluster"
+	if j.Memory == j.Spec.Memory*int64(len(j.Splits)) {
+		advice = "raise --memory"
+	}
+	if used := memory.Own().Anonymous; j.Memory > 0 && used > j.Memory {
+		a.cancel(fmt.Errorf("the job used %d MiB of memory, over its limit of %d MiB: %s", used>>20, j.Memory>>20, advice))
+	}
 }
 
 // Write is the workers' shared log.

@@ -21,7 +21,7 @@ func Serve(ctx context.Context, program Program, groom rpc.Caller, listen func()
 		return fmt.Errorf("greeting the groom: %w", err)
 	}
 	files := groomFiles{groom}
-	c := Config{Welcome: welcome, Host: groomHost{groom}, Store: files, Fetch: files.fetch, Log: log}
+	c := Config{Welcome: welcome, Host: groomHost{groom}, Store: files, Fetch: files.fetch, Log: log, Alone: true}
 	// Local inputs are opened here, with the worker's own rights and without a copy.
 	inputs := storage.Schemes{}
 	for _, split := range welcome.Assignment.Splits {

@@ -35,7 +35,7 @@ func (j *journal) add(p []byte) {
 		return
 	}
 	if j.lost == nil && j.spill == nil {
-		if j.spill, j.lost = os.CreateTemp("", "lockstep-journal-"); j.lost == nil {
+		if j.spill, j.lost = os.CreateTemp(j.task.w.Scratch, "lockstep-journal-"); j.lost == nil {
 			j.lost = os.Remove(j.spill.Name())
 		}
 	}

@@ -34,6 +34,7 @@ func (t *Task) Map(file storage.File) ([]byte, error) {
 		return nil, readError(err, file.URL)
 	}
 	defer f.Close()
+	w.mapping.Store(true)
 	bytes, err := w.memory.Map(f, file.Size, file.URL)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file.URL, err)

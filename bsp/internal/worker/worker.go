@@ -8,11 +8,13 @@ import (
 	"net"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/memory"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/mesh"
 	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/machine"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/sync/barrier"
@@ -47,6 +49,8 @@ type Config struct {
 	// Cores is each task's share. By default the tasks divide GOMAXPROCS.
 	Cores int
 	Log   io.Writer
+	// Alone says that no other worker is in the process, so that Go's collector can be held to this one's budget.
+	Alone bool
 }
 
 type worker struct {
@@ -66,6 +70,9 @@ type worker struct {
 	identified chan struct{}
 	// mapped has the version of each local input that was mapped, by its URL.
 	mapped sync.Map
+	// mapping is set once any input has been mapped.
+	mapping   atomic.Bool
+	collector collector
 }
 
 // Run runs the tasks and reports to the host, last of all how they ended. Its error is a [*protocol.Failure]
@@ -82,6 +89,7 @@ func Run(ctx context.Context, program Program, c Config) error {
 	defer w.mesh.Cut()
 	defer w.stop(nil)
 
+	w.steerCollector()
 	finished := make(chan struct{})
 	running.Go(func() {
 		if err := w.work(); err != nil {
@@ -104,6 +112,7 @@ func Run(ctx context.Context, program Program, c Config) error {
 			failure := classify(context.Cause(w.ctx))
 			return errors.Join(failure, w.Host.Report(ctx, w.report(protocol.Failed, failure)))
 		case <-ticker.C:
+			w.steerCollector()
 			w.checkTimeout()
 			if err := w.checkMapped(); err != nil {
 				w.fail(err)
@@ -177,10 +186,22 @@ func (w *worker) fail(err error) { w.stop(classify(err)) }
 
 func (w *worker) report(state protocol.AttemptState, failure *protocol.Failure) protocol.AttemptReport {
 	r := protocol.AttemptReport{Attempt: w.Assignment.Attempt, Member: w.Assignment.Member, State: state, Failure: failure}
+	r.PeakMemory, r.Spilled = machine.PeakMemory(), w.memory.Spilled()
+	if w.hasMapped() {
+		r.Held = memory.Own().Anonymous
+	}
 	for _, t := range w.tasks {
 		r.Tasks = append(r.Tasks, t.progress.report())
 	}
 	return r
+}
+
+func (w *worker) hasMapped() bool { return w.mapping.Load() || w.memory.Spilled() > 0 }
+
+func (w *worker) steerCollector() {
+	if w.Alone && w.Budget > 0 {
+		w.collector.steer(w.Budget, w.Memory, w.hasMapped())
+	}
 }
 
 // checkTimeout blames the task that is furthest over the limit, since the others may be waiting for it.

@@ -37,6 +37,12 @@ type AttemptReport struct {
 	PID     int
 	Failure *Failure
 	Tasks   []TaskReport
+	// PeakMemory is the most that the worker and its children have had resident, mapped pages included.
+	// Spilled is the bytes that it has written to scratch files.
+	PeakMemory, Spilled int64 `codec:",omitempty"`
+	// Held is the worker's memory without the pages of mapped files, once it has mapped any. It is for a groom whose
+	// kernel does not count those apart.
+	Held int64 `codec:",omitempty"`
 }
 
 // FailureKind tells the master what to do about a failure.

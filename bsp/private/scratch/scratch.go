@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/private/access"
+	"github.com/lockstep-bsp/lockstep/bsp/private/machine"
 	"github.com/lockstep-bsp/lockstep/bsp/private/output"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 )
@@ -32,7 +33,7 @@ const (
 	patience = time.Minute
 )
 
-// Folder is a private folder in TMPDIR.
+// Folder is a private folder in [machine.ScratchFolder].
 type Folder struct {
 	// Path is absolute.
 	Path string
@@ -42,14 +43,17 @@ type Folder struct {
 // Open makes a folder for a run whose outputs are at urls. First it removes what this user's
 // killed runs left: their folders, and what they staged on this machine or in the same bucket or namenode as one.
 func Open(ctx context.Context, files storage.FS, urls ...string) (_ *Folder, err error) {
-	temp, err := filepath.Abs(os.TempDir())
+	temp, err := filepath.Abs(machine.ScratchFolder())
 	if err != nil {
 		return nil, err
 	}
-	entries, _ := os.ReadDir(temp) // If it cannot be listed, it may still be written.
-	for _, entry := range entries {
-		if left := abandoned(temp, entry); left != nil {
-			left.clear(ctx, files, urls)
+	first, _ := filepath.Abs(os.TempDir()) // The first release kept its folders there.
+	for _, parent := range slices.Compact([]string{temp, first}) {
+		entries, _ := os.ReadDir(parent) // If it cannot be listed, it may still be written.
+		for _, entry := range entries {
+			if left := abandoned(parent, entry); left != nil {
+				left.clear(ctx, files, urls)
+			}
 		}
 	}
 	f := new(Folder)

@@ -10,12 +10,13 @@ import (
 	"io"
 	"os"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/machine"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
 // Copy reads a stream to its end into a temporary file. That has no name, so nothing is left however the process ends.
 func Copy(ctx context.Context, stream io.Reader) (f *os.File, size int64, err error) {
-	if f, err = os.CreateTemp("", "lockstep-stdin-"); err != nil {
+	if f, err = os.CreateTemp(machine.ScratchFolder(), "lockstep-stdin-"); err != nil {
 		return nil, 0, fmt.Errorf("standard input: %w", err)
 	}
 	if err = os.Remove(f.Name()); err == nil {
@@ -23,7 +24,7 @@ func Copy(ctx context.Context, stream io.Reader) (f *os.File, size int64, err er
 	}
 	switch {
 	case err != nil:
-		err = fmt.Errorf("copying standard input to %s: %w", os.TempDir(), err)
+		err = fmt.Errorf("copying standard input to %s: %w", machine.ScratchFolder(), err)
 	case size == 0:
 		err = errors.New("standard input is empty")
 	case size > wire.MaxStdinSize:

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"sync"
 )
@@ -16,6 +17,9 @@ const (
 	maxTail     = 2 << 10
 	maxHeadline = 512
 )
+
+// outOfMemory matches the lines with which Go's runtime gives up when the kernel refuses it memory.
+var outOfMemory = regexp.MustCompile(`^(runtime: out of memory: |fatal error: (runtime: )?(out of memory|cannot allocate memory))`)
 
 // Writer is one worker's log. It never fails a write, since a full disk should not stop a job; Close
 // reports the first error.
@@ -35,6 +39,8 @@ type Writer struct {
 	// last holds the start of a crash report if crashed is set, and else the latest lines.
 	last    []byte
 	crashed bool
+	// starved is set once Go's runtime has said that it is out of memory.
+	starved bool
 }
 
 // Create starts a log. Its lines also go to echo, if that is not nil.
@@ -71,11 +77,16 @@ func (w *Writer) emit(lines []byte) {
 	if len(lines) == 0 {
 		return
 	}
+	shown := 0
 	for line := range bytes.Lines(lines) {
+		// The stacks that follow are of no use to whoever is watching.
+		if w.starved = w.starved || outOfMemory.Match(line); !w.starved {
+			shown += len(line)
+		}
 		w.remember(line)
 	}
-	if w.echo != nil {
-		_, _ = w.echo.Write(lines) // A closed terminal is no reason to lose the log.
+	if w.echo != nil && shown > 0 {
+		_, _ = w.echo.Write(lines[:shown]) // A closed terminal is no reason to lose the log.
 	}
 	if w.err == nil && (w.file == nil || w.size-w.start >= w.store.segment) {
 		w.err = w.rotate()
@@ -127,6 +138,13 @@ func (w *Writer) ExitReport() (headline, text string) {
 		line, _, _ = bytes.Cut(w.last, []byte("\n"))
 	}
 	return string(bytes.ToValidUTF8(line[:min(len(line), maxHeadline)], nil)), string(bytes.ToValidUTF8(w.last, nil))
+}
+
+// OutOfMemory reports whether Go's runtime ended the worker for lack of memory.
+func (w *Writer) OutOfMemory() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.starved
 }
 
 func (w *Writer) endLine() {

@@ -4,26 +4,20 @@ import (
 	"bytes"
 	"fmt"
 	"os/exec"
-
-	"golang.org/x/sys/unix"
 )
 
-// MachineMemory returns the machine's memory in bytes.
-func MachineMemory() (int64, error) {
-	size, err := unix.SysctlUint64("hw.memsize")
-	return int64(size), err
-}
+// TellsMappedPages is true where the kernel counts them apart.
+const TellsMappedPages = false
 
-func resident(counts func(pid, group int) bool) (total int64, err error) {
-	table, err := exec.Command("/bin/ps", "-A", "-o", "pid=,pgid=,rss=").Output()
+func eachProcess(visit func(pid, group int, measure func(exact bool) Use)) {
+	table, _ := exec.Command("/bin/ps", "-A", "-o", "pid=,pgid=,rss=").Output() // The next look may succeed.
 	for line := range bytes.Lines(table) {
 		var pid, group int
 		var kilobytes int64
-		if _, err := fmt.Sscan(string(line), &pid, &group, &kilobytes); err == nil && counts(pid, group) {
-			total += kilobytes << 10
+		if _, err := fmt.Sscan(string(line), &pid, &group, &kilobytes); err == nil {
+			visit(pid, group, func(bool) Use { return Use{Held: kilobytes << 10, Peak: kilobytes << 10} })
 		}
 	}
-	return total, err
 }
 
 // preferForOOM does nothing: macOS has no such setting.

@@ -1,38 +1,36 @@
 package process
 
 import (
-	"bytes"
+	"cmp"
 	"fmt"
 	"os"
 	"strconv"
 	"syscall"
+
+	"github.com/lockstep-bsp/lockstep/bsp/private/machine"
 )
 
-// MachineMemory returns the machine's memory in bytes.
-func MachineMemory() (int64, error) {
-	var info syscall.Sysinfo_t
-	err := syscall.Sysinfo(&info)
-	return int64(info.Totalram) * int64(info.Unit), os.NewSyscallError("sysinfo", err)
-}
+// TellsMappedPages is true where the kernel counts them apart.
+const TellsMappedPages = true
 
-func resident(counts func(pid, group int) bool) (total int64, err error) {
-	entries, err := os.ReadDir("/proc")
+func eachProcess(visit func(pid, group int, measure func(exact bool) Use)) {
+	entries, _ := os.ReadDir("/proc") // Without it nothing can be measured.
 	for _, entry := range entries {
-		pid, notProcess := strconv.Atoi(entry.Name())
+		name := entry.Name()
+		pid, notProcess := strconv.Atoi(name)
 		if notProcess != nil {
 			continue
 		}
 		// Whatever fails below is a process that has just exited.
-		if group, err := syscall.Getpgid(pid); err != nil || !counts(pid, group) {
-			continue
-		}
-		statm, _ := os.ReadFile("/proc/" + entry.Name() + "/statm")
-		var size, pages int64
-		if _, err := fmt.Fscan(bytes.NewReader(statm), &size, &pages); err == nil {
-			total += pages * int64(os.Getpagesize())
-		}
+		group, _ := syscall.Getpgid(pid)
+		visit(pid, group, func(exact bool) Use {
+			sizes := machine.Sizes("/proc/"+name+"/status", "RssAnon", "VmHWM")
+			if exact { // An old kernel lacks this, and another user's process may hide it.
+				sizes[0] = cmp.Or(machine.Sizes("/proc/"+name+"/smaps_rollup", "Pss_Anon")[0], sizes[0])
+			}
+			return Use{Held: sizes[0], Peak: sizes[1]}
+		})
 	}
-	return total, err
 }
 
 // preferForOOM makes the kernel kill the worker, rather than its groom, when the machine runs out of memory.

@@ -193,13 +193,3 @@ func (p *Process) Wait(ctx context.Context, grace time.Duration) *os.ProcessStat
 	p.output.Close()
 	return p.cmd.ProcessState
 }
-
-// Resident returns the bytes of memory that the worker and its children occupy.
-func (p *Process) Resident() (int64, error) {
-	return resident(func(pid, group int) bool { return group == p.group() && pid != group })
-}
-
-// OwnResident returns the bytes of memory that this process occupies.
-func OwnResident() (int64, error) {
-	return resident(func(pid, _ int) bool { return pid == os.Getpid() })
-}

@@ -37,7 +37,7 @@ func Tasks(job *state.Job, workers []Worker) []*protocol.TaskReport {
 // Progress sums up the tasks' reports. It is nil if there are none.
 func Progress(job *state.Job, workers []Worker) *state.Progress {
 	tasks := Tasks(job, workers)
-	p := Totals(tasks)
+	p := Totals(workers, tasks)
 	if p != nil {
 		p.Timelines = timelines(tasks)
 	}
@@ -45,7 +45,7 @@ func Progress(job *state.Job, workers []Worker) *state.Progress {
 }
 
 // Totals is [Progress] without the timelines.
-func Totals(tasks []*protocol.TaskReport) *state.Progress {
+func Totals(workers []Worker, tasks []*protocol.TaskReport) *state.Progress {
 	var p *state.Progress
 	for _, task := range tasks {
 		if task == nil {
@@ -63,6 +63,9 @@ func Totals(tasks []*protocol.TaskReport) *state.Progress {
 	}
 	if p == nil {
 		return nil
+	}
+	for _, w := range workers {
+		p.PeakMemory, p.Spilled = max(p.PeakMemory, w.PeakMemory), p.Spilled+w.Spilled
 	}
 	if tasks[0] != nil {
 		p.Summary = summary(tasks[0].Summary)

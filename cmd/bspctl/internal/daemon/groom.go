@@ -49,7 +49,7 @@ func (g *Groom) Declare(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&g.Masters, "masters", g.Masters, "the masters' `ADDRESSES`")
 	flags.IntVar(&g.Slots, "slots", g.Slots, "run at most `N` tasks at once (default one per core)")
 	flags.IntVar(&g.Cores, "cores", g.Cores, "let a worker use `N` cores (default all)")
-	flags.Var(&g.Memory, "memory", "the `SIZE` that its workers may use in all (default the machine's memory)")
+	flags.Var(&g.Memory, "memory", "the `SIZE` that its workers may use in all (default the memory of the machine or the container)")
 	flags.StringVar(&g.DataDir, "data-dir", g.DataDir, "the `FOLDER` whose files groom:// names (default data, in --dir)")
 	flags.StringVar(&g.WorkerUser, "worker-user", g.WorkerUser, "if it runs as root, the `USER` that runs its workers (default nobody)")
 	flags.StringSliceVar(&g.ShareEnv, "share-env", g.ShareEnv, "the `VARIABLES` of its environment that a job may ask for with --env")

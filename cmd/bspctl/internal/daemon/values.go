@@ -1,13 +1,10 @@
 package daemon
 
 import (
-	"errors"
 	"fmt"
-	"math"
-	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
+	"github.com/lockstep-bsp/lockstep/bsp/private/machine"
 )
 
 // These types are structs because the TOML decoder would put a bare number straight into an integer,
@@ -17,13 +14,7 @@ import (
 type Size struct{ bytes int64 }
 
 // ParseSize reads a size of a megabyte or more, such as 512MiB.
-func ParseSize(text string) (int64, error) {
-	n, err := humanize.ParseBytes(text)
-	if err != nil || n < 1e6 || n > math.MaxInt64 || strings.Contains(text, ",") { // The library reads 1,5GB as 15GB.
-		return 0, errors.New("want a size with its unit, such as 512MiB or 1.5GiB")
-	}
-	return int64(n), nil
-}
+func ParseSize(text string) (int64, error) { return machine.ParseSize(text) }
 
 // Set implements [pflag.Value].
 func (s *Size) Set(text string) (err error) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/machine"
 	"github.com/lockstep-bsp/lockstep/bsp/private/output"
 	"github.com/lockstep-bsp/lockstep/bsp/private/terminal"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
@@ -94,6 +95,9 @@ func addFindings(t *Table, job wire.JobStatus) {
 	seconds := func(s float64) string { return Duration(time.Duration(s * float64(time.Second))) }
 	t.Row("time", fmt.Sprintf("load %s, compute %s, write %s",
 		seconds(job.Seconds.Load), seconds(job.Seconds.Compute), seconds(job.Seconds.Write)))
+	if job.PeakMemory > 0 { // A job of the first release has none.
+		t.Row("memory", machine.DescribeUse(job.PeakMemory, job.Spilled))
+	}
 }
 
 func tasks(tasks []wire.TaskStatus) string {
