@@ -8,6 +8,8 @@
 package checkpoint
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -123,46 +125,82 @@ func Write(w io.Writer, t Task, state *value.State) error {
 	return state.Encode(w)
 }
 
-// File is a checkpoint that has been read.
+// File is a checkpoint that has been read up to the program's state.
 type File struct {
 	Task
 	shape uint64
-	state []byte
+	state *source
 }
 
-// Open checks a file against its manifest, and parses it. Every error matches [ErrUnusable].
-func Open(data []byte, want Digest) (*File, error) {
-	var got Digest
-	if _, _ = got.Write(data); got != want {
-		return nil, fmt.Errorf("%w: its checksum fails", ErrUnusable)
-	}
-	f, err := parse(data)
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrUnusable, err)
-	}
-	return f, nil
+// source reads a file in order, and sums up what it has read.
+type source struct {
+	r         io.Reader
+	got, want Digest
+	// failed is an error of the store's, which says nothing of the file.
+	failed error
 }
 
-// Restore sets the program's variables. Every error matches [ErrUnusable].
-func (f *File) Restore(state *value.State) error {
-	if f.shape != state.Shape {
-		return fmt.Errorf("%w: it holds state of other types than the program declares", ErrUnusable)
+func (s *source) Read(p []byte) (int, error) {
+	n, err := s.r.Read(p)
+	if _, _ = s.got.Write(p[:n]); err != nil && !errors.Is(err, io.EOF) {
+		s.failed = err
 	}
-	if err := state.Decode(f.state); err != nil {
-		return fmt.Errorf("%w: %w", ErrUnusable, err)
+	return n, err
+}
+
+func (s *source) left() int { return int(s.want.Size - s.got.Size) }
+
+// verify is for when all has been read.
+func (s *source) verify() error {
+	if s.got != s.want {
+		return errors.New("its checksum fails")
 	}
 	return nil
 }
 
-func parse(data []byte) (*File, error) {
+func (s *source) explain(err error) error {
+	if s.failed != nil || err == nil {
+		return s.failed
+	}
+	return fmt.Errorf("%w: %w", ErrUnusable, err)
+}
+
+// Open is [Stream] for a file in memory.
+func Open(data []byte, want Digest) (*File, error) {
+	return Stream(func() io.Reader { return bytes.NewReader(data) }, want)
+}
+
+// Stream checks a file against its manifest, and parses it. It reads the file twice, since it keeps no copy and
+// nothing may be decoded unchecked. Every error but the reader's own matches [ErrUnusable].
+func Stream(open func() io.Reader, want Digest) (*File, error) {
+	s := &source{r: open(), want: want}
+	_, _ = io.Copy(io.Discard, s) // The source keeps the error.
+	if err := s.explain(s.verify()); err != nil {
+		return nil, err
+	}
+	s = &source{r: open(), want: want}
+	f, err := parse(s)
+	return f, s.explain(err)
+}
+
+// Restore sets the program's variables, once; see [value.State.Decode]. Its errors are like those of [Stream].
+func (f *File) Restore(state *value.State, large func(bytes int) []byte) error {
+	if f.shape != state.Shape {
+		return fmt.Errorf("%w: it holds state of other types than the program declares", ErrUnusable)
+	}
+	err := state.Decode(f.state, f.state.left(), large)
+	return f.state.explain(cmp.Or(err, f.state.verify()))
+}
+
+func parse(s *source) (*File, error) {
 	var short bool
 	take := func(n int) []byte {
-		if n < 0 || n > len(data) {
-			short = true
+		if short = short || n < 0 || n > s.left(); short {
 			return nil
 		}
 		taken := raw.Aligned(n)
-		data = data[copy(taken, data):]
+		_, err := io.ReadFull(s, taken)
+		short = err != nil
 		return taken
 	}
 	front := take(len(magic) + 8)
@@ -187,5 +225,5 @@ func parse(data []byte) (*File, error) {
 	if short {
 		return nil, io.ErrUnexpectedEOF
 	}
-	return &File{t, h.Shape, data}, nil
+	return &File{t, h.Shape, s}, nil
 }

@@ -3,9 +3,11 @@ package checkpoint
 import (
 	"bytes"
 	"errors"
+	"io"
 	"os"
 	"reflect"
 	"testing"
+	"testing/iotest"
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/mesh"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/value"
@@ -42,7 +44,7 @@ func read(data []byte, want Digest, into any) (Task, error) {
 	if err != nil {
 		return Task{}, err
 	}
-	return f.Task, f.Restore(state)
+	return f.Task, f.Restore(state, nil)
 }
 
 func digestOf(data []byte) (d Digest) {
@@ -119,4 +121,27 @@ func FuzzRead(f *testing.F) {
 			t.Errorf("got %v, want ErrUnusable", err)
 		}
 	})
+}
+
+func TestAStoreThatFailsDoesNotCondemnTheCheckpoint(t *testing.T) {
+	data, err := os.ReadFile(fixture)
+	if err != nil {
+		t.Fatal(err)
+	}
+	away := errors.New("the store is away")
+	for cut := range 2 * len(data) {
+		left := cut
+		f, err := Stream(func() io.Reader {
+			if left -= len(data); left >= 0 {
+				return bytes.NewReader(data)
+			}
+			return io.MultiReader(bytes.NewReader(data[:left+len(data)]), iotest.ErrReader(away))
+		}, digestOf(data))
+		if state, _ := value.NewState(new(variables)); err == nil {
+			err = f.Restore(state, nil)
+		}
+		if !errors.Is(err, away) || errors.Is(err, ErrUnusable) {
+			t.Fatalf("after %d bytes: %v", cut, err)
+		}
+	}
 }

@@ -3,6 +3,7 @@ package value
 import (
 	"encoding/binary"
 	"errors"
+	"io"
 	"math"
 	"reflect"
 	"time"
@@ -27,7 +28,18 @@ type decoder struct {
 	// The rest is for a [State]. Each block is a reference to all of its memory.
 	state  bool
 	blocks []reflect.Value
+	// rest has the left bytes that follow data.
+	rest io.Reader
+	left int
+	// large, if set, gives the zeroed memory of a flat array of at least largeSize bytes.
+	large func(bytes int) []byte
 }
+
+const (
+	// window is how much of a stream is read ahead.
+	window    = 64 << 10
+	largeSize = 64 << 10
+)
 
 func (d *decoder) value(v reflect.Value, depth int) {
 	if depth > maxDepth {
@@ -92,9 +104,17 @@ func (d *decoder) allocate(v reflect.Value) {
 		v.Set(reflect.MakeMap(t))
 	default:
 		if length, spare := d.count(t.Elem()), d.spare(); d.err == nil {
-			v.Set(reflect.MakeSlice(t, length, length+spare))
+			v.Set(d.slice(t, length, length+spare))
 		}
 	}
+}
+
+// slice is make(t, length, capacity).
+func (d *decoder) slice(t reflect.Type, length, capacity int) reflect.Value {
+	if size := capacity * int(t.Elem().Size()); d.large != nil && size >= largeSize && raw.FlatType(t.Elem()) {
+		return raw.Tail(reflect.ValueOf(d.large(size)[:size:size]), 0, t.Elem()).Slice(0, length)
+	}
+	return reflect.MakeSlice(t, length, capacity)
 }
 
 // locate points a reference into a block.
@@ -130,7 +150,7 @@ func (d *decoder) count(t reflect.Type) int {
 	if methodOf(t) == asMemory {
 		least = int(t.Size())
 	}
-	if least > 0 && n > len(d.data)/least {
+	if least > 0 && n > (len(d.data)+d.left)/least {
 		d.fail(errMalformed)
 		return 0
 	}
@@ -164,6 +184,7 @@ func (d *decoder) elements(v reflect.Value, depth int) {
 }
 
 func (d *decoder) number() int {
+	d.readAhead(binary.MaxVarintLen64)
 	n, size := binary.Uvarint(d.data)
 	if size <= 0 || n > math.MaxInt {
 		d.fail(errMalformed)
@@ -173,10 +194,43 @@ func (d *decoder) number() int {
 	return int(n)
 }
 
-func (d *decoder) fill(memory []byte) { copy(memory, d.take(len(memory))) }
+// fill reads a large array straight from the stream.
+func (d *decoder) fill(memory []byte) {
+	if len(memory) > window {
+		n := copy(memory, d.data)
+		d.data = d.data[n:]
+		d.read(memory[n:])
+		return
+	}
+	copy(memory, d.take(len(memory)))
+}
+
+// readAhead makes data hold n bytes, if so many are left.
+func (d *decoder) readAhead(n int) {
+	if d.left > 0 && len(d.data) < n {
+		d.slide(n)
+	}
+}
+
+// slide takes new memory, since an UnmarshalBinary may have kept the old.
+func (d *decoder) slide(n int) {
+	data := make([]byte, min(max(n, window), len(d.data)+d.left))
+	d.read(data[copy(data, d.data):])
+	d.data = data
+}
+
+func (d *decoder) read(into []byte) {
+	if len(into) > d.left {
+		d.fail(errMalformed)
+		return
+	}
+	_, err := io.ReadFull(d.rest, into)
+	d.left -= len(into)
+	d.fail(err)
+}
 
 func (d *decoder) take(n int) []byte {
-	if n > len(d.data) {
+	if d.readAhead(n); n > len(d.data) {
 		d.fail(errMalformed)
 		return nil
 	}

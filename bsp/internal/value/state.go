@@ -89,18 +89,19 @@ func (s *State) blocks() (blocks, error) {
 	return blocks, nil
 }
 
-// Decode restores the variables, which must be as they were at [NewState], from the whole of data.
-// The data must be what Encode wrote, since it decides how much is allocated and how that is viewed.
-func (s *State) Decode(data []byte) error {
+// Decode restores the variables, which must be as they were at [NewState], from a stream of size bytes.
+// Those must be what Encode wrote, since they decide how much is allocated and how that is viewed.
+// Large, unless it is nil, gives the zeroed memory of each large flat array that the variables have no place for.
+func (s *State) Decode(r io.Reader, size int, large func(bytes int) []byte) error {
 	origins := map[path]reflect.Value{}
 	s.eachOrigin(func(v reflect.Value, at path) { origins[at] = reflect.ValueOf(v.Interface()) })
-	d := decoder{data: data, state: true}
+	d := decoder{state: true, rest: r, left: size, large: large}
 	for n := d.number(); n > 0; n-- {
 		kind, size, used, at := d.number(), d.number(), d.number(), path(d.number())
 		if d.err != nil || kind >= len(s.references) {
 			return errMalformed
 		}
-		d.blocks = append(d.blocks, memoryFor(s.references[kind], size, used, origins[at]))
+		d.blocks = append(d.blocks, d.memoryFor(s.references[kind], size, used, origins[at]))
 	}
 	for _, pointer := range s.pointers {
 		restored := reflect.New(reflect.TypeOf(pointer)).Elem()
@@ -109,7 +110,7 @@ func (s *State) Decode(data []byte) error {
 			d.fail(errors.New("the program set its state up in another way than when it was saved"))
 		}
 	}
-	if len(d.data) > 0 {
+	if len(d.data)+d.left > 0 {
 		d.fail(errMalformed)
 	}
 	return d.err
@@ -117,7 +118,7 @@ func (s *State) Decode(data []byte) error {
 
 // memoryFor returns the origin of a block if it fits, and else new memory. Spare capacity need not fit,
 // since it can depend on the number of cores.
-func memoryFor(reference reflect.Type, size, used int, origin reflect.Value) reflect.Value {
+func (d *decoder) memoryFor(reference reflect.Type, size, used int, origin reflect.Value) reflect.Value {
 	switch {
 	case origin.IsValid() && unitOf(origin.Type()) == unitOf(reference) && spanOf(origin).size >= uintptr(used):
 		return origin
@@ -126,5 +127,5 @@ func memoryFor(reference reflect.Type, size, used int, origin reflect.Value) ref
 	}
 	unit := unitOf(reference).of
 	n := size / max(1, int(unit.Size()))
-	return reflect.MakeSlice(reflect.SliceOf(unit), n, n)
+	return d.slice(reflect.SliceOf(unit), n, n)
 }

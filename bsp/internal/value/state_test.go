@@ -4,8 +4,12 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"reflect"
+	"runtime"
+	"strconv"
 	"strings"
 	"testing"
+	"testing/iotest"
 )
 
 // recovered returns the state of a program that is set up afresh and restored to how it stood after loop.
@@ -29,7 +33,7 @@ func recovered[T any](t *testing.T, setup, loop func(*T)) *T {
 		t.Fatal(err)
 	}
 	got, s := start()
-	if err := s.Decode(b.Bytes()); err != nil {
+	if err := s.Decode(&b, b.Len(), nil); err != nil {
 		t.Fatal(err)
 	}
 	return got
@@ -172,7 +176,7 @@ func TestVariablesAreRestoredThoughSetupMadeOtherReferences(t *testing.T) {
 		s, err = NewState(&perCore, &total)
 	}
 	if err == nil {
-		err = s.Decode(b.Bytes())
+		err = s.Decode(&b, b.Len(), nil)
 	}
 	if got := fmt.Sprint(perCore, total); err != nil || got != "[[1] [2]] 7" {
 		t.Errorf("got %s, %v", got, err)
@@ -208,5 +212,43 @@ func BenchmarkCheckpoint(b *testing.B) {
 				b.Fatal(err)
 			}
 		})
+	}
+}
+
+func TestALargeStateIsStreamedIntoTheMemoryThatItIsGiven(t *testing.T) {
+	type weights []float64
+	type state struct {
+		Words        []string
+		Alone        weights
+		Whole, Share []int32
+	}
+	saved := state{Alone: make(weights, 1<<20, 1<<20+5), Whole: make([]int32, 1<<19)}
+	for i := range 30000 {
+		saved.Words = append(saved.Words, strconv.Itoa(i))
+		saved.Alone[i*34], saved.Whole[i*17] = float64(i), int32(i)
+	}
+	saved.Words, saved.Share = append(saved.Words, strings.Repeat("long", window)), saved.Whole[7:99]
+	var b bytes.Buffer
+	var got state
+	from, _ := NewState(&got)
+	to, _ := NewState(&got)
+	got = saved
+	if err := from.Encode(&b); err != nil {
+		t.Fatal(err)
+	}
+	got = state{}
+	arena, given := make([]byte, 11<<20), 0
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	err := to.Decode(iotest.HalfReader(&b), b.Len(), func(n int) []byte {
+		given += n
+		return arena[given-n:]
+	})
+	runtime.ReadMemStats(&after)
+	if err != nil || !reflect.DeepEqual(got, saved) || &got.Share[0] != &got.Whole[7] || cap(got.Alone) != cap(saved.Alone) {
+		t.Fatalf("the state came back changed: %v", err)
+	}
+	if allocated := after.TotalAlloc - before.TotalAlloc; given != 10<<20+40 || allocated > 3<<20 {
+		t.Errorf("it took %d bytes of those given, and allocated %d", given, allocated)
 	}
 }

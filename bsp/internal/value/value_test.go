@@ -137,7 +137,7 @@ func TestRestoreFillsWhatWasKeptAndSparesWhatWasReplaced(t *testing.T) {
 
 	got, input, s := start()
 	next, random := got.Next, rand.New(got.Random)
-	if err := s.Decode(b.Bytes()); err != nil || !reflect.DeepEqual(got, saved) {
+	if err := s.Decode(&b, b.Len(), nil); err != nil || !reflect.DeepEqual(got, saved) {
 		t.Fatalf("got %+v, %v, want %+v", got, err, saved)
 	}
 	if !slices.Equal(input, []int{1, 2, 3}) {

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/checkpoint"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/memory"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/mesh"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/value"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
@@ -71,8 +73,13 @@ func (t *Task) linkTo(c *group.Checkpoint) checkpoint.Link {
 }
 
 func (t *Task) open(link checkpoint.Link) (*checkpoint.File, error) {
+	w, name := t.w, t.checkpointName(link.Name)
+	if link.Size > w.Budget/32/int64(len(w.tasks)) {
+		return checkpoint.Stream(func() io.Reader { return w.openSaved(name, link.Size) }, link.Digest)
+	}
+	// A copy that costs so little of the budget spares a second trip to the store.
 	data := bytes.NewBuffer(make([]byte, 0, link.Size))
-	if err := t.w.readSaved(data, t.checkpointName(link.Name), link.Size); err != nil {
+	if err := w.readSaved(data, name, link.Size); err != nil {
 		return nil, err
 	}
 	return checkpoint.Open(data.Bytes(), link.Digest)
@@ -82,7 +89,7 @@ func (t *Task) restore(l *loop, f *checkpoint.File) error {
 	if l.state == nil || f.Basis != t.basis(l) {
 		return fmt.Errorf("%w: it was saved with another input, layout or version of the program", checkpoint.ErrUnusable)
 	}
-	if err := f.Restore(l.state); err != nil {
+	if err := f.Restore(l.state, func(size int) []byte { return memory.Array[byte](t.w.memory, size) }); err != nil {
 		return err
 	}
 	t.superstep, t.halt, t.loops.entered = f.Superstep, false, f.Loops
@@ -161,13 +168,41 @@ func (t *Task) DigestWith(digest func() uint64) { t.stateDigest = digest }
 
 // readSaved copies a file of the job's checkpoint folder to out, up to the size that it should have.
 func (w *worker) readSaved(out io.Writer, name string, size int64) error {
-	r, err := w.Store.Open(w.ctx, storage.File{URL: storage.Join(w.Assignment.CheckpointFolder, name)})
+	_, err := w.openSaved(name, size).WriteTo(struct{ io.Writer }{out})
+	return err
+}
+
+// savedRead is the size of a read from the store, each of which may be a round trip.
+const savedRead = 2 << 20
+
+// openSaved returns the first size bytes of a file of the job's checkpoint folder. It holds nothing open.
+func (w *worker) openSaved(name string, size int64) *bufio.Reader {
+	file := savedFile{w, storage.File{URL: storage.Join(w.Assignment.CheckpointFolder, name)}}
+	return bufio.NewReaderSize(pieces{io.NewSectionReader(file, 0, size)}, int(min(size, savedRead)))
+}
+
+// pieces keeps a read into a large array from being copied whole on its way.
+type pieces struct{ io.Reader }
+
+func (r pieces) Read(p []byte) (int, error) { return r.Reader.Read(p[:min(len(p), savedRead)]) }
+
+type savedFile struct {
+	w    *worker
+	file storage.File
+}
+
+func (f savedFile) ReadAt(p []byte, offset int64) (n int, err error) {
+	f.w.memory.Pace()
+	r, err := f.w.Store.Open(f.w.ctx, f.file)
 	if err == nil {
 		defer r.Close()
-		_, err = io.CopyBuffer(struct{ io.Writer }{out}, io.NewSectionReader(r, 0, size), make([]byte, min(size+1, 4<<20)))
+		n, err = r.ReadAt(p, offset)
 	}
-	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%w: %w", checkpoint.ErrUnusable, err)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return n, fmt.Errorf("%w: %w", checkpoint.ErrUnusable, err)
+	case errors.Is(err, io.EOF):
+		return n, io.EOF
 	}
-	return fromHost(err)
+	return n, fromHost(err)
 }
