@@ -4,6 +4,9 @@ import (
 	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/load"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/memory"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 )
 
 // An inbox holds the messages for a task's vertices from the end of one superstep into the next.
@@ -17,6 +20,8 @@ type inbox[M any] struct {
 	// list is not complete, and Got must be read instead.
 	woken []graph.Vertex
 	dense bool
+
+	receivers []graph.Vertex // scratch: that of each envelope
 }
 
 // delivered is the part of an inbox that is checkpointed.
@@ -76,47 +81,64 @@ func (in *inbox[M]) put(at graph.Vertex, message M) (first bool) {
 // of its own share of the vertices, so it needs no lock.
 func (in *inbox[M]) receive(r *directory, envelopes []envelope[M]) {
 	lanes := min(r.g.Cores(), 1+len(envelopes)/leastShare)
-	vertices := make([]graph.Vertex, len(envelopes))
+	budget := load.Budget(r.g.Peer())
+	in.receivers = memory.Resize(budget, in.receivers, len(envelopes))
+	vertices := in.receivers
 	r.g.Parallel(lanes, func(_, lane int) {
 		for i := lane * len(envelopes) / lanes; i < (lane+1)*len(envelopes)/lanes; i++ {
-			vertices[i] = r.vertex(envelopes[i].To)
+			if vertices[i] = r.vertex(envelopes[i].To); i%leastShare == 0 {
+				budget.Pace()
+			}
 		}
 	})
-	inLanes := func(file func(lane int, at graph.Vertex, l *envelope[M])) {
-		r.g.Parallel(lanes, func(_, lane int) {
-			for i, at := range vertices {
-				if uint32(at/cacheLine)%uint32(lanes) == uint32(lane) {
-					file(lane, at, &envelopes[i])
-				}
-			}
-		})
-	}
-
 	woken := make([][]graph.Vertex, lanes)
-	inLanes(func(lane int, at graph.Vertex, l *envelope[M]) {
-		switch {
-		case in.combine != nil:
-			if in.put(at, l.Message) {
-				woken[lane] = append(woken[lane], at)
+	r.g.Parallel(lanes, func(_, lane int) {
+		for i, at := range vertices {
+			if i%leastShare == 0 {
+				budget.Pace()
 			}
-		case in.Got[at]:
-			in.Spans[at].To++
-		default:
-			in.Got[at], in.Spans[at].To, woken[lane] = true, 1, append(woken[lane], at)
+			switch {
+			case uint32(at/cacheLine)%uint32(lanes) != uint32(lane):
+			case in.combine != nil:
+				if in.put(at, envelopes[i].Message) {
+					woken[lane] = append(woken[lane], at)
+				}
+			case in.Got[at]:
+				in.Spans[at].To++
+			default:
+				in.Got[at], in.Spans[at].To, woken[lane] = true, 1, append(woken[lane], at)
+			}
 		}
 	})
 	if in.woken = append(in.woken, slices.Concat(woken...)...); in.combine != nil {
 		return
 	}
 	slices.Sort(in.woken) // The lanes must not show in the state, which a recovery compares.
-	next := 0
+
+	// Here a share is a range, of no more messages than can be written in any order if they are a file.
+	share := len(envelopes)/lanes + 1
+	if budget.Size > 0 {
+		share = min(share, max(int(budget.Size)/8/lanes/max(1, raw.Size[M]()), leastShare))
+	}
+	next, cuts := 0, []graph.Vertex(nil)
 	for _, at := range in.woken {
+		if next >= len(cuts)*share {
+			cuts = append(cuts, at)
+		}
 		in.Spans[at], next = span{next, next}, next+in.Spans[at].To
 	}
-	in.Messages = slices.Grow(in.Messages, next)[:next]
-	inLanes(func(_ int, at graph.Vertex, l *envelope[M]) {
-		in.Messages[in.Spans[at].To] = l.Message
-		in.Spans[at].To++
+	in.Messages, cuts = memory.Resize(budget, in.Messages, next), append(cuts, graph.Vertex(len(in.Spans)))
+	r.g.Parallel(len(cuts)-1, func(_, k int) {
+		from, width := cuts[k], cuts[k+1]-cuts[k]
+		for i, at := range vertices {
+			if i%leastShare == 0 {
+				budget.Pace()
+			}
+			if at-from < width {
+				in.Messages[in.Spans[at].To] = envelopes[i].Message
+				in.Spans[at].To++
+			}
+		}
 	})
 }
 

@@ -28,11 +28,13 @@ type Job[V, M any] struct {
 	fanouts     [2]*fanout[M] // by direction; nil if each edge carries a message of its own
 	aggregators []aggregator
 
-	initial []initialValue[V]
-	ran     bool
-	cursors []*Vertex[V, M] // by core
-	pieces  []piece[V, M]
-	outbox  [][]envelope[M]
+	initial  []initialValue[V]
+	ran      bool
+	cursors  []*Vertex[V, M] // by core
+	pieces   []piece[V, M]
+	outbox   [][]envelope[M]
+	transfer transfer[envelope[M]]
+	arrived  []envelope[M]
 }
 
 type initialValue[V any] struct {

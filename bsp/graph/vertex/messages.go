@@ -5,8 +5,9 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/load"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/memory"
 )
 
 // A send is a call to send that no fanout takes. It becomes an envelope for each receiver.
@@ -38,11 +39,23 @@ func (j *Job[V, M]) exchangeMessages() []envelope[M] {
 	bundles := j.bundles()
 	j.directory.locate(j.farReceivers(bundles))
 	j.fillOutbox(bundles)
-	lists := bsp.AllToAll(p, j.outbox)
-	if j.inbox.combine != nil && len(lists) > 1 {
-		return slices.Concat(lists...)
+	lists := j.transfer.allToAll(p, j.outbox)
+	if len(lists) == 1 {
+		return lists[0]
 	}
-	return merge(lists)
+	size := 0
+	for _, list := range lists {
+		size += len(list)
+	}
+	if j.arrived = memory.Resize(load.Budget(p), j.arrived, size); j.inbox.combine == nil {
+		merge(j.arrived, slices.Clone(lists))
+		return j.arrived
+	}
+	rest := j.arrived
+	for _, list := range lists {
+		rest = rest[copy(rest, list):]
+	}
+	return j.arrived
 }
 
 // bundles sorts the senders rather than the envelopes, of which there are many more.
@@ -104,7 +117,7 @@ func (j *Job[V, M]) fillOutbox(bundles []bundle[V, M]) {
 		for _, counts := range next {
 			counts[task], size = size, size+counts[task]
 		}
-		j.outbox[task] = slices.Grow(list[:0], size)[:size]
+		j.outbox[task] = memory.Resize(load.Budget(r.g.Peer()), list, size)
 		r.g.Peer().Activity(0, int64(size))
 	}
 	inShares(true)
@@ -129,24 +142,23 @@ func (j *Job[V, M]) unbundle(b bundle[V, M], row []edge, send func(Key, M)) []ed
 	return row
 }
 
-// merge joins lists that are each in order of sender. No sender is in two of them.
-func merge[M any](lists [][]envelope[M]) []envelope[M] {
-	if len(lists) == 1 {
-		return lists[0]
-	}
-	a, b := merge(lists[:len(lists)/2]), merge(lists[len(lists)/2:])
-	if len(a) == 0 {
-		return b
-	} else if len(b) == 0 {
-		return a
-	}
-	both := make([]envelope[M], 0, len(a)+len(b))
-	for len(a) > 0 && len(b) > 0 && a[len(a)-1].From > b[0].From {
-		if a[0].From < b[0].From {
-			both, a = append(both, a[0]), a[1:]
-		} else {
-			both, b = append(both, b[0]), b[1:]
+// merge fills all from lists that are each in order of sender, and uses them up. No sender is in two of them, and
+// tasks mostly own ranges of keys, so it takes long runs from one list.
+func merge[M any](all []envelope[M], lists [][]envelope[M]) {
+	for len(all) > 0 {
+		least, next := -1, NoKey
+		for i, list := range lists {
+			switch {
+			case len(list) == 0:
+			case least < 0:
+				least = i
+			case list[0].From < lists[least][0].From:
+				least, next = i, lists[least][0].From
+			default:
+				next = min(next, list[0].From)
+			}
 		}
+		n, _ := slices.BinarySearchFunc(lists[least], next, func(e envelope[M], k Key) int { return cmp.Compare(e.From, k) })
+		all, lists[least] = all[copy(all, lists[least][:n]):], lists[least][n:]
 	}
-	return append(append(both, a...), b...)
 }

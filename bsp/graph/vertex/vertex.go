@@ -93,6 +93,9 @@ func (v *Vertex[V, M]) neighbours(way direction) iter.Seq2[Key, float64] {
 
 // Send sends a message to any vertex. [Job.CreateMissing] has the rule for one that does not exist.
 func (v *Vertex[V, M]) Send(to Address, message M) {
+	if len(v.sends) == cap(v.sends) { // There may be one for each edge.
+		v.sends = graph.Append(v.job.directory.g, v.sends, send[M]{})[:len(v.sends)]
+	}
 	v.sends = append(v.sends, send[M]{v.at, v.refer(to, needed), message})
 }
 

@@ -60,7 +60,7 @@ func (b *Budget) Spilled() int64 { return b.spilled.Load() }
 
 // Fits reports whether so many more bytes of edges may be in memory. Half of it is left for the values of vertices.
 func (b *Budget) Fits(bytes int64) bool {
-	return b.Size == 0 || bytes <= b.Size/1024 || Own().Anonymous+bytes <= b.Size/2
+	return b.Size == 0 || bytes <= min(b.Size/1024, 64<<10) || Own().Anonymous+bytes <= b.Size/2
 }
 
 // Crowded reports whether edges that are still being gathered should go to a file. Their rows will need as much again.

@@ -29,6 +29,9 @@ const fetchBatch = 512
 // lanes says how many goroutines should each fill a table of the given size from blocks: as many as
 // there are cores, unless the tables would be large beside the blocks themselves.
 func lanes(cores int, blocks []*block, size int) int {
+	if size > 1<<20 && slices.ContainsFunc(blocks, (*block).spilled) {
+		return min(cores, 2) // Memory is short.
+	}
 	tables := countEnds(blocks) / (size + 1) // that many would be as large as the blocks
 	return max(1, min(cores, tables, max(2, tables/6)))
 }

@@ -3,6 +3,7 @@ package load
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
@@ -23,6 +24,8 @@ const (
 type Intake struct {
 	// KeepRepeats keeps each row of edges for [Intake.EdgeColumns].
 	KeepRepeats bool
+	// ValueBytes is what the program will keep for each vertex; see [Require].
+	ValueBytes int
 
 	budget   *memory.Budget
 	weighted bool
@@ -31,7 +34,9 @@ type Intake struct {
 	scratch  []scratch // by reader
 	ints     *interner[int64]
 	texts    *interner[string]
-	values   *interner[string] // the texts among properties
+	values   *interner[string]   // the texts among properties
+	counts   []uint32            // of each plain code, if those are dense; see [Intake.survey]
+	shelf    func() *memory.File // for sheets of edges that do not fit
 }
 
 // A Part is what one table adds to an intake.
@@ -67,7 +72,8 @@ type scratch struct {
 func NewIntake(p *bsp.Peer, readers int, weighted bool) *Intake {
 	in := &Intake{
 		budget: Budget(p), weighted: weighted, kinds: kinds{prefixes: []string{""}}, scratch: make([]scratch, readers),
-		ints: newInterner[int64](), texts: newInterner[string](), values: newInterner[string](),
+		ints: newInterner[int64](outgrown(p, hashedBytes)), texts: newInterner[string](outgrown(p, textBytes)), values: newInterner[string](nil),
+		ValueBytes: DefaultValueBytes, shelf: sync.OnceValue(Budget(p).NewFile),
 	}
 	in.NewPart("", false, [2]string{})
 	return in
@@ -95,6 +101,9 @@ func (t *Part) Add(reader int, b *graphio.Batch) (err error) {
 	defer t.in.budget.Catch(&err)
 	r, s := &t.readers[reader], &t.in.scratch[reader]
 	coding, ids := t.encode(s, b)
+	if t.in.overflowed() {
+		return nil
+	}
 	for src, dst, weights := ids[0], ids[1], b.Weights; len(src) > 0; {
 		to := r.edges[coding].extend(2 * len(src))
 		n := len(to.ends) / 2
@@ -102,7 +111,9 @@ func (t *Part) Add(reader int, b *graphio.Batch) (err error) {
 		src, dst, weights = src[n:], dst[n:], weights[copy(to.weights, weights):]
 	}
 	if rows := t.newSheet(s, b, ids); rows != nil {
-		rows.coding, r.sheets = coding, append(r.sheets, rows)
+		if rows.coding, r.sheets = coding, append(r.sheets, rows); !t.vertices && t.in.budget.Crowded() {
+			rows.shelve(t.in.shelf())
+		}
 	}
 	for _, codes := range ids[2:] {
 		for _, code := range codes {
@@ -213,17 +224,10 @@ func (t *Part) takeEdges() (all []*block) {
 	return all
 }
 
-// listInts returns the distinct ids that are not text, leaving all their blocks in one coding.
-func (in *Intake) listInts(cores int) listing[int64] {
-	blocks := in.blocks(plain)
-	if len(in.blocks(internedInt)) == 0 {
-		// Ids that are dense enough index a table themselves, and are never hashed.
-		if size := greatestCode(cores, blocks) + 1; size <= 2*countEnds(blocks)+leastBlock {
-			return listPlain(countCodes(cores, blocks, size))
-		}
-	}
+// internPlain gives the integers that were their own codes the codes of Intake.ints.
+func (in *Intake) internPlain(cores int) {
 	spaces := make([]scratch, cores)
-	changePieces(cores, blocks, func(core int, b block) {
+	changePieces(cores, in.blocks(plain), func(core int, b block) {
 		s := &spaces[core]
 		s.ids = s.ids[:0]
 		for _, code := range b.ends {
@@ -231,6 +235,14 @@ func (in *Intake) listInts(cores int) listing[int64] {
 		}
 		in.ints.intern(b.ends[:0], s.ids, &s.internScratch)
 	})
+}
+
+// listInts returns the distinct ids that are not text, whose blocks [Intake.survey] has left in one coding.
+func (in *Intake) listInts(cores int) listing[int64] {
+	if counts := in.counts; counts != nil {
+		in.counts = nil
+		return listPlain(counts)
+	}
 	return in.ints.list(cores, in.blocks(plain, internedInt))
 }
 
@@ -240,6 +252,7 @@ func (in *Intake) listTexts(cores int) listing[string] {
 	if len(in.blocks(internedText)) == 0 {
 		return spelled
 	}
+	in.texts.outgrown = nil // The survey has allowed for these.
 	codes := make([]uint32, spelled.limit)
 	for i, code := range in.texts.intern(nil, spelled.ids, new(internScratch)) {
 		codes[spelled.codes[i]] = code

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/parallel"
@@ -48,12 +49,17 @@ const shards = 64
 type interner[ID identifier] struct {
 	seed   maphash.Seed
 	shards [shards]shard[ID]
+	// Once outgrown says so of an estimate, the interner keeps only its first shard, as a sample by which to tell how
+	// many ids there are. Its codes then mean nothing.
+	outgrown func(ids, letters int64) bool
+	sampling atomic.Bool
 }
 
 type shard[ID identifier] struct {
 	sync.Mutex
-	cells []cell[ID] // probed linearly; the length is a power of two
-	ids   []ID
+	cells   []cell[ID] // probed linearly; the length is a power of two
+	ids     []ID
+	letters int64 // in its ids
 }
 
 type cell[ID identifier] struct {
@@ -70,7 +76,20 @@ type internScratch struct {
 
 type hashed struct{ hash, place uint32 }
 
-func newInterner[ID identifier]() *interner[ID] { return &interner[ID]{seed: maphash.MakeSeed()} }
+func newInterner[ID identifier](outgrown func(ids, letters int64) bool) *interner[ID] {
+	return &interner[ID]{seed: maphash.MakeSeed(), outgrown: outgrown}
+}
+
+// estimate returns the number of distinct ids, and of the letters in them. Nothing may be added meanwhile.
+func (t *interner[ID]) estimate() (ids, letters int64) {
+	if t.sampling.Load() {
+		return int64(len(t.shards[0].ids)) * shards, t.shards[0].letters * shards
+	}
+	for s := range t.shards {
+		ids, letters = ids+int64(len(t.shards[s].ids)), letters+t.shards[s].letters
+	}
+	return ids, letters
+}
 
 // intern returns the code of each id, reusing the space of codes.
 func (t *interner[ID]) intern(codes []uint32, ids []ID, scratch *internScratch) []uint32 {
@@ -84,6 +103,11 @@ func (t *interner[ID]) intern(codes []uint32, ids []ID, scratch *internScratch) 
 		number := (first + i) % shards
 		s := &t.shards[number]
 		s.Lock()
+		if number == 0 && t.outgrown != nil && t.outgrown(int64(len(s.ids))*shards, s.letters*shards) {
+			t.sampling.Store(true)
+		} else if number != 0 && t.sampling.Load() {
+			s.cells, s.ids, scratch.byShard[number] = nil, nil, scratch.byShard[number][:0]
+		}
 		for batch := range slices.Chunk(scratch.byShard[number], 128) {
 			s.reserve(len(batch))
 			s.prefetch(batch, scratch)
@@ -120,6 +144,9 @@ func (s *shard[ID]) find(hash uint32, id ID) uint32 {
 		if c.count == 0 {
 			*c = cell[ID]{detach(id), hash, uint32(len(s.ids) + 1)}
 			s.ids = append(s.ids, c.id)
+			if text, ok := any(&c.id).(*string); ok {
+				s.letters += int64(len(*text))
+			}
 		}
 		if c.hash == hash && c.id == id {
 			return c.count - 1
@@ -170,6 +197,7 @@ func (t *interner[ID]) list(cores int, blocks []*block) listing[ID] {
 	runs := make([][]entry[ID], shards)
 	parallel.For(cores, shards, func(_, s int) {
 		shard := &t.shards[s]
+		runs[s] = make([]entry[ID], 0, len(shard.ids))
 		for i, id := range shard.ids {
 			if code := uint32(i*shards + s); counts[code] > 0 {
 				runs[s] = append(runs[s], entry[ID]{id, code})
@@ -178,8 +206,10 @@ func (t *interner[ID]) list(cores int, blocks []*block) listing[ID] {
 		shard.cells, shard.ids = nil, nil
 		slices.SortFunc(runs[s], func(a, b entry[ID]) int { return cmp.Compare(a.id, b.id) })
 	})
-	for _, e := range mergeRuns(cores, runs) {
-		l.ids, l.codes, l.counts = append(l.ids, e.id), append(l.codes, e.number), append(l.counts, counts[e.number])
+	merged := mergeRuns(cores, runs)
+	l.ids, l.codes, l.counts = make([]ID, len(merged)), make([]uint32, len(merged)), make([]uint32, len(merged))
+	for i, e := range merged {
+		l.ids[i], l.codes[i], l.counts[i] = e.id, e.number, counts[e.number]
 	}
 	return l
 }
@@ -197,6 +227,7 @@ func mergeRuns[ID identifier](cores int, runs [][]entry[ID]) []entry[ID] {
 		merged[len(merged)-1] = runs[len(runs)-1]
 		parallel.For(cores, len(runs)/2, func(_, i int) {
 			a, b := runs[2*i], runs[2*i+1]
+			runs[2*i], runs[2*i+1] = nil, nil
 			both := make([]entry[ID], 0, len(a)+len(b))
 			for len(a) > 0 && len(b) > 0 {
 				switch order := cmp.Compare(a[0].id, b[0].id); {

@@ -43,6 +43,9 @@ func Assemble(p *bsp.Peer, in *Intake, partition func(string, int) int, forms ..
 	l := newLoader(p, new(data.Vertices))
 	l.Ints.Partition, l.Texts.Partition = partition, partition
 	in.settle()
+	if err := in.survey(p); err != nil {
+		return nil, 0, err
+	}
 	globals, err := l.partition(in)
 	if err != nil {
 		return nil, 0, err
@@ -61,6 +64,9 @@ func Assemble(p *bsp.Peer, in *Intake, partition func(string, int) int, forms ..
 	read = bsp.AllReduce(p, int64(countEnds(edges.blocks)/2), bsp.Sum)
 	edges = l.shuffle(edges)
 	l.findMirrors(edges.blocks)
+	if err := Require(p, l.Vertices, in.ValueBytes); err != nil {
+		return nil, 0, err
+	}
 	for i, form := range forms {
 		g := &data.Graph{Vertices: l.Vertices, Form: form}
 		loops := l.buildRows(g, edges, i == len(forms)-1)

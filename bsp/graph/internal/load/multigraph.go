@@ -1,7 +1,7 @@
 package load
 
 import (
-	"fmt"
+	"errors"
 	"math"
 	"slices"
 
@@ -15,26 +15,45 @@ import (
 // EdgeColumns returns every row of edges that has an end among g's owned vertices, repeats included, with the
 // given properties. It follows [Assemble], and is collective.
 func (in *Intake) EdgeColumns(p *bsp.Peer, g *data.Graph, headings []graphio.Property) (*property.Edges, error) {
-	ends, columns := in.deliver(p, &g.Directory, in.takeSheets(false), headings)
-	if len(ends)/2 > math.MaxUint32 {
-		return nil, fmt.Errorf("a task has %d edges with properties, and the limit is %d; use more tasks", len(ends)/2, uint32(math.MaxUint32))
+	l, sheets, rows := newLoader(p, g.Vertices), in.takeSheets(false), 0
+	for _, s := range sheets {
+		rows += s.rows
 	}
-	if p.Size() > 1 {
-		parallel.Ranges(p.Cores(), len(ends), func(from, to int) {
+	fits := !slices.ContainsFunc(sheets, (*sheet).spilled) && l.budget.Fits(int64(rows)*rowCost(headings))
+	if slices.Contains(bsp.AllGather(p, fits), false) {
+		return l.spillEdgeColumns(in, g, sheets, headings)
+	}
+	all := l.receive(in, sheets, headings)
+	if all.rows > math.MaxUint32 {
+		return nil, errTooManyRows
+	}
+	e := &property.Edges{Columns: all.columns}
+	if owned := (data.Span{To: g.Owned()}); g.Undirected {
+		e.Out = index(p.Cores(), g, owned, all, 0, 1)
+		e.In = e.Out
+	} else {
+		e.Out, e.In = index(p.Cores(), g, owned, all, 0), index(p.Cores(), g, owned, all, 1)
+	}
+	arrange(p.Cores(), e, all.rows)
+	return e, nil
+}
+
+var errTooManyRows = errors.New("a task has more edges with properties than 32 bits can count; use more tasks")
+
+// rowCost is about the bytes that a row of edges takes on its way into an index.
+func rowCost(headings []graphio.Property) int64 { return 48 + 24*int64(len(headings)) }
+
+// receive returns those rows of all tasks' sheets that concern this one, with vertices for ends. It is collective.
+func (l *loader) receive(in *Intake, sheets []*sheet, headings []graphio.Property) *sheet {
+	ends, columns := in.deliver(l.p, &l.Directory, sheets, headings)
+	if l.p.Size() > 1 {
+		parallel.Ranges(l.p.Cores(), len(ends), func(from, to int) {
 			for i := from; i < to; i++ {
-				ends[i] = uint32(g.Mirrors.Local(ends[i], uint32(g.Known())))
+				ends[i] = uint32(l.Mirrors.Local(ends[i], uint32(l.Known())))
 			}
 		})
 	}
-	e := &property.Edges{Columns: columns}
-	if g.Undirected {
-		e.Out = index(p.Cores(), g, ends, columns, 0, 1)
-		e.In = e.Out
-	} else {
-		e.Out, e.In = index(p.Cores(), g, ends, columns, 0), index(p.Cores(), g, ends, columns, 1)
-	}
-	arrange(p.Cores(), e, len(ends)/2)
-	return e, nil
+	return &sheet{block: block{ends: ends}, rows: len(ends) / 2, columns: columns}
 }
 
 // arrange moves the rows into the order of the out-edges, so that a loop over those reads each column straight
@@ -51,10 +70,14 @@ func arrange(cores int, e *property.Edges, rows int) {
 		}
 	}
 	for i := range e.Columns {
-		c := &e.Columns[i]
-		if c.Words = picked(cores, c.Words, from); c.Nulls != nil {
-			c.Nulls = picked(cores, c.Nulls, from)
-		}
+		pickCells(cores, &e.Columns[i], from)
+	}
+}
+
+// pickCells leaves a column only some of its rows.
+func pickCells(cores int, c *property.Column, rows []uint32) {
+	if c.Words = picked(cores, c.Words, rows); c.Nulls != nil {
+		c.Nulls = picked(cores, c.Nulls, rows)
 	}
 }
 
@@ -68,16 +91,16 @@ func picked[T any](cores int, cells []T, rows []uint32) []T {
 	return some
 }
 
-// index lists edges under their sources (side 0), their targets (side 1) or both. Each list is ordered by the keys
-// of the other ends and then by the properties, so it does not show which task or core read an edge.
-func index(cores int, g *data.Graph, ends []uint32, columns []property.Column, sides ...int) *property.Index {
-	owned := uint32(g.Owned())
+// index lists edges under those of their sources (side 0), their targets (side 1) or both that are in a span. Each list
+// is ordered by the keys of the other ends and then by the properties, so it does not show which task or core read an edge.
+func index(cores int, g *data.Graph, span data.Span, rows *sheet, sides ...int) *property.Index {
+	ends, columns, first, owned := rows.ends, rows.columns, uint32(span.From), uint32(span.To-span.From)
 	each := func(visit func(v, other uint32, row int)) {
 		for _, side := range sides {
 			for row := range len(ends) / 2 {
 				v, other := ends[2*row+side], ends[2*row+1-side]
-				if v < owned && (v != other || !g.DropLoops && side == sides[0]) {
-					visit(v, other, row)
+				if v-first < owned && (v != other || !g.DropLoops && side == sides[0]) {
+					visit(v-first, other, row)
 				}
 			}
 		}
@@ -98,7 +121,7 @@ func index(cores int, g *data.Graph, ends []uint32, columns []property.Column, s
 	keyed := make([][]uint64, cores)
 	parallel.For(cores, (int(owned)+run-1)/run, func(core, i int) {
 		for v := i * run; v < min(int(owned), (i+1)*run); v++ {
-			keyed[core] = sortEdges(x.Of(Vertex(v)), keyed[core][:0], g.Keys, ends, uint32(v), columns)
+			keyed[core] = sortEdges(x.Of(Vertex(v)), keyed[core][:0], g.Keys, ends, first+uint32(v), columns)
 		}
 	})
 	return x

@@ -9,6 +9,8 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/property"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/memory"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 )
 
 // A sheet holds the properties of one batch. They take no part in building the graph, and follow it to the owners
@@ -20,6 +22,40 @@ type sheet struct {
 	part    *Part
 	order   int64
 	columns []property.Column // their texts are codes of Intake.values
+	// A sheet on a shelf has its block spilled, and the cells of its columns at these places in the same file.
+	shelved []shelvedColumn
+}
+
+type shelvedColumn struct{ words, nulls int64 } // Nulls is -1 if there are none.
+
+// shelve moves a sheet's rows to a file.
+func (s *sheet) shelve(file *memory.File) *sheet {
+	s.block, s.shelved = s.spill(file), make([]shelvedColumn, len(s.columns))
+	for i := range s.columns {
+		c := &s.columns[i]
+		if s.shelved[i] = (shelvedColumn{file.Append(raw.Bytes(c.Words)), -1}); c.Nulls != nil {
+			s.shelved[i].nulls = file.Append(raw.Bytes(c.Nulls))
+		}
+		c.Words, c.Nulls = nil, nil
+	}
+	return s
+}
+
+// fetch returns a sheet in memory, which is a copy if s is on a shelf.
+func (s *sheet) fetch() *sheet {
+	if !s.spilled() {
+		return s
+	}
+	copied := &sheet{block: s.open(new(block), false), rows: s.rows, columns: slices.Clone(s.columns)}
+	for i, at := range s.shelved {
+		c := &copied.columns[i]
+		c.Words = make([]int64, s.rows)
+		if s.file.Read(raw.Bytes(c.Words), at.words); at.nulls >= 0 {
+			c.Nulls = make([]bool, s.rows)
+			s.file.Read(raw.Bytes(c.Nulls), at.nulls)
+		}
+	}
+	return copied
 }
 
 // newSheet copies the properties of a batch, given the codes of its ids. It returns nil if there are none.
