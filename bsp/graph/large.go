@@ -15,7 +15,7 @@ func Large[T any](g *Graph, n int) []T { return memory.Array[T](g.budget(), n) }
 // Append is append for an array from [Large], or nil. If the array has to move, the old one is released.
 func Append[T any](g *Graph, s []T, more ...T) []T {
 	if need := len(s) + len(more); need > cap(s) {
-		moved := Large[T](g, max(need, 2*cap(s)))[:need]
+		moved := Large[T](g, max(need, 2*cap(s), 64))[:need]
 		copy(moved[copy(moved, s):], more)
 		Release(g, s)
 		return moved

@@ -31,7 +31,7 @@ func expect(t *testing.T, job bsptest.Job, want string, run func(*bsp.Peer) erro
 	t.Helper()
 	for _, job.Tasks = range []int{1, 2, 7} {
 		var err error
-		job.Format, job.Cores = "csv", 3
+		job.Format, job.Cores, job.MemoryBudget = "csv", 3, int64(1-job.Tasks%2)
 		result, err = bsptest.Run(t.Context(), run, job)
 		if cause, fails := strings.CutPrefix(want, "error: "); fails {
 			if err == nil || !strings.Contains(err.Error(), cause) {

@@ -174,6 +174,9 @@ func Each(t *testing.T, graphs int, check func(t *testing.T, g Graph, job bsptes
 			if seed%12 == 6 {
 				job.Workers = 2
 			}
+			if seed%5 == 1 || int(seed) == graphs-2 {
+				job.MemoryBudget = 1
+			}
 			check(t, g, job)
 		})
 	}
