@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/idfile"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/private/spool"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
@@ -39,6 +40,38 @@ func (c *Client) StageStdin(ctx context.Context, stream io.Reader, spec *wire.Jo
 	artifact, err := c.stage(ctx, f, "standard input", size)
 	spec.Stdin = &artifact
 	return err
+}
+
+// StageIDs adds to the side files of spec those that its settings name as lists of ids, as in source=@depots.txt. Their
+// paths start at folder, or at the working folder if that is empty. A value that names no file is left to be an id.
+func (c *Client) StageIDs(ctx context.Context, folder string, spec *wire.JobSpec) error {
+	for _, file := range idfile.Find(spec.Settings, folder) {
+		artifact, err := c.stageAny(ctx, file.Path)
+		if err != nil {
+			return err
+		}
+		artifact.Name = file.SideFile
+		spec.Files = append(spec.Files, artifact)
+	}
+	return nil
+}
+
+// stageAny also takes a pipe, such as a shell makes of <(cut -f1 table.tsv).
+func (c *Client) stageAny(ctx context.Context, path string) (wire.Artifact, error) {
+	if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() {
+		return c.Stage(ctx, path)
+	}
+	pipe, err := os.Open(path)
+	if err != nil {
+		return wire.Artifact{}, err
+	}
+	defer pipe.Close()
+	f, size, err := spool.Copy(ctx, io.LimitReader(pipe, wire.MaxArtifactSize+1)) // The master refuses that size.
+	if err != nil {
+		return wire.Artifact{}, err
+	}
+	defer f.Close()
+	return c.stage(ctx, f, path, size)
 }
 
 func (c *Client) stage(ctx context.Context, f io.ReaderAt, path string, size int64) (artifact wire.Artifact, err error) {

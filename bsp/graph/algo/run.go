@@ -45,6 +45,12 @@ func (plan *Plan) run(p *bsp.Peer) (err error) {
 	if r.view, r.stored, err = graph.LoadTables(p, plan.Tables, r.views...); err != nil {
 		return err
 	}
+	// What turns out to be several ids may give other rows.
+	if err := r.resolveIDs(); err != nil {
+		return err
+	} else if err := cmp.Or(plan.check(), plan.CheckOutput(p.OutputFormat())); err != nil {
+		return err
+	}
 	var stored []string
 	for _, c := range r.stored {
 		stored = append(stored, c.Name())

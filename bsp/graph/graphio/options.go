@@ -41,13 +41,16 @@ type Options struct {
 	// about it. Otherwise it is a list beside the edges, and heeds only Header, Missing and the options for quotes.
 	Properties    []Property
 	AllProperties bool
+
+	// secondColumn asks a list of vertices for the cell after each id, as text.
+	secondColumn bool
 }
 
 // request says what the options mean for one file.
 func (o Options) request(name string, vertices bool) layout.Request {
 	req := layout.Request{
 		Name: name, Vertices: vertices, Header: o.Header, AsWritten: o.Format == "edges", Missing: o.Missing,
-		LiteralQuotes: o.LiteralQuotes, BackslashQuotes: o.BackslashQuotes,
+		LiteralQuotes: o.LiteralQuotes, BackslashQuotes: o.BackslashQuotes, SecondColumn: o.secondColumn,
 	}
 	if vertices && !o.AllProperties && o.Properties == nil {
 		return req

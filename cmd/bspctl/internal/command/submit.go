@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -131,6 +132,12 @@ func (s *submission) runOnCluster(cmd *cobra.Command, c *client.Client, progress
 	return err
 }
 
+// folder is where the paths in the job's settings start.
+func (s *submission) folder() string {
+	folder, _ := filepath.Split(s.plan)
+	return folder
+}
+
 func isStdin(input storage.Input) bool { return input.URL == wire.Stdin }
 
 // submit stages the job's files and then queues it.
@@ -149,6 +156,7 @@ func (s *submission) submit(ctx context.Context, c *client.Client) (id wire.JobI
 	}
 	switch {
 	case s.executable == "":
+		err = c.StageIDs(ctx, s.folder(), &s.spec)
 	case client.IsScript(s.executable):
 		err = c.StageScript(ctx, s.executable, &s.spec)
 	default:

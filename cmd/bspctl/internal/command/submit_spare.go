@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/idfile"
 	"github.com/lockstep-bsp/lockstep/bsp/private/outputspec"
 	"github.com/lockstep-bsp/lockstep/bsp/private/splitter"
 	"github.com/lockstep-bsp/lockstep/bsp/private/symlink"
@@ -16,7 +17,11 @@ import (
 // report nor where the side files came from.
 func (s *submission) spareOwnFiles(ctx context.Context) error {
 	written := append(outputspec.Named(&s.spec), s.report.path)
-	for _, path := range append([]string{s.plan}, s.sideFiles...) {
+	own := append([]string{s.plan}, s.sideFiles...)
+	for _, file := range idfile.Find(s.spec.Settings, s.folder()) {
+		own = append(own, file.Path)
+	}
+	for _, path := range own {
 		holds := func(name string) bool {
 			url, _ := storage.Abs(name) // One that has no URL holds nothing.
 			return symlink.Holder(url)(path)

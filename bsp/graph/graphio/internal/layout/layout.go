@@ -47,6 +47,8 @@ type Request struct {
 	Where         string
 	Properties    []table.Property
 	AllProperties bool
+	// SecondColumn asks for the cell after each vertex as a property.
+	SecondColumn bool
 	// Folders has the columns that the file's folders supply, as in key=value, outermost first.
 	Folders []Folder
 

@@ -37,6 +37,9 @@ func (r *Rules) bindProperties(names []string, types []table.Type) error {
 		}
 		add(p, column)
 	}
+	if second := r.Source + 1; r.req.SecondColumn && (second < r.Width || types == nil) {
+		add(table.Property{Name: strconv.Itoa(second + 1), Type: table.Text}, second)
+	}
 	if !r.req.AllProperties {
 		return nil
 	}

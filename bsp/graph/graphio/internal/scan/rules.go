@@ -64,7 +64,7 @@ func (r *Rules) nameColumns() []string {
 	for len(names) < r.Width {
 		names = append(names, strconv.Itoa(len(names)+1))
 	}
-	r.cells = make([][]byte, max(r.Width+len(r.Folders), r.Source+1, r.Target+1, r.Weight+1, r.Direction+1))
+	r.cells = make([][]byte, max(r.Width+len(r.Folders), r.Source+2, r.Target+1, r.Weight+1, r.Direction+1))
 	for i, folder := range r.Folders {
 		value := []byte(folder.Value)
 		if r.isMissing(value) {

@@ -1,0 +1,89 @@
+package algo
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/lockstep-bsp/lockstep/bsp"
+	"github.com/lockstep-bsp/lockstep/bsp/bsptest"
+	"github.com/lockstep-bsp/lockstep/bsp/graph"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
+)
+
+type echoOptions struct {
+	Seeds   []string  `help:"ids"`
+	Weights []float64 `weighs:"seeds"`
+	Several bool      `several:"seeds"`
+}
+
+// echo tells in the summary what it was given.
+var echo = Program{Name: "echo", kernel: kernel[echoOptions, []int]{
+	view:    always[echoOptions](graph.Options{}),
+	compute: func(g *graph.Graph, _ echoOptions) ([]int, error) { return graph.Fill(g, 0), nil },
+	columns: func(_ echoOptions, r []int) []graph.Column { return []graph.Column{graph.Scores("zero", r)} },
+	summarize: func(_ *graph.Graph, o echoOptions, _ []int, say func(name, value string)) {
+		say("given", fmt.Sprint(strings.Join(o.Seeds, "|"), " ", o.Weights, " ", o.Several))
+	},
+}}
+
+// tryJob runs programs that need not be in the table, with settings such as "top=3".
+func tryJob(t *testing.T, j Job, job bsptest.Job, words ...string) (bsptest.Result, error) {
+	var settings []wire.Setting
+	for _, word := range words {
+		name, value, _ := strings.Cut(word, "=")
+		settings = append(settings, wire.Setting{Name: name, Value: value})
+	}
+	if _, err := j.Plan(settings); err != nil {
+		return bsptest.Result{}, err
+	}
+	return bsptest.Run(t.Context(), func(p *bsp.Peer) error {
+		plan, _ := j.Plan(settings) // Each task needs its own.
+		return plan.run(p)
+	}, job)
+}
+
+func TestWhatAListOfIDsStandsFor(t *testing.T) {
+	const edges = "from\tto\na\tb\nc\t@jack\nDoe, Jane\tx=1\n7\t007\n7\t#go\n"
+	for _, c := range []struct{ word, file, want string }{
+		{"a", "", "a [] false"},
+		{"b, a,b", "", "b|a|b [] true"},
+		{"Doe, Jane", "", "Doe, Jane [] false"},
+		{"x=1", "", "x=1 [] false"},
+		{"a=2,b,x=1=0.5", "", "a|b|x=1 [2 1 0.5] true"},
+		{"a=-1", "", "no weight"},
+		{"@jack", "", "@jack [] false"},
+		{"@jack", "a\n", "@jack [] false"},
+		{"@jill", "", `no vertex "@jill", and no file jill`},
+		{"@f.txt", "a", "a [] true"},
+		{"c,@f.txt,@jack", "\uFEFFb\r\n\r\n# more\r\n@jack\r\n", "c|b|@jack|@jack [] true"},
+		{"@f.txt", "007\n7\n", "007|7 [] true"},
+		{"@f.txt", "a\n#go\n", "put the id in double quotes"},
+		{"@f.txt", "a\n\"#go\"\n", "a|#go [] true"},
+		{"@f.txt", "a 2\nb 1e-1\n", "a|b [2 0.1] true"},
+		{"@f.csv", "id,name\n\"Doe, Jane\",J\nb,B\n", "Doe, Jane|b [] true"},
+		{"@f.csv", "depot;share;town\na;0,5;X\nb;2;Y\n", "a|b [0.5 2] true"},
+		{"@f.csv", ",id\n0,b\n1,a\n", "b|a [] true"},
+		{"@f.csv", "a,1\nb,\n", `f.csv: the weight of "b" is ""`},
+		{"@f.csv", "a,1\nb,-2\n", `f.csv: the weight of "b" is "-2"`},
+		{"@f.csv", "depot\na\nb\n", `no vertex "depot"; if that is a header`},
+		{"@f.csv", "a,b,c\n", "--seeds: f.csv has one row of several cells"},
+		{"@f.csv", "id\n", "--seeds: f.csv has no ids"},
+		{"@f.txt", "a\nq\nr\n", `no vertex "q", and lacks 2 of the 3 ids`},
+	} {
+		job := onText(t, edges)
+		if name := strings.TrimSuffix(c.word[strings.Index(c.word, "@")+1:], ",@jack"); c.file != "" {
+			job.Files = []string{filepath.Join(t.TempDir(), name)}
+			if err := os.WriteFile(job.Files[0], []byte(c.file), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+		job.CrashEverySuperstep = true
+		result, err := tryJob(t, Job{echo}, job, "seeds="+c.word)
+		if got := result.Summary["given"]; err == nil && got != c.want || err != nil && !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s with %q gives %q, %v; want %s", c.word, c.file, got, err, c.want)
+		}
+	}
+}
