@@ -10,7 +10,9 @@ import (
 
 // Cut cuts files, laid end to end, into exactly n splits whose sizes differ by at most a byte.
 // Every byte is in one range, and ranges keep the order of files. Splits are empty when bytes run out.
+// But n files that are the parts of a saved graph are a split each.
 func Cut(files []InputFile, n int) []storage.Split {
+	whole := len(files) == n && SavedTasks(files) == n
 	var total int64
 	for _, file := range files {
 		total += file.Size
@@ -21,6 +23,9 @@ func Cut(files []InputFile, n int) []storage.Split {
 		size := total / int64(n)
 		if int64(i) < total%int64(n) {
 			size++
+		}
+		if whole {
+			size = files[0].Size
 		}
 		held := map[string]int64{}
 		for left := size; left > 0; {

@@ -66,3 +66,16 @@ func ExampleCut() {
 	// task 0 reads 20 bytes of /b.txt from 0
 	// task 1 reads 50 bytes of /b.txt from 20
 }
+
+func TestEachPartOfASavedGraphIsASplitNearItsHosts(t *testing.T) {
+	var files []splitter.InputFile
+	for i, size := range []int64{90, 10, 20} {
+		blocks := []storage.Block{{Length: size, Hosts: []string{fmt.Sprint("host", i)}}}
+		files = append(files, splitter.InputFile{File: storage.File{URL: fmt.Sprintf("/g/part-%05d.lockstep", i), Size: size, Blocks: blocks}})
+	}
+	for i, split := range splitter.Cut(files, splitter.SavedTasks(files)) {
+		if r := split.Ranges; len(r) != 1 || r[0].File.URL != files[i].URL || r[0].Length != files[i].Size || !slices.Equal(split.Hosts, files[i].Blocks[0].Hosts) {
+			t.Errorf("split %d is %+v", i, split)
+		}
+	}
+}

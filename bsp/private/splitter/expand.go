@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
+	"github.com/lockstep-bsp/lockstep/bsp/private/savedfile"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 )
 
@@ -28,7 +29,7 @@ const maxDepth = 16
 
 // neverEmpty reports whether a file so named has some bytes even when it holds nothing.
 func neverEmpty(name string) bool {
-	return record.Unpacked(name) != name || strings.EqualFold(path.Ext(name), ".parquet")
+	return record.Unpacked(name) != name || strings.EqualFold(path.Ext(name), ".parquet") || savedfile.Named(name)
 }
 
 // Expand lists the files that inputs name, in the order of inputs and then of URLs. A folder stands for

@@ -1,0 +1,27 @@
+package load
+
+import (
+	"slices"
+
+	"github.com/lockstep-bsp/lockstep/bsp"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
+)
+
+// Link gives vertices that have their Directory and ByKey the rest, given the global numbers of their mirrors. So
+// a saved graph need not store what its parts would have to agree on. It is collective.
+func Link(p *bsp.Peer, v *data.Vertices, mirrors []uint32) {
+	l := newLoader(p, v)
+	l.findMirrors([]*block{{ends: slices.Clone(mirrors)}})
+	l.findKeys()
+}
+
+// Count sets the Arcs of a graph whose rows came from elsewhere. It is collective.
+func Count(p *bsp.Peer, g *data.Graph) error {
+	if !count(p, g) {
+		return errOverflow
+	}
+	return nil
+}
+
+// Strength adds up the weights of a row as building it does.
+func Strength(weights []float64) float64 { return total(weights) }
