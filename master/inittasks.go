@@ -169,10 +169,11 @@ func (in *initialiser) initTasks(ctx context.Context, job *state.Job) (*state.In
 	}
 	var capacity, grooms int
 	in.term.replica.Read(func(s *state.State) { capacity, grooms = scheduler.Capacity(s.Grooms(), spec) })
+	room := capacity
 	if q := in.queue(spec.Queue); q != nil && q.Slots > 0 {
-		grooms = min(grooms, q.Slots)
+		grooms, room = min(grooms, q.Slots), min(capacity, q.Slots)
 	}
-	input := &state.Input{Tasks: cmp.Or(spec.Tasks, defaultTasks(files, grooms)), Begun: true}
+	input := &state.Input{Tasks: cmp.Or(spec.Tasks, defaultTasks(files, grooms, room)), Begun: true}
 	input.Fitted = input.Tasks <= capacity
 	if len(files) == 0 {
 		return input, nil
@@ -215,7 +216,11 @@ func (in *initialiser) retryOutage(ctx context.Context, job *state.Job, write fu
 	}
 }
 
-func defaultTasks(files []splitter.InputFile, grooms int) int {
+// defaultTasks gives a saved graph a task for each part, if the cluster has room for as many or has no grooms yet.
+func defaultTasks(files []splitter.InputFile, grooms, room int) int {
+	if parts := splitter.SavedTasks(files); parts > 0 && parts <= min(cmp.Or(room, parts), wire.MaxTasks) {
+		return parts
+	}
 	var size int64
 	for _, file := range files {
 		size += file.Size

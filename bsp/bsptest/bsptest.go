@@ -101,6 +101,7 @@ func attempt(ctx context.Context, run func(*bsp.Peer) error, j *solo.Job) (Resul
 	for _, fact := range reports[0].Summary {
 		r.Summary[fact.Name] = fact.Value
 	}
+	delete(r.Summary, worker.ReopenedNote) // It depends on how long the load took.
 	for _, task := range reports {
 		part, _ := j.Store.(*solo.Memory).Files.Load(storage.Join(outputFolder, task.Part))
 		r.Parts = append(r.Parts, string(part.([]byte)))

@@ -6,15 +6,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
-	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
 )
 
 // mostFacts is how many of the summary's lines the tables may take, so that the programs have room for theirs.
 const mostFacts = 32
 
-// describe settles the graph's direction, and what the summary says of its tables.
+// describe settles the graph's direction and weights, and what the summary says of its tables.
 func (in *input) describe() error {
 	edges := slices.DeleteFunc(slices.Clone(in.tables), func(t *source) bool { return t.Vertices })
 	if filled := slices.DeleteFunc(slices.Clone(edges), func(t *source) bool { return !t.found }); len(filled) > 0 {
@@ -22,8 +20,13 @@ func (in *input) describe() error {
 	}
 	both := slices.IndexFunc(edges, func(t *source) bool { return t.summary.Undirected })
 	one := slices.IndexFunc(edges, func(t *source) bool { return !t.summary.Undirected })
-	if in.undirected = both >= 0; both >= 0 && one >= 0 {
+	if in.Undirected = both >= 0; both >= 0 && one >= 0 {
 		return fmt.Errorf("%s is undirected, but %s is not; make the whole graph undirected to read both that way", edges[both].Name, edges[one].Name)
+	}
+	in.Weighted, in.Unweighted, in.NamedWeights = false, false, NamesWeights(in.given)
+	for _, t := range edges {
+		in.Weighted = in.Weighted || t.Options.CountRepeats || t.summary.Weighted
+		in.Unweighted = in.Unweighted || !t.Options.CountRepeats && t.summary.Unweighted
 	}
 	// Tables without names are described as one input, whose files must then agree with each other.
 	if !slices.ContainsFunc(in.tables, func(t *source) bool { return t.Name != "" }) && len(edges) <= 1 {
@@ -32,12 +35,12 @@ func (in *input) describe() error {
 			reports = append(reports, t.reports...)
 		}
 		summary, err := graphio.Merge(reports)
-		in.facts = summary.Facts()
+		in.Facts = summary.Facts()
 		return err
 	}
-	in.facts = []graphio.Fact{{Name: "direction", Value: "directed"}}
-	if in.undirected {
-		in.facts[0].Value = "undirected"
+	in.Facts = []graphio.Fact{{Name: "direction", Value: "directed"}}
+	if in.Undirected {
+		in.Facts[0].Value = "undirected"
 	}
 	var brief []graphio.Fact
 	for _, t := range in.tables {
@@ -47,26 +50,27 @@ func (in *input) describe() error {
 		}
 		var line []string
 		for _, f := range facts {
-			in.facts = append(in.facts, graphio.Fact{Name: strings.TrimSpace(t.Name + " " + f.Name), Value: f.Value})
+			in.Facts = append(in.Facts, graphio.Fact{Name: strings.TrimSpace(t.Name + " " + f.Name), Value: f.Value})
 			line = append(line, f.Name+": "+f.Value)
 		}
 		if len(line) > 0 {
 			brief = append(brief, graphio.Fact{Name: t.Name, Value: strings.Join(line, "; ")})
 		}
 	}
-	if len(in.facts) > mostFacts {
+	if len(in.Facts) > mostFacts {
 		if left := len(brief) - mostFacts; left > 0 {
 			brief = append(brief[:mostFacts], graphio.Fact{Name: "tables not described", Value: strconv.Itoa(left)})
 		}
-		in.facts = append(in.facts[:1], brief...)
+		in.Facts = append(in.Facts[:1], brief...)
 	}
 	return nil
 }
 
-func summarize(p *bsp.Peer, g *data.Graph, listed int64, facts []graphio.Fact) {
+func (in *input) summarize() {
+	p, g := in.p, in.bases[0]
 	p.Summarize("vertices", strconv.Itoa(g.Directory.Vertices()))
 	p.Summarize("edges", strconv.FormatInt(g.Edges(), 10))
-	p.Summarize("repeated edges", strconv.FormatInt(listed-g.Edges(), 10))
+	p.Summarize("repeated edges", strconv.FormatInt(in.Listed-g.Edges(), 10))
 	p.Summarize("self loops", strconv.FormatInt(g.Loops, 10))
 	if g.Textual {
 		p.Summarize("ids", "text")
@@ -76,7 +80,7 @@ func summarize(p *bsp.Peer, g *data.Graph, listed int64, facts []graphio.Fact) {
 	if len(g.Kinds) > 0 {
 		p.Summarize("kinds", strings.Join(g.Kinds, ", "))
 	}
-	for _, fact := range facts {
+	for _, fact := range in.Facts {
 		p.Summarize(fact.Name, fact.Value)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
@@ -11,6 +12,7 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/load"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/result"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
@@ -35,9 +37,9 @@ func (o Options) form() data.Form {
 	return data.Form{Undirected: o.Undirected, DropLoops: o.DropLoops, Weighted: weighted, SumRepeats: weighted && o.SumRepeats}
 }
 
-// Load reads the job's input, shares the graph out among the tasks, and describes it in the job's
-// summary. With the same input and task count it always gives the same layout, which is why checkpoints
-// need not hold the topology. It is collective.
+// Load reads the job's input, which may be a saved graph, shares the graph out among the tasks, and describes it in
+// the job's summary. With the same input and task count it always gives the same layout, which is why
+// checkpoints need not hold the topology. It is collective.
 func Load(p *bsp.Peer, options Options) (*Graph, error) {
 	view, err := LoadViews(p, options)
 	if err != nil {
@@ -54,7 +56,7 @@ func LoadViews(p *bsp.Peer, views ...Options) (view func(i int) (*Graph, error),
 	if err != nil {
 		return nil, err
 	}
-	view, _, err = LoadTables(p, tables, views...)
+	view, _, err = newInput(p, tables, views).load()
 	return view, err
 }
 
@@ -69,57 +71,125 @@ func TablesOf(settings []wire.Setting) ([]Table, error) {
 	return []Table{{Options: o}, {Role: storage.RoleVertices, Vertices: true, Options: ids}}, err
 }
 
-// LoadTables is [LoadViews] for the union of some tables. It also returns the columns of those tables of vertices that
-// ask for properties, in order. Columns of one name are one, and have no value for a vertex that no table gives one.
+// LoadTables is [LoadViews] for the union of some tables. It also returns the columns of a saved graph, and then of those
+// tables of vertices that ask for properties. Tables' columns of one name are one, and have no value for a vertex that
+// no table gives one.
 func LoadTables(p *bsp.Peer, tables []Table, views ...Options) (view func(i int) (*Graph, error), columns []Column, err error) {
-	p.Phase(bsp.Load)
-	defer p.Phase(bsp.Compute)
 	in := newInput(p, tables, views)
-	view, vertices, err := in.load()
-	if err != nil {
-		return nil, nil, err
+	in.withColumns = true
+	view, _, err = in.load()
+	return view, in.stored(), err
+}
+
+func (in *input) stored() (columns []Column) {
+	for _, c := range in.columns {
+		columns = append(columns, Stored(c))
 	}
-	stored, err := in.VertexColumns(p, vertices, nil)
-	if err != nil {
-		return nil, nil, err
-	}
-	for _, c := range stored {
-		columns = append(columns, Stored(c.Cells()))
-	}
-	return view, columns, nil
+	return columns
 }
 
 // load makes the graph of the tables, and describes it in the job's summary.
 func (in *input) load() (view func(i int) (*Graph, error), _ *data.Vertices, err error) {
-	if err := in.read(); err != nil {
+	p := in.p
+	p.Phase(bsp.Load)
+	defer p.Phase(bsp.Compute)
+	if err := result.CheckFormat(p); err != nil {
 		return nil, nil, err
 	}
-	p, views, forms := in.p, slices.Clone(in.views), make([]data.Form, len(in.views))
-	for i := range views {
-		o := &views[i]
-		o.Undirected, o.SumRepeats, o.Partition = o.Undirected || in.undirected, o.SumRepeats || in.counted, views[0].Partition
-		forms[i] = o.form()
+	var alone bool
+	if in.saved, alone, err = openSaved(p, in.given); err == nil && in.saved != nil {
+		err = in.adoptSaved()
 	}
-	bases, listed, err := assemble(p, in.Intake, views[0].Partition, load.Bases(forms)...)
 	if err != nil {
 		return nil, nil, err
 	}
-	for _, g := range bases {
-		g.Kinds, g.Counted = in.kinds, in.counted
+	mapped := alone && in.saved.InPlace && !in.saved.Partitioned && in.partition() == nil
+	if mapped {
+		err = in.mapSaved()
+	} else if in.KeepRepeats || !(*worker.Task)(p).MayHaveCopies() || !in.reopen() {
+		err = in.build()
 	}
-	summarize(p, bases[0], listed, in.facts)
+	if err != nil {
+		return nil, nil, err
+	}
+	if in.summarize(); in.saved != nil {
+		p.Summarize("saved graph", in.savedFact(mapped))
+	}
 	var last *data.Graph
 	return func(i int) (_ *Graph, err error) {
-		if last == nil || last.Form != forms[i] {
+		if options := in.options(i); last == nil || last.Form != options.form() {
 			p.Phase(bsp.Load)
 			defer p.Phase(bsp.Compute)
-			base := bases[slices.IndexFunc(bases, func(g *data.Graph) bool { return load.Yields(g.Form, forms[i]) })]
-			if last, err = load.View(p, base, forms[i]); err != nil {
+			if last, err = in.view(options.form()); err != nil {
 				return nil, err
 			}
 		}
-		return newGraph(p, last, views[i]), nil
-	}, bases[0].Vertices, nil
+		return newGraph(p, last, in.options(i)), nil
+	}, in.bases[0].Vertices, nil
+}
+
+// build makes the bases and the columns from the rows of the tables. It is collective.
+func (in *input) build() (err error) {
+	began, read := time.Now(), in.read
+	if in.saving {
+		read = in.readToSave
+	}
+	if err := read(); err != nil {
+		return err
+	}
+	bases, listed, err := assemble(in.p, in.Intake, in.partition(), load.Bases(in.forms())...)
+	if err != nil {
+		return err
+	}
+	for _, g := range bases {
+		g.Kinds, g.Counted = in.Kinds, in.Counted
+	}
+	if in.bases = bases; in.saved == nil {
+		in.Listed = listed
+	}
+	if in.withColumns {
+		columns, err := in.VertexColumns(in.p, bases[0].Vertices, nil)
+		for _, c := range columns {
+			in.columns = append(in.columns, c.Cells())
+		}
+		if err == nil && in.saved != nil {
+			err = in.savedColumns()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if !in.KeepRepeats && (*worker.Task)(in.p).KeepsCopies() {
+		in.offerCopy(time.Since(began))
+	}
+	return nil
+}
+
+func (in *input) partition() func(id string, tasks int) int {
+	if len(in.views) == 0 {
+		return nil
+	}
+	return in.views[0].Partition
+}
+
+// options returns those of a view, with what the tables add to them.
+func (in *input) options(view int) Options {
+	o := in.views[view]
+	o.Undirected, o.SumRepeats, o.Partition = o.Undirected || in.Undirected, o.SumRepeats || in.Counted, in.partition()
+	return o
+}
+
+// forms returns all that the job will ask for.
+func (in *input) forms() (forms []data.Form) {
+	for i := range in.views {
+		forms = append(forms, in.options(i).form())
+	}
+	return append(forms, in.formsToSave()...)
+}
+
+// view makes one of the forms from a base. It is collective.
+func (in *input) view(form data.Form) (*data.Graph, error) {
+	return load.View(in.p, in.bases[slices.IndexFunc(in.bases, func(g *data.Graph) bool { return load.Yields(g.Form, form) })], form)
 }
 
 // Build makes a graph of edges that the program supplies, from a reader of its own or from another graph.
@@ -146,13 +216,17 @@ func Build(p *bsp.Peer, options Options, supply func(add func(*graphio.Batch) er
 	return newGraph(p, graphs[0], options), nil
 }
 
-// assemble also ties checkpoints to the layout, since programs index their state by vertex and keep keys in it.
 func assemble(p *bsp.Peer, in *load.Intake, partition func(string, int) int, forms ...data.Form) ([]*data.Graph, int64, error) {
 	graphs, listed, err := load.Assemble(p, in, partition, forms...)
+	dependOnLayout(p, graphs)
+	return graphs, listed, err
+}
+
+// dependOnLayout ties checkpoints to the layout, since programs index their state by vertex and keep keys in it.
+func dependOnLayout(p *bsp.Peer, graphs []*data.Graph) {
 	for _, g := range graphs {
 		p.DependOn(raw.Bytes(g.Keys), raw.Bytes(g.Out.Offsets), raw.Bytes(g.Out.Heads), raw.Bytes(g.Out.Strengths), raw.Bytes(g.In.Offsets))
 	}
-	return graphs, listed, err
 }
 
 // View returns g as options would have it, as far as that leaves something out: its directions, its self loops or

@@ -11,8 +11,11 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/load"
-	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/result"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/saved"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
+	"github.com/lockstep-bsp/lockstep/bsp/private/savedfile"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 )
 
@@ -32,14 +35,19 @@ type Table struct {
 // input is what one task has read of a job's tables, and what all have learned of them.
 type input struct {
 	*load.Intake
+	savedfile.Source
 	p       *bsp.Peer
+	given   []Table
 	views   []Options
 	weights graphio.Weights
 	tables  []*source
+	// saved is set if the edges are a saved graph.
+	saved               *saved.Graph
+	saving, withColumns bool
 
-	kinds               []string
-	undirected, counted bool
-	facts               []graphio.Fact
+	// bases yield all the views.
+	bases   []*data.Graph
+	columns []graphio.Column
 }
 
 // source is a table that is being read.
@@ -60,12 +68,19 @@ func (t *source) blame(err error) error {
 }
 
 func newInput(p *bsp.Peer, tables []Table, views []Options) *input {
-	in := &input{p: p, views: views}
+	in, weights := &input{p: p, given: tables, views: views}, graphio.IgnoreWeights
 	for _, options := range views {
-		in.weights = max(in.weights, options.Weights)
+		weights = max(weights, options.Weights)
 	}
-	for _, t := range tables {
-		if len(tables) == 1 {
+	in.start(weights)
+	return in
+}
+
+// start forgets any rows that have been read.
+func (in *input) start(weights graphio.Weights) {
+	in.weights, in.tables = weights, nil
+	for _, t := range in.given {
+		if len(in.given) == 1 {
 			t.Name = ""
 		}
 		if t.Vertices {
@@ -73,13 +88,14 @@ func newInput(p *bsp.Peer, tables []Table, views []Options) *input {
 		}
 		in.tables = append(in.tables, &source{Table: t})
 	}
-	in.Intake = load.NewIntake(p, p.Cores(), in.weights != graphio.IgnoreWeights)
-	return in
+	in.Intake = load.NewIntake(in.p, in.p.Cores(), weights != graphio.IgnoreWeights)
 }
 
 // read reads all the tables, and checks that they can be one graph. It is collective.
 func (in *input) read() error {
-	if err := cmp.Or(result.CheckFormat(in.p), in.agreeOnCounts()); err != nil {
+	if in.Kinds = nil; in.saved != nil {
+		in.tables = in.withSaved()
+	} else if err := in.agreeOnCounts(); err != nil {
 		return err
 	}
 	// Edges without kinds go first, since their files may have sides. Those are kinds too, and whether any other
@@ -94,18 +110,18 @@ func (in *input) read() error {
 		} else if err := in.readTable(t); err != nil {
 			return t.blame(err)
 		} else {
-			in.kinds = append(in.kinds, t.summary.Sides...)
+			in.Kinds = append(in.Kinds, t.summary.Sides...)
 		}
 	}
-	in.kinds = slices.Compact(slices.Sorted(slices.Values(append(in.kinds, named...))))
-	if len(in.kinds) > 1 && len(named) > 0 {
-		in.SetKinds(in.kinds)
+	in.Kinds = slices.Compact(slices.Sorted(slices.Values(append(in.Kinds, named...))))
+	if len(in.Kinds) > 1 && len(named) > 0 {
+		in.SetKinds(in.Kinds)
 	}
 	for _, t := range in.tables {
 		bare := len(t.summary.Sides) == 0 || len(named) > 0 && t.integers.Load()
-		if len(in.kinds) > 1 && !t.Vertices && t.Options.Kinds[0] == "" && bare {
+		if len(in.Kinds) > 1 && !t.Vertices && t.Options.Kinds[0] == "" && bare {
 			return t.blame(fmt.Errorf("the other tables have the kinds %s, so this one needs kinds too: say what its sources and its targets are",
-				strings.Join(in.kinds, ", ")))
+				strings.Join(in.Kinds, ", ")))
 		}
 	}
 	for _, t := range later {
@@ -113,10 +129,16 @@ func (in *input) read() error {
 			return t.blame(err)
 		}
 	}
-	return cmp.Or(in.refuseEmpty(), in.agreeOnIDs(), in.describe())
+	if err := cmp.Or(in.refuseEmpty(), in.agreeOnIDs()); err != nil || in.saved != nil {
+		return err
+	}
+	return in.describe()
 }
 
 func (in *input) readTable(t *source) error {
+	if in.saved != nil && !t.Vertices {
+		return in.feedSaved(t)
+	}
 	p, options, role := in.p, t.Options, ""
 	options.Weights, options.BareIDs = in.weights, true
 	if t.Vertices {
@@ -129,7 +151,7 @@ func (in *input) readTable(t *source) error {
 			split.Ranges = append(split.Ranges, r)
 		}
 	}
-	part, spelled := in.NewPart(t.Name, t.Vertices, options.Kinds), len(in.kinds) > 1 && t.Vertices && options.Kinds[0] == ""
+	part, spelled := in.NewPart(t.Name, t.Vertices, options.Kinds), len(in.Kinds) > 1 && t.Vertices && options.Kinds[0] == ""
 	report, err := graphio.Read(p.Context(), p.Files(), split, options, p.Cores(), func(worker int, b *graphio.Batch) error {
 		if b.Names != nil {
 			t.texts.Store(true)
@@ -143,6 +165,9 @@ func (in *input) readTable(t *source) error {
 		}
 		return part.Add(worker, b)
 	})
+	if in.saving && (err == nil || worker.IsVerdict(err)) { // All tasks may have to read again.
+		err = load.FirstError(p, err)
+	}
 	if err != nil {
 		return err
 	}
@@ -165,13 +190,13 @@ func (in *input) checkSpelling(t *source, b *graphio.Batch) error {
 		if b.Names != nil {
 			id = string(b.Names[number])
 		}
-		if kind, bare, _ := strings.Cut(id, ":"); bare == "" || !slices.Contains(in.kinds, kind) {
+		if kind, bare, _ := strings.Cut(id, ":"); bare == "" || !slices.Contains(in.Kinds, kind) {
 			list, advice := "--vertices", ""
 			if t.Name != "" {
 				list, advice = "the table", ", or give the table a kind"
 			}
 			return fmt.Errorf("%s has the id %.80q, but the graph has the kinds %s; write each id as KIND:ID, such as %s:1%s",
-				list, id, strings.Join(in.kinds, ", "), in.kinds[0], advice)
+				list, id, strings.Join(in.Kinds, ", "), in.Kinds[0], advice)
 		}
 	}
 	return nil
@@ -182,9 +207,12 @@ func (in *input) agreeOnCounts() error {
 	counts := slices.IndexFunc(in.tables, func(t *source) bool { return !t.Vertices && t.Options.CountRepeats })
 	weighs := slices.IndexFunc(in.tables, func(t *source) bool { return !t.Vertices && !t.Options.CountRepeats })
 	least := slices.ContainsFunc(in.views, func(o Options) bool { return o.Weights != graphio.IgnoreWeights && !o.SumRepeats })
-	if in.counted = counts >= 0 && weighs < 0; counts >= 0 && weighs >= 0 && least {
-		return fmt.Errorf("%s counts repeats, which adds them up, but the program takes the least of the weights in %s; "+
+	if in.Counted = counts >= 0 && weighs < 0; counts >= 0 && weighs >= 0 {
+		in.LeastFault = fmt.Sprintf("%s counts repeats, which adds them up, but the program takes the least of the weights in %s; "+
 			"count repeats in all the tables of edges or in none", in.tables[counts].Name, in.tables[weighs].Name)
+	}
+	if least && in.LeastFault != "" {
+		return errors.New(in.LeastFault)
 	}
 	return nil
 }
@@ -193,7 +221,7 @@ func (in *input) agreeOnCounts() error {
 func (in *input) agreeOnIDs() error {
 	for i, a := range in.tables {
 		for _, b := range in.tables[:i] {
-			shared := func(endB, endA int) bool { return len(in.kinds) <= 1 || a.Options.Kinds[endA] == b.Options.Kinds[endB] }
+			shared := func(endB, endA int) bool { return len(in.Kinds) <= 1 || a.Options.Kinds[endA] == b.Options.Kinds[endB] }
 			if err := graphio.SameIDs(b.reports, a.reports, shared); err != nil {
 				return a.blame(err)
 			}

@@ -148,3 +148,20 @@ func setMark(to *byte, marks map[string]byte) func(string) bool {
 		return *to != 0
 	}
 }
+
+// TableFlag names a flag that is set and says how to read a table's rows, or gives "". A saved graph can heed none.
+func (o Options) TableFlag() string {
+	for _, flag := range []struct {
+		name  string
+		value any
+	}{
+		{"where", o.Where}, {"columns", o.Columns}, {"kinds", o.Kinds}, {"count-repeats", o.CountRepeats}, {"missing", o.Missing},
+		{"skip", o.Skip}, {"format", o.Format}, {"separator", o.Separator}, {"decimal", o.Decimal}, {"literal-quotes", o.LiteralQuotes},
+		{"backslash-quotes", o.BackslashQuotes}, {"header", o.Header},
+	} {
+		if !reflect.ValueOf(flag.value).IsZero() {
+			return flag.name
+		}
+	}
+	return ""
+}

@@ -123,7 +123,7 @@ func summarize(t *testing.T, opts Options, files ...string) (Summary, error) {
 func TestSummaryOfSeveralFiles(t *testing.T) {
 	got, err := summarize(t, Options{Undirected: true, Weights: OptionalWeights},
 		"a.csv", "Trips\nsrc;dst;weight\n1;2;0,5\n", "b.csv.gz", gzipped("dst,src\n1,2\nx,x\n"), "c.csv", "# none\n")
-	want := Summary{Undirected: true, Weighted: true, facts: []Fact{
+	want := Summary{Undirected: true, Weighted: true, Unweighted: true, facts: []Fact{
 		{"format", "CSV (semicolons, decimal commas); CSV (gzip)"},
 		{"columns", `source "src", target "dst", weight "weight"; source "src", target "dst"`},
 		{"direction", "undirected"},

@@ -9,14 +9,15 @@ import (
 	"strings"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/scan"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
 // Summary is what was understood of a whole input.
 type Summary struct {
 	// Undirected is set if the options or the files say so. [Read] still emits an edge only as it is listed.
 	Undirected bool
-	// Weighted is set if weights were read from some file.
-	Weighted bool
+	// Weighted is set if weights were read from some file, and Unweighted if they were not from one that has edges.
+	Weighted, Unweighted bool
 	// Overlap, if set, is the error to give if the ids are integers and one of them is both a source and a target:
 	// nothing says that the two ends are of one kind.
 	Overlap error
@@ -26,10 +27,7 @@ type Summary struct {
 }
 
 // Fact is a line of a summary.
-type Fact struct {
-	Name  string `json:"name"`
-	Value string `json:"value"`
-}
+type Fact = wire.Fact
 
 // Facts gives the lines to show to the user, in order: format, columns, direction, and any doubt or rows passed over.
 func (s Summary) Facts() []Fact { return s.facts }
@@ -67,6 +65,7 @@ func Merge(reports []Report) (Summary, error) {
 	}
 
 	s := Summary{Undirected: forced, Weighted: slices.ContainsFunc(edgeFiles, func(f fileReport) bool { return f.Weighted })}
+	s.Unweighted = slices.ContainsFunc(edgeFiles, func(f fileReport) bool { return !f.Weighted && !f.Empty })
 	if i := slices.IndexFunc(edgeFiles, func(f fileReport) bool { return f.Overlap != "" }); i >= 0 {
 		s.Overlap = fmt.Errorf("%s: %s", edgeFiles[i].URL, edgeFiles[i].Overlap)
 	}
@@ -94,7 +93,7 @@ func Merge(reports []Report) (Summary, error) {
 
 func (s *Summary) add(name, value string) {
 	if value != "" {
-		s.facts = append(s.facts, Fact{name, value})
+		s.facts = append(s.facts, Fact{Name: name, Value: value})
 	}
 }
 
@@ -157,6 +156,11 @@ func agree(files []fileReport, forcedUndirected bool) error {
 func SameIDs(a, b []Report, shared func(endA, endB int) bool) error {
 	return cmp.Or(agreeOnNumbers(wholeFiles(a), wholeFiles(b), shared),
 		agreeOnNumbers(wholeFiles(b), wholeFiles(a), func(endB, endA int) bool { return shared(endA, endB) }))
+}
+
+// ReportOfIDs stands for edges that come from no table, so that [SameIDs] can compare tables with them.
+func ReportOfIDs(url string, integers bool) Report {
+	return Report{Found: true, Files: []fileReport{{URL: url, Integers: integers}}}
 }
 
 // agreeOnNumbers refuses integers at an end of some files, and decimal points at the same end of others.

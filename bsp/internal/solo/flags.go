@@ -19,7 +19,7 @@ import (
 // parseFlags reads the flags of `bspctl submit` that make sense without a cluster. It prints its own errors.
 func (j *Job) parseFlags(args []string, stderr io.Writer) error {
 	spec := &j.Spec
-	*spec = wire.JobSpec{Tasks: 1, CheckpointEvery: wire.NoCheckpoints}
+	*spec = wire.JobSpec{CheckpointEvery: wire.NoCheckpoints}
 	flags := flag.NewFlagSet(args[0], flag.ContinueOnError)
 	flags.SetOutput(stderr)
 	flags.Usage = func() {
@@ -28,7 +28,7 @@ func (j *Job) parseFlags(args []string, stderr io.Writer) error {
 		flags.PrintDefaults()
 	}
 
-	flags.Func("tasks", "the `number` of tasks (default 1)", func(text string) (err error) {
+	flags.Func("tasks", "the `number` of tasks (default 1, or a saved graph's)", func(text string) (err error) {
 		if spec.Tasks, err = strconv.Atoi(text); err != nil || spec.Tasks < 1 || spec.Tasks > wire.MaxTasks {
 			return fmt.Errorf("want a number from 1 to %d", wire.MaxTasks)
 		}

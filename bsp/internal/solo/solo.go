@@ -3,6 +3,7 @@
 package solo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -61,7 +62,7 @@ func Plan(ctx context.Context, spec wire.JobSpec) ([]storage.Split, error) {
 			return nil, err
 		}
 	}
-	return splitter.Cut(files, spec.Tasks), nil
+	return splitter.Cut(files, cmp.Or(spec.Tasks, splitter.SavedTasks(files), 1)), nil
 }
 
 // Attempt runs the job's next epoch, from its latest checkpoint, and returns the tasks' reports by rank.

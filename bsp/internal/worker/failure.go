@@ -82,3 +82,6 @@ func timeoutFailure(rank int, superstep int64, limit time.Duration) *protocol.Fa
 	message := fmt.Sprintf("task %d did not reach the end of superstep %d within the superstep timeout of %v", rank, superstep, limit)
 	return &protocol.Failure{Kind: protocol.Fatal, Message: message, Stack: stacks.String()}
 }
+
+// IsVerdict reports whether an error is the program's verdict on its input, which any attempt would meet.
+func IsVerdict(err error) bool { return classify(err).Kind == protocol.Fatal }

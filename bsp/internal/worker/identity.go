@@ -12,6 +12,7 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/checkpoint"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
+	"github.com/lockstep-bsp/lockstep/bsp/private/savedfile"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 )
 
@@ -89,6 +90,9 @@ func (t *Task) checksum(ctx context.Context, r storage.Range) (uint32, error) {
 		return 0, err
 	}
 	defer reader.Close()
+	if savedfile.Named(r.File.URL) { // Its end depends on all the rest, and what is used is checked against that.
+		r.Offset, r.Length = max(r.File.Size-savedfile.TrailerSize, 0), savedfile.TrailerSize
+	}
 	var digest checkpoint.Digest
 	_, err = io.CopyBuffer(&digest, io.NewSectionReader(reader, r.Offset, r.Length), make([]byte, min(r.Length+1, 256<<10)))
 	return digest.Checksum, err

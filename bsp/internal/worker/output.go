@@ -10,6 +10,7 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/internal/checkpoint"
 	parts "github.com/lockstep-bsp/lockstep/bsp/private/output"
 	"github.com/lockstep-bsp/lockstep/bsp/private/outputspec"
+	"github.com/lockstep-bsp/lockstep/bsp/private/savedfile"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 )
 
@@ -24,6 +25,8 @@ type output struct {
 	edges *file
 	// wroteGraph is set once [Task.GraphParts] has given them out.
 	wroteGraph bool
+	// saved is set once [Task.SavedPart] has given the part out.
+	saved bool
 	// journal is set while the task is in a loop, if the job takes checkpoints.
 	journal *journal
 }
@@ -59,6 +62,25 @@ func (t *Task) GraphParts() (result, edges io.Writer, err error) {
 	return result, edges, nil
 }
 
+// SavedPart is for package graph. It makes the task's part one of a saved graph, and returns it.
+func (t *Task) SavedPart() (io.Writer, error) {
+	o := &t.output
+	if err := outputspec.CheckSave(&t.w.Assignment.Spec); err != nil {
+		return nil, err
+	} else if o.saved || o.part.digest.Size > 0 {
+		return nil, errBesideSaved
+	}
+	o.part.name, o.saved = parts.PartName(t.rank, savedfile.Format), true
+	return writerFunc(func(p []byte) (int, error) {
+		if o.journal != nil {
+			return 0, errors.New("a saved graph is in no checkpoint, so save it after the Supersteps loop and not inside it")
+		}
+		return o.part.Write(p)
+	}), nil
+}
+
+var errBesideSaved = errors.New("a program that saves its graph has that as its whole output, and can write nothing beside it")
+
 func (o *output) commit() error {
 	if err := o.part.commit(); err != nil || o.edges == nil {
 		return err
@@ -77,6 +99,10 @@ func (o *output) Write(p []byte) (int, error) {
 	if parts.HoldsGraph(o.task.w.Assignment.Spec.OutputFormat) {
 		o.task.Fail(outputspec.ErrNoGraph)
 		return 0, outputspec.ErrNoGraph
+	}
+	if o.saved {
+		o.task.Fail(errBesideSaved)
+		return 0, errBesideSaved
 	}
 	if o.journal != nil {
 		o.journal.add(p)

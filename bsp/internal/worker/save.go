@@ -33,6 +33,7 @@ func (s shortCuts) before(l *loop) shortCuts {
 
 // save takes a checkpoint before a turn. The job does not need one, so if the store cannot take it, it is skipped.
 func (t *Task) save(l *loop, turn int) error {
+	t.writeCopies()
 	began, a := time.Now(), &t.w.Assignment
 	saved := t.describe(l, turn)
 	if err := t.w.checkMapped(); err != nil {
@@ -62,6 +63,7 @@ func (t *Task) save(l *loop, turn int) error {
 		}
 		if cause != "" {
 			t.skipCheckpoint(cause)
+			t.dropCopies()
 			t.loops.pace.saved(began, time.Now(), time.Since(began), t.superstep)
 			return nil
 		}

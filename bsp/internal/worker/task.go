@@ -38,6 +38,7 @@ type Task struct {
 	mailbox   mailbox
 	output    output
 	loops     loops
+	copies    copies
 	progress  Progress
 
 	// sums has the checksum of each local range of the split, once the worker has identified its inputs.
@@ -158,6 +159,7 @@ func (t *Task) finish() error {
 	if err := t.w.checkMapped(); err != nil {
 		return err
 	}
+	t.noteCopies()
 	t.progress.finish(&t.output)
 	queues, err := pack.Marshal(t.mailbox.queues)
 	if err != nil {

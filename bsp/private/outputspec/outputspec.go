@@ -75,6 +75,18 @@ func CheckFormats(spec *wire.JobSpec) error {
 	return cmp.Or(check(spec.Output, spec.OutputFormat), check(spec.EdgesOutput, spec.EdgesFormat))
 }
 
+// ErrSaveFolder refuses an output that cannot hold a saved graph.
+var ErrSaveFolder = errors.New("a saved graph is a folder with a part for each task: give --output the name of one, " +
+	"and leave out --output-format and --edges-output")
+
+// CheckSave refuses the outputs of a settled spec, if a saved graph cannot be all of them.
+func CheckSave(spec *wire.JobSpec) error {
+	if _, single := output.Format(spec.Output); single || spec.OutputFormat != "tsv" || spec.EdgesOutput != "" {
+		return ErrSaveFolder
+	}
+	return nil
+}
+
 // NeedsGraph reports whether a job has an output that only a graph program can write.
 func NeedsGraph(spec *wire.JobSpec) bool {
 	return spec.EdgesOutput != "" || output.HoldsGraph(spec.OutputFormat)

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,7 +35,8 @@ func newInspect() *cobra.Command {
 		Short: "Show how a graph file would be read, without running a job",
 		Long: `Read files, folders or globs as a job would, and show what was understood: the format, the columns,
 the direction, the kind of ids, the counts, and the first edges. It fails where a job would. For a plan,
-a .toml file, it shows that of each table, and the columns of the result.`,
+a .toml file, it shows that of each table, and the columns of the result. For a saved graph it shows what
+that holds, and compares all its bytes with their checksums.`,
 		Example: `  bspctl inspect edges.csv
   bspctl inspect flights.csv --columns origin,dest,miles --json
   bspctl inspect rings.toml`,
@@ -128,12 +130,16 @@ type inspection struct {
 	Loops    int64          `json:"self_loops"`
 	Facts    []graphio.Fact `json:"facts"`
 	First    []census.Edge  `json:"first"`
-	// Properties are the further columns of a table of vertices.
-	Properties []string `json:"properties,omitempty"`
+	// Properties are the further columns of a table of vertices, or those of a saved graph.
+	Properties []string         `json:"properties,omitempty"`
+	Saved      *savedInspection `json:"saved,omitempty"`
 }
 
 // inspect reads weights if it can. Most algorithms never look at them, so bad ones are no reason to fail.
 func inspect(ctx context.Context, inputs []storage.Input, opts graphio.Options, rows int) (inspection, error) {
+	if saved, err := inspectSaved(ctx, inputs, opts); saved != nil || err != nil {
+		return *cmp.Or(saved, &inspection{}), err
+	}
 	opts.Weights = graphio.OptionalWeights
 	found, weightFault := census.Inspect(ctx, daemon.Files(), inputs, opts, rows)
 	var i inspection
