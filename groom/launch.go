@@ -152,7 +152,12 @@ func (a *attempt) command(dir string) ([]string, error) {
 		return nil, fatalf("there is no built-in program %q", program.Builtin)
 	}
 	if program.Executable == nil {
-		return append(slices.Clone(a.g.config.Builtin), program.Builtin), nil
+		var command []string
+		if a.g.limits.Process > 0 && protocol.IsAlgorithm(program) {
+			// With cgo, each thread would take 8 MiB of that limit for a stack that Go hardly uses.
+			command = []string{"/bin/sh", "-c", `ulimit -S -s 512; exec "$@"`, "sh"}
+		}
+		return slices.Concat(command, a.g.config.Builtin, []string{program.Builtin}), nil
 	}
 	bin := filepath.Join(dir, "bin")
 	if err := errors.Join(os.Mkdir(bin, 0o711), os.Chmod(bin, 0o711)); err != nil {

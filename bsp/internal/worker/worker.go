@@ -89,7 +89,7 @@ func Run(ctx context.Context, program Program, c Config) error {
 	defer w.mesh.Cut()
 	defer w.stop(nil)
 
-	w.steerCollector()
+	w.economize()
 	finished := make(chan struct{})
 	running.Go(func() {
 		if err := w.work(); err != nil {
@@ -112,7 +112,7 @@ func Run(ctx context.Context, program Program, c Config) error {
 			failure := classify(context.Cause(w.ctx))
 			return errors.Join(failure, w.Host.Report(ctx, w.report(protocol.Failed, failure)))
 		case <-ticker.C:
-			w.steerCollector()
+			w.economize()
 			w.checkTimeout()
 			if err := w.checkMapped(); err != nil {
 				w.fail(err)
@@ -125,6 +125,10 @@ func Run(ctx context.Context, program Program, c Config) error {
 }
 
 func newWorker(ctx context.Context, program Program, c Config) *worker {
+	if c.Alone {
+		usable := machine.MemoryLimits().UsableData()
+		c.Memory, c.Budget = machine.Least(c.Memory, usable), machine.Least(c.Budget, usable)
+	}
 	w := &worker{Config: c, program: program, identified: make(chan struct{})}
 	w.ctx, w.stop = context.WithCancelCause(ctx)
 	a := &w.Assignment
@@ -198,9 +202,14 @@ func (w *worker) report(state protocol.AttemptState, failure *protocol.Failure) 
 
 func (w *worker) hasMapped() bool { return w.mapping.Load() || w.memory.Spilled() > 0 }
 
-func (w *worker) steerCollector() {
-	if w.Alone && w.Budget > 0 {
-		w.collector.steer(w.Budget, w.Memory, w.hasMapped())
+// economize keeps garbage, and code that has had its turn, from taking up the budget.
+func (w *worker) economize() {
+	if !w.Alone || w.Budget == 0 {
+		return
+	}
+	w.collector.steer(w.Budget, w.Memory, w.hasMapped())
+	if memory.Own().Resident > w.Budget/2 {
+		machine.ForgetCode()
 	}
 }
 

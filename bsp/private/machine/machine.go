@@ -7,6 +7,9 @@ import (
 	"errors"
 	"math"
 	"os"
+	"runtime"
+	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -70,4 +73,24 @@ func DescribeUse(peak, spilled int64) string {
 		return text + ", nothing spilled"
 	}
 	return text + ", spilled " + humanize.IBytes(uint64(spilled))
+}
+
+// UsableData returns what the Go heap of this process can count on under [Limits.Process], or 0 if there is none.
+// That limit counts addresses, whether or not they are ever touched.
+func (l Limits) UsableData() int64 {
+	if l.Process == 0 {
+		return 0
+	}
+	const (
+		runtimeTables = 72 << 20
+		spareThreads  = 8
+	)
+	left := l.Process - runtimeTables
+	var stack unix.Rlimit
+	info, known := debug.ReadBuildInfo()
+	if known && slices.Contains(info.Settings, debug.BuildSetting{Key: "CGO_ENABLED", Value: "1"}) && unix.Getrlimit(unix.RLIMIT_STACK, &stack) == nil {
+		// The C library then makes the threads, each with a stack of this size.
+		left -= int64(min(stack.Cur, 8<<20)) * int64(runtime.GOMAXPROCS(0)+spareThreads)
+	}
+	return max(left, l.Process/8)
 }

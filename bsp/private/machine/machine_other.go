@@ -15,3 +15,6 @@ func PeakMemory() int64 {
 	_ = unix.Getrusage(unix.RUSAGE_SELF, &used) // It fails only for a bad argument.
 	return used.Maxrss
 }
+
+// ForgetCode does nothing: the pages of mapped files are left to the kernel.
+func ForgetCode() {}
