@@ -13,13 +13,17 @@ import (
 // up tables of how many vertices have each degree. Such a table is short: m edges allow only about the
 // square root of 2m different degrees.
 
-// DegreeOptions are the options of [Degree], which has none yet.
-type DegreeOptions struct{}
+// DegreeOptions are the options of [Degree].
+type DegreeOptions struct {
+	Weighted bool `help:"add up the weights of the edges rather than count them"`
+}
 
 // Degrees is the result of [Degree]. Unless the graph is Directed, In and Out are equal.
 type Degrees struct {
 	In, Out  []uint32
 	Directed bool
+	// InWeight and OutWeight are the sums of those edges' weights, if the options ask for them.
+	InWeight, OutWeight []float64
 }
 
 // Degree returns the number of edges into and out of each vertex.
@@ -30,6 +34,13 @@ func degrees(g *graph.Graph, rows *graph.Rows) []uint32 {
 	degree := graph.Fill(g, uint32(0))
 	g.Each(func(v graph.Vertex) { degree[v] = uint32(rows.Degree(v)) })
 	return degree
+}
+
+// strengths returns the sum of the weights in each owned vertex's row.
+func strengths(g *graph.Graph, rows *graph.Rows) []float64 {
+	strength := make([]float64, g.Owned())
+	g.Each(func(v graph.Vertex) { strength[v] = rows.Strength(v) })
+	return strength
 }
 
 // distribution describes some degrees. It is collective.
@@ -62,11 +73,18 @@ func distribution(g *graph.Graph, degree []uint32) string {
 }
 
 var degreeKernel = kernel[DegreeOptions, Degrees]{
-	view: always[DegreeOptions](graph.Options{}),
-	compute: func(g *graph.Graph, _ DegreeOptions) (Degrees, error) {
-		return Degrees{degrees(g, g.In)[:g.Owned()], degrees(g, g.Out)[:g.Owned()], g.Directed()}, nil
+	view: func(o DegreeOptions) graph.Options { return weightedIf(o.Weighted, graph.Options{}) },
+	compute: func(g *graph.Graph, o DegreeOptions) (Degrees, error) {
+		r := Degrees{In: degrees(g, g.In)[:g.Owned()], Out: degrees(g, g.Out)[:g.Owned()], Directed: g.Directed()}
+		if o.Weighted {
+			r.InWeight, r.OutWeight = strengths(g, g.In), strengths(g, g.Out)
+		}
+		return r, nil
 	},
-	columns: func(_ DegreeOptions, r Degrees) []graph.Column {
+	columns: func(o DegreeOptions, r Degrees) []graph.Column {
+		if o.Weighted {
+			return []graph.Column{graph.Scores("in", r.InWeight), graph.Scores("out", r.OutWeight)}
+		}
 		return []graph.Column{graph.Scores("in", r.In), graph.Scores("out", r.Out)}
 	},
 	summarize: func(g *graph.Graph, _ DegreeOptions, r Degrees, say func(name, value string)) {
@@ -85,8 +103,10 @@ var degreeProgram = Program{
 	Summary: "count the edges into and out of each vertex",
 	Help: `The columns are the in-degree and the out-degree. A repeated edge counts once, and a self loop once in
 each column. In an undirected graph both columns are the number of neighbours. The summary has the
-distribution: "90% 12" means that 90% of the vertices have a degree of 12 or less.`,
+distribution: "90% 12" means that 90% of the vertices have a degree of 12 or less.
+
+With --weighted the columns are the sums of the edges' weights, repeats included. The summary still counts edges.`,
 	Example:  "bspctl submit degree --input edges.txt --output degrees",
-	revision: 1,
+	revision: 2,
 	kernel:   degreeKernel,
 }

@@ -11,14 +11,18 @@ import (
 
 func TestDegreesAgreeWithSerial(t *testing.T) {
 	sample.Each(t, 16, func(t *testing.T, g sample.Graph, job bsptest.Job) {
-		got := columns(t, "degree", g, job)
-		out, in := g.Rows(sample.Least)
+		got, weighted := columns(t, "degree", g, job), columns(t, "degree", g, job, "weighted", "true")
+		out, in := g.Rows(sample.Sum)
 		for i, rows := range [][]sample.Neighbours{in, out} {
-			want := make([]float64, len(rows))
+			want, sums := make([]float64, len(rows)), make([]float64, len(rows))
 			for v, row := range rows {
 				want[v] = float64(len(row))
+				for _, weight := range row {
+					sums[v] += weight
+				}
 			}
 			wantNumbers(t, got[i], want, 0)
+			wantNumbers(t, weighted[i], sums, 1e-12)
 		}
 	})
 }

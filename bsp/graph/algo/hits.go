@@ -40,15 +40,12 @@ func hubsAndAuthorities(g *graph.Graph, o HITSOptions) (Hubs, error) {
 			return math.Abs(to[v] - old)
 		})
 	}
-	hub, authority, change, done := graph.Fill(g, even), graph.Fill(g, even), math.Inf(1), 0
-	for done = range g.Peer().Supersteps(&hub, &authority, &change) {
-		if done == o.Iterations || change <= *o.Tolerance {
-			break
-		}
-		change = update(forward, hub, authority)
-		change += update(backward, authority, hub)
-	}
-	return Hubs{hub[:g.Owned()], authority[:g.Owned()], Convergence{done, change, change > *o.Tolerance}}, nil
+	hub, authority := graph.Fill(g, even), graph.Fill(g, even)
+	ended := stop{o.Iterations, *o.Tolerance}.iterate(g, func(int) float64 {
+		change := update(forward, hub, authority)
+		return change + update(backward, authority, hub)
+	}, &hub, &authority)
+	return Hubs{hub[:g.Owned()], authority[:g.Owned()], ended}, nil
 }
 
 var hitsKernel = kernel[HITSOptions, Hubs]{

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
-	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
 )
 
@@ -20,49 +20,38 @@ type PageRankOptions struct {
 	Iterations  *int     `help:"run 'N' iterations rather than to convergence"`
 	Tolerance   *float64 `help:"stop when the ranks change by at most 'T' in all (default 1e-09)"`
 	Weighted    bool     `help:"follow edges in proportion to their weights"`
-	Personalize []string `help:"jump only to these 'IDS' (repeat the flag, or use commas)"`
+	Personalize []string `help:"jump only to these 'IDS' (repeat the flag, or use commas or @FILE); ID=W gives one a weight"`
+	// Weights, if set, has the odds of a jump to each of Personalize, in any unit.
+	Weights []float64 `weighs:"personalize"`
+	Each    bool      `with:"personalize" help:"give each id of --personalize a ranking of its own"`
+	// Top counts only with Each.
+	Top int `least:"1" help:"keep the 'N' best rows, with --each of each ranking"`
 }
 
 // Ranks is the result of [PageRank].
 type Ranks struct {
+	// Rank has a value for each owned vertex or, with Each, for each of this task's rows.
 	Rank []float64
+	// With Each, row i gives the rank of Vertex[i] as seen from Source[i]. One task has all the rows of a source.
+	Source, Vertex []graph.Key
 	Convergence
-}
-
-// Convergence says how a power iteration ended.
-type Convergence struct {
-	// Change is how much the last of the iterations changed the values, in all.
-	Iterations int
-	Change     float64
-	// Capped is true if that was more than the tolerance.
-	Capped bool
 }
 
 // PageRank returns the share of time that a random surfer spends at each vertex.
 func PageRank(g *graph.Graph, o PageRankOptions) (Ranks, error) { return pageRankKernel.call(g, o) }
 
 func pageRank(g *graph.Graph, o PageRankOptions) (Ranks, error) {
-	landing, err := landingOdds(g, o.Personalize)
+	if o.Each {
+		return rankEach(g, o)
+	}
+	landing, err := landingOdds(g, o)
 	if err != nil {
 		return Ranks{}, err
 	}
-	damping, tolerance := *o.Damping, *cmp.Or(o.Tolerance, new(1e-9))
-	limit := *cmp.Or(o.Iterations, new(rankIterations(damping, tolerance)))
-	if o.Iterations != nil && o.Tolerance == nil {
-		tolerance = -1
-	}
-	p, combiner := g.Peer(), graph.Sum
-	if g.Out.Weighted() {
-		combiner = graph.WeightedSum
-	}
-	links := graph.NewChannel[float64](g, graph.Forward, combiner)
-	rank, share, received := graph.Fill(g, 0.0), graph.Fill(g, 0.0), graph.Fill(g, 0.0)
-	copy(rank, landing)
-	change, done := math.Inf(1), 0
-	for done = range p.Supersteps(&rank, &change) {
-		if done == limit || change <= tolerance {
-			break
-		}
+	damping, links := *o.Damping, sumsAlong(g, graph.Forward)
+	rank, share := make([]float64, g.Owned()), graph.Fill(g, 0.0)
+	g.Each(func(v graph.Vertex) { rank[v] = landing.at(v) })
+	ended := o.stop().iterate(g, func(int) float64 {
 		stranded := g.Sum(func(v graph.Vertex) float64 {
 			if out := g.Out.Strength(v); out > 0 {
 				share[v] = rank[v] / out
@@ -70,60 +59,94 @@ func pageRank(g *graph.Graph, o PageRankOptions) (Ranks, error) {
 			}
 			return rank[v]
 		})
-		links.SendAll(share, received)
-		jumping := 1 - damping + float64(damping*stranded) // a conversion makes arm64 round as amd64 does
-		change = g.Sum(func(v graph.Vertex) float64 {
+		jumping := 1 - damping + float64(damping*stranded)
+		return links.SendAllAndSum(share, func(v graph.Vertex, received float64) float64 {
 			old := rank[v]
-			rank[v] = float64(jumping*landing[v]) + float64(damping*received[v])
+			rank[v] = float64(jumping*landing.at(v)) + float64(damping*received)
 			return math.Abs(rank[v] - old)
 		})
+	}, &rank)
+	if math.IsNaN(ended.Change) || ended.Iterations > 0 && math.IsInf(ended.Change, 0) {
+		return Ranks{}, errTinyWeights
 	}
-	if math.IsNaN(change) || done > 0 && math.IsInf(change, 0) {
-		return Ranks{}, errors.New("some weights are too small to divide a rank by; scale them up")
-	}
-	return Ranks{rank[:g.Owned()], Convergence{done, change, tolerance >= 0 && change > tolerance}}, nil
+	return Ranks{Rank: rank, Convergence: ended}, nil
 }
 
-// landingOdds returns the probability that a jump lands on each vertex.
-func landingOdds(g *graph.Graph, chosen []string) ([]float64, error) {
-	if len(chosen) == 0 {
-		return graph.Fill(g, 1/float64(g.Vertices())), nil
+var errTinyWeights = errors.New("some weights are too small to divide a rank by; scale them up")
+
+// odds are the probability that a jump lands on each owned vertex.
+type odds struct {
+	even   float64
+	chosen []float64 // nil if they are even
+}
+
+func (o *odds) at(v graph.Vertex) float64 {
+	if o.chosen == nil {
+		return o.even
 	}
-	owned, err := findIDs(g, chosen)
+	return o.chosen[v]
+}
+
+func landingOdds(g *graph.Graph, o PageRankOptions) (*odds, error) {
+	if len(o.Personalize) == 0 && o.Weights == nil {
+		return &odds{even: 1 / float64(g.Vertices())}, nil
+	}
+	keys, err := findKeys(g, o.Personalize)
 	if err != nil {
 		return nil, fmt.Errorf("--personalize: %w", err)
 	}
-	odds, n := graph.Fill(g, 0.0), bsp.AllReduce(g.Peer(), len(owned), bsp.Sum)
-	for _, v := range owned {
-		odds[v] = 1 / float64(n)
+	weights := o.Weights
+	if weights == nil {
+		keys = distinct(keys)
+		weights = slices.Repeat([]float64{1}, len(keys))
 	}
-	return odds, nil
+	if len(weights) != len(keys) {
+		return nil, fmt.Errorf("--personalize: %d weights for %d ids", len(weights), len(keys))
+	}
+	chosen, total := make([]float64, g.Owned()), 0.0
+	for _, weight := range weights {
+		total += weight
+	}
+	if !(total > 0) || math.IsInf(total, 0) || slices.Min(weights) < 0 {
+		return nil, errors.New("--personalize: want weights of 0 or more, with a sum that is above 0 and finite")
+	}
+	for i, key := range keys {
+		if v, ok := g.Vertex(key); ok {
+			chosen[v] += weights[i] / total
+		}
+	}
+	return &odds{chosen: chosen}, nil
 }
 
-// mostIterations ends a power iteration that is not known to converge.
-const mostIterations = 1000
+// distinct sorts keys, and drops the repeats.
+func distinct(keys []graph.Key) []graph.Key {
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
 
-// rankIterations returns a cap that only rounding, or a damping of 1, lets a run reach: each iteration
+// stop has, without Iterations, a cap that only rounding or a damping of 1 lets a run reach: each iteration
 // multiplies the change by at most the damping.
-func rankIterations(damping, tolerance float64) int {
-	if damping == 1 {
-		return mostIterations
+func (o PageRankOptions) stop() stop {
+	if o.Iterations != nil {
+		return stop{*o.Iterations, *cmp.Or(o.Tolerance, new(float64(noTolerance)))}
 	}
-	return mostIterations + int(max(0, math.Log(max(tolerance, 1e-16))/math.Log(damping)))
-}
-
-func (c Convergence) summarize(values string, say func(name, value string)) {
-	if c.Capped {
-		say("stopped", fmt.Sprintf("by the cap of %d iterations; the last changed the %s by %.2g", c.Iterations, values, c.Change))
-	} else if c.Iterations > 0 {
-		say("last change", fmt.Sprintf("%.2g", c.Change))
+	s := stop{1000, *cmp.Or(o.Tolerance, new(1e-9))}
+	if *o.Damping < 1 {
+		s.limit += int(max(0, math.Log(max(s.tolerance, 1e-16))/math.Log(*o.Damping)))
 	}
+	return s
 }
 
 var pageRankKernel = kernel[PageRankOptions, Ranks]{
 	view:    func(o PageRankOptions) graph.Options { return weightedIf(o.Weighted, graph.Options{}) },
 	compute: pageRank,
-	columns: func(_ PageRankOptions, r Ranks) []graph.Column { return []graph.Column{graph.Scores("rank", r.Rank)} },
+	rows:    func(o PageRankOptions, r Ranks) (int, bool) { return len(r.Rank), o.Each },
+	columns: func(o PageRankOptions, r Ranks) []graph.Column {
+		if o.Each {
+			return []graph.Column{graph.Labels("source", r.Source), graph.Labels("id", r.Vertex), graph.Scores("rank", r.Rank)}
+		}
+		return []graph.Column{graph.Scores("rank", r.Rank)}
+	},
 	summarize: func(_ *graph.Graph, _ PageRankOptions, r Ranks, say func(name, value string)) {
 		r.summarize("ranks", say)
 	},
@@ -137,11 +160,14 @@ The rank of a vertex without out-edges goes where jumps go. A repeated edge coun
 --weighted as the sum of its weights. Self loops count.
 
 It runs until the ranks change by no more than --tolerance in all, and says so if they never do.
-With --iterations it runs exactly that many, unless --tolerance is given too and is met first.`,
+With --iterations it runs exactly that many, unless --tolerance is given too and is met first.
+
+With --each, every id of --personalize gets the ranking that it would get alone, to the same tolerance. The
+rows are source, id and rank, and leave out ranks of 0. With --top they are the best of each source.`,
 	Example:  "bspctl submit pagerank --input edges.txt --output ranks",
-	revision: 1,
+	revision: 2,
 	kernel:   pageRankKernel,
 }
 
-// rankPrograms score each vertex by the edges that lead to it.
-var rankPrograms = []Program{pageRankProgram, hitsProgram, degreeProgram}
+// rankPrograms score each vertex by the edges that lead to it, or describe it by the walks that leave it.
+var rankPrograms = []Program{pageRankProgram, hitsProgram, eigenvectorProgram, katzProgram, degreeProgram, walksProgram, embedProgram}

@@ -1,7 +1,9 @@
 package algo
 
 import (
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -72,5 +74,42 @@ func TestPageRankStops(t *testing.T) {
 	periodic := run(t, "pagerank", onText(t, "1 2\n2 1\n"), "damping", "1", "personalize", "1")
 	if note := periodic.Summary["stopped"]; !strings.Contains(note, "cap of 1000") {
 		t.Errorf("a run that cannot converge says %q", note)
+	}
+}
+
+// wantRefusal runs a program with its flags on some edges, and returns its error, which must hold a cause.
+func wantRefusal(t *testing.T, edges, line, cause string) string {
+	t.Helper()
+	words := strings.Fields(line)
+	_, err := try(t, words[0], onText(t, edges), words[1:]...)
+	if err == nil || !strings.Contains(err.Error(), cause) {
+		t.Fatalf("%s gives %v, want %q", line, err, cause)
+	}
+	return err.Error()
+}
+
+// floatsIn parses a column.
+func floatsIn(t *testing.T, cells []string) []float64 {
+	t.Helper()
+	values := make([]float64, len(cells))
+	for i, cell := range cells {
+		var err error
+		if values[i], err = strconv.ParseFloat(cell, 64); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return values
+}
+
+// wantNear compares numbers to an absolute tolerance.
+func wantNear(t *testing.T, got, want []float64, tolerance float64) {
+	t.Helper()
+	if len(got) != len(want) {
+		t.Fatalf("%d values, want %d", len(got), len(want))
+	}
+	for i := range want {
+		if !(math.Abs(got[i]-want[i]) <= tolerance) {
+			t.Fatalf("value %d is %v, want %v", i, got[i], want[i])
+		}
 	}
 }

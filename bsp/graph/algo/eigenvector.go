@@ -1,0 +1,158 @@
+package algo
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/lockstep-bsp/lockstep/bsp"
+	"github.com/lockstep-bsp/lockstep/bsp/graph"
+)
+
+// Eigenvector centrality: the scores that passing them along the edges only multiplies, by the greatest eigenvalue.
+// Where several have that eigenvalue, it is the ones that an iteration from equal scores tends to.
+//
+// If every edge has an equal one back, Lanczos's method finds them, in about the square root of the iterations that
+// the power method needs. Otherwise it is the power method, in which a vertex also keeps some of its score: without
+// that, scores would go round a bipartite graph or a ring for ever.
+
+// EigenvectorOptions are the options of [Eigenvector].
+type EigenvectorOptions struct {
+	Iterations int      `default:"10000" least:"1" help:"run at most 'N' iterations"`
+	Tolerance  *float64 `default:"1e-09" help:"stop when one more step along the edges would change the scores by at most 'T'"`
+	Weighted   bool     `help:"multiply a score by the weight of each edge that it follows"`
+}
+
+// Eigenpair is the result of [Eigenvector].
+type Eigenpair struct {
+	Score      []float64
+	Eigenvalue float64
+	Convergence
+}
+
+// Eigenvector scores each vertex in proportion to the sum of the scores that point to it. The squares add up to 1.
+func Eigenvector(g *graph.Graph, o EigenvectorOptions) (Eigenpair, error) {
+	return eigenvectorKernel.call(g, o)
+}
+
+func eigenvector(g *graph.Graph, o EigenvectorOptions) (Eigenpair, error) {
+	r, err := dominant(g, stop{o.Iterations, *o.Tolerance})
+	if err == nil && r.Eigenvalue == 0 && g.Vertices() > 0 {
+		err = errors.New("eigenvector centrality cannot converge on a graph without a cycle, since all scores drain away: " +
+			"use katz or pagerank, or --undirected")
+	}
+	return r, err
+}
+
+// dominant returns the greatest eigenvalue and its vector, or only 0 for a graph without a cycle. It is collective.
+func dominant(g *graph.Graph, until stop) (r Eigenpair, _ error) {
+	m := matrix{g, sumsAlong(g, graph.Forward), greatest(g, g.In.Strength)}
+	if m.unit == 0 {
+		return r, nil
+	}
+	if symmetric(g) {
+		r = m.lanczos(until)
+	} else if cyclic, err := hasCycle(g); !cyclic {
+		return r, err
+	} else {
+		r = m.power(until)
+	}
+	r.Eigenvalue *= m.unit
+	return r, nil
+}
+
+// matrix is that of a graph's edges over a unit, which keeps the squares of any weights in range.
+type matrix struct {
+	*graph.Graph
+	edges *graph.Channel[float64]
+	unit  float64
+}
+
+func (m matrix) power(until stop) (r Eigenpair) {
+	x, next := graph.Fill(m.Graph, 1/math.Sqrt(float64(m.Vertices()))), make([]float64, m.Owned())
+	r.Convergence = until.iterate(m.Graph, func(int) float64 {
+		growth := math.Sqrt(m.edges.SendAllAndSum(x, func(v graph.Vertex, received float64) float64 {
+			next[v] = received / m.unit
+			return float64(next[v] * next[v])
+		}))
+		if r.Eigenvalue = growth; growth == 0 {
+			return 0
+		}
+		// Keeping more would damp a ring sooner, and slow all else.
+		const kept = 0.2
+		squares := m.Sum(func(v graph.Vertex) float64 {
+			step := next[v]/growth - x[v]
+			x[v] += float64((1 - kept) * step)
+			return float64(step * step)
+		})
+		length := math.Sqrt(1 - float64(kept*(1-kept)*squares)) // of a point between two of length 1
+		m.Each(func(v graph.Vertex) { x[v] /= length })
+		return math.Sqrt(squares)
+	}, &x, &r.Eigenvalue)
+	r.Score = toUnitLength(m.Graph, x)
+	return r
+}
+
+// symmetric reports whether each edge has one back, of the same weight. It is collective.
+func symmetric(g *graph.Graph) bool {
+	same := true
+	for v := graph.Vertex(0); g.Directed() && same && v < g.Owned(); v++ {
+		same = slices.Equal(g.Out.Of(v), g.In.Of(v)) && slices.Equal(g.Out.Weights(v), g.In.Weights(v))
+	}
+	return !anyTask(g.Peer(), !same)
+}
+
+// hasCycle reports whether a directed graph has a cycle. Most have a self loop or two opposite edges at one of their
+// first vertices, which spares the search. It is collective.
+func hasCycle(g *graph.Graph) (bool, error) {
+	found := false
+	for v := graph.Vertex(0); !found && v < g.Owned(); v++ {
+		found = slices.ContainsFunc(g.Out.Of(v), func(u graph.Vertex) bool {
+			_, back := slices.BinarySearch(g.In.Of(v), u)
+			return back
+		})
+	}
+	if anyTask(g.Peer(), found) {
+		return true, nil
+	}
+	component, err := strongComponents(g)
+	if err != nil {
+		return false, err
+	}
+	return g.Sum(func(v graph.Vertex) float64 { return math.Abs(float64(component[v]) - float64(g.Key(v))) }) > 0, nil
+}
+
+var eigenvectorKernel = kernel[EigenvectorOptions, Eigenpair]{
+	view:    func(o EigenvectorOptions) graph.Options { return weightedIf(o.Weighted, graph.Options{}) },
+	compute: eigenvector,
+	columns: func(_ EigenvectorOptions, r Eigenpair) []graph.Column {
+		return []graph.Column{graph.Scores("eigenvector", r.Score)}
+	},
+	summarize: func(g *graph.Graph, _ EigenvectorOptions, r Eigenpair, say func(name, value string)) {
+		say("eigenvalue", fmt.Sprintf("%.9g", r.Eigenvalue))
+		if r.summarize("scores", say); r.Capped {
+			say("not converged", "the scores may be far from their limit: raise --iterations, or use katz or pagerank")
+			return
+		}
+		const negligible = 1e-9
+		lost := g.Select(func(v graph.Vertex) bool { return r.Score[v] < negligible })
+		if n := bsp.AllReduce(g.Peer(), len(lost), bsp.Sum); n > 0 {
+			say("near zero", fmt.Sprintf("%d of the scores, cut off or far from the best-linked part; katz ranks those vertices too", n))
+		}
+	},
+}
+
+var eigenvectorProgram = Program{
+	Name:    "eigenvector",
+	Summary: "score vertices by the scores of those that point to them",
+	Help: `A vertex's score is in proportion to the sum of the scores that point to it, and the squares add up to 1.
+A repeated edge counts once, or with --weighted as the sum of its weights. Self loops count.
+
+Only the part of the graph with the greatest eigenvalue, and what it reaches, scores above 0. A directed graph
+without a cycle has no such scores, and is refused. If --iterations ends the run first, the summary says so.`,
+	Example:       "bspctl submit eigenvector --input edges.txt --undirected --output scores",
+	barrierWindow: traversalWindow,
+	revision:      1,
+	kernel:        eigenvectorKernel,
+}
