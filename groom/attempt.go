@@ -62,6 +62,7 @@ func (a *attempt) run() {
 	a.log.Info("launching a worker", "tasks", len(a.Splits))
 	files := newAttemptFiles(a.working, a.g.config.Files, &a.Assignment)
 	log := a.g.work.logs.Create(a.Attempt.String(), a.g.echo())
+	log.Capped = a.g.limits.Process > 0
 	mux := a.routes()
 	files.handle(mux)
 	protocol.WorkerFetch.Handle(mux, func(_ context.Context, url string) (string, error) {

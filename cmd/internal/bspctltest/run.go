@@ -26,6 +26,8 @@ type Shell struct {
 	Env []string
 	// Stdin is what each command can read.
 	Stdin string
+	// Wrapper, if set, is a command that runs bspctl, whose path and arguments follow it.
+	Wrapper []string
 }
 
 // NewShell returns a shell in an empty folder. It names no cluster, so its jobs run embedded.
@@ -112,7 +114,8 @@ type Process struct {
 // Start starts bspctl.
 func (s *Shell) Start(args ...string) *Process {
 	s.t.Helper()
-	p := &Process{t: s.t, cmd: exec.CommandContext(s.t.Context(), Binary(s.t), args...), ended: make(chan struct{})}
+	args = slices.Concat(s.Wrapper, []string{Binary(s.t)}, args)
+	p := &Process{t: s.t, cmd: exec.CommandContext(s.t.Context(), args[0], args[1:]...), ended: make(chan struct{})}
 	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = s.Dir, &p.stdout, &p.stderr
 	p.cmd.Env, p.cmd.Stdin = append(p.cmd.Environ(), s.Env...), strings.NewReader(s.Stdin)
 	if err := p.cmd.Start(); err != nil {

@@ -78,3 +78,31 @@ func TestTheOldestLogsGoEvenAcrossARestart(t *testing.T) {
 		t.Error("the log that went was not the oldest")
 	}
 }
+
+func TestStacksAreNotEchoedAfterMemoryWasRefused(t *testing.T) {
+	s, err := Open(t.TempDir(), 1<<20)
+	if err != nil {
+		t.Fatal(err)
+	}
+	const fault = "SIGSEGV: segmentation violation\nPC=0x435bdd m=4 sigcode=1 addr=0x0\n"
+	for i, c := range []struct {
+		said            string
+		capped, starved bool
+	}{
+		{"runtime: out of memory: cannot allocate 4194304-byte block (3964928 in use)\nfatal error: out of memory\n", false, true},
+		{"fatal error: runtime: cannot allocate memory\n", false, true},
+		{"runtime/cgo: pthread_create failed: Resource temporarily unavailable\n", true, true},
+		{fault, true, true},
+		{fault, false, false},
+		{fault + "signal arrived during cgo execution\n", true, false},
+		{"panic: out of memory\n", true, false},
+	} {
+		var echo strings.Builder
+		w := s.Create(fmt.Sprint("job.", i), &echo)
+		w.Capped = c.capped
+		fmt.Fprint(w, "working\n"+c.said+"goroutine 1\n")
+		if err := w.Close(); err != nil || w.OutOfMemory() != c.starved || (echo.String() == "working\n") != c.starved {
+			t.Errorf("%+v: echoed %q: %v", c, &echo, err)
+		}
+	}
+}

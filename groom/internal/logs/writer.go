@@ -18,12 +18,20 @@ const (
 	maxHeadline = 512
 )
 
-// outOfMemory matches the lines with which Go's runtime gives up when the kernel refuses it memory.
-var outOfMemory = regexp.MustCompile(`^(runtime: out of memory: |fatal error: (runtime: )?(out of memory|cannot allocate memory))`)
+var (
+	// outOfMemory matches the lines with which Go's runtime gives up when the kernel refuses it memory.
+	outOfMemory = regexp.MustCompile(`^(runtime: out of memory: |fatal error: (runtime: )?(out of memory|cannot allocate memory))`)
+	// refusal matches how it dies of that under a limit on data, where small requests fail too: it cannot make a
+	// thread, or its collector uses memory that it did not get. A fault in a program's Go code is a panic instead.
+	refusal = regexp.MustCompile(`^(runtime/cgo: pthread_create failed|SIGSEGV: segmentation violation\n)`)
+)
 
 // Writer is one worker's log. It never fails a write, since a full disk should not stop a job; Close
 // reports the first error.
 type Writer struct {
+	// Capped says that the worker runs under a limit on its data. It must be set before the first write.
+	Capped bool
+
 	store *Store
 	name  string
 	echo  io.Writer
@@ -77,16 +85,18 @@ func (w *Writer) emit(lines []byte) {
 	if len(lines) == 0 {
 		return
 	}
-	shown := 0
+	var shown []byte
 	for line := range bytes.Lines(lines) {
 		// The stacks that follow are of no use to whoever is watching.
-		if w.starved = w.starved || outOfMemory.Match(line); !w.starved {
-			shown += len(line)
+		w.starved = w.starved && !bytes.HasPrefix(line, []byte("signal arrived during cgo execution")) ||
+			outOfMemory.Match(line) || w.Capped && refusal.Match(line)
+		if !w.starved && w.echo != nil {
+			shown = append(shown, line...)
 		}
 		w.remember(line)
 	}
-	if w.echo != nil && shown > 0 {
-		_, _ = w.echo.Write(lines[:shown]) // A closed terminal is no reason to lose the log.
+	if len(shown) > 0 {
+		_, _ = w.echo.Write(shown) // A closed terminal is no reason to lose the log.
 	}
 	if w.err == nil && (w.file == nil || w.size-w.start >= w.store.segment) {
 		w.err = w.rotate()

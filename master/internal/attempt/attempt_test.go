@@ -129,3 +129,11 @@ func TestVerdictOfTheLargestJobFitsInAnEntryAndSaysWhatWasLeftOut(t *testing.T) 
 		t.Errorf("the summary ends with %s", got)
 	}
 }
+
+func TestAJobsPeakIsItsLargestWorkersAndItsSpillIsTheirSum(t *testing.T) {
+	workers := []attempt.Worker{heard(1, protocol.Done, nil, protocol.TaskReport{}), heard(1, protocol.Done, nil, protocol.TaskReport{Rank: 1})}
+	workers[0].PeakMemory, workers[0].Spilled, workers[1].PeakMemory, workers[1].Spilled = 70, 5, 40, 6
+	if got := attempt.Progress(placed(2, group.Finish), workers); got.PeakMemory != 70 || got.Spilled != 11 {
+		t.Errorf("got %+v", got)
+	}
+}

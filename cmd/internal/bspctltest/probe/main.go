@@ -7,6 +7,8 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"runtime"
+	"strings"
 	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
@@ -19,6 +21,7 @@ func run(p *bsp.Peer) error {
 	var (
 		steps   = flags.Int("steps", 3, "run this many supersteps")
 		hold    = flags.String("hold", "", "go slowly, and do not end, while this file exists")
+		hoard   = flags.Int("hoard", 0, "hold this many MiB")
 		say     = flags.String("say", "", "log this, and put it in the summary and the output")
 		fail    = flags.String("fail", "", "return this error")
 		crash   = flags.String("panic", "", "panic with this")
@@ -39,6 +42,7 @@ func run(p *bsp.Peer) error {
 		p.Logf("%s", *say)
 		p.Summarize("said", *say)
 	}
+	defer runtime.KeepAlive(strings.Repeat("x", *hoard<<20))
 	digest := ring(p, *steps, *hold)
 	p.Count("probes", 1)
 	switch {
