@@ -136,4 +136,9 @@ func TestAJobsPeakIsItsLargestWorkersAndItsSpillIsTheirSum(t *testing.T) {
 	if got := attempt.Progress(placed(2, group.Finish), workers); got.PeakMemory != 70 || got.Spilled != 11 {
 		t.Errorf("got %+v", got)
 	}
+	workers = []attempt.Worker{heard(1, protocol.Failed, &protocol.Failure{Kind: protocol.Fatal})}
+	workers[0].PeakMemory = 90
+	if verdict, _ := attempt.Judge(placed(1, group.Step), workers, attempt.Timings{}, at(1)); verdict.End.Progress.PeakMemory != 90 {
+		t.Errorf("of a worker whose tasks never reported, got %+v", verdict.End.Progress)
+	}
 }

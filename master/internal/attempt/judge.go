@@ -3,6 +3,7 @@
 package attempt
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -171,6 +172,11 @@ func (j judge) win() *state.Command {
 func (j judge) fail(message, stack string) *state.Command {
 	c := Fail(j.job, message)
 	c.End.Stack, c.End.Progress = protocol.Clip(stack, protocol.MaxFailureStack), Progress(j.job, j.workers)
+	// A worker can outgrow its memory before its tasks have reported.
+	if peak, _ := memory(j.workers); c.End.Progress == nil && peak > 0 {
+		c.End.Progress = new(*cmp.Or(j.job.Progress, new(state.Progress)))
+		c.End.Progress.PeakMemory = peak
+	}
 	return c
 }
 

@@ -64,9 +64,7 @@ func Totals(workers []Worker, tasks []*protocol.TaskReport) *state.Progress {
 	if p == nil {
 		return nil
 	}
-	for _, w := range workers {
-		p.PeakMemory, p.Spilled = max(p.PeakMemory, w.PeakMemory), p.Spilled+w.Spilled
-	}
+	p.PeakMemory, p.Spilled = memory(workers)
 	if tasks[0] != nil {
 		p.Summary = summary(tasks[0].Summary)
 	}
@@ -77,6 +75,13 @@ func Totals(workers []Worker, tasks []*protocol.TaskReport) *state.Progress {
 		p.Summary = append(p.Summary, wire.Fact{Name: "counters left out", Value: fmt.Sprintf("%d, over the limit of %d", extra, maxCounters)})
 	}
 	return p
+}
+
+func memory(workers []Worker) (peak, spilled int64) {
+	for _, w := range workers {
+		peak, spilled = max(peak, w.PeakMemory), spilled+w.Spilled
+	}
+	return peak, spilled
 }
 
 func summary(facts []wire.Fact) []wire.Fact {
