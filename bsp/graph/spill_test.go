@@ -93,3 +93,16 @@ func TestAPushOfSeveralRoundsGoesOneEdge(t *testing.T) {
 		t.Fatal(err)
 	}
 }
+
+func TestATaskWithoutEdgesKnowsThatTheGraphHasWeights(t *testing.T) {
+	job := bsptest.Job{Tasks: 3, Inputs: []string{sample.File(t, "1 1 2\n")}, Vertices: sample.File(t, "2\n3\n")}
+	for _, job.MemoryBudget = range []int64{0, 1} {
+		onGraph(t, job, graph.Options{Weights: graphio.RequireWeights}, func(g *graph.Graph) error {
+			view, err := graph.View(g, graph.Options{Weights: graphio.RequireWeights, DropLoops: true})
+			if err == nil && (!view.Out.Weighted() || view.Sum(view.Out.Strength) != 0) {
+				return fmt.Errorf("task %d lost the weights", g.Peer().Rank())
+			}
+			return err
+		})
+	}
+}

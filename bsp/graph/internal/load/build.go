@@ -119,7 +119,7 @@ func (l *loader) scatter(run bands, edges []*block, weighted bool, sides ...int)
 // files only for a band that is too large by itself.
 func (l *loader) newEntries(size int, weighted bool) (entries []Vertex, weights []float64) {
 	if entries = workspace[Vertex](l, nil, size); weighted {
-		weights = workspace[float64](l, nil, size)
+		weights = workspace(l, []float64{}, size) // Even with no entries, nil would mean no weights.
 	}
 	faultIn(l, entries)
 	faultIn(l, weights)
