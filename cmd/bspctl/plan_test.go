@@ -74,7 +74,7 @@ func TestAFlagGivenTwiceKeepsBothValuesOrIsRefused(t *testing.T) {
 	t.Parallel()
 	s := bspctltest.NewShell(t)
 	s.Write("e.csv", "from,to,n\n1,2,1\n3,4,2\n5,6,3\n")
-	for _, flags := range []string{"--target 2 --target 4", "--output a --output b", "--tasks 1 --tasks 2", "--columns 1,2 --columns 2,1"} {
+	for _, flags := range []string{"--output a --output b", "--tasks 1 --tasks 2", "--columns 1,2 --columns 2,1"} {
 		r := s.Try(strings.Fields("submit bfs --input e.csv --source 1 " + flags)...)
 		if r.Status != 2 || !strings.Contains(r.Stderr, strings.Fields(flags)[0]) || !strings.Contains(r.Stderr, "takes one value") {
 			t.Errorf("%s gave %+v", flags, r)

@@ -53,8 +53,8 @@ func TestSampledBetweennessScalesUpItsSources(t *testing.T) {
 
 func TestTheHubOfAStarIsEstimatedExactly(t *testing.T) {
 	for seed := range 8 {
-		flags := []string{"undirected", "true", "normalize", "true", "samples", "2", "seed", strconv.Itoa(seed)}
-		got := split(run(t, "betweenness", onText(t, "0 1\n0 2\n0 3\n0 4\n0 5\n"), flags...).Output)[1]
+		flags := []string{"undirected", "true", "normalize", "true", "samples", "2", "seed", strconv.Itoa(seed), "weighted", strconv.FormatBool(seed%2 == 0)}
+		got := split(run(t, "betweenness", onText(t, "0 1 0.1\n0 2 0.7\n0 3 1\n0 4 3\n0 5 1\n"), flags...).Output)[1]
 		wantNumbers(t, got, []float64{1, 0, 0, 0, 0, 0}, 0)
 	}
 }
@@ -82,17 +82,23 @@ func TestBetweennessCountsMorePathsThanAFloatHolds(t *testing.T) {
 	}
 	job := numbered(edges, ascending(n)).Job(t)
 	job.Tasks = 2
-	result, err := bsptest.Run(t.Context(), func(p *bsp.Peer) error {
-		g, err := graph.Load(p, graph.Options{})
+	for _, weighted := range []bool{false, true} {
+		result, err := bsptest.Run(t.Context(), func(p *bsp.Peer) error {
+			g, err := graph.Load(p, lengthsIf(weighted))
+			if err != nil {
+				return err
+			}
+			shares, err := countPaths(g, sourceSample{0: true})
+			if err != nil {
+				return err
+			}
+			return g.Write(graph.Scores("from the first vertex", shares))
+		}, job)
 		if err != nil {
-			return err
+			t.Fatal(err)
 		}
-		return g.Write(graph.Scores("from the first vertex", countPaths(g, map[graph.Key]bool{0: true})))
-	}, job)
-	if err != nil {
-		t.Fatal(err)
+		wantNumbers(t, split(result.Output)[1][:end+1], want, 1e-9)
 	}
-	wantNumbers(t, split(result.Output)[1][:end+1], want, 1e-9)
 }
 
 func TestASeedWithoutSamplesIsRefused(t *testing.T) {

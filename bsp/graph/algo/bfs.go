@@ -10,9 +10,8 @@ import (
 // BFS returns the least number of edges from a source to each vertex.
 func BFS(g *graph.Graph, o RouteOptions) (Routes[uint32], error) { return bfsKernel.call(g, o) }
 
-// breadthFirst returns the number of edges from the nearest source to each vertex. With a target, it
-// stops at that vertex's level.
-func breadthFirst(g *graph.Graph, sources []graph.Vertex, target graph.Key) []uint32 {
+// breadthFirst returns the number of edges from the nearest source to each vertex.
+func breadthFirst(g *graph.Graph, sources []graph.Vertex, goal *goal[uint32]) []uint32 {
 	p, unreached := g.Peer(), graph.Infinity[uint32]()
 	edges := graph.NewChannel[uint32](g, graph.Forward, graph.Any)
 	depth, frontier := graph.Fill(g, unreached), sources
@@ -20,7 +19,7 @@ func breadthFirst(g *graph.Graph, sources []graph.Vertex, target graph.Key) []ui
 		depth[v] = 0
 	}
 	for level := range p.Supersteps(&depth, &frontier) {
-		if distanceTo(g, target, depth) != unreached {
+		if float64(level+1) > goal.within || goal.met(g, depth, unreached) {
 			break
 		}
 		frontier = edges.Send(frontier, depth, depth)
@@ -45,6 +44,6 @@ Weights are ignored.
 ` + routeHelp,
 	Example:       "bspctl submit bfs --input edges.txt --source 1 --output depths",
 	barrierWindow: traversalWindow,
-	revision:      1,
+	revision:      2,
 	kernel:        bfsKernel,
 }

@@ -1,10 +1,10 @@
 package algo
 
-// What bfs and sssp share: their flags, and the parents and paths that follow from distances. Parents are
-// chosen after the search, by a rule that does not depend on the order in which it went.
+// What bfs and sssp share: their flags, when a search may stop, and the forms of their result.
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 
@@ -12,176 +12,208 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
 )
 
-const routeHelp = `With --parents, a second column has the vertex before each on a shortest path: the one with the least
-id if there is a choice. A source is its own parent, and an unreached vertex has an empty one.
-With --target, the result is just the path to that vertex, from its source on.`
+const routeHelp = `--nearest adds the source that each vertex is nearest to, and --parents the vertex before it on a shortest
+path. The least id wins a tie. A source is its own parent, and an unreached vertex has neither.
+
+With --target, the result is just the path to that vertex, from its source on. With several, it is each
+path in turn, with its target in the first column.
+
+With --each, every source has a search of its own, and a row for each vertex that it reaches, nearest
+first. --top then keeps that many for each source, and --target only the targets: a table of distances.`
 
 // RouteOptions are the options of [BFS] and [SSSP].
 type RouteOptions struct {
-	Source  []string `required:"true" help:"start at the vertex 'ID', or at several with commas between; repeatable"`
-	Target  string   `help:"find only the path to the vertex 'ID'"`
+	Source  []string `required:"true" help:"start at the vertex 'ID', at several with commas between, or at those in @FILE; repeatable"`
+	Target  []string `help:"find only the way to the vertex 'ID', to several with commas between, or to those in @FILE; repeatable"`
+	Within  *float64 `help:"search no farther than the distance 'D'"`
+	Nearest bool     `help:"also write the source that each vertex is nearest to"`
 	Parents bool     `help:"also write the vertex before each on a shortest path"`
+	Each    bool     `without:"nearest,parents" help:"write the distances from each source, rather than from the nearest"`
+	// Top holds only with Each.
+	Top int `least:"1" help:"write only the 'N' nearest vertices; with --each, for each source"`
+	// Several asks for the paths to the targets as [Routes.Rows].
+	Several bool `several:"target"`
 }
 
 // Routes is the result of [BFS] and [SSSP].
 type Routes[T graph.Number] struct {
-	// Distance is [graph.Infinity] where there is no path. With a target, it may be too great beyond that one's.
+	// Distance is [graph.Infinity] where there is no path, or none within the bound. With targets, it may be too great
+	// beyond theirs.
 	Distance []T
-	// Parent is set if the options ask for parents.
-	Parent []graph.Key
-	// Path leads from a source to the target, if there is one, and is the same on every task. If the target was
-	// not Reached, it holds that alone.
+	// Source and Parent are set if the options ask for the nearest sources, and for parents.
+	Source, Parent []graph.Key
+	// Path leads from a source to each target in turn, and is the same on every task. A target that was
+	// not reached stands alone in it. Reached says that all were.
 	Path    []graph.Key
 	Reached bool
+	// Rows takes the place of Path with Several, and of all else with Each.
+	Rows RouteRows[T]
 }
 
-// A search returns the distance to each vertex. If target is not NoKey, the distances need be right only
-// up to the target's, and the others may be too great.
-type search[T graph.Number] func(g *graph.Graph, sources []graph.Vertex, target graph.Key) []T
+// RouteRows is a task's part of a table. The tasks' parts follow each other in order of rank.
+type RouteRows[T graph.Number] struct {
+	Source, Target, ID, Parent []graph.Key
+	Distance                   []T
+}
+
+// A search returns the distance to each vertex. Once its goal is met it may stop, and leave the others too great.
+type search[T graph.Number] func(g *graph.Graph, sources []graph.Vertex, goal *goal[T]) []T
+
+// A goal is all the vertices within a finite distance, or else the targets among them.
+type goal[T graph.Number] struct {
+	within     float64
+	hasTargets bool
+	left       []graph.Vertex // the owned targets that are not known to be settled
+}
+
+// met reports whether all targets are nearer than a bound, which never falls. It is collective, if there are any.
+func (goal *goal[T]) met(g *graph.Graph, distance []T, bound T) bool {
+	for len(goal.left) > 0 && distance[goal.left[0]] < bound {
+		goal.left = goal.left[1:]
+	}
+	return goal.hasTargets && !anyTask(g.Peer(), len(goal.left) > 0)
+}
+
+func (o RouteOptions) radius() float64 {
+	if o.Within == nil {
+		return math.MaxFloat64
+	}
+	return *o.Within
+}
 
 func routeKernel[T graph.Number](view graph.Options, column string, search search[T]) kernel[RouteOptions, Routes[T]] {
 	return kernel[RouteOptions, Routes[T]]{
 		view:    always[RouteOptions](view),
 		compute: search.routes,
-		columns: func(o RouteOptions, r Routes[T]) []graph.Column {
-			if o.Parents {
-				return []graph.Column{graph.Distances(column, r.Distance), graph.Labels("parent", r.Parent)}
+		columns: func(o RouteOptions, r Routes[T]) (columns []graph.Column) {
+			switch rows := r.Rows; {
+			case o.Each:
+				return []graph.Column{graph.Labels("source", rows.Source), graph.Labels("id", rows.ID), graph.Distances(column, rows.Distance)}
+			case o.Several:
+				columns = []graph.Column{graph.Labels("target", rows.Target), graph.Labels("id", rows.ID)}
+				r.Distance, r.Source, r.Parent = rows.Distance, rows.Source, rows.Parent
 			}
-			return []graph.Column{graph.Distances(column, r.Distance)}
+			if columns = append(columns, graph.Distances(column, r.Distance)); o.Nearest {
+				columns = append(columns, graph.Labels("source", r.Source))
+			}
+			if o.Parents {
+				columns = append(columns, graph.Labels("parent", r.Parent))
+			}
+			return columns
 		},
+		rows:      func(o RouteOptions, r Routes[T]) (int, bool) { return len(r.Rows.ID), o.Each || o.Several },
 		summarize: summarizeRoutes[T],
 		path:      func(r Routes[T]) []graph.Key { return r.Path },
 	}
 }
 
 func (search search[T]) routes(g *graph.Graph, o RouteOptions) (r Routes[T], err error) {
-	sources, err := findIDs(g, o.Source)
+	sourceKeys, err := distinctKeys(g, o.Source)
 	if err != nil {
 		return r, fmt.Errorf("--source: %w", err)
 	}
-	target := graph.NoKey
-	if o.Target != "" {
-		if target = g.Keys([]string{o.Target})[0]; target == graph.NoKey {
-			return r, fmt.Errorf("--target: the graph has no vertex %q", o.Target)
-		}
+	targets, err := distinctKeys(g, o.Target)
+	if err != nil {
+		return r, fmt.Errorf("--target: %w", err)
 	}
-	distance := search(g, slices.Clone(sources), target)
-	var parent []graph.Key
-	if o.Parents || target != graph.NoKey {
-		parent = chooseParents(g, sources, distance)
+	if o.Each {
+		r.Rows = routesFromEach[T](g, o, sourceKeys, targets)
+		return r, nil
 	}
-	if r.Distance = distance[:g.Owned()]; o.Parents {
+	sources, infinity := ownedAmong(g, sourceKeys), graph.Infinity[T]()
+	goal := &goal[T]{within: o.radius(), hasTargets: len(targets) > 0, left: ownedAmong(g, targets)}
+	distance := search(g, slices.Clone(sources), goal)
+	if r.Distance = distance[:g.Owned()]; o.Within != nil {
+		g.Each(func(v graph.Vertex) {
+			if float64(distance[v]) > goal.within {
+				distance[v] = infinity
+			}
+		})
+	}
+	if !o.Nearest && !o.Parents && !goal.hasTargets {
+		return r, nil
+	}
+
+	var nearest, parent []graph.Key
+	if graph.Mirror(g, distance); o.Nearest {
+		nearest = nearestSources(g, sources, distance)
+		r.Source = nearest[:g.Owned()]
+	}
+	if o.Parents || goal.hasTargets {
+		parent = chooseParents(g, sources, distance, nearest)
+	}
+	if o.Parents {
 		r.Parent = parent[:g.Owned()]
 	}
-	if r.Reached = distanceTo(g, target, distance) != graph.Infinity[T](); r.Reached {
-		r.Path = pathTo(g, target, parent)
-	} else if target != graph.NoKey {
-		r.Path = []graph.Key{target}
+	if goal.hasTargets {
+		r.Reached = goal.met(g, distance, infinity)
+		r.addPaths(g, o, targets, parent)
 	}
 	return r, nil
 }
 
-func summarizeRoutes[T graph.Number](g *graph.Graph, _ RouteOptions, r Routes[T], say func(name, value string)) {
+// addPaths is collective.
+func (r *Routes[T]) addPaths(g *graph.Graph, o RouteOptions, targets, parent []graph.Key) {
+	target, id := pathsTo(g, targets, parent)
+	if !o.Several {
+		r.Path = slices.Concat(bsp.AllGather(g.Peer(), id)...)
+		return
+	}
+	r.Rows = RouteRows[T]{Target: target, ID: id, Distance: graph.Lookup(g, r.Distance, id)}
+	if o.Nearest {
+		r.Rows.Source = graph.Lookup(g, r.Source, id)
+	}
+	if o.Parents {
+		r.Rows.Parent = graph.Lookup(g, parent, id)
+	}
+}
+
+// distinctKeys returns the keys of some ids in their order, each once. It is collective.
+func distinctKeys(g *graph.Graph, ids []string) ([]graph.Key, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	keys, err := findKeys(g, ids)
+	seen := make(map[graph.Key]bool, len(keys))
+	return slices.DeleteFunc(keys, func(key graph.Key) (again bool) {
+		again, seen[key] = seen[key], true
+		return again
+	}), err
+}
+
+func ownedAmong(g *graph.Graph, keys []graph.Key) (owned []graph.Vertex) {
+	for _, key := range keys {
+		if v, ok := g.Vertex(key); ok {
+			owned = append(owned, v)
+		}
+	}
+	return owned
+}
+
+func summarizeRoutes[T graph.Number](g *graph.Graph, o RouteOptions, r Routes[T], say func(name, value string)) {
+	count := func(distances []T, counts func(T) bool) string {
+		n := 0
+		for _, d := range distances {
+			if counts(d) {
+				n++
+			}
+		}
+		return strconv.Itoa(bsp.AllReduce(g.Peer(), n, bsp.Sum))
+	}
 	switch infinity := graph.Infinity[T](); {
+	case o.Each:
+	case o.Several:
+		say("targets not reached", count(r.Rows.Distance, func(d T) bool { return d == infinity }))
 	case r.Path == nil:
-		reached := g.Select(func(v graph.Vertex) bool { return r.Distance[v] != infinity })
-		say("reached", strconv.Itoa(bsp.AllReduce(g.Peer(), len(reached), bsp.Sum)))
+		say("reached", count(r.Distance, func(d T) bool { return d != infinity }))
 	case r.Reached:
 		say("edges on the path", strconv.Itoa(len(r.Path)-1))
+	case o.Within != nil:
+		say("path", fmt.Sprintf("none within %g", *o.Within))
 	default:
 		say("path", "none: the target cannot be reached")
 	}
 }
 
-// distanceTo returns the distance that target has so far. It is collective, unless there is no target.
-func distanceTo[T graph.Number](g *graph.Graph, target graph.Key, distance []T) T {
-	d := graph.Infinity[T]()
-	if target == graph.NoKey {
-		return d
-	}
-	if v, ok := g.Vertex(target); ok {
-		d = distance[v]
-	}
-	return bsp.AllReduce(g.Peer(), d, bsp.Min)
-}
-
-// chooseParents gives each reached vertex its least neighbour that is nearer and lies on a shortest path.
-// A vertex reached only over edges that add nothing to its distance must not choose a neighbour that may
-// choose it in turn. Those wait, and in later rounds choose among the neighbours that have a parent.
-func chooseParents[T graph.Number](g *graph.Graph, sources []graph.Vertex, distance []T) []graph.Key {
-	graph.Mirror(g, distance)
-	parent, infinity := graph.Fill(g, graph.NoKey), graph.Infinity[T]()
-	for _, v := range sources {
-		parent[v] = g.Key(v)
-	}
-	least := func(v graph.Vertex, may func(u graph.Vertex) bool) graph.Key {
-		best, weights := graph.NoKey, g.In.Weights(v)
-		for i, u := range g.In.Of(v) {
-			step := T(1)
-			if weights != nil {
-				step = T(weights[i])
-			}
-			if distance[u] != infinity && distance[u]+step == distance[v] && may(u) {
-				best = min(best, g.Key(u))
-			}
-		}
-		return best
-	}
-	waits := func(v graph.Vertex) bool { return parent[v] == graph.NoKey && distance[v] != infinity }
-	waiting := g.Select(func(v graph.Vertex) bool {
-		if waits(v) {
-			parent[v] = least(v, func(u graph.Vertex) bool { return distance[u] < distance[v] })
-		}
-		return waits(v)
-	})
-	if bsp.AllReduce(g.Peer(), len(waiting), bsp.Sum) == 0 {
-		return parent
-	}
-
-	// Each round, the vertices that have just chosen offer themselves to the level neighbours that wait.
-	graph.Mirror(g, parent)
-	var chosen []graph.Message[graph.Key]
-	for _, v := range waiting {
-		if u := least(v, func(u graph.Vertex) bool { return parent[u] != graph.NoKey }); u != graph.NoKey {
-			chosen = append(chosen, graph.Message[graph.Key]{To: g.Key(v), Value: u})
-		}
-	}
-	for bsp.AllReduce(g.Peer(), len(chosen), bsp.Sum) > 0 {
-		offers := map[graph.Vertex]graph.Key{}
-		for v, u := range graph.Deliver(g, chosen) {
-			if old, ok := offers[v]; waits(v) && (!ok || u < old) {
-				offers[v] = u
-			}
-		}
-		chosen = chosen[:0]
-		for v, u := range offers {
-			parent[v] = u
-			for i, w := range g.Out.Of(v) {
-				if waits(w) && distance[v]+T(g.Out.Weights(v)[i]) == distance[w] {
-					chosen = append(chosen, graph.Message[graph.Key]{To: g.Key(w), Value: g.Key(v)})
-				}
-			}
-		}
-	}
-	return parent
-}
-
-// pathTo follows parents back from a reached target. Each task in turn walks as far as its own vertices go.
-func pathTo(g *graph.Graph, target graph.Key, parent []graph.Key) []graph.Key {
-	path := []graph.Key{target}
-	for {
-		last := path[len(path)-1]
-		var stretch []graph.Key
-		for v, ok := g.Vertex(last); ok && parent[v] != g.Key(v); v, ok = g.Vertex(parent[v]) {
-			stretch = append(stretch, parent[v])
-		}
-		if stretch = bsp.Broadcast(g.Peer(), g.Owner(last), stretch); len(stretch) == 0 {
-			slices.Reverse(path)
-			return path
-		}
-		path = append(path, stretch...)
-	}
-}
-
 // searchPrograms follow shortest paths.
-var searchPrograms = []Program{bfsProgram, ssspProgram, betweennessProgram}
+var searchPrograms = []Program{bfsProgram, ssspProgram, closenessProgram, harmonicProgram, betweennessProgram}

@@ -1,8 +1,12 @@
 package algo
 
 import (
+	"fmt"
+	"maps"
 	"math"
+	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/lockstep-bsp/lockstep/bsp/bsptest"
@@ -49,36 +53,123 @@ func serialParents(in []sample.Neighbours, sources []int, distance []float64) []
 	}
 }
 
+// serialNearest spreads the least source along the edges of shortest paths, and takes the others out of in.
+func serialNearest(in []sample.Neighbours, sources []int, distance []float64) []int {
+	nearest := slices.Repeat([]int{-1}, len(in))
+	for _, v := range sources {
+		nearest[v] = v
+	}
+	for changed := true; changed; {
+		changed = false
+		for v, row := range in {
+			for u, weight := range row {
+				tight := distance[u]+weight == distance[v] && !math.IsInf(distance[v], 1)
+				if tight && nearest[u] >= 0 && (nearest[v] < 0 || nearest[u] < nearest[v]) {
+					nearest[v], changed = nearest[u], true
+				}
+			}
+		}
+	}
+	for v, row := range in {
+		maps.DeleteFunc(row, func(u int, _ float64) bool { return nearest[u] != nearest[v] })
+	}
+	return nearest
+}
+
+func serialPath(parent []int, target int) []int {
+	path := []int{target}
+	for v := target; parent[v] >= 0 && parent[v] != v; v = parent[v] {
+		path = append(path, parent[v])
+	}
+	slices.Reverse(path)
+	return path
+}
+
+// lengthRows returns the rows that a search sees, in which without weights each edge has a length of 1.
+func lengthRows(g sample.Graph, weighted bool) (out, in []sample.Neighbours) {
+	g.Edges = slices.DeleteFunc(slices.Clone(g.Edges), func(e sample.Edge) bool { return e.From == e.To })
+	for i := 0; i < len(g.Edges) && !weighted; i++ {
+		g.Edges[i].Weight = 1
+	}
+	return g.Rows(sample.Least)
+}
+
+func valuesAt[T any](values []T, places []int) (picked []T) {
+	for _, i := range places {
+		picked = append(picked, values[i])
+	}
+	return picked
+}
+
+// someVertices draws up to n different vertices, and returns them also as the value of a flag.
+func someVertices(r *rand.Rand, g sample.Graph, n int) ([]int, string) {
+	some := r.Perm(len(g.IDs))[:min(n, len(g.IDs))]
+	return some, strings.Join(valuesAt(g.IDs, some), ",")
+}
+
+// someDistance returns one of the finite distances, so that a bound falls exactly on a vertex.
+func someDistance(r *rand.Rand, distance []float64) float64 {
+	finite := slices.DeleteFunc(slices.Clone(distance), func(d float64) bool { return math.IsInf(d, 1) })
+	return finite[r.IntN(len(finite))]
+}
+
 func TestRoutesAgreeWithSerial(t *testing.T) {
 	for _, name := range []string{"bfs", "sssp"} {
 		t.Run(name, func(t *testing.T) {
 			sample.Each(t, 36, func(t *testing.T, g sample.Graph, job bsptest.Job) {
-				if name == "bfs" {
-					for i := range g.Edges {
-						g.Edges[i].Weight = 1
+				r := rand.New(rand.NewPCG(uint64(len(g.Edges)), 3))
+				out, in := lengthRows(g, name == "sssp")
+				sources, list := someVertices(r, g, 1+r.IntN(6))
+				distance, flags := serialDistances(out, sources), []string{"source", list}
+				if within := someDistance(r, distance); r.IntN(3) == 0 {
+					flags = append(flags, "within", fmt.Sprint(within))
+					for v, d := range distance {
+						if d > within {
+							distance[v] = math.Inf(1)
+						}
 					}
 				}
-				out, in := g.Rows(sample.Least)
-				sources, target := []int{g.Edges[0].From}, len(g.IDs)/2
-				list := g.IDs[sources[0]]
-				if len(g.Edges)%3 == 0 {
-					sources, list = append(sources, 0), list+","+g.IDs[0]
+				var nearest []int
+				if r.IntN(2) == 0 {
+					flags, nearest = append(flags, "nearest", "true"), serialNearest(in, sources, distance)
+					sources = slices.DeleteFunc(sources, func(v int) bool { return nearest[v] != v })
 				}
-				distance := serialDistances(out, sources)
 				parent := serialParents(in, sources, distance)
-				got := columns(t, name, g, job, "source", list, "parents", "true")
-				wantNumbers(t, got[0], distance, 0)
-				wantLabels(t, g, got[1], parent)
-
-				path, lengths := []int{target}, []float64{distance[target]}
-				for v := target; parent[v] >= 0 && parent[v] != v; v = parent[v] {
-					path, lengths = slices.Insert(path, 0, parent[v]), slices.Insert(lengths, 0, distance[parent[v]])
+				check := func(got [][]string, vertices []int) {
+					t.Helper()
+					if wantNumbers(t, got[0], valuesAt(distance, vertices), 0); nearest != nil {
+						wantLabels(t, g, got[1], valuesAt(nearest, vertices))
+					}
+					if slices.Contains(flags, "parents") {
+						wantLabels(t, g, got[len(got)-1], valuesAt(parent, vertices))
+					}
 				}
-				got = split(run(t, name, job, "source", list, "target", g.IDs[target]).Output)
-				wantLabels(t, g, got[0], path)
-				wantNumbers(t, got[1], lengths, 0)
+				flags = append(flags, "parents", "true")
+				check(columns(t, name, g, job, flags...), ascending(len(g.IDs)))
+
+				targets, list := someVertices(r, g, 1+r.IntN(2)*r.IntN(9))
+				var paths, ends []int
+				for _, target := range targets {
+					path := serialPath(parent, target)
+					paths, ends = append(paths, path...), append(ends, slices.Repeat([]int{target}, len(path))...)
+				}
+				flags = flags[:len(flags)-2*r.IntN(2)]
+				got := split(run(t, name, job, append(flags, "target", list)...).Output)
+				if len(targets) > 1 {
+					wantLabels(t, g, got[0], ends)
+					got = got[1:]
+				}
+				wantLabels(t, g, got[0], paths)
+				check(got[1:], paths)
 			})
 		})
+	}
+}
+
+func TestASourceAtNoDistanceFromALesserOneIsNotTheNearest(t *testing.T) {
+	got := run(t, "sssp", onText(t, "1 4 0\n4 5 0\n5 3 2\n2 3 2\n"), "source", "5,2,1", "nearest", "true", "parents", "true")
+	if want := "1\t0\t1\t1\n2\t0\t2\t2\n3\t2\t1\t5\n4\t0\t1\t1\n5\t0\t1\t4\n"; got.Output != want {
+		t.Errorf("got %q, want %q", got.Output, want)
 	}
 }
 
