@@ -184,19 +184,39 @@ func Labels(name string, labels []Key) Column {
 			cells.Nulls = pick(labels, vertices, func(k Key) bool { return k == NoKey })
 			return cells
 		},
-		merit: func(g *Graph) func(Vertex) float64 {
-			sizes := Lookup(g, g.GroupSizes(labels), labels[:g.Owned()])
-			return func(v Vertex) float64 { return float64(sizes[v]) }
-		},
+		merit: func(g *Graph) func(Vertex) float64 { return sizeOfGroup(g, labels) },
 		preview: func(g *Graph, name string, vertices []Vertex) [][]string {
-			counted := Fill(g, NoKey)
-			for _, v := range vertices {
-				counted[v] = labels[v]
+			counted := labels
+			if len(vertices) < int(g.Owned()) {
+				counted = Fill(g, NoKey)
+				for _, v := range vertices {
+					counted[v] = labels[v]
+				}
 			}
 			table := bestRows(g, Scores("vertices", g.GroupSizes(counted)))
 			table[0][0] = name
 			return slices.DeleteFunc(table, func(row []string) bool { return row[1] == "0" })
 		},
+	}
+}
+
+// sizeOfGroup returns how many vertices have the label of an owned one. It is collective.
+func sizeOfGroup(g *Graph, labels []Key) func(Vertex) float64 {
+	sizes, remote := g.GroupSizes(labels), []Key(nil)
+	for _, label := range labels[:g.Owned()] {
+		if _, owned := g.Vertex(label); !owned {
+			remote = append(remote, label)
+		}
+	}
+	slices.Sort(remote)
+	remote = slices.Compact(remote)
+	remoteSizes := Lookup(g, sizes, remote)
+	return func(v Vertex) float64 {
+		if u, owned := g.Vertex(labels[v]); owned {
+			return float64(sizes[u])
+		}
+		at, _ := slices.BinarySearch(remote, labels[v])
+		return float64(remoteSizes[at])
 	}
 }
 
@@ -217,9 +237,10 @@ func Vectors(name string, values []float32, width int) Column {
 	return Column{
 		name:  name,
 		width: width,
-		cells: func(_ *Graph, vertices []Vertex) graphio.Column {
+		cells: func(g *Graph, vertices []Vertex) graphio.Column {
 			cells := raw.Array[float32](len(vertices) * width)
 			for i, v := range vertices {
+				g.paceRandom(i)
 				copy(cells[i*width:(i+1)*width], values[int(v)*width:])
 			}
 			return graphio.Column{Vectors: cells, Width: width}

@@ -21,10 +21,11 @@ type arc struct {
 func (g *Graph) arcs(among map[Key]bool) iter.Seq2[Vertex, []arc] {
 	return func(yield func(Vertex, []arc) bool) {
 		var row []arc
-		for _, v := range g.data.ByKey {
-			if row = row[:0]; among != nil && !among[g.Key(v)] {
+		for i, v := range g.data.ByKey {
+			if g.paceRandom(i); among != nil && !among[g.Key(v)] {
 				continue
 			}
+			row = row[:0]
 			weights := g.Out.Weights(v)
 			for i, target := range g.Out.Of(v) {
 				if key := g.Key(target); (g.Directed() || key >= g.Key(v)) && (among == nil || among[key]) {
@@ -43,9 +44,16 @@ func (g *Graph) arcs(among map[Key]bool) iter.Seq2[Vertex, []arc] {
 // edgeTables returns this task's arcs as tables of source, target and perhaps weight: at least one, each of which is
 // good until the next. The call is collective, and the loop is not.
 func (g *Graph) edgeTables(among map[Key]bool) iter.Seq[[]graphio.Column] {
-	ids := idColumn(g, g.data.Keys)
+	own, mirrors := graphio.Column{Ints: g.data.Ints.IDs, Texts: g.data.Texts.IDs}, idColumn(g, g.data.Keys[g.Owned():])
+	appendID := func(to *graphio.Column, v Vertex, key Key) {
+		if v < g.Owned() {
+			to.Append(&own, int(key-g.data.Base))
+		} else {
+			to.Append(&mirrors, int(v-g.Owned()))
+		}
+	}
 	return func(yield func([]graphio.Column) bool) {
-		table := []graphio.Column{ids.Empty(), ids.Empty()}
+		table := []graphio.Column{mirrors.Empty(), mirrors.Empty()}
 		if table[0].Name, table[1].Name = "source", "target"; g.Out.Weighted() {
 			table = append(table, graphio.Column{Name: "weight", Floats: []float64{}})
 		}
@@ -61,8 +69,8 @@ func (g *Graph) edgeTables(among map[Key]bool) iter.Seq[[]graphio.Column] {
 						c.Ints, c.Floats, c.Texts = c.Ints[:0], c.Floats[:0], c.Texts[:0]
 					}
 				}
-				table[0].Append(&ids, int(v))
-				if table[1].Append(&ids, int(a.target)); len(table) > 2 {
+				appendID(&table[0], v, g.Key(v))
+				if appendID(&table[1], a.target, a.key); len(table) > 2 {
 					table[2].Floats = append(table[2].Floats, a.weight)
 				}
 			}

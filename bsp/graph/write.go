@@ -187,7 +187,16 @@ func table(g *Graph, columns []Column, vertices []Vertex) []graphio.Column {
 
 func cellsOf(g *Graph, columns []Column, vertices []Vertex) (cells []graphio.Column) {
 	for _, column := range columns {
+		g.budget().Pace()
 		cells = append(cells, column.Cells(g, vertices))
 	}
 	return cells
+}
+
+// paceRandom is for each turn of a loop that reads at random in an array that may be mapped. Every read may bring in
+// many pages, so the pieces of [Graph.Parallel] would be too long.
+func (g *Graph) paceRandom(turn int) {
+	if turn%32 == 0 {
+		g.budget().Pace()
+	}
 }
