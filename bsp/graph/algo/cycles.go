@@ -49,7 +49,7 @@ const (
 	// cycleSteps is the number of supersteps that the roots are spread over, for progress and checkpoints.
 	cycleSteps = 16
 	// widestBatch is the most roots that several tasks take together.
-	widestBatch = 1 << 12
+	widestBatch = 1 << 9
 )
 
 // A cycleFinder is what the searches of one task share.

@@ -99,13 +99,12 @@ func (s *cycleSearch) expand(hop int) {
 		x := s.queue[s.at]
 		key := s.table.keys[x]
 		cross := func(to graph.Key, owned bool) {
-			switch {
-			case !owned:
+			if !owned {
 				s.send(to, key, to)
-			case back > 0:
-				s.noteBackwards(back, to, x)
-			default:
+			} else if back <= 0 {
 				s.noteForwards(hop, key, to)
+			} else if source, ok := s.inTime(to, back); ok {
+				s.noteBackwards(back, source, x)
 			}
 		}
 		if hop > s.length {
@@ -134,39 +133,44 @@ func (s *cycleSearch) expand(hop int) {
 func (s *cycleSearch) receiveEdge(hop int, from, to graph.Key) {
 	if back := hop - s.length/2; back <= 0 {
 		s.noteForwards(hop, from, to)
-	} else if s.inTime(back, to) {
+	} else if x, ok := s.inTime(to, back); ok {
 		y := s.node(from)
 		s.nodes[y].back = uint8(back - 1)
-		s.noteBackwards(back, to, y)
+		s.noteBackwards(back, x, y)
+	}
+}
+
+// addEdge calls graph.Append only to grow, which saves a tenth of the time.
+func (s *cycleSearch) addEdge(a, b uint32) {
+	if len(s.edges) < cap(s.edges) {
+		s.edges = append(s.edges, [2]uint32{a, b})
+	} else {
+		s.edges = graph.Append(s.g, s.edges, [2]uint32{a, b})
 	}
 }
 
 func (s *cycleSearch) noteForwards(distance int, source, target graph.Key) {
 	y := s.node(target)
 	n := &s.nodes[y]
-	s.edges = graph.Append(s.g, s.edges, [2]uint32{uint32(source), n.lastIn})
+	s.addEdge(uint32(source), n.lastIn)
 	if n.lastIn = uint32(len(s.edges)); int(n.ahead) > distance {
 		n.ahead, s.queue = uint8(distance), append(s.queue, y)
 	}
 }
 
-// inTime reports whether the root may reach an owned vertex with so many edges to spare.
-func (s *cycleSearch) inTime(spare int, key graph.Key) bool {
+// inTime returns the number of an owned vertex, if the root may reach it with so many edges to spare.
+func (s *cycleSearch) inTime(key graph.Key, spare int) (x uint32, ok bool) {
 	if s.length/2+1+spare <= s.length {
-		return true
+		return s.node(key), true
 	}
-	x, ok := s.table.find(key)
-	return ok && int(s.nodes[x].ahead)+spare <= s.length
+	x, ok = s.table.find(key)
+	return x, ok && int(s.nodes[x].ahead)+spare <= s.length
 }
 
-// noteBackwards notes an edge to y that starts a way back of some length.
-func (s *cycleSearch) noteBackwards(distance int, source graph.Key, y uint32) {
-	if !s.inTime(distance, source) {
-		return
-	}
-	x := s.node(source)
+// noteBackwards notes an edge from x to y that starts a way back of some length.
+func (s *cycleSearch) noteBackwards(distance int, x, y uint32) {
 	n := &s.nodes[x]
-	s.edges = graph.Append(s.g, s.edges, [2]uint32{x, y})
+	s.addEdge(x, y)
 	if n.to++; distance == 2 {
 		n.near++
 	}
