@@ -55,7 +55,8 @@ const (
 // A cycleFinder is what the searches of one task share.
 type cycleFinder struct {
 	g *graph.Graph
-	CyclesOptions
+	// length is the most edges in a cycle.
+	length int
 	// round bounds a core's work and messages between two exchanges, and what a task holds for a batch.
 	round int
 	// height is a known vertex's degree above its key, or the highest of all if it can be on no cycle.
@@ -67,7 +68,7 @@ type cycleFinder struct {
 }
 
 func findCycles(g *graph.Graph, o CyclesOptions, round int) (r FoundCycles, err error) {
-	p, f := g.Peer(), &cycleFinder{g: g, CyclesOptions: o, round: round, height: graph.Fill(g, uint64(math.MaxUint64))}
+	p, f := g.Peer(), &cycleFinder{g: g, length: o.MaxLength, round: round, height: graph.Fill(g, uint64(math.MaxUint64))}
 	g.Each(func(v graph.Vertex) {
 		out, in := g.Out.Of(v), g.In.Of(v)
 		if leaf := !g.Directed() && len(out) == 1 && out[0] != v; len(out) > 0 && len(in) > 0 && !leaf {
@@ -77,8 +78,8 @@ func findCycles(g *graph.Graph, o CyclesOptions, round int) (r FoundCycles, err 
 	graph.Mirror(g, f.height)
 	state := []any{&f.count, &f.total}
 	if o.List {
-		f.list = newCycleList(g, o)
-		state = []any{&f.list.Keys}
+		f.list = &cycleList{g: g, keep: o.Limit + 1, byLength: make([][]graph.Key, o.MaxLength+1)}
+		state = []any{&f.list.byLength}
 	} else {
 		f.count = make([]int64, g.Owned())
 	}
@@ -86,17 +87,21 @@ func findCycles(g *graph.Graph, o CyclesOptions, round int) (r FoundCycles, err 
 	if p.Size() == 1 {
 		search = f.searchAlone()
 	}
-	for step := range p.Supersteps(state...) {
+	steps := min(cycleSteps, bsp.AllReduce(p, max(1, len(roots)), bsp.Max))
+	for turn := range p.Supersteps(state...) {
 		var some []uint64
-		for i := step; i < len(roots); i += cycleSteps {
+		for i := turn % steps; i < len(roots); i += steps {
 			some = append(some, f.height[roots[i]])
 		}
-		if p.Activity(int64(len(some)), 0); o.List {
-			f.list.collect(round, func() { search(some) })
+		p.Activity(int64(len(some)), 0)
+		full := false
+		if o.List {
+			f.length = 1 + turn/steps
+			full = f.list.collect(f.length, round, func() { search(slices.DeleteFunc(some, f.excludes)) })
 		} else {
 			search(some)
 		}
-		if step == cycleSteps-1 || step+1 >= len(roots) {
+		if turn%steps == steps-1 && (full || f.length == o.MaxLength) {
 			p.VoteToHalt()
 		}
 	}
@@ -116,6 +121,11 @@ func (f *cycleFinder) mayBeRoot(v graph.Vertex) bool {
 	return f.height[v] != math.MaxUint64 && slices.ContainsFunc(f.g.Out.Of(v), below) && slices.ContainsFunc(f.g.In.Of(v), below)
 }
 
+// excludes reports whether the list has no room for the cycles of the root of some height.
+func (f *cycleFinder) excludes(root uint64) bool {
+	return f.list != nil && f.list.excludes(graph.Key(root))
+}
+
 // searchAlone returns a function that searches from the roots of some heights, on the only task.
 func (f *cycleFinder) searchAlone() func(roots []uint64) {
 	batches := make([]*cycleBatch, f.g.Cores())
@@ -126,7 +136,7 @@ func (f *cycleFinder) searchAlone() func(roots []uint64) {
 		const piece = 16
 		pieces := (len(roots) + piece - 1) / piece
 		f.g.Parallel(pieces, func(core, i int) {
-			for ; i < len(roots) && f.g.Peer().Context().Err() == nil; i += pieces { // Hubs come first, and each piece gets few.
+			for ; i < len(roots); i += pieces { // Hubs come first, and each piece gets few.
 				batches[core].search(roots[i : i+1])
 			}
 		})
@@ -185,7 +195,8 @@ number of cycles, and so the time: raise --max-length one at a time.
 
 With --list, each edge of each cycle is a row: the number of the cycle, the step along it, and the two ends.
 Shorter cycles come first. The summary says so if --limit has cut the list.`,
-	Example:  "bspctl submit cycles --input payments.csv --max-length 5 --list --output rings.csv",
-	revision: 1,
-	kernel:   cyclesKernel,
+	Example:       "bspctl submit cycles --input payments.csv --max-length 5 --list --output rings.csv",
+	barrierWindow: traversalWindow,
+	revision:      1,
+	kernel:        cyclesKernel,
 }

@@ -3,7 +3,6 @@ package algo
 // The rounds in which the searches for cycles work, and the messages between them.
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
@@ -48,21 +47,18 @@ func (s *cycleSearch) send(to graph.Key, words ...graph.Key) {
 // search finds the cycles of the roots of some heights. It returns false, having found none, if they need too much memory
 // together. It is collective.
 func (b *cycleBatch) search(roots []uint64) bool {
-	length := b.MaxLength
-	if b.list != nil {
-		if length = b.list.longest(graph.Key(slices.MinFunc(roots, compareKeys))); b.shared {
-			length = bsp.AllReduce(b.g.Peer(), length, bsp.Min)
-		}
+	if wanted, _ := b.agree(slices.ContainsFunc(roots, func(root uint64) bool { return !b.excludes(root) }), 0); !wanted {
+		return true
 	}
 	b.searches, b.held = slices.Grow(b.searches[:0], len(roots))[:len(roots)], 0
 	for i, root := range roots {
 		if b.searches[i] == nil {
 			b.searches[i] = &cycleSearch{cycleFinder: b.cycleFinder, number: graph.Key(i)}
 		}
-		b.searches[i].start(root, length)
+		b.searches[i].start(root)
 	}
 	defer b.forgetLarge()
-	for hop := 1; hop <= length/2+length; hop++ {
+	for hop := 1; hop <= b.length/2+b.length; hop++ {
 		if !b.spread(hop) {
 			return false
 		}
@@ -70,13 +66,9 @@ func (b *cycleBatch) search(roots []uint64) bool {
 	b.followPaths()
 	if b.list == nil {
 		b.runRound((*cycleSearch).sendCounts, (*cycleSearch).receiveCount)
-		b.agree(false, 0)
 	}
 	return true
 }
-
-// compareKeys orders heights by their keys alone.
-func compareKeys(a, b uint64) int { return cmp.Compare(graph.Key(a), graph.Key(b)) }
 
 // forgetLarge keeps small searches to be used again. Large ones would add up, each having been so at another time.
 func (b *cycleBatch) forgetLarge() {

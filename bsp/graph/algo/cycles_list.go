@@ -2,9 +2,9 @@ package algo
 
 // The list of cycles, up to a limit.
 //
-// Cycles are in order of length and then of their keys from the root on, which no task count changes. A task keeps
-// the first of those it finds. Once it has enough, the last is a bar that ends every path which could only lead past it.
-// So a short list is quick even where the cycles are too many to count.
+// The lengths are searched in turn, until the list is full. Cycles of one length are in order of their keys from the root on,
+// which no task count changes, and a task keeps the first of those that it finds. Once it has enough, the last is a bar
+// that ends every path past it. So a short list is quick even where the cycles are too many to count.
 
 import (
 	"slices"
@@ -20,123 +20,94 @@ type cycleList struct {
 	g *graph.Graph
 	// keep is one more than the limit, which tells whether the limit has cut anything.
 	keep int
-	bar  atomic.Pointer[[]graph.Key]
+	// length is that of the cycles being searched, and room is how many of them may be kept.
+	length, room int
+	bar          atomic.Pointer[[]graph.Key]
 
 	mu sync.Mutex
-	// Keys has the cycles of each length, one after another.
-	Keys [][]graph.Key
-	held int
+	// byLength has the cycles one after another. Between supersteps the first task has them all.
+	byLength [][]graph.Key
 }
 
-func newCycleList(g *graph.Graph, o CyclesOptions) *cycleList {
-	return &cycleList{g: g, keep: o.Limit + 1, Keys: make([][]graph.Key, o.MaxLength+1)}
-}
-
-// excludes reports whether no cycle that begins with a path and has at least some length would be kept.
-func (l *cycleList) excludes(path []graph.Key, length int) bool {
+// excludes reports whether no cycle that begins with a path would be kept.
+func (l *cycleList) excludes(path ...graph.Key) bool {
 	bar := l.bar.Load()
-	return bar != nil && (length > len(*bar) || length == len(*bar) && slices.Compare(path, (*bar)[:len(path)]) > 0)
-}
-
-// longest returns the greatest length of a cycle from a root that could be kept.
-func (l *cycleList) longest(root graph.Key) int {
-	length := len(l.Keys) - 1
-	for length > 1 && l.excludes([]graph.Key{root}, length) {
-		length--
-	}
-	return length
+	return bar != nil && slices.Compare(path, (*bar)[:len(path)]) > 0
 }
 
 // add may be called on any core.
 func (l *cycleList) add(cycle []graph.Key) {
-	if l.excludes(cycle, len(cycle)) {
+	if len(cycle) < l.length || l.excludes(cycle...) {
 		return
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.Keys[len(cycle)] = graph.Append(l.g, l.Keys[len(cycle)], cycle...)
-	if l.held++; l.held >= 2*l.keep {
+	if l.byLength[l.length] = graph.Append(l.g, l.byLength[l.length], cycle...); len(l.byLength[l.length]) >= 2*l.room*l.length {
 		l.trim()
 	}
 }
 
-// trim drops the cycles that are too many, and sets the bar if there are enough.
-func (l *cycleList) trim() {
-	l.held = 0
-	for length := 1; length < len(l.Keys); length++ {
-		keys := l.Keys[length]
-		n := min(len(keys)/length, l.keep-l.held)
-		if l.held += n; n == 0 {
-			graph.Release(l.g, keys)
-			l.Keys[length] = nil
-		} else if l.held == l.keep {
-			sort.Sort(keyTuples{keys, length})
-			l.Keys[length] = keys[:n*length]
-			l.lowerBar(keys[(n-1)*length : n*length])
-		}
+// trim drops the cycles that there is no room for. If there are enough it makes the last the bar, and returns it.
+func (l *cycleList) trim() (bar []graph.Key) {
+	if keys, size := l.byLength[l.length], l.room*l.length; len(keys) >= size {
+		sort.Sort(keyTuples{keys, l.length})
+		l.byLength[l.length], bar = keys[:size], slices.Clone(keys[size-l.length:size])
+		l.bar.Store(&bar)
 	}
+	return bar
 }
 
-func (l *cycleList) lowerBar(cycle []graph.Key) {
-	if len(cycle) > 0 && !l.excludes(cycle, len(cycle)) {
-		l.bar.Store(new(slices.Clone(cycle)))
+// shorterThan returns the number of cycles in the list below some length. It is collective.
+func (l *cycleList) shorterThan(length int) (n int) {
+	for shorter := 1; shorter < length; shorter++ {
+		n += len(l.byLength[shorter]) / shorter
 	}
+	return bsp.Broadcast(l.g.Peer(), 0, n)
 }
 
-// collect calls search, and moves what it adds to the first task, in an order that does not depend on timing.
-// It is collective.
-func (l *cycleList) collect(round int, search func()) {
-	p := l.g.Peer()
-	l.trim() // This finds the bar again after a recovery.
-	var bar []graph.Key
-	if own := l.bar.Load(); own != nil {
-		bar = *own
-	}
-	l.lowerBar(bsp.Broadcast(p, 0, bar))
-	var before []int
-	for _, keys := range l.Keys {
-		before = append(before, len(keys))
+// collect calls search, and moves the cycles of some length that it adds to the first task, in an order that does not
+// depend on timing. It reports whether the list is full, and is collective.
+func (l *cycleList) collect(length, round int, search func()) (full bool) {
+	p, before := l.g.Peer(), len(l.byLength[length])
+	l.length, l.room = length, l.keep-l.shorterThan(length)
+	if bar := bsp.Broadcast(p, 0, l.trim()); len(bar) > 0 {
+		l.bar.Store(&bar)
 	}
 	search()
-	l.trim()
-	for length := 1; length < len(l.Keys); length++ {
-		for sent := 0; anyTask(p, p.Rank() > 0 && sent < len(l.Keys[length])); {
-			out, keys := make([][]graph.Key, p.Size()), l.Keys[length]
-			if p.Rank() > 0 {
-				out[0] = slices.Clone(keys[sent:min(len(keys), sent+(1+round/length)*length)])
-				sent += len(out[0])
-			}
-			for cycle := range slices.Chunk(slices.Concat(bsp.HandOver(p, out)...), length) {
-				l.add(cycle)
-			}
-		}
-		if keys := l.Keys[length]; p.Rank() > 0 {
-			l.Keys[length] = keys[:0]
-		} else {
-			sort.Sort(keyTuples{keys[min(before[length], len(keys)):], length})
+	var unsent []graph.Key
+	if p.Rank() > 0 {
+		l.trim()
+		unsent, l.byLength[length] = l.byLength[length], nil
+		defer graph.Release(l.g, unsent)
+	}
+	for anyTask(p, len(unsent) > 0) {
+		out, n := make([][]graph.Key, p.Size()), min(len(unsent), (1+round/length)*length)
+		out[0], unsent = slices.Clone(unsent[:n]), unsent[n:]
+		for cycle := range slices.Chunk(slices.Concat(bsp.HandOver(p, out)...), length) {
+			l.add(cycle)
 		}
 	}
-	l.trim()
+	if full = l.trim() != nil; !full {
+		sort.Sort(keyTuples{l.byLength[length][before:], length})
+	}
+	return anyTask(p, full)
 }
 
 // rows turns each cycle to start at its least key, towards the lesser neighbour if it may, and sorts them so.
 // It is collective.
 func (l *cycleList) rows() (r FoundCycles) {
-	l.trim()
-	if r.Cut = l.held == l.keep; r.Cut {
-		l.keep--
-		l.trim()
-	}
-	r.Cut, r.Total = anyTask(l.g.Peer(), r.Cut), bsp.Broadcast(l.g.Peer(), 0, int64(l.held))
+	found := l.shorterThan(len(l.byLength))
+	r.Total, r.Cut = int64(min(found, l.keep-1)), found == l.keep
 	size := 0
-	for _, keys := range l.Keys {
+	for _, keys := range l.byLength {
 		size += len(keys)
 	}
 	r.Cycle, r.Step = graph.Large[int64](l.g, size)[:0], graph.Large[int32](l.g, size)[:0]
 	r.ID, r.Next = graph.Large[graph.Key](l.g, size)[:0], graph.Large[graph.Key](l.g, size)[:0]
 	number := int64(0)
-	for length := 1; length < len(l.Keys); length++ {
-		keys := l.Keys[length]
+	for length := 1; length < len(l.byLength); length++ {
+		keys := l.byLength[length]
+		keys = keys[:min(len(keys), int(r.Total-number)*length)]
 		for cycle := range slices.Chunk(keys, length) {
 			least := slices.Index(cycle, slices.Min(cycle))
 			slices.Reverse(cycle[:least])

@@ -131,7 +131,7 @@ func (s *cycleSearch) extend(done uint32) (found int64) {
 		} else if !next.onPath && int(next.back) < left {
 			var beyond int64
 			switch s.push(y); {
-			case s.list != nil && s.list.excludes(s.path, len(s.path)-1+int(next.back)):
+			case s.list != nil && s.list.excludes(s.path...):
 			case next.remote:
 				s.send(s.table.keys[y], s.path...)
 			default:

@@ -18,7 +18,6 @@ type cycleSearch struct {
 	number  graph.Key // in its batch
 	courier *courier
 	root    uint64 // its height
-	length  int
 
 	table keyTable
 	nodes []cycleNode
@@ -52,8 +51,8 @@ type cycleNode struct {
 
 const noWayBack = math.MaxUint8
 
-func (s *cycleSearch) start(root uint64, length int) {
-	s.root, s.length, s.nodes, s.edges, s.queue, s.at = root, length, s.nodes[:0], s.edges[:0], s.queue[:0], 0
+func (s *cycleSearch) start(root uint64) {
+	s.root, s.nodes, s.edges, s.queue, s.at = root, s.nodes[:0], s.edges[:0], s.queue[:0], 0
 	s.table.reset(8)
 	s.node(graph.Key(root))
 	s.nodes[0].ahead, s.nodes[0].back = 0, 0

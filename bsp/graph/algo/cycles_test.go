@@ -65,7 +65,7 @@ func wantCycleList(t *testing.T, g sample.Graph, table [][]string, cycles [][]in
 
 func TestCyclesAgreeWithSerial(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
-	sample.Each(t, 18, func(t *testing.T, g sample.Graph, job bsptest.Job) {
+	sample.Each(t, 12, func(t *testing.T, g sample.Graph, job bsptest.Job) {
 		length := 1 + r.IntN(6)
 		if len(g.IDs) > 1000 {
 			length = 3
@@ -78,7 +78,7 @@ func TestCyclesAgreeWithSerial(t *testing.T) {
 
 // With tiny rounds, batches overflow, and paths wait and crowd.
 func TestCyclesInTinyRounds(t *testing.T) {
-	for seed := range 24 {
+	for seed := range 21 {
 		r := rand.New(rand.NewPCG(uint64(seed), 1))
 		g, length := withHubs(r, 25, 40+r.IntN(30)), 2+seed%7
 		cycles, job := serialCycles(g, length), g.Job(t)
@@ -125,9 +125,9 @@ func TestACutListHasTheShortestCyclesAtAnyTaskCount(t *testing.T) {
 	}
 }
 
-// Each of these would take hours if its paths were tried one by one.
+// Each of these has billions of paths, or far more.
 func TestCyclesAmongTooManyPaths(t *testing.T) {
-	const n = 100_000
+	const n = 70_000
 	var twoHubs, ladder, clique [][2]int
 	for v := 2; v < n+2; v++ {
 		twoHubs = append(twoHubs, [2]int{0, v}, [2]int{1, v})

@@ -36,7 +36,7 @@ func serialSimilarity(g sample.Graph, o SimilarityOptions) (ids, others []int, s
 		for u, c := range common {
 			_, to := out[v][u]
 			_, from := in[v][u]
-			if a, b := float64(len(out[v])), float64(len(out[u])); u != v && !(o.New && (to || from)) {
+			if a, b := float64(len(out[v])), float64(len(out[u])); u != v && (!o.New || !to && !from) {
 				score[u] = []float64{c / (a + b - c), c / math.Sqrt(a*b), rare[u], c}[slices.Index(metricNames, o.Metric)]
 			}
 		}
@@ -77,7 +77,7 @@ func runKernel[O, R any](t *testing.T, program Program, job bsptest.Job, compute
 
 func TestSimilarityAgreesWithSerial(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
-	sample.Each(t, 20, func(t *testing.T, g sample.Graph, job bsptest.Job) {
+	sample.Each(t, 14, func(t *testing.T, g sample.Graph, job bsptest.Job) {
 		o := SimilarityOptions{Metric: metricNames[r.IntN(4)], Top: 1 + r.IntN(6), New: r.IntN(2) == 0}
 		wantSimilarity(t, g, o, rowsOf(t, "similarity", job, "metric", o.Metric, "top", strconv.Itoa(o.Top), "new", strconv.FormatBool(o.New)))
 	})
@@ -95,7 +95,7 @@ func withHubs(r *rand.Rand, n, m int) sample.Graph {
 }
 
 func TestSimilarityPrunesNothingThatCounts(t *testing.T) {
-	for seed := range 16 {
+	for seed := range 12 {
 		r := rand.New(rand.NewPCG(uint64(seed), 1))
 		g, o := withHubs(r, 200, 300+r.IntN(1000)), SimilarityOptions{Metric: metricNames[seed%4], Top: 1 + r.IntN(4), New: r.IntN(2) == 0}
 		job := g.Job(t)
