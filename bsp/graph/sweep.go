@@ -1,8 +1,6 @@
 package graph
 
 import (
-	"slices"
-
 	"github.com/lockstep-bsp/lockstep/bsp"
 )
 
@@ -13,16 +11,18 @@ func (c *Channel[T]) SendAllAndSum(sent []T, term func(v Vertex, received T) flo
 	c.check(sent, sent)
 	c.count(int64(g.Owned()), int64(len(c.along.data.Targets)))
 	Mirror(g, sent)
-	scratch := make([][]T, g.Cores())
+	const batch = 512
+	scratch := make([][batch]T, g.Cores())
 	parts := perChunk(g, func(core int, from, to Vertex) (part float64) {
-		received := slices.Grow(scratch[core][:0], int(to-from))[:to-from]
-		scratch[core] = received
-		rest := *c.against // with the chunk's first row as row 0
-		rest.data.Offsets = rest.data.Offsets[from:]
-		chunk := Channel[T]{g: g, against: &rest, combiner: c.combiner, none: c.none}
-		chunk.gather(0, to-from, sent, received)
-		for i, value := range received {
-			part += term(from+Vertex(i), value)
+		rest := *c.against // Its row 0 is the batch's first, so that gather fills the scratch from its start.
+		batched := Channel[T]{g: g, against: &rest, combiner: c.combiner, none: c.none}
+		for ; from < to; from += min(batch, to-from) {
+			received := scratch[core][:min(batch, to-from)]
+			rest.data.Offsets = c.against.data.Offsets[from:]
+			batched.gather(0, Vertex(len(received)), sent, received)
+			for i, value := range received {
+				part += term(from+Vertex(i), value)
+			}
 		}
 		return part
 	})
