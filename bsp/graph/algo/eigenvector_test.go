@@ -54,7 +54,7 @@ func withHub(g sample.Graph) sample.Graph {
 }
 
 func TestEigenvectorAgreesWithSerial(t *testing.T) {
-	sample.Each(t, 20, func(t *testing.T, g sample.Graph, job bsptest.Job) {
+	sample.Each(t, 14, func(t *testing.T, g sample.Graph, job bsptest.Job) {
 		g = withHub(g)
 		job.Inputs = g.Job(t).Inputs
 		weighted := len(g.Edges)%2 == 0

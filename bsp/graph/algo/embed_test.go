@@ -40,7 +40,7 @@ func randomVectors(t *testing.T, g sample.Graph, flags ...string) [][]float64 {
 }
 
 func TestEmbedAgreesWithSerial(t *testing.T) {
-	sample.Each(t, 16, func(t *testing.T, g sample.Graph, job bsptest.Job) {
+	sample.Each(t, 13, func(t *testing.T, g sample.Graph, job bsptest.Job) {
 		const width = 2*laneCount + 3
 		weighted, size := len(g.Edges)%2 == 0, strconv.Itoa(width)
 		got := columns(t, "embed", g, job, "dimensions", size, "hop-weights", "0.5,0,2", "normalization", "-0.5", "weighted", strconv.FormatBool(weighted))

@@ -1,6 +1,7 @@
 package algo
 
 import (
+	"errors"
 	"fmt"
 	"math"
 
@@ -32,7 +33,7 @@ func Katz(g *graph.Graph, o KatzOptions) (Influence, error) { return katzKernel.
 func katz(g *graph.Graph, o KatzOptions) (Influence, error) {
 	const patience = 32
 	alpha, edges := *o.Alpha, sumsAlong(g, graph.Forward)
-	score, received := graph.Fill(g, 1.0), graph.Fill(g, 0.0)
+	score, received, refusal := graph.Fill(g, 1.0), graph.Fill(g, 0.0), ""
 	ended := stop{o.Iterations, *o.Tolerance}.iterate(g, func(done int) float64 {
 		edges.SendAll(score, received)
 		added := greatest(g, func(v graph.Vertex) float64 {
@@ -41,10 +42,16 @@ func katz(g *graph.Graph, o KatzOptions) (Influence, error) {
 			return score[v] - old
 		})
 		if last := done+1 == o.Iterations; added >= 1 && (done == patience || last || math.IsInf(added, 0)) {
-			g.Peer().Fail(checkAlpha(g, alpha, last, math.IsInf(added, 0)))
+			if err := checkAlpha(g, alpha, last, math.IsInf(added, 0)); err != nil {
+				refusal = err.Error()
+				return 0
+			}
 		}
 		return added
-	}, &score)
+	}, &score, &refusal)
+	if refusal != "" {
+		return Influence{}, errors.New(refusal)
+	}
 	return Influence{toUnitLength(g, score), ended}, nil
 }
 

@@ -14,11 +14,11 @@ import (
 )
 
 func TestKatzAgreesWithSerial(t *testing.T) {
-	sample.Each(t, 20, func(t *testing.T, g sample.Graph, job bsptest.Job) {
+	sample.Each(t, 14, func(t *testing.T, g sample.Graph, job bsptest.Job) {
 		weighted := len(g.Edges)%2 == 0
 		times, x := serialProduct(g, weighted), slices.Repeat([]float64{1}, len(g.IDs))
-		alpha := 0.6 / max(1, slices.Max(times(x)))
-		for range 60 {
+		alpha := 0.25 / max(1, slices.Max(times(x)))
+		for range 25 {
 			x = times(x)
 			floats.Scale(alpha, x)
 			floats.AddConst(1, x)

@@ -21,6 +21,9 @@ import (
 //     one before last (Frankel's second-order Richardson method). That halves their number.
 
 func rankEach(g *graph.Graph, o PageRankOptions) (r Ranks, _ error) {
+	if len(o.Personalize) == 0 {
+		return r, errors.New("--each needs --personalize")
+	}
 	if o.Weights != nil {
 		return r, errors.New("--personalize: weights mean nothing with --each, where every id has a ranking of its own")
 	}
@@ -56,14 +59,14 @@ func (r *Ranks) add(g *graph.Graph, source graph.Key, ranking []ranked) {
 
 // surfers rank some sources at a time.
 type surfers struct {
-	g       *graph.Graph
-	o       PageRankOptions
+	g            *graph.Graph
+	o            PageRankOptions
 	all, senders []graph.Vertex // the owned vertices, and those with out-edges
 	// share is each sender's rank over its strength, and older is that of the iteration before.
 	share, older []graph.Lanes
-	home         []uint8 // 1 + the lane of which an owned vertex is the source, or 0
-	jumps graph.Lanes // the rank that lands on each source
-	flows        []flow  // one for each piece of the senders
+	home         []uint8     // 1 + the lane of which an owned vertex is the source, or 0
+	jumps        graph.Lanes // the rank that lands on each source
+	flows        []flow      // one for each piece of the senders
 	firstKey     graph.Key
 }
 

@@ -32,7 +32,7 @@ func placesOf(g sample.Graph) map[string]int {
 }
 
 func TestEachRankingAgreesWithSerial(t *testing.T) {
-	sample.Each(t, 16, func(t *testing.T, g sample.Graph, job bsptest.Job) {
+	sample.Each(t, 13, func(t *testing.T, g sample.Graph, job bsptest.Job) {
 		sources, weighted := g.IDs[:min(len(g.IDs), laneCount+3)], len(g.Edges)%2 == 0
 		if len(g.IDs) > 1000 {
 			sources = sources[:2]

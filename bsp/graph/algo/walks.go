@@ -3,10 +3,8 @@ package algo
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 
-	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
 )
 
@@ -84,7 +82,7 @@ func randomWalks(g *graph.Graph, o WalkOptions) (Trails, error) {
 			}
 			steps[0][row] = source
 			luck := scramble(source, scramble(graph.Key(number), uint64(*o.Seed)))
-			walkers = append(walkers, walker{stance{luck, source, graph.NoKey}, uint32(row), 1})
+			walkers = append(walkers, walker{stance{luck, source, graph.NoKey}, uint32(row), 1, false})
 		}
 		c.walk(walkers, steps)
 		p.Activity(int64(to-from), int64((to-from)*o.Length))
@@ -95,7 +93,9 @@ func randomWalks(g *graph.Graph, o WalkOptions) (Trails, error) {
 // A walker is a walk in progress.
 type walker struct {
 	stance
-	row, length uint32
+	row     uint32
+	length  uint16
+	refused bool // its latest proposal
 }
 
 // A stance is all that the next step depends on.
@@ -125,7 +125,7 @@ func (c *course) walk(walkers []walker, steps [][]graph.Key) {
 			stances = append(stances, w.stance)
 		}
 		next := ahead.ask(c.g, stances, func(s stance) graph.Key { return s.At }, c.propose)
-		if c.near != c.far {
+		if c.near != c.far { // A draw below the lesser bias is accepted either way, and one above it only for the greater.
 			doubts, doubted = doubts[:0], doubted[:0]
 			for i, s := range stances {
 				if next[i] != graph.NoKey && s.Before != graph.NoKey && next[i] != s.Before && s.draw(1) >= min(c.near, c.far) {
@@ -133,17 +133,15 @@ func (c *course) walk(walkers []walker, steps [][]graph.Key) {
 				}
 			}
 			for i, linked := range beside.ask(c.g, doubts, func(h hop) graph.Key { return h.From }, c.has) {
-				if w := &walkers[doubted[i]]; linked != (c.near > c.far) {
-					w.length |= refused
-				}
+				walkers[doubted[i]].refused = linked != (c.near > c.far)
 			}
 		}
 		going := walkers[:0]
 		for i, w := range walkers {
 			w.Luck = scramble(2, w.Luck)
 			switch {
-			case w.length&refused != 0:
-				w.length &^= refused
+			case w.refused:
+				w.refused = false
 			case next[i] == graph.NoKey:
 				for ; int(w.length) < len(steps); w.length++ {
 					steps[w.length][w.row] = graph.NoKey
@@ -158,53 +156,6 @@ func (c *course) walk(walkers []walker, steps [][]graph.Key) {
 		}
 		walkers = going
 	}
-}
-
-const refused = 1 << 31
-
-// An inquiry has the owners of some vertices answer questions about them. It holds its buffers between calls.
-type inquiry[Q, A any] struct {
-	questions [][]Q
-	replies   [][]A
-	owners    []int
-	answers   []A
-}
-
-// ask returns an answer to each question. It is collective.
-func (q *inquiry[Q, A]) ask(g *graph.Graph, questions []Q, about func(Q) graph.Key, answer func([]Q, []A)) []A {
-	p := g.Peer()
-	reply := func(questions []Q, answers []A) []A {
-		answers = slices.Grow(answers[:0], len(questions))[:len(questions)]
-		g.Parallel((len(questions)+piece-1)/piece, func(_, i int) {
-			from, to := i*piece, min((i+1)*piece, len(questions))
-			answer(questions[from:to], answers[from:to])
-		})
-		return answers
-	}
-	if p.Size() == 1 {
-		q.answers = reply(questions, q.answers)
-		return q.answers
-	}
-	if q.questions == nil {
-		q.questions, q.replies = make([][]Q, p.Size()), make([][]A, p.Size())
-	}
-	for task := range q.questions {
-		q.questions[task] = q.questions[task][:0]
-	}
-	q.owners, q.answers = q.owners[:0], q.answers[:0]
-	for _, question := range questions {
-		task := g.Owner(about(question))
-		q.questions[task], q.owners = append(q.questions[task], question), append(q.owners, task)
-	}
-	for task, asked := range bsp.AllToAll(p, q.questions) {
-		q.replies[task] = reply(asked, q.replies[task])
-	}
-	replies, read := bsp.AllToAll(p, q.replies), make([]int, p.Size())
-	for _, task := range q.owners {
-		q.answers = append(q.answers, replies[task][read[task]])
-		read[task]++
-	}
-	return q.answers
 }
 
 var walksKernel = kernel[WalkOptions, Trails]{
