@@ -8,7 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/bsptest"
+	"github.com/lockstep-bsp/lockstep/bsp/graph"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/sample"
 )
 
@@ -51,64 +53,108 @@ func checkCommunities(t *testing.T, g sample.Graph, column []string, resolution 
 	return modularity
 }
 
-func TestLouvainFindsConnectedCommunitiesOfTheModularityItReports(t *testing.T) {
+var communityPrograms = []string{"louvain", "leiden"}
+
+func TestCommunitiesAreConnectedAndOfTheModularityReported(t *testing.T) {
 	sample.Each(t, 20, func(t *testing.T, g sample.Graph, job bsptest.Job) {
 		resolution, weighted := []float64{1, 1, 0.5, 2}[len(g.Edges)%4], len(g.IDs)%3 == 0
-		flags := []string{"resolution", fmt.Sprint(resolution), "weighted", strconv.FormatBool(weighted)}
-		got := columns(t, "louvain", g, job, flags...)[0]
-		want := checkCommunities(t, g, got, resolution, weighted)
+		flags := []string{"resolution", fmt.Sprint(resolution), "weighted", strconv.FormatBool(weighted), "passes", "3"}
+		for _, name := range communityPrograms {
+			got := columns(t, name, g, job, flags...)[0]
+			want := checkCommunities(t, g, got, resolution, weighted)
 
-		job.Tasks = job.Tasks%2 + 1
-		other := run(t, "louvain", job, flags...)
-		if !weighted {
-			wantTexts(t, split(other.Output)[1], got)
-		} else {
-			want = checkCommunities(t, g, split(other.Output)[1], resolution, weighted)
-		}
-		if reported, err := strconv.ParseFloat(other.Summary["modularity"], 64); err != nil || !(math.Abs(reported-want) < 1e-6) {
-			t.Errorf("the summary has a modularity of %s, want %.6f", other.Summary["modularity"], want)
+			job.Tasks = job.Tasks%2 + 1
+			other := run(t, name, job, flags...)
+			if !weighted {
+				wantTexts(t, split(other.Output)[1], got)
+			} else {
+				want = checkCommunities(t, g, split(other.Output)[1], resolution, weighted)
+			}
+			if reported, err := strconv.ParseFloat(other.Summary["modularity"], 64); err != nil || !(math.Abs(reported-want) < 1e-6) {
+				t.Errorf("%s's summary has a modularity of %s, want %.6f", name, other.Summary["modularity"], want)
+			}
 		}
 	})
 }
 
-// A large level has fewer batches and less patience. A ring of n vertices allows a modularity of 1 - 2/√n.
-func TestLouvainOfALargeRing(t *testing.T) {
-	const n = 150 * 150
-	g := numbered(append(pathOf(n), [2]int{n - 1, 0}), shuffled(n))
-	job := g.Job(t)
-	got := split(run(t, "louvain", job).Output)[1]
-	if modularity := checkCommunities(t, g, got, 1, false); modularity < 0.998*(1-2.0/150) {
-		t.Errorf("modularity %.4f", modularity)
-	}
-	job.Tasks = 3
-	wantTexts(t, split(run(t, "louvain", job).Output)[1], got)
+// The graphs of most tests are small levels. Here only a level of next to nothing is, so the tasks share the others.
+func TestSharedLevelsDependOnNeitherTasksNorCoresNorCrashes(t *testing.T) {
+	sample.Each(t, 16, func(t *testing.T, g sample.Graph, job bsptest.Job) {
+		for _, refines := range []bool{false, true} {
+			weighted := len(g.IDs)%2 == 1
+			find := func(job bsptest.Job) bsptest.Result {
+				result, err := bsptest.Run(t.Context(), func(p *bsp.Peer) error {
+					g, err := graph.Load(p, weightedIf(weighted, graph.Options{}))
+					if err != nil {
+						return err
+					}
+					r, err := communityKernel(method{refines, 12}).call(g, LouvainOptions{Weighted: weighted, Passes: 2})
+					if err != nil {
+						return err
+					}
+					p.Summarize("modularity", fmt.Sprint(r.Modularity))
+					return g.Write(graph.Labels("community", r.Label))
+				}, job)
+				if err != nil {
+					t.Fatal(err)
+				}
+				return result
+			}
+			g.Undirected, job.Settings["undirected"] = true, "true"
+			calm, other := find(job), job
+			got := split(calm.Output)[1]
+			wantNumbers(t, []string{calm.Summary["modularity"]}, []float64{checkCommunities(t, g, got, 1, weighted)}, 1e-9)
+			if other.Cores, other.MemoryBudget, other.CrashEverySuperstep = 1, 1, len(g.IDs) < 100 && calm.Supersteps > 0; !weighted {
+				other.Tasks = job.Tasks%3 + 1
+			}
+			wantTexts(t, split(find(other).Output)[1], got)
+		}
+	})
 }
 
-// The figures are the better of igraph 1.0's and NetworKit 11.2's, each the median of five seeds.
-func TestLouvainMatchesOtherLibraries(t *testing.T) {
+// A ring of n vertices allows a modularity of 1 - 2/√n.
+func TestCommunitiesOfALargeRing(t *testing.T) {
+	const n = 200 * 200
+	g := numbered(append(pathOf(n), [2]int{n - 1, 0}), shuffled(n))
+	job := g.Job(t)
+	for _, name := range communityPrograms {
+		job.Tasks = 1
+		got := split(run(t, name, job, "passes", "2").Output)[1]
+		if modularity := checkCommunities(t, g, got, 1, false); modularity < 0.998*(1-2.0/200) {
+			t.Errorf("%s has a modularity of %.4f", name, modularity)
+		}
+		job.Tasks = 3
+		wantTexts(t, split(run(t, name, job, "passes", "2").Output)[1], got)
+	}
+}
+
+// Louvain's figures are the better of igraph 1.0's and NetworKit 11.2's, and Leiden's are igraph's. Each is a median over seeds.
+func TestCommunitiesMatchOtherLibraries(t *testing.T) {
 	if testing.Short() {
 		t.Skip("the graphs are large")
 	}
 	for _, test := range []struct {
-		file               string
-		plain, withWeights float64
+		file, weighted  string
+		louvain, leiden float64
 	}{
-		{"ldbc/example-directed.e", 0.2644, 0.3215},
-		{"ldbc/example-undirected.e", 0.3194, 0.3244},
-		{"published/Ragusa16.mtx", 0.2933, 0.3062},
-		{"published/foodweb-baydry.konect", 0.1772, 0.3288},
-		{"published/person_knows_person_0_0.csv", 0.3057, 0},
-		{"published/hep-th.graph", 0.8512, 0},
-		{"p2p-31/p2p-31.e", 0.5017, 0.5789},
+		{"ldbc/example-directed.e", "false", 0.2644, 0.2644},
+		{"ldbc/example-directed.e", "true", 0.3215, 0.3215},
+		{"ldbc/example-undirected.e", "false", 0.3194, 0.3194},
+		{"ldbc/example-undirected.e", "true", 0.3244, 0.3244},
+		{"published/Ragusa16.mtx", "false", 0.2933, 0.2941},
+		{"published/Ragusa16.mtx", "true", 0.3062, 0.3083},
+		{"published/foodweb-baydry.konect", "false", 0.1772, 0.1814},
+		{"published/foodweb-baydry.konect", "true", 0.3288, 0.3288},
+		{"published/person_knows_person_0_0.csv", "false", 0.3057, 0.3227},
+		{"published/hep-th.graph", "false", 0.8512, 0.8543},
+		{"p2p-31/p2p-31.e", "false", 0.5017, 0.5146},
+		{"p2p-31/p2p-31.e", "true", 0.5789, 0.5855},
 	} {
-		for weighted, want := range map[string]float64{"false": test.plain, "true": test.withWeights} {
-			if want == 0 {
-				continue
-			}
-			t.Run(test.file+" weighted "+weighted, func(t *testing.T) {
-				job := bsptest.Job{Tasks: 3, Inputs: []string{publicGraph(t, test.file)}}
-				got, _ := strconv.ParseFloat(run(t, "louvain", job, "weighted", weighted).Summary["modularity"], 64)
-				if t.Logf("modularity %.4f against %.4f", got, want); !(got >= 0.98*want) {
+		for name, want := range map[string]float64{"louvain": test.louvain, "leiden": test.leiden} {
+			t.Run(name+" "+test.file+" weighted "+test.weighted, func(t *testing.T) {
+				job := bsptest.Job{Tasks: 2, Inputs: []string{publicGraph(t, test.file)}}
+				got, _ := strconv.ParseFloat(run(t, name, job, "weighted", test.weighted).Summary["modularity"], 64)
+				if t.Logf("modularity %.4f against %.4f", got, want); !(got >= want-0.00005) {
 					t.Fail()
 				}
 			})

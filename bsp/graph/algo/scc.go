@@ -74,7 +74,7 @@ func strongComponents(g *graph.Graph) ([]graph.Key, error) {
 			r.split(r.leastRanks())
 		}
 		clues, rest, before, next = append(clues, r.clues), r.rest, r.Vertices(), (next+1)%(splitting+1)
-		if !anyTask(p, len(rest.From) > 0) {
+		if !anyTask(p, len(rest.Ends) > 0) {
 			break
 		}
 	}
@@ -86,7 +86,7 @@ func newRemainder(input *graph.Graph, rest *edgeList, round int) (*remainder, er
 	if round == 0 {
 		return &remainder{Graph: input, name: ownKeys(input)}, nil
 	}
-	g, err := rest.build(input.Peer(), graph.Options{})
+	g, err := rest.build(input, graph.Options{})
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +106,7 @@ func (r *remainder) keep(ends func(v, u graph.Vertex) (from, to graph.Key)) {
 		for _, u := range r.Out.Of(v) {
 			from, to := ends(v, u)
 			if from != to && from != graph.NoKey && to != graph.NoKey && (from != lastFrom || to != lastTo) {
-				r.rest.add(from, to)
+				r.rest.add(r.Graph, from, to)
 				lastFrom, lastTo = from, to
 			}
 		}
@@ -146,7 +146,7 @@ func (r *remainder) bypass(room bool) {
 					continue
 				}
 				if r.clues = append(r.clues, clue{r.name[v], name[u], name[w]}); u != w {
-					r.rest.add(name[u], name[w])
+					r.rest.add(r.Graph, name[u], name[w])
 				}
 			}
 		}
@@ -334,6 +334,6 @@ var sccProgram = Program{
 the direction of the edges. In an undirected graph this is the same as wcc.`,
 	Example:       "bspctl submit scc --input edges.txt --output components",
 	barrierWindow: traversalWindow,
-	revision:      1,
+	revision:      2,
 	kernel:        sccKernel,
 }

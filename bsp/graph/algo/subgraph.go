@@ -3,11 +3,8 @@ package algo
 // What the programs that work on a part or a contraction of their graph share.
 
 import (
-	"slices"
-
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
-	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
 )
 
 // connectedParts labels each owned vertex of an undirected graph with the least key that it reaches
@@ -49,46 +46,13 @@ func ownKeys(g *graph.Graph) []graph.Key {
 	return keys
 }
 
-// An edgeList is a task's part of a graph that a program has made. Checkpoints hold no topology, so the
-// program keeps this in its state, and builds the graph in the turn that uses it.
-type edgeList struct {
-	From, To []graph.Key
-	Weights  []float64
-}
-
-func (l *edgeList) add(from, to graph.Key) { l.From, l.To = append(l.From, from), append(l.To, to) }
-
-// listEdges calls list for each of n pieces of work, on all cores, and joins what they add in order.
-func listEdges(g *graph.Graph, n int, list func(core, i int, edges *edgeList)) edgeList {
-	from, to, weights := make([][]graph.Key, n), make([][]graph.Key, n), make([][]float64, n)
-	g.Parallel(n, func(core, i int) {
-		var l edgeList
-		list(core, i, &l)
-		from[i], to[i], weights[i] = l.From, l.To, l.Weights
-	})
-	return edgeList{slices.Concat(from...), slices.Concat(to...), slices.Concat(weights...)}
-}
-
-// build makes a graph whose ids are the ends of all tasks' edges. It is collective.
-func (l *edgeList) build(p *bsp.Peer, options graph.Options) (*graph.Graph, error) {
-	const batchSize = 1 << 14
-	return graph.Build(p, options, func(add func(*graphio.Batch) error) error {
-		var b graphio.Batch
-		for first := 0; first < len(l.From); first += batchSize {
-			end := min(first+batchSize, len(l.From))
-			b.Src, b.Dst = b.Src[:0], b.Dst[:0]
-			for i := first; i < end; i++ {
-				b.Src, b.Dst = append(b.Src, int64(l.From[i])), append(b.Dst, int64(l.To[i]))
-			}
-			if len(l.Weights) > 0 {
-				b.Weights = l.Weights[first:end]
-			}
-			if err := add(&b); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+// inKeyOrder returns the owned vertices in the order of their keys, which is the same at any task count.
+func inKeyOrder(g *graph.Graph) []graph.Vertex {
+	first, order := firstKey(g), make([]graph.Vertex, g.Owned())
+	for i := range order {
+		order[i], _ = g.Vertex(first + graph.Key(i))
+	}
+	return order
 }
 
 // scramble returns a number that looks random, and is the same on every task. Keys that differ give
