@@ -1,6 +1,9 @@
 package graph
 
 import (
+	"slices"
+
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/load"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/memory"
 )
@@ -25,3 +28,16 @@ func Append[T any](g *Graph, s []T, more ...T) []T {
 
 // Release gives back the memory or the file of an array from [Large] now. No part of it may be used afterwards.
 func Release[T any](g *Graph, s []T) { memory.Release(g.budget(), s) }
+
+// Release gives back the memory or the scratch files of the rows of a graph from [Build], which files otherwise keep until
+// the task returns. Neither g's edges nor those of its views may be used afterwards.
+func (g *Graph) Release() {
+	for _, r := range slices.Compact([]*data.Rows{g.data.Out, g.data.In}) {
+		Release(g, r.Offsets)
+		Release(g, r.Targets)
+		Release(g, r.Weights)
+		Release(g, r.Heads)
+		Release(g, r.Strengths)
+	}
+	g.Out.data, g.In.data = data.Rows{}, data.Rows{}
+}
