@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -39,17 +38,6 @@ func saveWith(more func(*graph.Graph) []graph.Column) func(*bsp.Peer) error {
 	}
 }
 
-// folderOf writes the parts of a saved graph to a folder.
-func folderOf(t testing.TB, parts []string) string {
-	folder := t.TempDir()
-	for rank, part := range parts {
-		if err := os.WriteFile(filepath.Join(folder, fmt.Sprintf("part-%05d.lockstep", rank)), []byte(part), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return folder
-}
-
 func mustRun(t testing.TB, run func(*bsp.Peer) error, job bsptest.Job) bsptest.Result {
 	t.Helper()
 	result, err := bsptest.Run(t.Context(), run, job)
@@ -63,7 +51,7 @@ func mustRun(t testing.TB, run func(*bsp.Peer) error, job bsptest.Job) bsptest.R
 func onSaved(t testing.TB, job bsptest.Job, more func(*graph.Graph) []graph.Column) bsptest.Job {
 	t.Helper()
 	job.Format = "tsv"
-	job.Inputs, job.Vertices, job.Settings = []string{folderOf(t, mustRun(t, saveWith(more), job).Parts)}, "", nil
+	job.Inputs, job.Vertices, job.Settings = []string{sample.Saved(t, mustRun(t, saveWith(more), job).Parts)}, "", nil
 	return job
 }
 
@@ -195,7 +183,7 @@ func TestSavingGivesTheSameBytesWhateverItRunsOn(t *testing.T) {
 	if got := mustRun(t, saveWith(everyType), job); !slices.Equal(got.Parts, want.Parts) {
 		t.Error("one core on disk saves other bytes")
 	}
-	again := bsptest.Job{Tasks: 3, Inputs: []string{folderOf(t, want.Parts)}, Format: "tsv"}
+	again := bsptest.Job{Tasks: 3, Inputs: []string{sample.Saved(t, want.Parts)}, Format: "tsv"}
 	if got := mustRun(t, saveWith(nil), again); !slices.Equal(got.Parts, want.Parts) {
 		t.Error("saving a saved graph gives other bytes")
 	}
@@ -268,7 +256,7 @@ func TestWhatASavedGraphCannotAnswerIsRefused(t *testing.T) {
 		return filepath.Join(job.Inputs[0], fmt.Sprintf("part-%05d.lockstep", rank))
 	}
 	other := save("1,2 2,4")
-	foreign := folderOf(t, []string{"1 2\n"})
+	foreign := sample.Saved(t, []string{"1 2\n"})
 	for cause, inputs := range map[string][]string{
 		"takes no more edges":                    {bare.Inputs[0], csvFile(t, "3,4")},
 		"has only 1 and lacks part-00000":        {part(bare, 1)},

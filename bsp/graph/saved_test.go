@@ -17,6 +17,7 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/bsptest"
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/sample"
 	"github.com/lockstep-bsp/lockstep/bsp/private/savedfile"
 )
 
@@ -78,7 +79,9 @@ func FuzzSavedGraph(f *testing.F) {
 		parts := graphs[choice%2]
 		part := parts[int(choice/4)%len(parts)]
 		h, at := headerOf(f, part), r.IntN(len(part))
-		if spans := slices.SortedFunc(maps.Values(h.Arrays), func(a, b savedfile.Span) int { return cmp.Or(cmp.Compare(a.Offset, b.Offset), cmp.Compare(a.Size, b.Size)) }); r.IntN(4) > 0 {
+		if spans := slices.SortedFunc(maps.Values(h.Arrays), func(a, b savedfile.Span) int {
+			return cmp.Or(cmp.Compare(a.Offset, b.Offset), cmp.Compare(a.Size, b.Size))
+		}); r.IntN(4) > 0 {
 			span := spans[r.IntN(len(spans))]
 			at = int(span.Offset + r.Int64N(span.Size+1)/4*4)
 		}
@@ -96,7 +99,7 @@ func FuzzSavedGraph(f *testing.F) {
 		}
 		changed := parts[victim] != string(part)
 		parts[victim] = string(part)
-		_, err := bsptest.Run(t.Context(), useAll, bsptest.Job{Tasks: len(parts) + int(choice/2%2), Format: "tsv", Inputs: []string{folderOf(t, parts)}})
+		_, err := bsptest.Run(t.Context(), useAll, bsptest.Job{Tasks: len(parts) + int(choice/2%2), Format: "tsv", Inputs: []string{sample.Saved(t, parts)}})
 		if err == nil && changed && !repair || err != nil && (!changed || strings.Contains(err.Error(), "panicked")) {
 			t.Errorf("with changes %t and repairs %t, the error is %v", changed, repair, err)
 		}
@@ -111,7 +114,7 @@ func TestAPartThatWasCutOrIsOfALaterVersionSaysSo(t *testing.T) {
 		whole[:64] + whole[128:]: "damaged", whole[:16] + "\x02" + whole[17:]: "format version 2",
 	} {
 		parts[1] = part
-		expect(t, bsptest.Job{Inputs: []string{folderOf(t, parts)}}, "error: "+cause, useAll)
+		expect(t, bsptest.Job{Inputs: []string{sample.Saved(t, parts)}}, "error: "+cause, useAll)
 	}
 }
 
@@ -149,7 +152,7 @@ func TestFaultsUnderRightChecksumsAreFoundInAnyBlock(t *testing.T) {
 		part := []byte(whole)
 		binary.LittleEndian.PutUint32(part[fault.at:], fault.word)
 		seal(part)
-		saved := bsptest.Job{Format: "tsv", Inputs: []string{folderOf(t, []string{string(part)})}}
+		saved := bsptest.Job{Format: "tsv", Inputs: []string{sample.Saved(t, []string{string(part)})}}
 		if _, err := bsptest.Run(t.Context(), eachView(allViews()[4:9], func(*graph.Graph) {}), saved); err == nil || !strings.Contains(err.Error(), fault.array) {
 			t.Errorf("with %+v the error is %v", fault, err)
 		}
@@ -160,7 +163,7 @@ func TestOnlyWhatAJobUsesIsChecked(t *testing.T) {
 	part := []byte(severalBlocks(t))
 	sums := headerOf(t, string(part)).Arrays["rows0.out.sum"]
 	part[sums.Offset+sums.Size/2]++
-	saved := bsptest.Job{Inputs: []string{folderOf(t, []string{string(part)})}}
+	saved := bsptest.Job{Inputs: []string{sample.Saved(t, []string{string(part)})}}
 	mustRun(t, eachView(allViews()[:1], func(*graph.Graph) {}), saved)
 	if _, err := bsptest.Run(t.Context(), eachView(allViews()[8:9], func(*graph.Graph) {}), saved); err == nil {
 		t.Error("damaged sums were used")

@@ -67,7 +67,7 @@ func (j Job) Check(settings []wire.Setting, inputs []storage.Input) error {
 	if err != nil {
 		return err
 	}
-	return plan.located(plan.checkRoles(inputs))
+	return plan.located(cmp.Or(plan.checkColumns(inputs), plan.checkRoles(inputs)))
 }
 
 // Program returns the job as a program that takes its flags from its settings.

@@ -14,7 +14,7 @@ func TestSeveralProgramsGiveTheColumnsOfEach(t *testing.T) {
 		flags := []string{"source", g.IDs[0], "weighted", "true", "iterations", "4", "sizes", "true", "samples", "3"}
 		var names []string
 		var want [][]string
-		for i, program := range Programs() {
+		for i, program := range algorithms() {
 			if (i+len(g.Edges))%3 != 0 || hasRows(program.kernel.newStep()) {
 				continue
 			}

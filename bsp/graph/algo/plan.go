@@ -13,6 +13,7 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
 	"github.com/lockstep-bsp/lockstep/bsp/private/output"
+	"github.com/lockstep-bsp/lockstep/bsp/private/savedfile"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
@@ -31,6 +32,9 @@ type Plan struct {
 	result resultOptions
 	// lastLeads is set if the last program decides which rows are the best, and not the first.
 	lastLeads bool
+	// choices are the flags of the stages, which namesWeights has a say in.
+	choices      []*choices
+	namesWeights bool
 }
 
 type resultOptions struct {
@@ -89,8 +93,8 @@ func (plan *Plan) located(err error) error {
 }
 
 func (plan *Plan) addPrograms(j Job, c *choices, place string) {
-	if plan.namesWeights() {
-		c.useWeights()
+	if plan.choices = append(plan.choices, c); graph.NamesWeights(plan.Tables) {
+		plan.useWeights()
 	}
 	for i, s := range c.steps {
 		if top, ok := optionNamed(s.options(), "top"); ok && !hasRows(s) {
@@ -102,11 +106,12 @@ func (plan *Plan) addPrograms(j Job, c *choices, place string) {
 	plan.BarrierWindow = max(plan.BarrierWindow, j.barrierWindow())
 }
 
-// namesWeights reports whether the user said what an edge weighs.
-func (plan *Plan) namesWeights() bool {
-	return slices.ContainsFunc(plan.Tables, func(t graph.Table) bool {
-		return !t.Vertices && (len(t.Options.Columns) == 3 || t.Options.CountRepeats)
-	})
+// useWeights is for a user who said what an edge weighs, now or when the graph was saved.
+func (plan *Plan) useWeights() {
+	plan.namesWeights = true
+	for _, c := range plan.choices {
+		c.useWeights()
+	}
 }
 
 // sections holds the settings of each table or step of one sort.
@@ -243,7 +248,7 @@ func (plan *Plan) readStep(place string, settings []wire.Setting) error {
 	return nil
 }
 
-// check refuses stages that cannot go together. A table of vertices has columns that only its files can tell.
+// check refuses stages that cannot go together.
 func (plan *Plan) check() error {
 	if err := plan.checkRows(); err != nil {
 		return err
@@ -257,7 +262,13 @@ func (plan *Plan) check() error {
 			return s.located(errOnePath)
 		}
 	}
-	if slices.ContainsFunc(plan.Tables, func(t graph.Table) bool { return t.Options.AllProperties }) {
+	return plan.checkSave()
+}
+
+// checkColumns refuses names that clash or are unknown, unless only the files can tell which columns there are.
+func (plan *Plan) checkColumns(inputs []storage.Input) error {
+	mayBeSaved := slices.ContainsFunc(inputs, func(in storage.Input) bool { return in.URL != wire.Stdin && !savedfile.NamesTable(in.URL) })
+	if mayBeSaved || slices.ContainsFunc(plan.Tables, func(t graph.Table) bool { return t.Options.AllProperties }) {
 		return nil
 	}
 	_, err := plan.Columns(nil)

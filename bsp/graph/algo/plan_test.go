@@ -155,7 +155,7 @@ func TestANamedWeightIsUsedUnlessDeclined(t *testing.T) {
 }
 
 func TestEveryProgramRunsOnNoVertices(t *testing.T) {
-	for _, program := range Programs() {
+	for _, program := range algorithms() {
 		if _, required := (Job{program}).Flags(); len(required) == 0 {
 			out, err := runPlan(t, planSpec(t, 2, onTwoParts+"step.1.keep=id < 0; step.2.run="+program.Name))
 			if err != nil || out != "" {

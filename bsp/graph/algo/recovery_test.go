@@ -100,7 +100,7 @@ var record = flag.Bool("record", false, "record the state of new revisions in te
 
 // A release must never read the checkpoint of one whose state meant something else.
 func TestARevisionStandsForOneKindOfState(t *testing.T) {
-	for _, program := range Programs() {
+	for _, program := range algorithms() {
 		// A program after it puts its result in a checkpoint too.
 		names := program.Name + map[bool]string{false: ",degree", true: ",wcc"}[program.Name == "degree"]
 		if hasRows(program.kernel.newStep()) {

@@ -19,6 +19,7 @@ type planRun struct {
 	view     func(i int) (*graph.Graph, error)
 	stored   []graph.Column
 	headings []heading
+	save     graph.Save
 
 	// g and columns are what the first passed stages have made of the view seen.
 	g       *graph.Graph
@@ -33,6 +34,11 @@ func (plan *Plan) run(p *bsp.Peer) (err error) {
 	if err := plan.CheckOutput(p.OutputFormat()); err != nil {
 		return err
 	}
+	if named, err := graph.SavedWithWeights(p, plan.Tables); err != nil {
+		return err
+	} else if named {
+		plan.useWeights()
+	}
 	r := &planRun{Plan: plan, views: plan.views(graph.WritesEdges(p))}
 	var results []any
 	for _, s := range plan.stages {
@@ -42,7 +48,12 @@ func (plan *Plan) run(p *bsp.Peer) (err error) {
 			results = append(results, s.step.result())
 		}
 	}
-	if r.view, r.stored, err = graph.LoadTables(p, plan.Tables, r.views...); err != nil {
+	if plan.Saves() {
+		r.view, r.stored, r.save, err = graph.LoadToSave(p, plan.Tables, r.views...)
+	} else {
+		r.view, r.stored, err = graph.LoadTables(p, plan.Tables, r.views...)
+	}
+	if err != nil {
 		return err
 	}
 	// What turns out to be several ids may give other rows.
@@ -88,7 +99,7 @@ func (plan *Plan) views(writesEdges bool) []graph.Options {
 		}
 	}
 	if writesEdges {
-		view = weightedIf(written.Weights == graphio.IgnoreWeights && plan.namesWeights(), written)
+		view = weightedIf(written.Weights == graphio.IgnoreWeights && plan.namesWeights, written)
 	}
 	return append(views, view)
 }
@@ -167,6 +178,8 @@ func (r *planRun) write() error {
 	g, p, all := r.g, r.g.Peer(), r.columns
 	if p.Phase(bsp.Write); r.last().hasRows() {
 		return r.writeRows(r.last())
+	} else if r.Saves() {
+		return r.writeSaved()
 	}
 	var previews [][]graph.Column // what is most telling of each program
 	var leading graph.Column

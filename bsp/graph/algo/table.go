@@ -11,7 +11,10 @@ import (
 
 // Programs returns the table of built-in programs, in the order in which to list them. The command line, its help
 // and the check of a submitted job all follow from it. A new algorithm is a file of this package, and a name in its family.
-func Programs() []Program {
+func Programs() []Program { return append(algorithms(), saveProgram) }
+
+// algorithms are the programs whose result is a table.
+func algorithms() []Program {
 	return slices.Concat(rankPrograms, searchPrograms, groupPrograms, neighbourPrograms)
 }
 

@@ -124,10 +124,10 @@ func TestSummaryOfSeveralFiles(t *testing.T) {
 	got, err := summarize(t, Options{Undirected: true, Weights: OptionalWeights},
 		"a.csv", "Trips\nsrc;dst;weight\n1;2;0,5\n", "b.csv.gz", gzipped("dst,src\n1,2\nx,x\n"), "c.csv", "# none\n")
 	want := Summary{Undirected: true, Weighted: true, Unweighted: true, facts: []Fact{
-		{"format", "CSV (semicolons, decimal commas); CSV (gzip)"},
-		{"columns", `source "src", target "dst", weight "weight"; source "src", target "dst"`},
-		{"direction", "undirected"},
-		{"passed over", "1 (titles, comments among the rows, repeated headers)"},
+		{Name: "format", Value: "CSV (semicolons, decimal commas); CSV (gzip)"},
+		{Name: "columns", Value: `source "src", target "dst", weight "weight"; source "src", target "dst"`},
+		{Name: "direction", Value: "undirected"},
+		{Name: "passed over", Value: "1 (titles, comments among the rows, repeated headers)"},
 	}}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Fatalf("got %+v, %v\nwant %+v", got, err, want)

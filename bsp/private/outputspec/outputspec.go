@@ -15,6 +15,7 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp/private/output"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/savedfile"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
@@ -77,11 +78,11 @@ func CheckFormats(spec *wire.JobSpec) error {
 
 // ErrSaveFolder refuses an output that cannot hold a saved graph.
 var ErrSaveFolder = errors.New("a saved graph is a folder with a part for each task: give --output the name of one, " +
-	"and leave out --output-format and --edges-output")
+	"without a table's ending, and leave out --output-format and --edges-output")
 
 // CheckSave refuses the outputs of a settled spec, if a saved graph cannot be all of them.
 func CheckSave(spec *wire.JobSpec) error {
-	if _, single := output.Format(spec.Output); single || spec.OutputFormat != "tsv" || spec.EdgesOutput != "" {
+	if _, single := output.Format(spec.Output); single || savedfile.NamesTable(spec.Output) || spec.OutputFormat != "tsv" || spec.EdgesOutput != "" {
 		return ErrSaveFolder
 	}
 	return nil

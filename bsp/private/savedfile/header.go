@@ -7,6 +7,7 @@ package savedfile
 import (
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -18,6 +19,12 @@ const Format = "lockstep"
 
 // Named reports whether a file is named as a part of a saved graph.
 func Named(url string) bool { return strings.HasSuffix(url, "."+Format) }
+
+// NamesTable reports whether a name has an ending that tables usually have. No saved graph is given one, so a job on
+// such an input can be checked as one on a table before any file is opened.
+func NamesTable(url string) bool {
+	return slices.Contains([]string{".txt", ".csv", ".tsv", ".parquet", ".gz", ".zst"}, strings.ToLower(path.Ext(strings.TrimSuffix(url, "/"))))
+}
 
 // A Header describes one part. Its fields are stored by name, so one is never renamed and keeps its meaning.
 type Header struct {

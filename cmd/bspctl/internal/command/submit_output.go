@@ -67,5 +67,8 @@ func (s *submission) checkOutput(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
+	if plan.Saves() && (spec.Output == "" || outputspec.CheckSave(&settled) != nil) {
+		return outputspec.ErrSaveFolder
+	}
 	return plan.CheckOutput(settled.OutputFormat)
 }
