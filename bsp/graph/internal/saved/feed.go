@@ -52,9 +52,10 @@ func feed[ID data.Identifier](g *Graph, byKey func(*data.Vertices) []ID, least, 
 		}
 		f := g.pieces[turn]
 		known := slices.Concat(ids[f.Part], lookUp(g, ids, mirrors[f.Part]))
-		name, l := rowsName(0, "out"), lister[ID]{undirected: g.Rows[0].Undirected, ids: known}
-		l.vertices = data.Vertices{Directory: data.Directory{Base: data.Key(g.First[f.Part])}, ByKey: make([]data.Vertex, f.owned())}
-		l.vertices.Mirrors.Globals = mirrors[f.Part]
+		name, l := rowsName(0, "out"), lister[ID]{ids: known}
+		if l.undirected = g.Rows[0].Undirected; l.undirected {
+			l.lower = data.Vertex(f.owned() + sort.Search(len(mirrors[f.Part]), func(i int) bool { return mirrors[f.Part][i] < g.First[f.Part] }))
+		}
 		if l.rows = f.rows(name, data.Form{Weighted: least || sum, SumRepeats: sum && !least}); least && sum {
 			l.sums = f.rows(name, data.Form{Weighted: true, SumRepeats: true}).Weights
 		}
@@ -90,74 +91,84 @@ func lookUp[ID data.Identifier](g *Graph, ids map[int][]ID, globals []uint32) []
 
 // A lister turns the rows of a part into batches.
 type lister[ID data.Identifier] struct {
-	undirected bool
-	rows       *data.Rows
+	// ids is by known vertex.
+	ids  []ID
+	rows *data.Rows
 	// sums is set if rows has the least weights, and both are asked for.
 	sums []float64
-	// vertices has just enough to give global numbers, and ids is by known vertex.
-	vertices data.Vertices
-	ids      []ID
+	// An undirected edge is listed from its end of the lesser global number. The mirrors of earlier parts start at lower.
+	undirected bool
+	lower      data.Vertex
 }
 
 // batchSize keeps a batch in a core's cache.
 const batchSize = 1 << 13
+
+type batch struct {
+	graphio.Batch
+	letters []byte
+}
 
 func (l *lister[ID]) list(f piece, add func(int, *graphio.Batch) error) error {
 	// Work is counted in vertices and edges, so that a long row is cut like any other.
 	r, owned := l.rows, f.owned()
 	before := func(v int) int64 { return r.Offsets[v] + int64(v) }
 	first, end := int64(f.from*float64(before(owned))), int64(f.to*float64(before(owned)))
-	batches, errs := make([]batch[ID], f.p.Cores()), make([]error, f.p.Cores())
+	batches, errs := make([]batch, f.p.Cores()), make([]error, f.p.Cores())
 	parallel.Paced(load.Budget(f.p), len(batches), int((end-first+batchSize-1)/batchSize), func(core, i int) {
 		b, from := &batches[core], first+int64(i)*batchSize
 		to := min(from+batchSize, end)
-		b.reset()
+		b.Batch = graphio.Batch{Src: b.Src[:0], Dst: b.Dst[:0], Weights: b.Weights[:0], Vertices: b.Vertices[:0], Names: b.Names[:0]}
 		for v := sort.Search(owned, func(v int) bool { return before(v+1) > from }); before(v) < to; v++ {
-			source := b.number(l.ids[v])
 			if before(v) >= from {
-				b.Vertices = append(b.Vertices, source)
+				b.Vertices = append(b.Vertices, int64(v))
 			}
-			for e := max(r.Offsets[v], from-int64(v)-1); e < min(r.Offsets[v+1], to-int64(v)-1); e++ {
-				l.edge(b, data.Vertex(v), source, e)
-			}
+			l.addEdges(&b.Batch, data.Vertex(v), max(r.Offsets[v], from-int64(v)-1), min(r.Offsets[v+1], to-int64(v)-1))
 		}
+		l.name(b)
 		errs[core] = cmp.Or(errs[core], add(core, &b.Batch))
 	})
 	return cmp.Or(errs...)
 }
 
-func (l *lister[ID]) edge(b *batch[ID], v data.Vertex, source, entry int64) {
-	u := l.rows.Targets[entry]
-	if l.undirected && l.vertices.Global(u) < l.vertices.Global(v) {
-		return
+// addEdges adds some entries of a row, between vertices.
+func (l *lister[ID]) addEdges(b *graphio.Batch, v data.Vertex, from, to int64) {
+	if l.undirected {
+		first, _ := slices.BinarySearch(l.rows.Targets[from:to], v)
+		end, _ := slices.BinarySearch(l.rows.Targets[from:to], l.lower)
+		from, to = from+int64(first), from+int64(end)
 	}
-	target := b.number(l.ids[u])
-	if b.Src, b.Dst = append(b.Src, source), append(b.Dst, target); l.rows.Weights == nil {
-		return
+	src, dst := b.Src, b.Dst
+	for _, u := range l.rows.Targets[from:to] {
+		src, dst = append(src, int64(v)), append(dst, int64(u))
 	}
-	weight := l.rows.Weights[entry]
-	if b.Weights = append(b.Weights, weight); l.sums != nil && l.sums[entry] > weight {
-		b.Src, b.Dst, b.Weights = append(b.Src, source), append(b.Dst, target), append(b.Weights, max(l.sums[entry]-weight, weight))
+	if b.Src, b.Dst = src, dst; l.rows.Weights != nil {
+		b.Weights = append(b.Weights, l.rows.Weights[from:to]...)
+	}
+	for e := from; e < to && l.sums != nil; e++ {
+		if least := l.rows.Weights[e]; l.sums[e] > least {
+			b.Src, b.Dst, b.Weights = append(b.Src, int64(v)), append(b.Dst, int64(l.rows.Targets[e])), append(b.Weights, max(l.sums[e]-least, least))
+		}
 	}
 }
 
-type batch[ID data.Identifier] struct {
-	graphio.Batch
-	letters []byte
-}
-
-func (b *batch[ID]) reset() {
-	b.Batch = graphio.Batch{Src: b.Src[:0], Dst: b.Dst[:0], Weights: b.Weights[:0], Vertices: b.Vertices[:0], Names: b.Names[:0]}
+// name turns the vertices of a batch into ids.
+func (l *lister[ID]) name(b *batch) {
 	b.letters = b.letters[:0]
-}
-
-// number returns what stands for an id in the batch.
-func (b *batch[ID]) number(id ID) int64 {
-	text, textual := any(id).(string)
-	if !textual {
-		return any(id).(int64)
+	for _, list := range [][]int64{b.Src, b.Dst, b.Vertices} {
+		switch ids := any(l.ids).(type) {
+		case []int64:
+			for i, v := range list {
+				list[i] = ids[v]
+			}
+		case []string:
+			for i, last := 0, int64(-1); i < len(list); i++ {
+				if list[i] != last { // The sources come in runs.
+					last, b.letters = list[i], append(b.letters, ids[list[i]]...)
+					b.Names = append(b.Names, b.letters[len(b.letters)-len(ids[last]):])
+				}
+				list[i] = int64(len(b.Names) - 1)
+			}
+		}
 	}
-	b.letters = append(b.letters, text...)
-	b.Names = append(b.Names, b.letters[len(b.letters)-len(text):])
-	return int64(len(b.Names) - 1)
 }
