@@ -136,7 +136,6 @@ func TestASavedGraphIsWhatItsTextWouldGive(t *testing.T) {
 		saving := text
 		saving.MemoryBudget, saving.Cores = int64(len(g.IDs)%2), 1
 		saved := onSaved(t, saving, nil)
-		saved.MemoryBudget = 0
 		if len(g.IDs)%3 == 0 {
 			text.Settings["undirected"], saved.Settings = "true", map[string]string{"undirected": "true"}
 		}

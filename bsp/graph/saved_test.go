@@ -159,6 +159,10 @@ func TestFaultsUnderRightChecksumsAreFoundInAnyBlock(t *testing.T) {
 	}
 }
 
+func TestARenamedPartIsNotReadAsText(t *testing.T) {
+	expect(t, bsptest.Job{Inputs: bsptest.Input(t, partsOf(t, "kinds")[0])}, "error: is a part of a saved graph; only", useAll)
+}
+
 func TestOnlyWhatAJobUsesIsChecked(t *testing.T) {
 	part := []byte(severalBlocks(t))
 	sums := headerOf(t, string(part)).Arrays["rows0.out.sum"]

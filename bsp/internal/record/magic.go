@@ -21,6 +21,7 @@ var packings = []struct {
 	{0, "7z\xbc\xaf", "a 7z archive; unpack it"},
 	{0, "Rar!\x1a", "a RAR archive; unpack it"},
 	{0, "\x04\x22\x4d\x18", "an LZ4 archive; unpack it"},
+	{0, "\x89lockstep graph", "a part of a saved graph; only a graph program opens that, and only under a name that ends in .lockstep"},
 	{257, "ustar\x00", "a tar archive; unpack it"},
 	{257, "ustar  \x00", "a tar archive; unpack it"},
 }

@@ -57,6 +57,8 @@ func inspectSaved(ctx context.Context, inputs []storage.Input, opts graphio.Opti
 	for _, fact := range g.Facts {
 		if fact.Name == "format" {
 			fact.Name = "saved from"
+		} else if fact.Name == "direction" && opts.Undirected && !g.Undirected {
+			fact.Value = "directed, as it is counted here; a job would see it undirected"
 		}
 		if fact.Name != "weights" { // WeightFault has the whole of it.
 			i.Facts = append(i.Facts, fact)
