@@ -30,6 +30,9 @@ type Options struct {
 	// Partition, if set, says which task owns the vertex with a given id, in place of a range of ids for each.
 	// Keys, and the rows of a result, are then in order of task first and of id second.
 	Partition func(id string, tasks int) int
+	// ValueBytes is the memory that the program needs for each vertex, if that is more than 32 bytes. A job that
+	// cannot fit then says at once how much it needs.
+	ValueBytes int
 }
 
 func (o Options) form() data.Form {
@@ -200,6 +203,7 @@ func Build(p *bsp.Peer, options Options, supply func(add func(*graphio.Batch) er
 	}
 	form := options.form()
 	in := load.NewIntake(p, 1, form.Weighted)
+	in.ValueBytes = max(in.ValueBytes, options.ValueBytes)
 	err := supply(func(b *graphio.Batch) error {
 		if len(b.Dst) != len(b.Src) || form.Weighted && len(b.Weights) != len(b.Src) {
 			return fmt.Errorf("a batch of edges has %d sources, %d targets and %d weights", len(b.Src), len(b.Dst), len(b.Weights))

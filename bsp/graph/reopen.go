@@ -74,7 +74,7 @@ func (in *input) openCopy(content []byte) error {
 	if !fits {
 		return errOtherLoad
 	}
-	v, err := g.Vertices()
+	v, err := g.Vertices(in.ValueBytes)
 	if err != nil {
 		return err
 	}

@@ -139,7 +139,7 @@ func (in *input) useInPlace(g *saved.Graph, v *data.Vertices, set func(base int)
 }
 
 func (in *input) mapSaved() error {
-	v, err := in.saved.Vertices()
+	v, err := in.saved.Vertices(in.ValueBytes)
 	if err != nil {
 		return err
 	}

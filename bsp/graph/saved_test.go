@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
+	"io"
 	"maps"
 	"math/rand/v2"
 	"os"
@@ -18,7 +19,11 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/bsptest"
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/sample"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/solo"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
 	"github.com/lockstep-bsp/lockstep/bsp/private/savedfile"
+	"github.com/lockstep-bsp/lockstep/bsp/storage"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
 func partsOf(t testing.TB, fixture string) (parts []string) {
@@ -161,6 +166,25 @@ func TestFaultsUnderRightChecksumsAreFoundInAnyBlock(t *testing.T) {
 
 func TestARenamedPartIsNotReadAsText(t *testing.T) {
 	expect(t, bsptest.Job{Inputs: bsptest.Input(t, partsOf(t, "kinds")[0])}, "error: is a part of a saved graph; only", useAll)
+}
+
+func TestAGraphWhoseValuesCannotFitIsRefusedAtOnce(t *testing.T) {
+	for _, input := range []string{filepath.Join("testdata", "saved-v1", "weighted"), csvFile(t, "1,2")} {
+		url, err := filepath.Abs(input)
+		job := solo.Job{Spec: wire.JobSpec{Inputs: []storage.Input{{URL: url}}}, Memory: 8 << 30, Store: new(solo.Memory), Log: io.Discard}
+		if err == nil {
+			job.Splits, err = solo.Plan(t.Context(), job.Spec)
+		}
+		if err == nil {
+			_, err = job.Attempt(t.Context(), worker.Program{Run: func(task *worker.Task) error {
+				_, err := graph.Load((*bsp.Peer)(task), graph.Options{ValueBytes: 1 << 34})
+				return err
+			}}, "/out")
+		}
+		if err == nil || !strings.Contains(err.Error(), "the graph needs about") {
+			t.Errorf("%s gives %v", input, err)
+		}
+	}
 }
 
 func TestOnlyWhatAJobUsesIsChecked(t *testing.T) {

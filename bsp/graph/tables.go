@@ -89,6 +89,9 @@ func (in *input) start(weights graphio.Weights) {
 		in.tables = append(in.tables, &source{Table: t})
 	}
 	in.Intake = load.NewIntake(in.p, in.p.Cores(), weights != graphio.IgnoreWeights)
+	for _, options := range in.views {
+		in.ValueBytes = max(in.ValueBytes, options.ValueBytes)
+	}
 }
 
 // read reads all the tables, and checks that they can be one graph. It is collective.

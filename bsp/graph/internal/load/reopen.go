@@ -25,3 +25,12 @@ func Count(p *bsp.Peer, g *data.Graph) error {
 
 // Strength adds up the weights of a row as building it does.
 func Strength(weights []float64) float64 { return total(weights) }
+
+// RequireMapped is [Require] before a saved graph is opened. Its integer ids stay in the file, but any letters are
+// copied. It is collective.
+func RequireMapped(p *bsp.Peer, owned, known, letters int64, valueBytes int) error {
+	if letters > 0 {
+		letters += owned * ownedTextBytes
+	}
+	return require(p, letters+known*int64(knownBytes+valueBytes), false)
+}

@@ -82,9 +82,15 @@ func (g *Graph) fault() (err error) {
 	return load.FirstError(g.p, err)
 }
 
-// Vertices returns those that the task knows.
-func (g *Graph) Vertices() (*data.Vertices, error) {
-	f := g.pieces[0]
+// Vertices returns those that the task knows, if they fit in memory with so many bytes of values each.
+func (g *Graph) Vertices(valueBytes int) (*data.Vertices, error) {
+	f, letters := g.pieces[0], int64(0)
+	if g.Textual {
+		letters = f.Arrays["ids"].Size
+	}
+	if err := load.RequireMapped(g.p, int64(f.owned()), f.known(), letters, valueBytes); err != nil {
+		return nil, err
+	}
 	v, mirrors := f.vertices()
 	cuts := bsp.Broadcast(g.p, 0, fmt.Sprintf("%d %q", v.Ints.Cuts, v.Texts.Cuts))
 	f.need("cuts", cuts == fmt.Sprintf("%d %q", v.Ints.Cuts, v.Texts.Cuts))

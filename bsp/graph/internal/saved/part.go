@@ -33,6 +33,8 @@ func newPart(p *bsp.Peer, content []byte, url string) (*part, error) {
 
 func (f *part) owned() int { return int(f.Graph.First[f.Part+1] - f.Graph.First[f.Part]) }
 
+func (f *part) known() int64 { return int64(f.owned()) + f.Arrays["mirrors"].Size/4 }
+
 func (f *part) has(name string) bool {
 	_, ok := f.Arrays[name]
 	return ok

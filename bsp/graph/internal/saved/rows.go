@@ -44,7 +44,7 @@ func (f *part) plainRows(name string) *data.Rows {
 	if f.err != nil {
 		return r
 	}
-	known := int64(f.owned()) + f.Arrays["mirrors"].Size/4
+	known := f.known()
 	r.Heads = memory.Array[data.Vertex](load.Budget(f.p), f.owned())
 	r.Targets = array(f, name+".targets", anyLength, func(all []data.Vertex, from, to int) bool {
 		// If no target but the first of a row fails to rise, the last of each row is its greatest. That leaves one
