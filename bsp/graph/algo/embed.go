@@ -21,7 +21,7 @@ import (
 type EmbedOptions struct {
 	Dimensions    int       `default:"128" least:"8" most:"4096" help:"the number 'N' of values in a vector"`
 	HopWeights    []float64 `default:"0,1,1" most:"1e6" help:"the 'WEIGHTS', with commas, of what lies one hop away, two hops away and so on"`
-	Normalization float64   `least:"-1" most:"1" help:"scale each vertex's random vector by its degree to the power 'B'; below 0, hubs count for less"`
+	Normalization float64   `least:"-1" most:"1" help:"scale the random vector of a vertex by its degree to the power 'B'; below 0, hubs count for less"`
 	Seed          *int      `default:"1" help:"the number 'N' that decides the random vectors"`
 	Weighted      bool      `help:"count neighbours in proportion to the weights of their edges"`
 }

@@ -25,7 +25,7 @@ type PageRankOptions struct {
 	Weights []float64 `weighs:"personalize"`
 	Each    bool      `with:"personalize" help:"give each id of --personalize a ranking of its own"`
 	// Top counts only with Each.
-	Top int `least:"1" help:"keep the 'N' best rows, with --each of each ranking"`
+	Top int `least:"1" help:"with --each, the 'N' best of each ranking"`
 }
 
 // Ranks is the result of [PageRank].

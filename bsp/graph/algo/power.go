@@ -114,4 +114,6 @@ func gatherLanes(
 	})
 }
 
-func allOwned(g *graph.Graph) []graph.Vertex { return g.Select(func(graph.Vertex) bool { return true }) }
+func allOwned(g *graph.Graph) []graph.Vertex {
+	return g.Select(func(graph.Vertex) bool { return true })
+}
