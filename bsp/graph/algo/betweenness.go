@@ -99,7 +99,7 @@ func countPaths(g *graph.Graph, sample sourceSample) ([]float64, error) {
 
 // A pathSearch is one task's part of the search from one source.
 type pathSearch interface {
-	// begin starts a search, whose source is given only to the task that owns it.
+	// begin starts a search. Only the task that owns its source need know which that is.
 	begin(source graph.Key)
 	// addTo adds each vertex's share of the paths, times a factor, and returns the nearest that has none
 	// because its paths are endless.

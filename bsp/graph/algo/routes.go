@@ -29,8 +29,8 @@ type RouteOptions struct {
 	Nearest bool     `help:"also write the source that each vertex is nearest to"`
 	Parents bool     `help:"also write the vertex before each on a shortest path"`
 	Each    bool     `without:"nearest,parents" help:"write the distances from each source, rather than from the nearest"`
-	// Top holds only with Each.
-	Top int `least:"1" help:"write only the 'N' nearest vertices; with --each, for each source"`
+	// Top has an effect only with Each.
+	Top int `least:"1" help:"with --each, the 'N' nearest for each source"`
 	// Several asks for the paths to the targets as [Routes.Rows].
 	Several bool `several:"target"`
 }
