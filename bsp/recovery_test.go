@@ -276,3 +276,25 @@ func TestAppendingToWhatThePeerGivesChangesNothingElse(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestAnArrayThatTheProgramHasNoPlaceForIsRestoredWithinTheBudget(t *testing.T) {
+	program := bsp.Program{Random: true, Run: func(p *bsp.Peer) error {
+		var squares []int64
+		for turn := range p.Supersteps(&squares) {
+			if turn == 0 {
+				squares = make([]int64, 1<<19)
+			} else if turn == 4 {
+				break
+			}
+			squares[turn*100_000] = int64(turn * turn)
+		}
+		fmt.Fprint(p.Output(), len(squares), squares[100_000], squares[300_000])
+		return nil
+	}}
+	r := newRig(t, 1)
+	r.Budget = 1
+	r.crash(program, 3)
+	if got, err := r.attempt(program, 0); got != "524288 1 9" || r.Spilled != 2*4<<20 {
+		t.Errorf("got %q, with %d bytes spilled: %v", got, r.Spilled, err)
+	}
+}

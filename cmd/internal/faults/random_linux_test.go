@@ -113,6 +113,9 @@ func (r *trial) check(result bspctltest.Result) {
 	for range job.Epoch - 1 {
 		r.totals.add("recoveries")
 	}
+	if job.Spilled > 0 {
+		r.totals.add("runs whose last attempt spilled")
+	}
 	if job.ResumedFrom > 0 {
 		r.totals.add("runs whose last attempt resumed from a checkpoint")
 	}

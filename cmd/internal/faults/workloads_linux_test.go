@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -16,6 +17,10 @@ import (
 // tasks fills two grooms, so a job has a mesh, and can lose one of three.
 const tasks = "4"
 
+// tight is near the least that a worker of one task accepts, and sends the large input to scratch files.
+// The undisturbed run goes without it.
+const tight = " --memory 40MiB"
+
 // workloads are the words after submit. An example is built first, and a name in braces is an
 // input. The first three take three seeds in five.
 var workloads = []string{
@@ -24,6 +29,10 @@ var workloads = []string{
 	"examples/tokenring -- --rounds 400",
 
 	"{plan.toml}",
+	"wcc,louvain,pagerank --input {large} --iterations 60" + tight,
+	"pagerank --input {saved} --iterations 200",
+	"examples/pagerank --input {large} --iterations 60" + tight,
+	"pagerank,kcore --input {saved-by-three} --iterations 60" + tight,
 	"sssp --input {grid} --undirected --source 0",
 	"bfs --input {grid} --undirected --source 0 --parents",
 	"wcc --input {kronecker}",
@@ -35,6 +44,13 @@ var workloads = []string{
 	"scc --input {kronecker}",
 	"louvain --input {kronecker}",
 	"betweenness --input {grid} --undirected --samples 2",
+	"leiden --input {kronecker}",
+	"msf --input {grid} --undirected",
+	"eigenvector,harmonic --input {kronecker} --undirected",
+	"walks --input {kronecker} --walks 1 --length 20",
+	"embed --input {kronecker} --dimensions 8",
+	"similarity --input {grid} --undirected",
+	"cycles --input {grid} --undirected",
 	"hits --input {kronecker}",
 	"degree --input {kronecker}",
 	"examples/pagerank --input {kronecker} --iterations 200",
@@ -63,8 +79,11 @@ type outcome struct {
 
 func newBench(t *testing.T) *bench {
 	b := &bench{shell: bspctltest.NewShell(t), calm: map[string]outcome{}}
-	b.shell.Run("generate", "kronecker", "--scale", "12", "--output", "kronecker")
+	b.shell.Run("generate", "kronecker", "--scale", "13", "--output", "kronecker")
 	b.shell.Run("generate", "grid", "--side", "120", "--weights", "--output", "grid")
+	b.shell.Run("generate", "kronecker", "--scale", "16", "--output", "large")
+	b.shell.Run("submit", "save", "--input", "kronecker", "--tasks", tasks, "--output", "saved")
+	b.shell.Run("submit", "save", "--input", "large", "--tasks", "3", "--output", "saved-by-three")
 	b.shell.Write("plan.toml", `edges = [{input = "kronecker"}, {input = "grid"}]
 step = [{run = "scc"}, {keep_largest = "component"}, {run = "kcore"}, {keep = "core >= 3"}, {run = "pagerank", iterations = 100}]`)
 	return b
@@ -91,12 +110,14 @@ func (b *bench) undisturbed(t *testing.T, workload string) outcome {
 	defer b.mu.Unlock()
 	if _, known := b.calm[workload]; !known {
 		shell := bspctltest.NewShell(t)
-		b.calm[workload] = outcomeOf(shell, bspctltest.JSON[wire.JobStatus](shell, submit(t, b.shell.Dir, workload)...))
+		b.calm[workload] = outcomeOf(shell, bspctltest.JSON[wire.JobStatus](shell, submit(t, b.shell.Dir, strings.TrimSuffix(workload, tight))...))
 	}
 	return b.calm[workload]
 }
 
 func outcomeOf(shell *bspctltest.Shell, job wire.JobStatus) outcome {
+	// This line says how the job recovered, not what it found.
+	job.Summary = slices.DeleteFunc(job.Summary, func(f wire.Fact) bool { return f.Name == "recovery" })
 	return outcome{digestOf(filepath.Join(shell.Dir, "out")), job.Superstep, fmt.Sprint(job.Counters, job.Summary)}
 }
 

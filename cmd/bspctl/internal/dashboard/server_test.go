@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
@@ -83,6 +84,8 @@ func TestJobPages(t *testing.T) {
 		"waiting": {wire.JobDetail{Status: wire.JobStatus{ID: "job-1", State: wire.Waiting, Reason: "it needs 9 slots"}},
 			[]string{"it needs 9 slots", "not placed yet", "printed nothing"}},
 		"loading": {newJob(2, 0, even), []string{"No superstep has ended yet"}},
+		"spilling": {wire.JobDetail{Status: wire.JobStatus{ID: "job-1", StartedAt: new(time.Now()), PeakMemory: 283 << 20, Spilled: 3 << 29}},
+			[]string{"Peak memory", "283 MiB", "1.5 GiB spilled"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s, _ := serve(t, newLeader(c.job))

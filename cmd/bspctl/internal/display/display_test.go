@@ -129,3 +129,15 @@ func TestShellWord(t *testing.T) {
 		}
 	}
 }
+
+func TestMemoryIsShownUnlessItWasNotRecorded(t *testing.T) {
+	job := wire.JobStatus{StartedAt: new(time.Now()), PeakMemory: 283 << 20, Spilled: 3 << 29}
+	for _, text := range []string{Summary(job), Status(job), History(wire.JobDetail{Status: job})} {
+		if !strings.Contains(text, "peak 283 MiB, spilled 1.5 GiB") {
+			t.Errorf("got %s", text)
+		}
+	}
+	if text := Summary(wire.JobStatus{}); strings.Contains(text, "memory") {
+		t.Errorf("got %s", text)
+	}
+}
