@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"fmt"
+	"hash/crc32"
 	"math"
 	"os"
 	"path/filepath"
@@ -18,6 +19,8 @@ type answer struct {
 	cells []cell
 	// summary is that of Lockstep's job.
 	summary map[string]string
+	// checksum is that of the lines as they were written.
+	checksum uint32
 }
 
 type cell struct {
@@ -26,11 +29,19 @@ type cell struct {
 }
 
 // readAnswer reads the files that match a pattern. Their lines begin with an id and a value.
-func readAnswer(pattern string) (*answer, error) {
+func readAnswer(pattern string) (*answer, error) { return readSums(pattern, sumsBy{}) }
+
+// sumsBy adds up one column for each id in another, both counted from 0. The zero value is the first two.
+type sumsBy struct{ id, value int }
+
+// allRows, for the column of ids, gives every row the id 0.
+const allRows = -1
+
+func readSums(pattern string, by sumsBy) (*answer, error) {
 	files, _ := filepath.Glob(pattern)
 	a := new(answer)
 	for _, name := range files {
-		if err := a.read(name); err != nil {
+		if err := a.read(name, sumsBy{by.id, max(by.value, 1)}, by != sumsBy{}); err != nil {
 			return nil, err
 		}
 	}
@@ -41,7 +52,7 @@ func readAnswer(pattern string) (*answer, error) {
 	return a, nil
 }
 
-func (a *answer) read(name string) error {
+func (a *answer) read(name string, by sumsBy, addUp bool) error {
 	file, err := os.Open(name)
 	if err != nil {
 		return err
@@ -49,27 +60,38 @@ func (a *answer) read(name string) error {
 	defer file.Close()
 	lines := bufio.NewScanner(file)
 	for n := 1; lines.Scan(); n++ {
-		fields := append(strings.Fields(lines.Text()), "", "")
-		id, badID := strconv.ParseInt(fields[0], 10, 64)
-		value, badValue := strconv.ParseFloat(fields[1], 64)
+		a.checksum = crc32.Update(a.checksum, crc32.IEEETable, lines.Bytes())
+		fields := append(strings.Fields(lines.Text()), "")
+		id, badID := strconv.ParseInt(fields[max(by.id, 0)], 10, 64)
+		value, badValue := strconv.ParseFloat(fields[min(by.value, len(fields)-1)], 64)
 		if badID != nil || badValue != nil {
 			return fmt.Errorf("%s:%d: %q is not an id and a value", name, n, lines.Text())
 		}
 		if value == math.MaxInt64 { // libgrape-lite's depth of an unreachable vertex
 			value = math.Inf(1)
 		}
-		a.cells = append(a.cells, cell{id, value})
+		if by.id == allRows {
+			id = 0
+		}
+		if last := len(a.cells) - 1; addUp && last >= 0 && a.cells[last].id == id { // An id's rows are together.
+			a.cells[last].value += value
+		} else {
+			a.cells = append(a.cells, cell{id, value})
+		}
 	}
 	return lines.Err()
 }
 
 // matches requires the same vertices with the same values, but for the rounding of sums.
-func (a *answer) matches(other *answer) error {
+func (a *answer) matches(other *answer) error { return a.within(0, other) }
+
+// within also lets values differ by some margin.
+func (a *answer) within(margin float64, other *answer) error {
 	if err := same("vertices", float64(len(a.cells)), float64(len(other.cells)), 0); err != nil {
 		return err
 	}
 	for i, ours := range a.cells {
-		if theirs := other.cells[i]; ours.id != theirs.id || !near(ours.value, theirs.value, 1e-9) {
+		if theirs := other.cells[i]; ours.id != theirs.id || !near(ours.value, theirs.value, 1e-9) && !(math.Abs(ours.value-theirs.value) <= margin) {
 			return fmt.Errorf("disagreement: Lockstep gives vertex %d the value %v, against %v for vertex %d", ours.id, ours.value, theirs.value, theirs.id)
 		}
 	}

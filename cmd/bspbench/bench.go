@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -89,6 +90,8 @@ type outcome struct {
 	total, compute float64
 	// load is the seconds that Lockstep took to read the input and build the graph.
 	load float64
+	// modularity is that of the communities, if the run found any.
+	modularity float64
 	// peak is resident memory in bytes, or 0 if it is not known.
 	peak float64
 	// agrees compares the run's findings with Lockstep's.
@@ -107,7 +110,7 @@ type series struct {
 // Lockstep, and its first answer is compared with every other. An engine that fails or disagrees even
 // once has no runs.
 func (b *bench) race(t task, repeats int, engines ...engine) []series {
-	key, all := t.program+" "+t.path, make([]series, len(engines))
+	key, all := t.program+" "+t.flags+" "+t.path, make([]series, len(engines))
 	for i, e := range engines {
 		key, all[i].engine = key+" "+e.name, e.name
 	}
@@ -189,7 +192,15 @@ func (b *bench) compare(name string, m measure, ours, theirs series, target floa
 	b.add(row{Name: name, Measure: m.name, Unit: m.unit, Ours: m.take(ours), Theirs: m.take(theirs), Target: target})
 }
 
-// words splits a command line's template at spaces, and then fills in the task's source vertex.
+// words splits a command line's template at spaces, and then fills in the task's sources.
 func (t task) words(template string) []string {
-	return strings.Fields(strings.ReplaceAll(template, "$SOURCE", t.source))
+	first := make([]string, firstIDs)
+	for id := range first {
+		first[id] = strconv.Itoa(id)
+	}
+	words, fill := strings.Fields(template), strings.NewReplacer("$SOURCE", t.source, "$FIRST", strings.Join(first, ","), "$LIST", t.list)
+	for i := range words {
+		words[i] = fill.Replace(words[i])
+	}
+	return words
 }

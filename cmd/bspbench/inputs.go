@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 )
 
 // input is an edge list. Its name ends in .el, or .wel if it has weights, because GAP goes by that.
@@ -20,6 +21,8 @@ type input struct {
 	edges float64
 	// source is the first vertex in the file: a corner of the grid, or an end of a random edge.
 	source string
+	// list is a file of sources.
+	list string
 	// vertices is a file of the ids in order, if libgrape-lite does better with one.
 	vertices string
 	// known checks an answer that follows from the graph's shape.
@@ -28,6 +31,51 @@ type input struct {
 
 func (b *bench) kronecker(scale int, weights bool) (input, error) {
 	return b.generated("kronecker", "--scale", scale, weights)
+}
+
+// dense is the Kronecker graph with its ids renumbered from 0 without a gap, so that a library which takes ids for
+// indices sees the same vertices.
+func (b *bench) dense(scale int, weights bool) (input, error) {
+	sparse, err := b.kronecker(scale, weights)
+	if err != nil {
+		return input{}, err
+	}
+	return b.input("dense-"+filepath.Base(sparse.path), func(path string) error {
+		numbers, text := map[int]int{}, []byte(nil)
+		number := func(id int) int {
+			if _, known := numbers[id]; !known {
+				numbers[id] = len(numbers)
+			}
+			return numbers[id]
+		}
+		err := sparse.each(func(from, to int, weight string) {
+			text = append(bytes.TrimSpace(fmt.Appendln(text, number(from), number(to), weight)), '\n')
+		})
+		return errors.Join(err, os.WriteFile(path, text, 0o644))
+	})
+}
+
+// each reads the edges. A weight is empty if there is none.
+func (in input) each(visit func(from, to int, weight string)) error {
+	file, err := os.Open(in.path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	lines := bufio.NewScanner(file)
+	for n := 1; lines.Scan(); n++ {
+		fields := append(strings.Fields(lines.Text()), "", "", "")
+		if strings.HasPrefix(fields[0], "#") {
+			continue
+		}
+		from, badFrom := strconv.Atoi(fields[0])
+		to, badTo := strconv.Atoi(fields[1])
+		if badFrom != nil || badTo != nil {
+			return fmt.Errorf("%s:%d: %q is not two integer ids", in.path, n, lines.Text())
+		}
+		visit(from, to, fields[2])
+	}
+	return lines.Err()
 }
 
 // scaled returns n at scale 20, and doubles with each step of the scale.

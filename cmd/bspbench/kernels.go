@@ -7,6 +7,8 @@ type kernel struct {
 	// program and flags are Lockstep's.
 	program, flags string
 	gap, grape     string
+	// sums, unless it is zero, makes a value for each id of a result with other rows.
+	sums sumsBy
 }
 
 var (

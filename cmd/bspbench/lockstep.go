@@ -54,16 +54,18 @@ func (b *bench) lockstep(v venue) engine {
 		output := filepath.Join(folder, "lockstep")
 		args := append(t.words(t.flags), "--input", t.path, "--undirected="+strconv.FormatBool(!t.directed))
 		e, job, err := b.submit(v, output, t.program, args...)
-		o := outcome{total: e.seconds, compute: job.Seconds.Compute, peak: e.peak}
+		o := outcome{total: e.seconds, compute: job.Seconds.Compute, load: job.Seconds.Load, peak: e.peak}
+		summary := map[string]string{}
+		for _, fact := range job.Summary {
+			summary[fact.Name] = fact.Value
+		}
+		o.modularity, _ = strconv.ParseFloat(summary["modularity"], 64) // Most programs have none.
 		o.answer = func() (*answer, error) {
-			a, err := readAnswer(filepath.Join(output, "part-*"))
+			a, err := readSums(filepath.Join(output, "part-*"), t.sums)
 			if err != nil {
 				return nil, err
 			}
-			a.summary = map[string]string{}
-			for _, fact := range job.Summary {
-				a.summary[fact.Name] = fact.Value
-			}
+			a.summary = summary
 			return a, nil
 		}
 		o.agrees = func(first *answer) error {

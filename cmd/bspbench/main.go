@@ -1,7 +1,7 @@
 // Bspbench measures Lockstep against other engines on the same files, and against the bare cost of Raft
 // and TLS. It checks that the answers agree, and says which targets are met. Run it in a checkout:
 //
-//	go run ./cmd/bspbench [-gap FOLDER] [-grape RUN_APP] [-networkit PYTHON] [-suites LIST]
+//	go run ./cmd/bspbench [-gap FOLDER] [-grape RUN_APP] [-networkit PYTHON] [-igraph PYTHON] [-gridgraph FOLDER] [-suites LIST]
 //
 // An engine whose path is not given is left out. A failed run or a disagreement gives exit status 1; a
 // missed target does not. docs/performance.md has the method.
@@ -27,6 +27,8 @@ import (
 
 type options struct {
 	gap, grape, networkit string
+	igraph, gridgraph     string
+	gnutella              string
 	bin, data, report     string
 	suites                []suite
 	scale, repeats        int
@@ -56,9 +58,12 @@ func parse(args []string, stderr io.Writer) (options, error) {
 	o := options{suites: suites}
 	f := flag.NewFlagSet("bspbench", flag.ContinueOnError)
 	f.SetOutput(stderr)
-	f.StringVar(&o.gap, "gap", "", "the `folder` with GAP's pr_spmv, bfs, sssp, cc and tc")
+	f.StringVar(&o.gap, "gap", "", "the `folder` with GAP's pr_spmv, bfs, sssp, cc, tc and converter")
 	f.StringVar(&o.grape, "grape", "", "the `path` of libgrape-lite's run_app; Open MPI's mpirun must be on the PATH")
 	f.StringVar(&o.networkit, "networkit", "", "the `path` of a Python that has NetworKit")
+	f.StringVar(&o.igraph, "igraph", "", "the `path` of a Python that has igraph and NumPy")
+	f.StringVar(&o.gridgraph, "gridgraph", "", "the `folder` with GridGraph's preprocess and pagerank")
+	f.StringVar(&o.gnutella, "gnutella", "", "the edge list `file` of p2p-Gnutella31, for the rankings (default a Kronecker graph)")
 	f.StringVar(&o.bin, "bin", "", "a `folder` with bspctl and the examples hello and messages (default build them)")
 	f.StringVar(&o.data, "data", filepath.Join(os.TempDir(), "bspbench"), "the `folder` that keeps the inputs, and the clusters' logs and stores")
 	f.StringVar(&o.report, "report", "", "update performance.{json,svg,md} in this `folder`")
@@ -96,12 +101,15 @@ func (o options) check(leftover []string) error {
 	case o.repeats < 1:
 		return errors.New("-repeats must be 1 or more")
 	}
-	needed := []string{o.grape, o.networkit}
+	needed := []string{o.grape, o.networkit, o.igraph}
 	if o.grape != "" {
 		needed = append(needed, "mpirun")
 	}
 	if o.gap != "" {
 		needed = append(needed, o.gap+"/pr_spmv")
+	}
+	if o.gridgraph != "" {
+		needed = append(needed, o.gridgraph+"/pagerank")
 	}
 	for _, program := range needed {
 		if _, err := exec.LookPath(program); program != "" && err != nil {

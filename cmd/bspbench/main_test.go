@@ -42,6 +42,9 @@ func tiny(t *testing.T, args ...string) (report, error) {
 }
 
 func TestEverySuiteRunsWithoutOtherEngines(t *testing.T) {
+	all := tenfoldJobs
+	tenfoldJobs = all[:1] // Each takes 27 jobs.
+	defer func() { tenfoldJobs = all }()
 	r, err := tiny(t)
 	must(t, err)
 	if len(r.Suites) != len(suites) {

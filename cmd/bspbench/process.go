@@ -17,7 +17,7 @@ import (
 // exited is a command that succeeded.
 type exited struct {
 	stdout, stderr string
-	seconds        float64
+	seconds, cpu   float64
 	// peak is resident memory in bytes, or 0 if it is not known.
 	peak float64
 }
@@ -36,6 +36,7 @@ func execute(ctx context.Context, env []string, argv ...string) (exited, error) 
 		return exited{}, fmt.Errorf("%s: %w: %s", filepath.Base(argv[0]), err, bytes.TrimSpace(last))
 	}
 	e := exited{seconds: time.Since(began).Seconds(), stdout: stdout.String(), stderr: stderr.String()}
+	e.cpu = (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()
 	// Linux starts a child's peak at its parent's, so only a greater one is the child's own.
 	if e.peak = float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss); runtime.GOOS == "linux" {
 		if e.peak *= 1024; e.peak <= readStatus("/proc/self/status").peak {

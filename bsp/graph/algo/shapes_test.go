@@ -5,13 +5,10 @@ package algo
 import (
 	"fmt"
 	"math/rand/v2"
-	"runtime"
 	"slices"
 	"strconv"
-	"strings"
 	"testing"
 
-	"github.com/lockstep-bsp/lockstep/bsp/bsptest"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/sample"
 )
 
@@ -115,43 +112,4 @@ func TestHardShapesTakeFewSupersteps(t *testing.T) {
 			})
 		}
 	}
-}
-
-// BenchmarkHardShapes reports time and allocation for each vertex at two sizes, so that they are level
-// where growth is linear.
-func BenchmarkHardShapes(b *testing.B) {
-	for _, shape := range hardShapes {
-		b.Run(shape.name, func(b *testing.B) {
-			for _, n := range []int{1 << 16, 1 << 19} {
-				var job bsptest.Job
-				for _, line := range []string{
-					"triangles", "kcore", "scc", "louvain", "degree", "hits iterations 20", "betweenness samples 4 undirected true",
-				} {
-					words := strings.Fields(line)
-					for _, tasks := range []int{1, 4} {
-						b.Run(fmt.Sprintf("%s/tasks=%d/n=%d", words[0], tasks, n), func(sub *testing.B) {
-							if job.Inputs == nil {
-								job = numbered(shape.edges(n), shape.ids(n)).Job(b)
-							}
-							job.Tasks = tasks
-							benchmarkPerVertex(sub, n, job, words)
-						})
-					}
-				}
-			}
-		})
-	}
-}
-
-func benchmarkPerVertex(b *testing.B, n int, job bsptest.Job, words []string) {
-	var before, after runtime.MemStats
-	var result bsptest.Result
-	runtime.ReadMemStats(&before)
-	for b.Loop() {
-		result = run(b, words[0], job, words[1:]...)
-	}
-	runtime.ReadMemStats(&after)
-	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*n), "ns/vertex")
-	b.ReportMetric(float64(after.TotalAlloc-before.TotalAlloc)/float64(b.N*n), "B/vertex")
-	b.ReportMetric(float64(result.Supersteps), "supersteps")
 }
