@@ -20,6 +20,9 @@ func TestEveryBuiltinDescribesItself(t *testing.T) {
 		}
 		flags, required := Job{b}.Flags()
 		flags.VisitAll(func(f *flag.Flag) {
+			if strings.Count(f.Usage, "`")%2 != 0 {
+				t.Errorf("%s --%s has an apostrophe in its help, which would be taken to start the name of its value", b.Name, f.Name)
+			}
 			if f.Usage == "" || f.DefValue != "" && flags.Set(f.Name, f.DefValue) != nil {
 				t.Errorf("%s --%s lacks help, or has a bad default", b.Name, f.Name)
 			}
