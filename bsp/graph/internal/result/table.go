@@ -46,7 +46,7 @@ type Table struct {
 const BatchRows = 512 << 10
 
 // within shortens a batch of wide rows, so that it takes about the memory of any other.
-func (t Table) within(batch int) int { return max(1, batch/max(1, t.Width/8)) }
+func (t Table) within(batch int) int { return max(1, batch/max(1, t.Width/4)) }
 
 // Write makes a table the task's part of the output. If the job has no output, only the first task may have rows.
 // It is collective.

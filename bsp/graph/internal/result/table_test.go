@@ -53,7 +53,7 @@ func TestVectorsInEachFormat(t *testing.T) {
 // Wide rows make short batches. A task that has run out must still answer for the ids in the batches of the others.
 func TestTasksWithUnlikeNumbersOfBatches(t *testing.T) {
 	const width = 2048
-	counts := []int{0, 2100, 3}
+	counts := []int{0, 1100, 3}
 	for rank, part := range writeRows(t, "parquet", width, counts...).Parts {
 		rows, err := parquet.Read[struct {
 			To     *string   `parquet:"to"`
