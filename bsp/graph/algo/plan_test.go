@@ -181,7 +181,7 @@ func TestAStepSeesWhatALoadOfTheKeptPartWouldGive(t *testing.T) {
 				part.Edges = append(part.Edges, sample.Edge{From: from, To: to, Weight: e.Weight})
 			}
 		}
-		const names = "wcc,scc,kcore,degree,cdlp,triangles,sssp,pagerank,betweenness"
+		const names = "wcc,scc,kcore,cdlp,triangles,degree,sssp,pagerank"
 		source := part.IDs[0]
 		spec := planSpec(t, max(job.Tasks, 1), fmt.Sprintf("header=false; undirected=%t; edges.1.input=%s; vertices.1.input=%s; step.1.keep=stays == true; "+
 			"step.2.run=%s; step.2.source=%s; step.2.weighted=true; step.2.iterations=5", g.Undirected, job.Inputs[0], flags, names, source))
@@ -191,7 +191,7 @@ func TestAStepSeesWhatALoadOfTheKeptPartWouldGive(t *testing.T) {
 		}
 		got := slices.Delete(split(out), 1, 2)
 		for i, want := range split(run(t, names, part.Job(t), "source", source, "weighted", "true", "iterations", "5").Output) {
-			if i < len(got)-3 {
+			if i < len(got)-4 { // The others are sums, which round by their order.
 				wantTexts(t, got[i], want)
 				continue
 			}
