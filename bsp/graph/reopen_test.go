@@ -2,6 +2,7 @@ package graph_test
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -9,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -138,5 +140,29 @@ func TestARecoveryReopensTheGraph(t *testing.T) {
 				t.Errorf("reopened %t, error %v, output\n%s\nwant\n%s", reopened, err, got, want)
 			}
 		})
+	}
+}
+
+// refusing is a store that has no room for checkpoints.
+type refusing struct{ storage.FS }
+
+func (r refusing) Create(ctx context.Context, url string) (storage.Writer, error) {
+	if strings.Contains(url, "/state-") {
+		return nil, syscall.ENOSPC
+	}
+	return r.FS.Create(ctx, url)
+}
+
+func TestACopyGivesWayToCheckpoints(t *testing.T) {
+	t.Parallel()
+	c := newCrashed(t, 1)
+	c.Store = refusing{c.Store}
+	if _, _, err := c.attempt(t, 200*time.Millisecond); err != nil || len(c.copies()) != 4 {
+		t.Fatalf("the job left %q, and ended with %v", c.copies(), err)
+	}
+	for _, name := range c.copies() {
+		if content, _ := c.store.Files.Load(name); len(content.([]byte)) > 16 {
+			t.Errorf("%s still has %d bytes", name, len(content.([]byte)))
+		}
 	}
 }
