@@ -13,7 +13,7 @@ import (
 var saveProgram = Program{
 	Name:    "save",
 	Summary: "store the built graph, so that later jobs open it at once",
-	Help: `The output is a folder, which any graph program then takes as its --input, and gives the same result for as for the
+	Help: `The output is a folder that any graph program then takes as its --input, with the same result as from the
 tables. It opens fastest with the number of tasks that saved it, which is then the default. After other programs, or as
 the last step of a plan, it stores the graph that is left, with their columns and those of the tables of vertices.`,
 	Example:  "bspctl submit save --input edges.txt --output graph",
