@@ -77,7 +77,7 @@ func (c *Channel[T]) SendAll(sent, into []T) {
 	}
 	c.count(int64(c.g.Owned()), int64(len(c.along.data.Targets)))
 	Mirror(c.g, sent)
-	c.g.Chunks(func(_ int, from, to Vertex) { c.gather(from, to, sent, into) })
+	c.g.Chunks(func(_ int, from, to Vertex) { c.gather(from, sent, into[from:to]) })
 }
 
 // Send has the owned vertices in from send, each listed once. It combines what arrives with what into

@@ -23,7 +23,7 @@ func (c *Channel[T]) pull(from []Vertex, sent, into []T) []Vertex {
 		if c.combiner == Any {
 			return c.pullAny(changed, from, to, into)
 		}
-		c.gather(from, to, c.offered, c.totals)
+		c.gather(from, c.offered, c.totals[from:to])
 		for v := from; v < to; v++ {
 			if absorb(c.combiner, c.none, &into[v], c.totals[v]) {
 				changed = append(changed, v)
@@ -52,27 +52,28 @@ func (c *Channel[T]) pullAny(changed []Vertex, from, to Vertex, into []T) []Vert
 	return changed
 }
 
-// gather sets totals[v], for a range of vertices, to the combination of their neighbours' values.
-func (c *Channel[T]) gather(from, to Vertex, values, totals []T) {
+// gather fills totals, for the vertices that start at from, with the combination of their neighbours' values.
+func (c *Channel[T]) gather(from Vertex, values, totals []T) {
 	rows, none := c.against, c.none
 	if floats, ok := any(values).([]float64); ok && c.combiner == Sum {
-		raw.SumRows(any(totals).([]float64)[from:to], floats, rows.data.Offsets[from:], rows.data.Targets)
+		raw.SumRows(any(totals).([]float64), floats, rows.data.Offsets[from:], rows.data.Targets)
 		return
 	}
-	for v := from; v < to; v++ {
+	for i := range totals {
+		v := from + Vertex(i)
 		switch row := rows.Of(v); c.combiner {
 		case Sum:
-			totals[v] = raw.SumAt(values, row)
+			totals[i] = raw.SumAt(values, row)
 		case WeightedSum:
-			totals[v] = weightedSumOf(row, rows.Weights(v), values)
+			totals[i] = weightedSumOf(row, rows.Weights(v), values)
 		case Min:
-			totals[v] = minOf(row, values, none)
+			totals[i] = minOf(row, values, none)
 		case MinPlus:
-			totals[v] = minPlusOf(row, rows.Weights(v), values, none)
+			totals[i] = minPlusOf(row, rows.Weights(v), values, none)
 		case Max:
-			totals[v] = maxOf(row, values, none)
+			totals[i] = maxOf(row, values, none)
 		case Any:
-			totals[v] = firstOf(row, values, none)
+			totals[i] = firstOf(row, values, none)
 		}
 	}
 }

@@ -14,12 +14,9 @@ func (c *Channel[T]) SendAllAndSum(sent []T, term func(v Vertex, received T) flo
 	const batch = 512
 	scratch := make([][batch]T, g.Cores())
 	parts := perChunk(g, func(core int, from, to Vertex) (part float64) {
-		rest := *c.against // Its row 0 is the batch's first, so that gather fills the scratch from its start.
-		batched := Channel[T]{g: g, against: &rest, combiner: c.combiner, none: c.none}
 		for ; from < to; from += min(batch, to-from) {
 			received := scratch[core][:min(batch, to-from)]
-			rest.data.Offsets = c.against.data.Offsets[from:]
-			batched.gather(0, Vertex(len(received)), sent, received)
+			c.gather(from, sent, received)
 			for i, value := range received {
 				part += term(from+Vertex(i), value)
 			}

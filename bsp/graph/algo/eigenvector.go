@@ -1,6 +1,7 @@
 package algo
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -19,7 +20,7 @@ import (
 
 // EigenvectorOptions are the options of [Eigenvector].
 type EigenvectorOptions struct {
-	Iterations int      `default:"10000" least:"1" help:"run at most 'N' iterations"`
+	Iterations int      `least:"1" help:"run at most 'N' iterations, and take the scores as they then are"`
 	Tolerance  *float64 `default:"1e-09" help:"stop when one more step along the edges would change the scores by at most 'T'"`
 	Weighted   bool     `help:"multiply a score by the weight of each edge that it follows"`
 }
@@ -37,8 +38,12 @@ func Eigenvector(g *graph.Graph, o EigenvectorOptions) (Eigenpair, error) {
 }
 
 func eigenvector(g *graph.Graph, o EigenvectorOptions) (Eigenpair, error) {
-	r, err := dominant(g, stop{o.Iterations, *o.Tolerance})
-	if err == nil && r.Eigenvalue == 0 && g.Vertices() > 0 {
+	const patience = 10000
+	r, err := dominant(g, stop{cmp.Or(o.Iterations, patience), *o.Tolerance})
+	if err == nil && r.Capped && o.Iterations == 0 {
+		err = fmt.Errorf("eigenvector centrality did not converge in %d iterations, as happens on long and thin graphs; the last changed "+
+			"the scores by %.2g: allow more with --iterations, raise --tolerance, or use katz or pagerank", patience, r.Change)
+	} else if err == nil && r.Eigenvalue == 0 && g.Vertices() > 0 {
 		err = errors.New("eigenvector centrality cannot converge on a graph without a cycle, since all scores drain away: " +
 			"use katz or pagerank, or --undirected")
 	}
@@ -150,7 +155,8 @@ var eigenvectorProgram = Program{
 A repeated edge counts once, or with --weighted as the sum of its weights. Self loops count.
 
 Only the part of the graph with the greatest eigenvalue, and what it reaches, scores above 0. A directed graph
-without a cycle has no such scores, and is refused. If --iterations ends the run first, the summary says so.`,
+without a cycle has no such scores, and is refused. A run that has not converged after 10000 iterations fails.
+If --iterations ends it first, it gives the scores as they are, and the summary says so.`,
 	Example:       "bspctl submit eigenvector --input edges.txt --undirected --output scores",
 	barrierWindow: traversalWindow,
 	revision:      1,

@@ -1,6 +1,7 @@
 package algo
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -113,4 +114,19 @@ func TestAPathTakesAnIterationForEachVertex(t *testing.T) {
 func TestEigenvectorRefusesAGraphWithoutACycle(t *testing.T) {
 	wantRefusal(t, "1 2\n2 3\n1 3\n3 4\n", "eigenvector", "without a cycle")
 	wantRefusal(t, "1 2 0\n2 1 0\n", "eigenvector weighted true", "without a cycle")
+}
+
+func TestEigenvectorGivesUnfinishedScoresOnlyIfAsked(t *testing.T) {
+	ring := "0 2\n" // Scores go round it for far longer than the cap.
+	for v := range 200 {
+		ring += fmt.Sprintln(v, (v+1)%200)
+	}
+	job := onText(t, ring)
+	job.Tasks = 1
+	if _, err := try(t, "eigenvector", job); err == nil || !strings.Contains(err.Error(), "did not converge") {
+		t.Errorf("got %v", err)
+	}
+	if result := run(t, "eigenvector", job, "iterations", "5"); result.Summary["not converged"] == "" {
+		t.Errorf("the summary is %v", result.Summary)
+	}
 }

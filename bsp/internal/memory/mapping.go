@@ -52,6 +52,10 @@ func Array[T any](b *Budget, n int) []T {
 	if b.Fits(size) || !raw.Flat[T]() {
 		return raw.Array[T](n)
 	}
+	var disk syscall.Statfs_t
+	if syscall.Statfs(b.Scratch, &disk) == nil && disk.Blocks > 0 && uint64(size)/uint64(disk.Bsize) > disk.Bfree {
+		b.check(syscall.ENOSPC) // at once, and without filling it for everyone else
+	}
 	// Writing claims the space, so that a full disk is an error here and not a fault later.
 	f, zeros := b.NewFile(), make([]byte, min(size, writeSize))
 	for left := size; left > 0; left -= writeSize {

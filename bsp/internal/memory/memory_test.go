@@ -87,6 +87,13 @@ func TestAMissingScratchFolderIsNamed(t *testing.T) {
 	}
 }
 
+func TestAnArrayLargerThanTheDiskIsRefusedAtOnce(t *testing.T) {
+	b := newBudget(t, 1)
+	if err := caught(b, func() { Array[int64](b, 1<<55) }); err == nil || !strings.Contains(err.Error(), "is full") || b.Spilled() > 0 {
+		t.Errorf("got %v, after %d bytes", err, b.Spilled())
+	}
+}
+
 func TestAFileThatIsCutWhileMappedIsAnError(t *testing.T) {
 	b := newBudget(t, 0)
 	f, err := os.Create(filepath.Join(b.Scratch, "part"))
