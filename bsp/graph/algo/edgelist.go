@@ -50,7 +50,7 @@ type blocks[T any] [][]T
 func (b *blocks[T]) add(g *graph.Graph, items ...T) {
 	for len(items) > 0 {
 		if n := len(*b); n == 0 {
-			*b = append(*b, graph.Large[T](g, 1<<8)[:0])
+			*b = append(*b, graph.Large[T](g, 1<<10)[:0])
 		} else if full := (*b)[n-1]; len(full) == cap(full) {
 			*b = append(*b, graph.Large[T](g, len(full)+len(full)/2)[:0])
 		}

@@ -2,8 +2,10 @@ package algo
 
 import (
 	"math"
+	"slices"
 	"strconv"
 
+	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
 )
 
@@ -40,7 +42,7 @@ type remainder struct {
 	*graph.Graph
 	name  []graph.Key // each known vertex's key in the input
 	salt  uint64
-	clues []clue
+	clues blocks[clue]
 	rest  edgeList
 }
 
@@ -51,7 +53,7 @@ func strongComponents(g *graph.Graph) ([]graph.Key, error) {
 	}
 	var (
 		p      = g.Peer()
-		clues  [][]clue // by round
+		clues  []blocks[clue] // by round
 		rest   edgeList
 		before int // the vertices of the last round
 		next   = contracting
@@ -74,6 +76,9 @@ func strongComponents(g *graph.Graph) ([]graph.Key, error) {
 			r.split(r.leastRanks())
 		}
 		clues, rest, before, next = append(clues, r.clues), r.rest, r.Vertices(), (next+1)%(splitting+1)
+		if round > 0 {
+			r.Release()
+		}
 		if !anyTask(p, len(rest.Ends) > 0) {
 			break
 		}
@@ -145,7 +150,7 @@ func (r *remainder) bypass(room bool) {
 				if name[u] == graph.NoKey || name[w] == graph.NoKey {
 					continue
 				}
-				if r.clues = append(r.clues, clue{r.name[v], name[u], name[w]}); u != w {
+				if r.clues.add(r.Graph, clue{r.name[v], name[u], name[w]}); u != w {
 					r.rest.add(r.Graph, name[u], name[w])
 				}
 			}
@@ -194,7 +199,7 @@ func (r *remainder) contract() {
 	name := graph.Lookup(r.Graph, r.name, leastKeys(r.Graph, f))
 	for v := range r.Owned() {
 		if name[v] != r.name[v] {
-			r.clues = append(r.clues, clue{r.name[v], name[v], name[v]})
+			r.clues.add(r.Graph, clue{r.name[v], name[v], name[v]})
 		}
 	}
 	if crossing { // otherwise the tasks have seen every cycle
@@ -282,7 +287,7 @@ func (r *remainder) split(above, below []uint64) {
 	graph.Mirror(r.Graph, below)
 	for v := range r.Owned() {
 		if pivot := graph.Key(above[v]); above[v] == below[v] && pivot != r.name[v] {
-			r.clues = append(r.clues, clue{r.name[v], pivot, pivot})
+			r.clues.add(r.Graph, clue{r.name[v], pivot, pivot})
 		}
 	}
 	r.keep(func(v, u graph.Vertex) (from, to graph.Key) {
@@ -294,22 +299,33 @@ func (r *remainder) split(above, below []uint64) {
 }
 
 // followClues labels each owned vertex with the least key of its component. It is collective.
-func followClues(g *graph.Graph, rounds [][]clue) []graph.Key {
+func followClues(g *graph.Graph, rounds []blocks[clue]) []graph.Key {
 	last := ownKeys(g)[:g.Owned()] // the vertex of each one's component that was removed last
-	for round := len(rounds) - 1; round >= 0; round-- {
-		ends := make([]graph.Key, 0, 2*len(rounds[round]))
-		for _, c := range rounds[round] {
-			ends = append(ends, c.After, c.Before)
+	for _, round := range slices.Backward(rounds) {
+		// The vertices that a round's clues lead to have no clue in that round, so the clues can be followed a few at a time.
+		var pieces [][]clue
+		for _, block := range round {
+			pieces = slices.AppendSeq(pieces, slices.Chunk(block, 1<<18))
 		}
-		ends = graph.Lookup(g, last, ends)
-		var found []graph.Message[graph.Key]
-		for i, c := range rounds[round] {
-			if ends[2*i] == ends[2*i+1] {
-				found = append(found, graph.Message[graph.Key]{To: c.Vertex, Value: ends[2*i]})
+		for i := range bsp.AllReduce(g.Peer(), len(pieces), bsp.Max) {
+			var clues []clue
+			if i < len(pieces) {
+				clues = pieces[i]
 			}
-		}
-		for v, key := range graph.Deliver(g, found) {
-			last[v] = key
+			ends := make([]graph.Key, 0, 2*len(clues))
+			for _, c := range clues {
+				ends = append(ends, c.After, c.Before)
+			}
+			ends = graph.Lookup(g, last, ends)
+			var found []graph.Message[graph.Key]
+			for i, c := range clues {
+				if ends[2*i] == ends[2*i+1] {
+					found = append(found, graph.Message[graph.Key]{To: c.Vertex, Value: ends[2*i]})
+				}
+			}
+			for v, key := range graph.Deliver(g, found) {
+				last[v] = key
+			}
 		}
 	}
 	least := ownKeys(g)
