@@ -1,7 +1,6 @@
 package algo
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -62,7 +61,7 @@ func (m method) run(g *graph.Graph, o LouvainOptions) (r Communities, err error)
 	case math.IsInf(input.volume, 0):
 		return r, errors.New("the weights add up to more than a 64-bit float can hold; scale them down")
 	case o.Passes == 0: // More cost little on a small graph, where chance also matters most.
-		o.Passes = min(2+int(math.Sqrt(1<<20/float64(input.size()))), 64)
+		o.Passes = min(2+int(math.Sqrt(1<<19/float64(input.size()))), 64)
 	}
 	var best outcome
 	if input.size() <= m.smallSize {
@@ -106,28 +105,31 @@ func (m method) climb(input *level, start []graph.Key, seed uint64) (top outcome
 	keys := ownKeys(input.Graph)
 	member := slices.Clone(keys[:input.Owned()])
 	for height := range input.Peer().Supersteps(&next, &member) {
-		l, label, salt := input, start, scramble(graph.Key(height), seed)
-		if height > 0 {
-			if l, label, err = next.build(input); err != nil {
+		l, label := input, []graph.Key(nil)
+		if height == 0 {
+			label = slices.Concat(start, keys[len(start):])
+		} else if l, label, err = next.build(input); err != nil {
+			return top, err
+		}
+		salt, last := scramble(graph.Key(height), seed), true
+		if !l.small && l.size() <= m.smallSize {
+			if top, err = m.onOneTask(l, label, 1, salt); err != nil {
 				return top, err
 			}
-		} else {
-			label = slices.Clone(keys)
-			copy(label, start)
-		}
-		if !l.small && l.size() <= m.smallSize {
-			top, err = m.onOneTask(l, label, 1, salt)
 			member = graph.Lookup(l.Graph, top.Label, member)
-			break
-		}
-		part, parts, communities := m.findParts(l, label, salt)
-		if parts == l.Vertices() {
+		} else if part, parts, communities := m.findParts(l, label, salt); parts == l.Vertices() {
 			top.Modularity = l.modularity()
+		} else {
+			next, member, last = nextLevel{l.contract(part), communities}, graph.Lookup(l.Graph, part, member), false
+		}
+		if height > 0 {
+			l.Release()
+		}
+		if last {
 			break
 		}
-		next, member = nextLevel{l.contract(part), communities}, graph.Lookup(l.Graph, part, member)
 	}
-	if err = cmp.Or(err, input.Peer().Err()); err == nil {
+	if err = input.Peer().Err(); err == nil {
 		top.Label = leastOfGroups(input.Graph, member, keys)
 	}
 	return top, err

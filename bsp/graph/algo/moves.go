@@ -197,9 +197,6 @@ func (l *level) improve(label []graph.Key, salt uint64) *division {
 		expected = d.expected()
 		// A sweep must gain in proportion to its cost, since the levels above make up for most of what is left.
 		worthwhile := 3e-4 * (share + 0.02)
-		if l.small {
-			worthwhile = 1e-9
-		}
 		if gain := bsp.AllReduce(l.Peer(), inside/l.volume+before-expected, bsp.Sum); !(gain > worthwhile) {
 			return d
 		}
