@@ -29,9 +29,10 @@ type weightedSearch struct {
 	weight []float64
 	source graph.Key
 	nodes  []pathNode
-	links  []uint32       // the edges on shortest paths, as places in their rows
-	order  []graph.Vertex // in which the vertices have heard from all
-	heard  []heardPaths   // from other tasks
+	links  []pathLink        // the edges on shortest paths
+	passed [][2]graph.Vertex // those within the task, in the order in which they were taken
+	order  []graph.Vertex    // in which the vertices have heard from all
+	heard  []heardPaths      // from other tasks
 	rounds []pathRound
 
 	forward outbox[crossing]
@@ -44,6 +45,11 @@ type pathNode struct {
 	links    int     // where its own start
 	fanOut   uint32
 	awaiting uint32
+}
+
+type pathLink struct {
+	to graph.Vertex
+	at uint32 // in its row
 }
 
 // A crossing is an edge to another task, which alone can tell whether it is on a shortest path.
@@ -59,8 +65,8 @@ type heardPaths struct {
 	paths huge
 }
 
-// A pathRound says how long order and heard were when a round had been sent.
-type pathRound struct{ order, heard int }
+// A pathRound says how long those lists were when a round had been sent.
+type pathRound struct{ order, passed, heard int }
 
 func newWeightedSearch(g *graph.Graph, weight []float64) *weightedSearch {
 	s := &weightedSearch{dijkstra: newDijkstra(g, unbounded()), weight: weight, nodes: make([]pathNode, g.Owned())}
@@ -74,7 +80,7 @@ func newWeightedSearch(g *graph.Graph, weight []float64) *weightedSearch {
 
 func (s *weightedSearch) begin(source graph.Key) {
 	s.dijkstra.begin(source)
-	s.source, s.links, s.order, s.heard = source, s.links[:0], s.order[:0], s.heard[:0]
+	s.source, s.links, s.passed, s.order, s.heard = source, s.links[:0], s.passed[:0], s.order[:0], s.heard[:0]
 	s.rounds = append(s.rounds[:0], pathRound{})
 }
 
@@ -117,13 +123,13 @@ func (s *weightedSearch) link() (work int) {
 		node.links, work = len(s.links), work+len(row)
 		near, n := slices.Grow(s.links, len(row))[:node.links+len(row)], node.links
 		for i, weight := range weights[:len(row)] { // without a branch to mispredict
-			near[n] = uint32(i)
+			near[n] = pathLink{row[i], uint32(i)}
 			n += oneIf(d+weight <= distance[row[i]]*(1+tieTolerance))
 		}
 		s.links = near[:node.links]
-		for _, i := range near[node.links:n] {
-			if u, over := row[i], d+weights[i]; onShortestPath(d, over, distance[u]) && over <= math.MaxFloat64 {
-				if s.links = append(s.links, i); u < owned {
+		for _, l := range near[node.links:n] {
+			if u, over := l.to, d+weights[l.at]; onShortestPath(d, over, distance[u]) && over <= math.MaxFloat64 {
+				if s.links = append(s.links, l); u < owned {
 					s.nodes[u].awaiting++
 				} else {
 					s.forward.post(s.g.Key(u), crossing{From: d, Over: over})
@@ -134,8 +140,6 @@ func (s *weightedSearch) link() (work int) {
 	})
 	return work
 }
-
-func (s *weightedSearch) linksOf(node *pathNode) []uint32 { return s.links[node.links:][:node.fanOut] }
 
 func (s *weightedSearch) hear(v graph.Vertex, paths huge) {
 	node := &s.nodes[v]
@@ -149,17 +153,18 @@ func (s *weightedSearch) hear(v graph.Vertex, paths huge) {
 func (s *weightedSearch) advance() (work int) {
 	for at := s.rounds[len(s.rounds)-1].order; at < len(s.order); at++ {
 		v := s.order[at]
-		row, node := s.g.Out.Of(v), &s.nodes[v]
+		node := &s.nodes[v]
 		work += 1 + int(node.fanOut)
-		for _, i := range s.linksOf(node) {
-			if u := row[i]; u < s.g.Owned() {
+		for _, l := range s.links[node.links:][:node.fanOut] {
+			if u := l.to; int(u) < len(s.nodes) {
 				s.hear(u, node.paths)
+				s.passed = append(s.passed, [2]graph.Vertex{v, u})
 			} else {
-				s.forward.post(s.g.Key(u), crossing{s.g.Key(v), s.distance[v], s.distance[v] + s.g.Out.Weights(v)[i], node.paths})
+				s.forward.post(s.g.Key(u), crossing{s.g.Key(v), s.distance[v], s.distance[v] + s.g.Out.Weights(v)[l.at], node.paths})
 			}
 		}
 	}
-	s.rounds = append(s.rounds, pathRound{len(s.order), len(s.heard)})
+	s.rounds = append(s.rounds, pathRound{len(s.order), len(s.passed), len(s.heard)})
 	return work
 }
 
@@ -179,16 +184,12 @@ func (s *weightedSearch) answers(round int) *outbox[float64] {
 
 // retreat settles the shares of the vertices of a round.
 func (s *weightedSearch) retreat(round int) (work int) {
-	for at := s.rounds[round].order - 1; at >= s.rounds[round-1].order; at-- {
-		row, node := s.g.Out.Of(s.order[at]), &s.nodes[s.order[at]]
-		work += 1 + int(node.fanOut)
-		for _, i := range s.linksOf(node) {
-			if u := row[i]; u < s.g.Owned() {
-				node.share += s.carried(node.paths, u)
-			}
-		}
+	passed := s.passed[s.rounds[round-1].passed:s.rounds[round].passed]
+	for _, edge := range slices.Backward(passed) {
+		node := &s.nodes[edge[0]]
+		node.share += s.carried(node.paths, edge[1])
 	}
-	return work
+	return len(passed)
 }
 
 func (s *weightedSearch) addTo(centrality []float64, times float64) arrival {

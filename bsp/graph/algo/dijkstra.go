@@ -125,13 +125,15 @@ func (s *dijkstra) passOn(v graph.Vertex) {
 		s.front.Found, s.front.Farthest = s.front.Found+1, max(s.front.Farthest, d)
 		s.tighten(s.front)
 	}
-	var row weightedRow
-	if d+s.lightest <= s.front.Limit {
-		row = s.rowOf(v)
+	row, weights := s.g.Out.Of(v), s.g.Out.Weights(v)
+	if d+s.lightest > s.front.Limit {
+		row = nil
+	} else if int(v) < len(s.shortRows) {
+		row, weights = s.shortRows[v].neighbours, s.shortRows[v].weights
 	}
-	s.effort.count(&s.turns[v], len(row.neighbours))
-	if row.weights == nil {
-		for _, u := range row.neighbours {
+	s.effort.count(&s.turns[v], len(row))
+	if weights == nil {
+		for _, u := range row {
 			if d+1 < distance[u] {
 				s.offer(u, d+1)
 			}
@@ -140,20 +142,13 @@ func (s *dijkstra) passOn(v graph.Vertex) {
 	}
 	// Which offers are better cannot be predicted, so they are first listed without a branch.
 	n := len(s.offers)
-	offers := slices.Grow(s.offers, len(row.neighbours))[:n+len(row.neighbours)]
-	for i, weight := range row.weights[:len(row.neighbours)] {
-		u := row.neighbours[i]
+	offers := slices.Grow(s.offers, len(row))[:n+len(row)]
+	for i, weight := range weights[:len(row)] {
+		u := row[i]
 		offers[n] = vertexOffer{u, d + weight}
 		n += oneIf(d+weight < distance[u])
 	}
 	s.offers = offers[:n]
-}
-
-func (s *dijkstra) rowOf(v graph.Vertex) weightedRow {
-	if int(v) < len(s.shortRows) {
-		return s.shortRows[v]
-	}
-	return weightedRow{s.g.Out.Of(v), s.g.Out.Weights(v)}
 }
 
 // tighten lowers the limit once enough has been found. Distances only fall, so those vertices stay within it.
