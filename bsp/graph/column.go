@@ -67,7 +67,8 @@ func (c Column) Of(parent *Graph, origin []Vertex) Column {
 // The slice that is in use gives the type, so it must not be nil even on a task without vertices.
 func Stored(c graphio.Column) Column {
 	return Column{
-		name: c.Name,
+		name:  c.Name,
+		width: c.Width,
 		cells: func(_ *Graph, vertices []Vertex) graphio.Column {
 			cells := c.Empty()
 			cells.Nulls = make([]bool, 0, len(vertices)) // Another task may have nulls.

@@ -8,7 +8,7 @@ import (
 )
 
 // Column is a named column of a table. One of Ints, Floats, Texts and Vectors is in use, and the others are nil.
-// Vectors is for results only: it has Width numbers for each row, and no nulls. Nulls is
+// Vectors is for results only: it has Width numbers for each row, null or not. Nulls is
 // nil, or says which rows have no value; it is part of the type, so it is nil in all parts of a table or in none.
 // Unsigned says that Ints holds the bits of uint64s. Infinite says that a null stands for infinity, which text
 // formats write as they do for Floats. Its method Len gives the number of rows.

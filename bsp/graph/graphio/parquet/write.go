@@ -114,6 +114,10 @@ func encode(group *parquet.ConcurrentRowGroupWriter, columns []table.Column, fro
 
 func appendCell(values []parquet.Value, c *table.Column, row, column int) []parquet.Value {
 	var v parquet.Value
+	defined := 0
+	if c.Nulls != nil && !c.Nulls[row] {
+		defined = 1
+	}
 	switch {
 	case c.Null(row):
 	case len(c.Ints) > 0:
@@ -122,15 +126,11 @@ func appendCell(values []parquet.Value, c *table.Column, row, column int) []parq
 		v = parquet.DoubleValue(c.Floats[row])
 	case c.Width > 0:
 		for i, x := range c.Vector(row) { // A repetition level of 0 starts a list.
-			values = append(values, parquet.FloatValue(x).Level(min(i, 1), 1, column))
+			values = append(values, parquet.FloatValue(x).Level(min(i, 1), defined+1, column))
 		}
 		return values
 	default:
 		v = parquet.ValueOf(strings.ToValidUTF8(c.Texts[row], "\ufffd"))
-	}
-	defined := 0
-	if c.Nulls != nil && !c.Nulls[row] {
-		defined = 1
 	}
 	return append(values, v.Level(0, defined, column))
 }

@@ -1,6 +1,8 @@
 package result_test
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -10,6 +12,7 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/bsptest"
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
 	_ "github.com/lockstep-bsp/lockstep/bsp/graph/graphio/parquet"
 )
 
@@ -67,5 +70,20 @@ func TestTasksWithUnlikeNumbersOfBatches(t *testing.T) {
 				t.Fatalf("row %d of part %d has %s and %d numbers", i, rank, *row.To, len(row.Vector))
 			}
 		}
+	}
+}
+
+func TestVectorsThatMayBeNull(t *testing.T) {
+	var file bytes.Buffer
+	w, _ := graphio.NewTableWriter(&file, "parquet", true, 1)
+	column := graphio.Column{Name: "vector", Vectors: []float32{1, 2, 0, 0, 5, 6}, Width: 2, Nulls: []bool{false, true, false}}
+	if err := errors.Join(w.Write([]graphio.Column{column}), w.Close()); err != nil {
+		t.Fatal(err)
+	}
+	rows, err := parquet.Read[struct {
+		Vector []float32 `parquet:"vector,list,optional"`
+	}](bytes.NewReader(file.Bytes()), int64(file.Len()))
+	if got := fmt.Sprint(rows); err != nil || got != "[{[1 2]} {[]} {[5 6]}]" {
+		t.Errorf("got %s, %v", got, err)
 	}
 }
