@@ -20,7 +20,10 @@ func checkProgram(spec *wire.JobSpec) error {
 	case len(spec.Args) > 0:
 		err = fmt.Errorf("a built-in program takes settings, and no arguments such as %.80q", spec.Args[0])
 	default:
-		err = job.Check(spec.Settings, spec.Inputs)
+		if err = job.Check(spec.Settings, spec.Inputs); err == nil {
+			plan, _ := job.Plan(spec.Settings) // Check has made it once.
+			err = plan.CheckOutput(spec.OutputFormat)
+		}
 	}
 	if err != nil {
 		return invalid("%v", err)

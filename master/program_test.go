@@ -14,6 +14,7 @@ func TestAMisspeltProgramOrSettingIsRefusedAtSubmit(t *testing.T) {
 		`no built-in program "pagernk"`:  {Program: wire.Program{Builtin: "pagernk"}},
 		`bfs has no setting "undirectd"`: {Program: bfs, Settings: []wire.Setting{source, {Name: "undirectd", Value: "true"}}},
 		"bfs needs --source":             {Program: bfs},
+		"a .gexf file cannot hold":       {Program: wire.Program{Builtin: "msf"}, Output: "/tree.gexf", OutputFormat: "gexf"},
 		"no arguments such as":           {Program: bfs, Settings: []wire.Setting{source}, Args: []string{"--undirected"}},
 	} {
 		refused(t, errorOf(trySubmit(c.ctx, c.user, spec)), rpc.Invalid, want)
