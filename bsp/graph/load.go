@@ -30,7 +30,7 @@ type Options struct {
 	// Partition, if set, says which task owns the vertex with a given id, in place of a range of ids for each.
 	// Keys, and the rows of a result, are then in order of task first and of id second.
 	Partition func(id string, tasks int) int
-	// ValueBytes is the memory that the program needs for each vertex, if that is more than 32 bytes. A job that
+	// ValueBytes is the memory that the program needs for each vertex, if that is more than 24 bytes. A job that
 	// cannot fit then says at once how much it needs.
 	ValueBytes int
 }

@@ -2,9 +2,12 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -80,6 +83,35 @@ func TestARemoteSavedGraphIsMappedFromTheGroomsCache(t *testing.T) {
 		part, err := os.Stat(cached[0])
 		if first = cmp.Or(first, part); err != nil || !os.SameFile(first, part) {
 			t.Errorf("the part was fetched again: %v", err)
+		}
+	}
+}
+
+func TestAGraphWhoseVerticesDoNotFitSaysHowMuchIsEnough(t *testing.T) {
+	t.Parallel()
+	sh := bspctltest.NewShell(t)
+	sh.Env = append(sh.Env, "GOMAXPROCS=2")
+	for name, c := range map[string]struct {
+		vertices int
+		id       string
+		program  []string
+	}{
+		"dense":  {1_000_000, "%d", []string{"wcc"}},
+		"hashed": {600_000, "9%011d", []string{"wcc"}},
+		"text":   {600_000, "account-%d", []string{"wcc"}},
+		"values": {400_000, "%d", []string{"betweenness", "--samples", "2"}},
+	} {
+		var edges strings.Builder
+		for v := 0; v < c.vertices; v += 2 {
+			fmt.Fprintf(&edges, c.id+" "+c.id+"\n", v, v+1)
+		}
+		args := slices.Concat([]string{"submit"}, c.program, []string{"--input", sh.Write(name, edges.String()), "--output", name + ".tsv", "--memory"})
+		refusal := sh.Try(append(args, "48MiB")...)
+		wantOneLine(t, refusal, "a task has 48 MiB")
+		if advice := regexp.MustCompile(`needs about (\d\d|1\d\d) MiB`).FindStringSubmatch(refusal.Stderr); advice == nil {
+			t.Errorf("%s: %s", name, refusal.Stderr)
+		} else {
+			sh.Run(append(args, advice[1]+"MiB")...)
 		}
 	}
 }

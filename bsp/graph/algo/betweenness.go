@@ -182,7 +182,7 @@ func (s *traffic) foldLeaves(g *graph.Graph, reach []int64) {
 }
 
 var betweennessKernel = kernel[BetweennessOptions, []float64]{
-	view:    func(o BetweennessOptions) graph.Options { return lengthsIf(o.Weighted) },
+	view:    func(o BetweennessOptions) graph.Options { return lengthsIf(o.Weighted, graph.Options{ValueBytes: 150}) },
 	compute: betweenness,
 	columns: func(_ BetweennessOptions, r []float64) []graph.Column {
 		return []graph.Column{graph.Scores("betweenness", r)}

@@ -84,7 +84,7 @@ func TestBetweennessCountsMorePathsThanAFloatHolds(t *testing.T) {
 	job.Tasks = 2
 	for _, weighted := range []bool{false, true} {
 		result, err := bsptest.Run(t.Context(), func(p *bsp.Peer) error {
-			g, err := graph.Load(p, lengthsIf(weighted))
+			g, err := graph.Load(p, lengthsIf(weighted, graph.Options{}))
 			if err != nil {
 				return err
 			}

@@ -213,16 +213,16 @@ func (w *wave) addTo(sums []distanceSum) {
 }
 
 // lengthsIf is the view of a search, in which a repeated edge has its least weight.
-func lengthsIf(weighted bool) graph.Options {
-	if weighted {
-		return graph.Options{Weights: graphio.RequireWeights, DropLoops: true}
+func lengthsIf(weighted bool, view graph.Options) graph.Options {
+	if view.DropLoops = true; weighted {
+		view.Weights = graphio.RequireWeights
 	}
-	return graph.Options{DropLoops: true}
+	return view
 }
 
 func nearnessKernel(column string, compute func(*graph.Graph, ClosenessOptions) ([]float64, error)) kernel[ClosenessOptions, []float64] {
 	return kernel[ClosenessOptions, []float64]{
-		view:    func(o ClosenessOptions) graph.Options { return lengthsIf(o.Weighted) },
+		view:    func(o ClosenessOptions) graph.Options { return lengthsIf(o.Weighted, graph.Options{ValueBytes: 80}) },
 		compute: compute,
 		columns: func(_ ClosenessOptions, r []float64) []graph.Column { return []graph.Column{graph.Scores(column, r)} },
 		summarize: func(g *graph.Graph, o ClosenessOptions, _ []float64, say func(name, value string)) {

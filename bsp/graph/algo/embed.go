@@ -120,7 +120,9 @@ func average(g *graph.Graph, all []graph.Vertex, blocks []block, sent []graph.La
 }
 
 var embedKernel = kernel[EmbedOptions, Embedding]{
-	view:    func(o EmbedOptions) graph.Options { return weightedIf(o.Weighted, graph.Options{Undirected: true}) },
+	view: func(o EmbedOptions) graph.Options {
+		return weightedIf(o.Weighted, graph.Options{Undirected: true, ValueBytes: 80})
+	},
 	compute: fastRP,
 	columns: func(o EmbedOptions, r Embedding) []graph.Column {
 		return []graph.Column{graph.Vectors("embedding", r.Vectors, o.Dimensions)}

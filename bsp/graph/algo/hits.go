@@ -49,7 +49,7 @@ func hubsAndAuthorities(g *graph.Graph, o HITSOptions) (Hubs, error) {
 }
 
 var hitsKernel = kernel[HITSOptions, Hubs]{
-	view:    always[HITSOptions](graph.Options{}),
+	view:    always[HITSOptions](graph.Options{ValueBytes: 32}),
 	compute: hubsAndAuthorities,
 	columns: func(_ HITSOptions, r Hubs) []graph.Column {
 		return []graph.Column{graph.Scores("hub", r.Hub), graph.Scores("authority", r.Authority)}

@@ -138,7 +138,9 @@ func (o PageRankOptions) stop() stop {
 }
 
 var pageRankKernel = kernel[PageRankOptions, Ranks]{
-	view:    func(o PageRankOptions) graph.Options { return weightedIf(o.Weighted, graph.Options{}) },
+	view: func(o PageRankOptions) graph.Options {
+		return weightedIf(o.Weighted, holdingIf(o.Each, 140, graph.Options{}))
+	},
 	compute: pageRank,
 	rows:    func(o PageRankOptions, r Ranks) (int, bool) { return len(r.Rank), o.Each },
 	columns: func(o PageRankOptions, r Ranks) []graph.Column {

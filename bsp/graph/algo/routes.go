@@ -83,7 +83,7 @@ func (o RouteOptions) radius() float64 {
 
 func routeKernel[T graph.Number](view graph.Options, column string, search search[T]) kernel[RouteOptions, Routes[T]] {
 	return kernel[RouteOptions, Routes[T]]{
-		view:    always[RouteOptions](view),
+		view:    func(o RouteOptions) graph.Options { return holdingIf(o.Each, 110, view) },
 		compute: search.routes,
 		columns: func(o RouteOptions, r Routes[T]) (columns []graph.Column) {
 			switch rows := r.Rows; {

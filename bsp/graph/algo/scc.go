@@ -341,7 +341,7 @@ func followClues(g *graph.Graph, rounds []blocks[clue]) []graph.Key {
 	return graph.Lookup(g, least, last)
 }
 
-var sccKernel = componentKernel(graph.Options{DropLoops: true}, strongComponents)
+var sccKernel = componentKernel(graph.Options{DropLoops: true, ValueBytes: 32}, strongComponents)
 
 var sccProgram = Program{
 	Name:    "scc",

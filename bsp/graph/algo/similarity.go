@@ -155,7 +155,7 @@ func (pairs *Pairs) merge(g *graph.Graph, answers [][]match, sources []graph.Ver
 }
 
 var similarityKernel = kernel[SimilarityOptions, Pairs]{
-	view:    always[SimilarityOptions](graph.Options{DropLoops: true}),
+	view:    always[SimilarityOptions](graph.Options{DropLoops: true, ValueBytes: 80}),
 	compute: func(g *graph.Graph, o SimilarityOptions) (Pairs, error) { return mostAlike(g, o, roundWords) },
 	rows:    func(_ SimilarityOptions, r Pairs) (int, bool) { return len(r.ID), true },
 	columns: func(_ SimilarityOptions, r Pairs) []graph.Column {

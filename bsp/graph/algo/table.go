@@ -59,6 +59,14 @@ func always[O any](view graph.Options) func(O) graph.Options {
 	return func(O) graph.Options { return view }
 }
 
+// holdingIf adds to a view the bytes that the kernel keeps for each vertex. The figures are measured on two cores.
+func holdingIf(holds bool, bytes int, view graph.Options) graph.Options {
+	if holds {
+		view.ValueBytes = bytes
+	}
+	return view
+}
+
 // weightedIf adds to a view the sum of each repeated edge's weights.
 func weightedIf(weighted bool, view graph.Options) graph.Options {
 	if weighted {

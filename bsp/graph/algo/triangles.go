@@ -19,7 +19,7 @@ func Triangles(g *graph.Graph, o TrianglesOptions) ([]int64, error) {
 }
 
 var trianglesKernel = kernel[TrianglesOptions, []int64]{
-	view: always[TrianglesOptions](graph.Options{Undirected: true, DropLoops: true}),
+	view: always[TrianglesOptions](graph.Options{Undirected: true, DropLoops: true, ValueBytes: 56}),
 	compute: func(g *graph.Graph, _ TrianglesOptions) ([]int64, error) {
 		_, triangles := neighbourLinks(g)
 		return triangles[:g.Owned()], nil

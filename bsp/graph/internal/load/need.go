@@ -11,15 +11,15 @@ import (
 
 // What a worker needs when all edges are on disk, in bytes. The figures are measured, with room for garbage.
 const (
-	workerBytes = 40 << 20
+	workerBytes = 24 << 20
 	taskBytes   = 8 << 20
 	// While ids are numbered: for each possible code of dense integers, and for each distinct id by its coding.
 	// Each letter of a text comes on top.
-	codeBytes, denseBytes, hashedBytes, textBytes = 8, 24, 110, 190
+	codeBytes, denseBytes, hashedBytes, textBytes = 8, 24, 80, 200
 	// Once the graph stands: for each owned vertex by its id, and for each known one beside the program's values.
 	ownedIntBytes, ownedTextBytes, knownBytes = 16, 24, 8
 	// DefaultValueBytes is what a program is taken to keep for each vertex unless it says.
-	DefaultValueBytes = 32
+	DefaultValueBytes = 24
 )
 
 // limit returns the bytes past which a task's worker is stopped, or 0.
