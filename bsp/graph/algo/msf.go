@@ -50,10 +50,10 @@ type graft struct {
 	Onto   graph.Key
 }
 
-// A borderVertex may have an edge to another tree. Exit is the place of the least in its row, or -1 before it has looked.
+// A borderVertex may have an edge to another tree. The least leads to Exit, which is the vertex itself if it knows of none.
 type borderVertex struct {
-	Vertex graph.Vertex
-	Exit   int
+	Vertex, Exit graph.Vertex
+	Weight       float64
 }
 
 func spanningForest(g *graph.Graph, _ MSFOptions) (Forest, error) {
@@ -66,7 +66,7 @@ func spanningForest(g *graph.Graph, _ MSFOptions) (Forest, error) {
 		parent = make([]graph.Key, g.Owned()) // of the roots, within a superstep
 	)
 	for v := range g.Owned() {
-		border[v] = borderVertex{v, -1}
+		border[v] = borderVertex{Vertex: v, Exit: v}
 	}
 	for range g.Peer().Supersteps(&tree, &taken, &border) {
 		border = findExits(g, tree, border)
@@ -90,27 +90,26 @@ func spanningForest(g *graph.Graph, _ MSFOptions) (Forest, error) {
 
 // findExits brings each vertex's exit up to date, and drops those that have none.
 func findExits(g *graph.Graph, tree []graph.Key, border []borderVertex) []borderVertex {
-	const pieceSize = 256
 	g.Parallel((len(border)+pieceSize-1)/pieceSize, func(_, piece int) {
 		for i := piece * pieceSize; i < min(len(border), (piece+1)*pieceSize); i++ {
 			b := &border[i]
-			row, weights, own := g.Out.Of(b.Vertex), g.Out.Weights(b.Vertex), tree[b.Vertex]
+			own := tree[b.Vertex]
 			leaves := func(u graph.Vertex) bool { return tree[u] != own && tree[u] != graph.NoKey }
-			if b.Exit >= 0 && leaves(row[b.Exit]) {
+			if leaves(b.Exit) {
 				continue
 			}
-			exit, least, other := -1, math.Inf(1), graph.NoKey
-			for e, u := range row {
-				if w := weightAt(weights, e); w <= least && leaves(u) && (w < least || g.Key(u) < other) {
-					exit, least, other = e, w, g.Key(u)
+			exit, least, weights := b.Vertex, math.Inf(1), g.Out.Weights(b.Vertex)
+			for e, u := range g.Out.Of(b.Vertex) {
+				if w := weightAt(weights, e); w <= least && leaves(u) && (w < least || g.Key(u) < g.Key(exit)) {
+					exit, least = u, w
 				}
 			}
-			b.Exit = exit
+			b.Exit, b.Weight = exit, least
 		}
 	})
 	kept := border[:0]
 	for _, b := range border {
-		if b.Exit >= 0 {
+		if b.Exit != b.Vertex {
 			kept = append(kept, b)
 		} else {
 			tree[b.Vertex] = graph.NoKey
@@ -134,8 +133,8 @@ func chooseGrafts(g *graph.Graph, tree []graph.Key, border []borderVertex, taken
 	var remote []graph.Message[graft]
 	place := map[graph.Key]int{}
 	for _, b := range border {
-		v, u := b.Vertex, g.Out.Of(b.Vertex)[b.Exit]
-		c := graft{branch{weightAt(g.Out.Weights(v), b.Exit), min(g.Key(v), g.Key(u)), max(g.Key(v), g.Key(u))}, tree[u]}
+		v, u := b.Vertex, b.Exit
+		c := graft{branch{b.Weight, min(g.Key(v), g.Key(u)), max(g.Key(v), g.Key(u))}, tree[u]}
 		if root, ok := g.Vertex(tree[v]); ok {
 			offer(root, c)
 		} else if i, ok := place[tree[v]]; !ok {
