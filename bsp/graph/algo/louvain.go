@@ -155,7 +155,9 @@ func (m method) findParts(l *level, label []graph.Key, salt uint64) (part []grap
 
 func communityKernel(m method) kernel[LouvainOptions, Communities] {
 	return kernel[LouvainOptions, Communities]{
-		view:    func(o LouvainOptions) graph.Options { return weightedIf(o.Weighted, graph.Options{Undirected: true}) },
+		view: func(o LouvainOptions) graph.Options {
+			return weightedIf(o.Weighted, graph.Options{Undirected: true, ValueBytes: 120})
+		},
 		compute: m.run,
 		columns: func(o LouvainOptions, r Communities) []graph.Column { return r.columns("community", o.Sizes) },
 		summarize: func(g *graph.Graph, _ LouvainOptions, r Communities, say func(name, value string)) {

@@ -202,7 +202,7 @@ func sortBranches(g *graph.Graph, taken []branch) Forest {
 }
 
 var msfKernel = kernel[MSFOptions, Forest]{
-	view:    always[MSFOptions](graph.Options{Weights: graphio.OptionalWeights, Undirected: true, DropLoops: true}),
+	view:    always[MSFOptions](graph.Options{Weights: graphio.OptionalWeights, Undirected: true, DropLoops: true, ValueBytes: 64}),
 	compute: spanningForest,
 	rows:    func(_ MSFOptions, f Forest) (int, bool) { return len(f.Source), true },
 	columns: func(_ MSFOptions, f Forest) []graph.Column {
