@@ -28,6 +28,51 @@ func (a arrival) compare(b arrival) int {
 	return cmp.Compare(a.ID, b.ID)
 }
 
+// digit returns a byte of what [arrival.compare] compares, counted from the least significant. The bits of a distance
+// order as it does, since none is negative.
+func (a arrival) digit(place int) uint8 {
+	if place < 4 {
+		return uint8(a.ID >> (8 * place))
+	}
+	return uint8(math.Float64bits(a.Distance) >> (8 * (place - 4)))
+}
+
+// sortArrivals orders a list, using and returning some scratch space. A radix sort can skip the bytes in which no two
+// differ, and is then several times faster than comparing.
+func sortArrivals(list, spare []arrival) []arrival {
+	if len(list) < 256 {
+		slices.SortFunc(list, arrival.compare)
+		return spare
+	}
+	var ids graph.Key
+	var distances uint64
+	for _, a := range list {
+		ids, distances = ids|(a.ID^list[0].ID), distances|(math.Float64bits(a.Distance)^math.Float64bits(list[0].Distance))
+	}
+	spare = slices.Grow(spare[:0], len(list))[:len(list)]
+	from, to, differing := list, spare, arrival{Distance: math.Float64frombits(distances), ID: ids}
+	for place := range 12 {
+		if differing.digit(place) == 0 {
+			continue
+		}
+		var next [257]int
+		for _, a := range from {
+			next[int(a.digit(place))+1]++
+		}
+		for digit := range 256 {
+			next[digit+1] += next[digit]
+		}
+		for _, a := range from {
+			at := &next[a.digit(place)]
+			to[*at] = a
+			*at++
+		}
+		from, to = to, from
+	}
+	copy(list, from)
+	return spare
+}
+
 // nowhere is farther than any vertex.
 var nowhere = arrival{Distance: math.Inf(1), ID: graph.NoKey}
 
@@ -52,7 +97,7 @@ func routesFromEach[T graph.Number](g *graph.Graph, o RouteOptions, sources, tar
 		}
 	}
 	c := dijkstraCampaign(g, b, len(order), func(number int) graph.Key { return sources[order[number]] })
-	found := make([][]arrival, searchesPerStep)
+	found, spare := make([][]arrival, searchesPerStep), make([][]arrival, g.Cores())
 	c.finish = func(searches []*dijkstra, first int) error {
 		out := make([][]arrival, p.Size())
 		for i, s := range searches {
@@ -76,7 +121,7 @@ func routesFromEach[T graph.Number](g *graph.Graph, o RouteOptions, sources, tar
 				found[a.Search] = append(found[a.Search], a)
 			}
 		}
-		g.Parallel(len(searches), func(_, i int) { slices.SortFunc(found[i], arrival.compare) })
+		g.Parallel(len(searches), func(core, i int) { spare[core] = sortArrivals(found[i], spare[core]) })
 		for i, list := range found[:len(searches)] {
 			rows.add(g, sources[order[first+i]], list[:min(len(list), b.enough)])
 		}
@@ -87,14 +132,14 @@ func routesFromEach[T graph.Number](g *graph.Graph, o RouteOptions, sources, tar
 }
 
 func (r *RouteRows[T]) add(g *graph.Graph, source graph.Key, arrivals []arrival) {
-	infinity := graph.Infinity[T]()
-	for _, a := range arrivals {
-		d := infinity
-		if a.Distance <= math.MaxFloat64 {
-			d = T(a.Distance)
+	ids, distances := make([]graph.Key, len(arrivals)), slices.Repeat([]T{graph.Infinity[T]()}, len(arrivals))
+	for i, a := range arrivals {
+		if ids[i] = a.ID; a.Distance <= math.MaxFloat64 {
+			distances[i] = T(a.Distance)
 		}
-		r.Source, r.ID, r.Distance = graph.Append(g, r.Source, source), graph.Append(g, r.ID, a.ID), graph.Append(g, r.Distance, d)
 	}
+	r.Source = graph.Append(g, r.Source, slices.Repeat([]graph.Key{source}, len(ids))...)
+	r.ID, r.Distance = graph.Append(g, r.ID, ids...), graph.Append(g, r.Distance, distances...)
 }
 
 // boundsOf is collective.

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/lockstep-bsp/lockstep/bsp/bsptest"
+	"github.com/lockstep-bsp/lockstep/bsp/graph"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/sample"
 )
 
@@ -178,5 +179,19 @@ func TestASourceMayHoldAComma(t *testing.T) {
 	got := run(t, "bfs", job, "source", "a,b", "separator", "tab")
 	if want := "a\tinf\na,b\t0\nb\tinf\nc\t1\nd\tinf\n"; got.Output != want {
 		t.Errorf("got %q, want %q", got.Output, want)
+	}
+}
+
+func TestArrivalsSortByDistanceAndThenByID(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	for _, distance := range []func() float64{r.ExpFloat64, func() float64 { return []float64{0, 1, 2, 300, math.Inf(1)}[r.IntN(5)] }} {
+		list := make([]arrival, 1000)
+		for i := range list {
+			list[i] = arrival{Distance: distance(), ID: graph.Key(r.Uint32())}
+		}
+		want := slices.SortedFunc(slices.Values(list), arrival.compare)
+		if sortArrivals(list, nil); !slices.Equal(list, want) {
+			t.Error("the radix sort and the comparison disagree")
+		}
 	}
 }
