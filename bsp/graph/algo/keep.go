@@ -60,22 +60,31 @@ func (k *keep) mentions() (key string, names []string) {
 }
 
 // bind finds the columns that k mentions among those so far. A column that a later one will push to a longer name
-// still goes by its own, and a table's column "kind" comes before the kinds of the ids.
+// still goes by its own, and a table's column "kind" comes before the kinds of the ids. A stored column
+// keeps its name in the result, but has no better claim to it here than a step that wanted the same.
 func (k *keep) bind(before []heading) error {
-	visible := slices.Concat([]heading{idColumn: {"id", "id"}, kindColumn: {"kind", "kind"}}, before)
+	visible := slices.Concat([]heading{idColumn: {name: "id"}, kindColumn: {name: "kind"}}, before)
 	key, names := k.mentions()
 	k.uses = nil
 	for _, name := range names {
-		var all []string
+		var all, rivals []string
 		var exact, wanted []int
 		for i, h := range visible {
 			if all = append(all, h.name); h.name == name {
 				exact = []int{i}
 			} else if h.wanted == name {
-				wanted = append(wanted, i)
+				wanted, rivals = append(wanted, i), append(rivals, h.name)
 			}
 		}
-		if exact == nil && len(wanted) != 1 {
+		if exact != nil && visible[exact[0]].stored {
+			rivals = append(rivals, "the input's own "+name)
+		} else if exact != nil {
+			rivals = nil
+		}
+		if len(rivals) > 1 {
+			return fmt.Errorf(`%s: %.80q could be %s; give the step's column a name of its own, with as = "NAME", and use the one that you mean`,
+				key, name, strings.Join(rivals, " or "))
+		} else if exact == nil && wanted == nil {
 			return fmt.Errorf("%s: there is no column %.80q at this step; there are %s", key, name, strings.Join(all, ", "))
 		}
 		k.uses = append(k.uses, append(exact, wanted...)[0])

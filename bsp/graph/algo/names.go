@@ -7,7 +7,11 @@ import (
 )
 
 // A heading is the name of a column in the result, and the one that it would have if no other column wanted that.
-type heading struct{ name, wanted string }
+type heading struct {
+	name, wanted string
+	// stored is set for one of a saved graph or of a table of vertices.
+	stored bool
+}
 
 // Columns returns the names of the result's columns, given those that the tables of vertices add. It fails if two
 // would have one name, or if a keep names a column that is not there.
@@ -31,7 +35,7 @@ func (plan *Plan) headings(stored []string) (headings []heading, err error) {
 		if name == "id" {
 			return nil, fmt.Errorf("a table of vertices has a column %q after its first, which is the id; move it to the front or rename it", name)
 		}
-		headings, uses[name] = append(headings, heading{name, name}), 1
+		headings, uses[name] = append(headings, heading{name, name, true}), 1
 	}
 	stages := plan.stages
 	if last := plan.last(); last.hasRows() { // Its columns are a table of their own.
@@ -52,7 +56,7 @@ func (plan *Plan) headings(stored []string) (headings []heading, err error) {
 			}
 		}
 		for i, wanted := range s.wanted() {
-			h := heading{wanted, wanted}
+			h := heading{name: wanted, wanted: wanted}
 			if uses[wanted] > 1 && i >= len(s.as) {
 				h.name = s.program.Name + "_" + wanted
 			}

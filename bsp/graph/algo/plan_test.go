@@ -67,6 +67,7 @@ func runPlan(t *testing.T, spec wire.JobSpec) (string, error) {
 
 const (
 	onTwoParts = "edges.1.input=" + twoParts + "; "
+	cores      = "vertices.1.input=id,core\n1,0\n7,5\n; "
 	branches   = "vertices.1.input=id,branch,age\n1,north,30\n2,south,4\n4,north,\n7,south,12\n9,east,50\n; "
 )
 
@@ -85,6 +86,8 @@ func TestTheResultOfAPlan(t *testing.T) {
 		"step.1.run=kcore; step.2.keep=core > 9; step.3.keep-largest=core":                                                                                "id,core",
 		branches + "step.1.run=wcc; step.2.keep=age >= 10 or id == 3":                                                                                     "id,branch,age,component 1,north,30,1 3,,,1 7,south,12,7 9,east,50,9",
 		"decimal=comma; missing=NA; vertices.1.input=id;n\n1;1,5\n2;0,5\n3;NA\n; step.1.run=pagerank; step.1.damping=0; step.2.keep=n > 1 and rank < 0.5": `id,n,rank 1,"1,5",0.14285714285714285`,
+		cores + "step.1.run=kcore; step.1.as=k; step.2.keep=core > k":                                                                                     "id,core,k 7,5,1",
+		cores + "step.1.keep=core > 1; step.2.run=kcore":                                                                                                  "id,core,kcore_core 7,5,0",
 		branches + "step.1.keep-largest=branch; step.2.run=wcc":                                                                                           "id,branch,age,component 1,north,30,1 4,north,,4",
 	} {
 		for _, tasks := range []int{1, 3} {
@@ -111,7 +114,8 @@ func TestAMistakeInAPlanIsNamed(t *testing.T) {
 		"step.1.run=wcc; step.1.keep=id > 1":                          "[[step]] 1: run and keep each need",
 		"step.1.keep=id > 1":                                          "a plan needs a [[step]] that runs",
 		"step.1.keep=core > 1; step.2.run=kcore":                      `[[step]] 1: keep: there is no column "core" at this step`,
-		"step.1.run=wcc,scc; step.2.keep-largest=component":           `[[step]] 2: keep_largest: there is no column "component"`,
+		"step.1.run=wcc,scc; step.2.keep-largest=component":           `[[step]] 2: keep_largest: "component" could be wcc_component or scc_component;`,
+		cores + "step.1.run=kcore; step.2.keep=core > 1":              `[[step]] 2: keep: "core" could be kcore_core or the input's own core;`,
 		"step.1.run=wcc; step.2.keep=kind == 'a'":                     "[[step]] 2: keep: the vertices have no kind",
 		"step.1.run=wcc; step.2.run=wcc":                              `[[step]] 2: the result has a column "wcc_component" already`,
 		"step.1.run=similarity; step.2.keep=score > 0":                "[[step]] 1: the rows of similarity are not vertices but (id, other, score), so it must come last",
