@@ -36,7 +36,7 @@ type sizes struct {
 var defaultSizes = sizes{piece: 32 << 20, block: 128 << 10}
 
 // A batch's Order is the number of its piece and then, in this many bits, its number in the piece.
-const turnBits = 36
+const turnBits = 40
 
 // reading is the state that the workers of one call of Read share.
 type reading struct {
@@ -76,6 +76,10 @@ type worker struct {
 	buffer  []byte
 	batch   scan.Builder
 	scanner *scan.Scanner
+	// The batch is of input, and has the Order order.
+	reading *reading
+	input   *input
+	order   int64
 }
 
 func read(ctx context.Context, fs storage.FS, split storage.Split, opts Options, size sizes, workers int,
@@ -98,7 +102,7 @@ func read(ctx context.Context, fs storage.FS, split storage.Split, opts Options,
 	}
 	var group sync.WaitGroup
 	for number := range max(workers, 1) {
-		group.Go(func() { r.work(&worker{number: number}) })
+		group.Go(func() { r.work(&worker{number: number, reading: r}) })
 	}
 	group.Wait()
 
@@ -127,32 +131,42 @@ func (r *reading) work(w *worker) {
 
 // drain works on a piece, perhaps beside other workers, until it has no more to deal out.
 func (r *reading) drain(w *worker, index int64) {
-	p := r.pieces[index]
 	for {
-		w.batch.Reset()
+		w.batch.Reset() // A failed step leaves rows.
 		step, order := r.take(w, index)
 		if step == nil {
 			return
 		}
+		w.input, w.order = r.pieces[index].input, order
 		tally, err := step()
-		p.input.count(tally)
-		b := (*Batch)(&w.batch.Batch)
-		// Columns without rows still tell their names and types.
-		if filled := len(b.Src)+len(b.Vertices)+len(b.Targets) > 0; err == nil && (filled || len(b.Properties) > 0) {
-			if b.Order = order; filled {
-				r.found.Store(true)
-			}
-			for i, name := range b.Names {
-				b.Names[i] = slices.Clip(name) // An append must not reach the next one.
-			}
-			if err = r.emit(w.number, b); err != nil {
-				err = callerError{err}
-			}
+		if err == nil {
+			err = w.flush(tally)
 		}
 		if err != nil {
 			r.fail(order, err)
 		}
 	}
+}
+
+// flush emits the batch, and starts the next.
+func (w *worker) flush(tally scan.Tally) error {
+	w.input.count(tally)
+	b := (*Batch)(&w.batch.Batch)
+	// Columns without rows still tell their names and types.
+	if filled := len(b.Src)+len(b.Vertices)+len(b.Targets) > 0; filled || len(b.Properties) > 0 {
+		if b.Order = w.order; filled {
+			w.reading.found.Store(true)
+		}
+		for i, name := range b.Names {
+			b.Names[i] = slices.Clip(name) // An append must not reach the next one.
+		}
+		if err := w.reading.emit(w.number, b); err != nil {
+			return callerError{err}
+		}
+	}
+	w.order++
+	w.batch.Reset()
+	return nil
 }
 
 // take gives the next step of a piece, or nil.
@@ -164,7 +178,7 @@ func (r *reading) take(w *worker, index int64) (step func() (scan.Tally, error),
 		return nil, 0
 	}
 	order = index<<turnBits | p.turn
-	p.turn++
+	p.turn += scan.MaxFlushes + 1
 	err := r.ctx.Err()
 	if order > r.failedAt.Load() {
 		err = io.EOF

@@ -2,12 +2,15 @@ package graphio
 
 import (
 	"encoding/csv"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/lockstep-bsp/lockstep/bsp/storage"
 )
 
 // randomFile writes random edges in a random dialect, and gives the edges too.
@@ -131,4 +134,36 @@ func FuzzRead(f *testing.F) {
 			t.Fatalf("whole: %q, %v\npieces: %q, %v", whole, wholeErr, pieces, err)
 		}
 	})
+}
+
+func TestALongListGoesOutInBatches(t *testing.T) {
+	const n = 150_000
+	var adjacency, metis, back strings.Builder
+	var want []string
+	for v := 2; v <= n+1; v++ {
+		fmt.Fprintf(&adjacency, " %d:%d", v, v%7)
+		fmt.Fprintf(&metis, " %d %d", v, v%7)
+		fmt.Fprintf(&back, "9 1 %d\n", v%7)
+		want = append(want, fmt.Sprintf("1>%d:%d", v, v%7))
+	}
+	remark := strings.Repeat(" x", 10_000) + "\n"
+	for name, text := range map[string]string{
+		"e.adj":   "1" + adjacency.String() + " #" + remark + "#" + remark,
+		"e.metis": fmt.Sprintf("%d %d 11\n%%%s9%s \n%s", n+1, n, remark, &metis, &back),
+	} {
+		c := fileCase{name: name, text: text, settings: "weights"}
+		if g, err := c.read(t, []int64{1000}); err != nil || !slices.Equal(g.edges, want) {
+			t.Errorf("%s: got %d edges, %v", name, len(g.edges), err)
+		}
+		full, split := errors.New("full"), cut(storage.File{URL: name, Size: int64(len(text))}, "", nil)[0]
+		_, err := Read(t.Context(), memory{files: map[string]string{name: text}}, split, Options{}, 1, func(_ int, b *Batch) error {
+			if len(b.Src) > n/2 {
+				t.Errorf("%s: a batch has %d edges", name, len(b.Src))
+			}
+			return full
+		})
+		if err != full { //nolint:errorlint // It is no fault of a line, and must not be given one.
+			t.Errorf("%s: the caller's error became %v", name, err)
+		}
+	}
 }

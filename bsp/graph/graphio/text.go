@@ -113,7 +113,7 @@ func (s *textStream) next(w *worker) (func() (scan.Tally, error), error) {
 	l, lists := s.file.layout, s.lists
 	if w.scanner == nil || w.scanner.Layout != l {
 		var err error
-		if w.scanner, err = scan.New(l, s.file.req, &w.batch); err != nil {
+		if w.scanner, err = scan.New(l, s.file.req, &w.batch, w.flush); err != nil {
 			return nil, err
 		}
 	}

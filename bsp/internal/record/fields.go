@@ -9,6 +9,7 @@ import (
 	"encoding/csv"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 )
 
@@ -75,24 +76,32 @@ func NewSplitter(syntax Syntax) *Splitter {
 // Split gives the fields of the record at data[at:], without padding or empty fields at its end, and the
 // start of the next record. Data must end with a line end. The next call reuses the list but not the fields.
 func (s *Splitter) Split(data []byte, at int) (fields [][]byte, next int, err error) {
+	fields, next, _, err = s.SplitSome(data, at, math.MaxInt)
+	return fields, next, err
+}
+
+// SplitSome is Split for no more than most fields. If the record has more, next is where those start.
+func (s *Splitter) SplitSome(data []byte, at, most int) (fields [][]byte, next int, more bool, err error) {
 	fields = s.fields[:0]
-	for {
+	for len(fields) < most {
 		at = s.skipPadding(data, at)
 		var field []byte
 		if field, at, err = s.field(data, at); err != nil {
-			return nil, NextLine(data, at), err
+			return nil, NextLine(data, at), false, err
 		}
 		fields = append(fields, field)
-		if IsLineEnd(data[at]) {
+		if more = !IsLineEnd(data[at]); !more {
 			break
 		}
 		at++
 	}
-	s.fields = fields
+	if s.fields = fields; more {
+		return fields, at, true, nil
+	}
 	for len(fields) > 0 && len(fields[len(fields)-1]) == 0 {
 		fields = fields[:len(fields)-1]
 	}
-	return fields, NextLine(data, at), nil
+	return fields, NextLine(data, at), false, nil
 }
 
 // field reads the field at data[at:] and gives the place of the separator or line end that follows it.

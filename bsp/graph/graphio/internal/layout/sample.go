@@ -54,7 +54,10 @@ func (d *detector) sample(separator byte) sample {
 	splitter := record.NewSplitter(s.Syntax)
 	for at, gap := d.at, false; at < len(d.Data) && len(s.rows) < SampleRows; {
 		at = record.PastMark(d.Data, at)
-		fields, next, err := splitter.Split(d.Data, at)
+		fields, next, more, err := splitter.SplitSome(d.Data, at, 32*MaxColumns)
+		if more {
+			next = record.NextLine(d.Data, next)
+		}
 		line := bytes.TrimSpace(d.Data[at:record.NextLine(d.Data, at)])
 		if err != nil || len(s.rows) == 0 && bytes.HasPrefix(line, []byte("# ")) {
 			fields, next = [][]byte{line}, record.NextLine(d.Data, at) // the quotes in a comment mean nothing

@@ -50,7 +50,7 @@ func FuzzFastLoops(f *testing.F) {
 		data := []byte(text + "\n")
 		scan := func(fast bool) string {
 			var b Builder
-			s, err := New(l, req, &b)
+			s, err := New(l, req, &b, nil)
 			if err != nil {
 				t.Fatal(err)
 			}

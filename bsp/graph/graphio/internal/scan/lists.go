@@ -9,6 +9,31 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
 )
 
+const (
+	// runFields is how many fields of a line are held at once. It is even, so that a weight stays with its neighbour.
+	runFields = 4 << 10
+	// fullBatch is the edges and vertices at which a batch goes out before its block ends.
+	fullBatch = 64 << 10
+	// MaxFlushes bounds how often that happens in a block, since each takes two bytes or more.
+	MaxFlushes = layout.MaxList / fullBatch
+)
+
+// runs gives use the fields that have been cut from a line, and then the rest of it, a run at a time.
+func (s *Scanner) runs(fields [][]byte, use func(fields [][]byte) error) error {
+	for {
+		err := use(fields)
+		if b := s.batch; err == nil && len(b.Src)+len(b.Vertices)+len(b.Targets) >= fullBatch {
+			err = s.flush(s.Finish(b))
+		}
+		if err != nil || !s.more {
+			return err
+		}
+		if fields, s.next, s.more, err = s.splitter.SplitSome(s.data, s.next, runFields); err != nil {
+			return err
+		}
+	}
+}
+
 func (s *Scanner) adjacencyLine(fields [][]byte) error {
 	vertex := fields[0]
 	if s.Lists.Colon {
@@ -21,8 +46,15 @@ func (s *Scanner) adjacencyLine(fields [][]byte) error {
 		}
 		s.batch.Vertex(vertex)
 	}
-	for _, id := range fields[1:] {
+	return s.runs(fields[1:], func(ids [][]byte) error { return s.neighbours(vertex, orphaned, ids) })
+}
+
+func (s *Scanner) neighbours(vertex []byte, orphaned bool, ids [][]byte) error {
+	for _, id := range ids {
 		if string(id) == "#" {
+			if s.more {
+				s.next, s.more = record.NextLine(s.data, s.next), false
+			}
 			break
 		}
 		if len(id) == 0 {
@@ -77,16 +109,23 @@ func (s *Scanner) metisLine(fields [][]byte) error {
 		return fmt.Errorf("the file declares %d vertices, but has more lines; for a plain list, pass --format edges", vertices)
 	}
 	s.tally.Lists++
-	step := 1
+	skip, numbers := s.Lists.Skip, 0
+	return s.runs(fields, func(fields [][]byte) error {
+		if numbers += len(fields); len(fields) < skip || s.Lists.Weighted && (len(fields)-skip)%2 != 0 {
+			return fmt.Errorf("the line has %d numbers, which does not fit the weights that the first line declares", numbers)
+		}
+		fields, skip = fields[skip:], 0
+		return s.metisNeighbours(vertex, fields)
+	})
+}
+
+func (s *Scanner) metisNeighbours(vertex int64, fields [][]byte) error {
+	b, step := s.batch, 1
 	if s.Lists.Weighted {
 		step = 2
 	}
-	if len(fields) < s.Lists.Skip || (len(fields)-s.Lists.Skip)%step != 0 {
-		return fmt.Errorf("the line has %d numbers, which does not fit the weights that the first line declares", len(fields))
-	}
-	b := s.batch
-	for i := s.Lists.Skip; i < len(fields); i += step {
-		neighbour, err := s.vertexNumber(fields[i], vertices)
+	for i := 0; i < len(fields); i += step {
+		neighbour, err := s.vertexNumber(fields[i], s.Declared.Sources)
 		if err != nil {
 			return err
 		}

@@ -9,6 +9,7 @@ package scan
 
 import (
 	"bytes"
+	"math"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/layout"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
@@ -48,16 +49,28 @@ type Scanner struct {
 	splitter *record.Splitter
 	fast     fastPath
 	lists    int64 // the METIS lines so far, counted from the start of the file
+
+	// flush hands on the batch in the middle of a block, and empties it.
+	flush func(Tally) error
+	// most is how many fields of a record are cut at first. If the line has more, they start at data[next:].
+	most int
+	data []byte
+	next int
+	more bool
 }
 
-// New returns a scanner that adds to batch.
-func New(l *layout.Layout, req layout.Request, batch *Builder) (*Scanner, error) {
+// New returns a scanner that adds to batch. Long lists of neighbours fill many, and flush takes all but the last.
+func New(l *layout.Layout, req layout.Request, batch *Builder, flush func(Tally) error) (*Scanner, error) {
 	rules, err := NewRules(l, req, nil)
 	if err != nil {
 		return nil, err
 	}
 	rules.lasting = true
-	return &Scanner{Rules: rules, batch: batch, splitter: record.NewSplitter(l.Syntax), fast: newFastPath(rules)}, nil
+	s := &Scanner{Rules: rules, batch: batch, splitter: record.NewSplitter(l.Syntax), fast: newFastPath(rules), flush: flush, most: math.MaxInt}
+	if l.Grammar == layout.Adjacency || l.Grammar == layout.Metis {
+		s.most = l.Lists.Skip + runFields
+	}
+	return s, nil
 }
 
 // Scan adds the records of a block to the batch, which must be empty. For METIS, lists is the sum of
@@ -72,39 +85,41 @@ func (s *Scanner) Scan(block record.Block, lists int64) (Tally, error) {
 		if at = s.plainRows(data, at); at == len(data) {
 			break
 		}
-		next, err := s.record(data, at)
-		if err != nil {
+		if err := s.record(data, at); err != nil {
 			return s.tally, &record.Error{Offset: block.Offset + int64(at), Cause: err}
 		}
-		at = next
+		if at = s.next; s.more { // The rest is a comment.
+			at = record.NextLine(data, at)
+		}
 	}
 	return s.Finish(s.batch), nil
 }
 
-func (s *Scanner) record(data []byte, at int) (next int, err error) {
+func (s *Scanner) record(data []byte, at int) error {
 	at = record.PastMark(data, at)
-	fields, next, err := s.splitter.Split(data, at)
+	fields, next, more, err := s.splitter.SplitSome(data, at, s.most)
+	s.data, s.next, s.more = data, next, more
 	line := data[at:next]
 	switch {
 	case err != nil && bytes.HasPrefix(line, []byte("# ")):
 		s.tally.Skipped++
-		return next, nil
+		return nil
 	case err != nil:
-		return next, err
+		return err
 	case s.Grammar == layout.Metis:
 		if isMetisComment(line) {
-			return next, nil
+			return nil
 		}
-		return next, s.metisLine(fields)
+		return s.metisLine(fields)
 	case len(fields) == 0:
-		return next, nil
+		return nil
 	case s.IsComment(fields) && bytes.TrimLeft(line, " \t")[0] != '"' || s.isHeader(fields):
 		s.tally.Skipped++
-		return next, nil
+		return nil
 	case s.Grammar == layout.VertexRows:
-		return next, s.vertexRow(fields)
+		return s.vertexRow(fields)
 	case s.Grammar == layout.Adjacency:
-		return next, s.adjacencyLine(fields)
+		return s.adjacencyLine(fields)
 	}
-	return next, s.edgeRow(fields, line)
+	return s.edgeRow(fields, line)
 }
