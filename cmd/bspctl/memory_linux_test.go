@@ -58,6 +58,25 @@ func TestUnderALimitOnDataAGraphSpillsAndAGreedyProgramEndsInOneLine(t *testing.
 	temp.Want(fssuite.Tree{})
 }
 
+func TestALowLimitOnDataIsEnoughOrIsRefusedAtOnce(t *testing.T) {
+	t.Parallel()
+	sh, temp, results := bspctltest.NewShell(t), localFolder(t, t.TempDir()), localFolder(t, t.TempDir())
+	sh.Env = append(sh.Env, "TMPDIR="+temp.URL, "GOMAXPROCS=2")
+	edges := sh.Write("edges", "1 2\n")
+	sh.Wrapper = []string{"sh", "-c", `ulimit -s 1024; ulimit -d $((100 << 10)); exec "$@"`, "sh"}
+	wantOneLine(t, sh.Try("submit", "wcc", "--input", edges, "--output", results.At("out")), "is 100 MiB, and bspctl needs at least 105 MiB")
+	results.Want(fssuite.Tree{})
+	temp.Want(fssuite.Tree{})
+
+	// With cgo, the threads of these tasks would not fit with the usual stacks.
+	sh.Wrapper[2] = `ulimit -S -s 8192; ulimit -d $((140 << 10)); exec "$@"`
+	sh.Run("submit", "wcc", "--input", edges, "--tasks", "4")
+	script := sh.Write("stack.py", "import resource, sys\nsys.exit(f'stack {resource.getrlimit(resource.RLIMIT_STACK)[0] >> 10}')\n")
+	if got := sh.Try("submit", script); !strings.Contains(got.Stderr, "stack 8192") {
+		t.Errorf("a script has another limit on its stack: %+v", got)
+	}
+}
+
 func TestAProgramRunByItselfIsHeldToItsMemory(t *testing.T) {
 	t.Parallel()
 	hold := bspctltest.NewShell(t).Write("hold", "")

@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/lockstep-bsp/lockstep/bsp/private/terminal"
+	_ "github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/datalimit" // A limit on memory is a failure too, and no crash.
 )
 
 // The exit statuses, which scripts rely on.
