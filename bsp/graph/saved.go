@@ -90,6 +90,9 @@ func openSaved(p *bsp.Peer, tables []Table) (g *saved.Graph, alone bool, err err
 func readingFlag(o graphio.Options, vertices bool) string {
 	if vertices {
 		o.Header, o.Missing, o.Decimal, o.LiteralQuotes, o.BackslashQuotes = nil, nil, 0, false, false
+		if o.Format == "edges" { // It takes their ids as written.
+			o.Format = ""
+		}
 	}
 	return o.TableFlag()
 }

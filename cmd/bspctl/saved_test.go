@@ -30,6 +30,36 @@ func TestASavedGraphIsMappedAtItsOwnTaskCount(t *testing.T) {
 	}
 }
 
+func TestWhatLiesBesideASavedGraph(t *testing.T) {
+	t.Parallel()
+	s := bspctltest.NewShell(t)
+	s.Run("submit", "wcc,save", "--input", s.Write("edges.txt", "1 2\n"), "--output", "g")
+	refused := func(command, words string) {
+		t.Helper()
+		if r := s.Try(strings.Fields(command)...); r.Status == 0 || !strings.Contains(r.Stderr, words) {
+			t.Errorf("%s gives %+v", command, r)
+		}
+	}
+	if err := os.Symlink("g", filepath.Join(s.Dir, "link")); err != nil {
+		t.Fatal(err)
+	}
+	for _, flags := range []string{"--output g/r.csv", "--output link/new/ranks", "--output r.csv --edges-output g/e.csv"} {
+		refused("submit pagerank --input g "+flags, "is inside the saved graph")
+	}
+	s.Write("g/README.md", "# A graph\n")
+	s.Write("g/p.toml", "[[edges]]\ninput = '.'\n[[step]]\nrun = 'scc'\n[[step]]\nkeep_largest = 'component'\n")
+	refused("submit g/p.toml", `"component" could be scc_component or the input's own component`)
+	s.Write("floats.txt", "id\n1.0\n2.0\n")
+	refused("submit kcore --input g --vertices floats.txt", "pass --format edges")
+	if got := s.Run("submit", "kcore", "--input", "g", "--vertices", "floats.txt", "--format", "edges", "--output", "-"); got != "1\t1\t1\n1.0\t\t0\n2\t1\t1\n2.0\t\t0\n" {
+		t.Errorf("with ids as written: got %q", got)
+	}
+	s.Write("g/more.csv", "2,3\n")
+	for _, command := range []string{"inspect g", "submit kcore --input g"} {
+		refused(command, "more.csv is no part of the saved graph")
+	}
+}
+
 func TestSavingAndInspecting(t *testing.T) {
 	t.Parallel()
 	s := bspctltest.NewShell(t)
@@ -38,6 +68,9 @@ func TestSavingAndInspecting(t *testing.T) {
 		if r := s.Try(strings.Fields("submit save --input edges.txt " + flags)...); r.Status != 2 || !strings.Contains(r.Stderr, "a saved graph is a folder") {
 			t.Errorf("%q gives %+v", flags, r)
 		}
+	}
+	if help := s.Run("submit", "save", "--help"); strings.Contains(help, "--top") || strings.Contains(help, "--edges-output") {
+		t.Errorf("the help has flags that save refuses: %s", help)
 	}
 	s.Run("submit", "kcore,save", "--input", "edges.txt", "--tasks", "2", "--output", "graph")
 	got := strings.Join(strings.Fields(s.Run("inspect", "graph")), " ")

@@ -84,7 +84,7 @@ func Counters(reports []protocol.TaskReport) map[string]int64 {
 func (j *Job) read() (files []splitter.InputFile) {
 	for _, split := range j.Splits {
 		for _, r := range split.Ranges {
-			files = append(files, splitter.InputFile{File: r.File})
+			files = append(files, splitter.InputFile{File: r.File, Depth: r.Depth})
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(j.SideFiles)) {

@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/savedfile"
 	"github.com/lockstep-bsp/lockstep/bsp/private/splitter"
 	"github.com/lockstep-bsp/lockstep/bsp/private/symlink"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
@@ -74,7 +75,7 @@ var descriptor = regexp.MustCompile(`^/(dev/std(in|out|err)|(dev|proc/self)/fd/\
 
 // Check says whether a job may start. It refuses an existing output, other than an empty folder, unless
 // Overwrite is set, and never accepts a folder that holds anything but a job's output. Nor does it accept
-// an output that is, or holds, one of the job's inputs.
+// an output that is, or holds, one of the job's inputs, or that lies in the folder of a saved graph among them.
 func (t Target) Check(ctx context.Context, fs storage.FS, inputs ...splitter.InputFile) error {
 	parent := storage.Dir(t.URL)
 	if parent == t.URL || !storage.IsPlace(parent) {
@@ -90,6 +91,10 @@ func (t Target) Check(ctx context.Context, fs storage.FS, inputs ...splitter.Inp
 	for _, input := range inputs {
 		if found.exists && (holds(input.URL) || found.holdsOnHDFS(input.File)) {
 			return fmt.Errorf("output %s would replace the job's input %s; choose another name", t.URL, input.URL)
+		}
+		if graph := storage.Dir(input.URL); input.Depth > 0 && savedfile.Named(input.URL) &&
+			strings.HasPrefix(symlink.Resolve(parent)+"/", symlink.Resolve(graph)+"/") {
+			return fmt.Errorf("output %s is inside the saved graph %s, which would then no longer open; choose a name outside it", t.URL, graph)
 		}
 	}
 	return t.admit(found)

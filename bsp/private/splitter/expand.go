@@ -88,7 +88,7 @@ func expand(ctx context.Context, fs tableFinder, url string) ([]storage.File, er
 	if len(files) == 0 {
 		return nil, fmt.Errorf("input %s holds no files (names that start with _ or . are skipped)", url)
 	}
-	return files, nil
+	return withoutNotes(files)
 }
 
 // missingError is a missing input, in words of its own.

@@ -2,8 +2,8 @@ package command
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -28,8 +28,8 @@ func inspectSaved(ctx context.Context, inputs []storage.Input, opts graphio.Opti
 	files, err := splitter.Expand(ctx, daemon.Files(), inputs)
 	if err != nil || splitter.SavedTasks(files) == 0 {
 		return nil, err
-	} else if splitter.SavedTasks(files) < len(files) || files[0].Role != "" {
-		return nil, errors.New("a saved graph is inspected alone, as a graph's edges")
+	} else if i := slices.IndexFunc(files, func(f splitter.InputFile) bool { return f.Role != "" || !savedfile.Named(f.URL) }); i >= 0 {
+		return nil, fmt.Errorf("a saved graph is inspected alone, as a graph's edges; leave out %s", files[i].URL)
 	} else if flag := opts.TableFlag(); flag != "" {
 		return nil, fmt.Errorf("the tables of a saved graph have been read already, so --%s cannot apply", flag)
 	}

@@ -54,6 +54,11 @@ func newBuiltin(names string) *cobra.Command {
 	}
 	own, required := job.Flags()
 	s.declare(cmd, own)
+	if job[len(job)-1].Name == "save" {
+		for _, refused := range []string{"top", "edges-output", "output-format"} {
+			cmd.Flags().Lookup(refused).Hidden = true
+		}
+	}
 	require(cmd, append(required, "input")...)
 	return cmd
 }
