@@ -21,7 +21,7 @@ type PageRankOptions struct {
 	Tolerance   *float64 `help:"stop when the ranks change by at most 'T' in all (default 1e-09)"`
 	Weighted    bool     `help:"follow edges in proportion to their weights"`
 	Personalize []string `help:"jump only to these 'IDS' (repeat the flag, or use commas or @FILE); ID=W gives one a weight"`
-	// Weights, if set, has the odds of a jump to each of Personalize, in any unit.
+	// Weights, if set, has the odds of a jump to each of Personalize, in any unit. Each has no use for them.
 	Weights []float64 `weighs:"personalize"`
 	Each    bool      `with:"personalize" help:"give each id of --personalize a ranking of its own"`
 	// Top counts only with Each.
@@ -97,22 +97,26 @@ func landingOdds(g *graph.Graph, o PageRankOptions) (*odds, error) {
 	}
 	weights := o.Weights
 	if weights == nil {
-		keys = distinct(keys)
 		weights = slices.Repeat([]float64{1}, len(keys))
 	}
 	if len(weights) != len(keys) {
 		return nil, fmt.Errorf("--personalize: %d weights for %d ids", len(weights), len(keys))
 	}
-	chosen, total := make([]float64, g.Owned()), 0.0
-	for _, weight := range weights {
-		total += weight
+	weightOf, total := map[graph.Key]float64{}, 0.0
+	for i, key := range keys {
+		if earlier, repeated := weightOf[key]; !repeated {
+			weightOf[key], total = weights[i], total+weights[i]
+		} else if earlier != weights[i] {
+			return nil, fmt.Errorf("--personalize: %s has two weights, %g and %g; give it one", g.IDs(keys[i:i+1])[0], earlier, weights[i])
+		}
 	}
 	if !(total > 0) || math.IsInf(total, 0) || slices.Min(weights) < 0 {
 		return nil, errors.New("--personalize: want weights of 0 or more, with a sum that is above 0 and finite")
 	}
-	for i, key := range keys {
+	chosen := make([]float64, g.Owned())
+	for key, weight := range weightOf {
 		if v, ok := g.Vertex(key); ok {
-			chosen[v] += weights[i] / total
+			chosen[v] = weight / total
 		}
 	}
 	return &odds{chosen: chosen}, nil
@@ -163,6 +167,8 @@ The rank of a vertex without out-edges goes where jumps go. A repeated edge coun
 
 It runs until the ranks change by no more than --tolerance in all, and says so if they never do.
 With --iterations it runs exactly that many, unless --tolerance is given too and is met first.
+
+A repeated id of --personalize counts once, and may not have two different weights.
 
 With --each, every id of --personalize gets the ranking that it would get alone, to the same tolerance. The
 rows are source, id and rank, and leave out ranks of 0. With --top they are the best of each source.`,

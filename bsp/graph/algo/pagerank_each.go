@@ -24,9 +24,6 @@ func rankEach(g *graph.Graph, o PageRankOptions) (r Ranks, _ error) {
 	if len(o.Personalize) == 0 {
 		return r, errors.New("--each needs --personalize")
 	}
-	if o.Weights != nil {
-		return r, errors.New("--personalize: weights mean nothing with --each, where every id has a ranking of its own")
-	}
 	sources, err := findKeys(g, o.Personalize)
 	if err != nil {
 		return r, fmt.Errorf("--personalize: %w", err)
@@ -126,13 +123,15 @@ func (s *surfers) rank(sources []graph.Key) ([]graph.Lanes, Convergence) {
 			}
 		}
 	}
-	done, change, overshoot := 1, 2.0, 0.0 // No two rankings differ by more than 2.
+	// The change is a bound on that of the iteration to come, which is at most the damping times that of the one before.
+	// No two rankings differ by more than 2, and the other vertices, or the total, change by no more than the senders.
+	done, change, overshoot := 1, 2*damping, 0.0
 	for setJumps(); !until.reached(done, change); done++ {
 		last := change
 		f, change = s.advance(overshoot), 0
 		setJumps()
 		for i := range sources {
-			change = max(change, 2*f.Change[i]/total[i]) // The other vertices, or the total, change by no more than the senders.
+			change = max(change, 2*damping*min(f.Change[i]/total[i], 1))
 		}
 		if overshoot > 0 && until.reached(done+1, change) {
 			s.share, s.older = s.older, s.share // The change is that of a plain iteration from those.

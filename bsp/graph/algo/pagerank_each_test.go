@@ -79,3 +79,17 @@ func TestEachAtTheEndsOfTheDamping(t *testing.T) {
 	}
 	wantRefusal(t, "1 2 1e-320\n", "pagerank personalize 1 each true weighted true", "too small")
 }
+
+func TestEachIgnoresWeightsAndReportsAPossibleChange(t *testing.T) {
+	job := onText(t, "1 2\n2 3\n3 1\n")
+	for damping, want := range map[string]string{"0.85": "by 1.7", "1": "by 2"} {
+		flags := []string{"personalize", "1=4,2=0", "each", "true", "damping", damping, "tolerance", "1e-9", "iterations", "1"}
+		if damping == "1" {
+			flags = flags[:6]
+		}
+		if result := run(t, "pagerank", job, flags...); !strings.HasSuffix(result.Summary["stopped"], want) {
+			t.Errorf("at a damping of %s the summary is %v", damping, result.Summary)
+		}
+	}
+	wantTexts(t, rowsOf(t, "pagerank", job, "personalize", "1=4,2=0", "each", "true", "top", "1")[1], []string{"1", "2"})
+}

@@ -80,14 +80,17 @@ func TestPageRankStops(t *testing.T) {
 func TestSeedsHaveWeights(t *testing.T) {
 	sample.Each(t, 8, func(t *testing.T, g sample.Graph, job bsptest.Job) {
 		n := len(g.IDs)
+		if n < 2 {
+			return
+		}
 		landing := make([]float64, n)
 		landing[0] += 0.75
 		landing[n/2] += 0.25
-		got := columns(t, "pagerank", g, job, "iterations", "3", "personalize", g.IDs[0]+"=2,"+g.IDs[n/2]+","+g.IDs[0])
+		got := columns(t, "pagerank", g, job, "iterations", "3", "personalize", g.IDs[0]+"=3,"+g.IDs[n/2]+"=1,"+g.IDs[n/2])
 		wantNumbers(t, got[0], serialPageRank(g, landing, false, 0.85, 3), 1e-9)
 	})
 	wantRefusal(t, "1 2\n", "pagerank personalize 1=0,2=0", "above 0")
-	wantRefusal(t, "1 2\n", "pagerank personalize 1=2,2 each true", "mean nothing with --each")
+	wantRefusal(t, "1 2\n", "pagerank personalize 1=2,2,1", "1 has two weights, 2 and 1")
 }
 
 // wantRefusal runs a program with its flags on some edges, and returns its error, which must hold a cause.
