@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
@@ -12,11 +11,9 @@ import (
 )
 
 // Eigenvector centrality: the scores that passing them along the edges only multiplies, by the greatest eigenvalue.
-// Where several have that eigenvalue, it is the ones that an iteration from equal scores tends to.
 //
-// If every edge has an equal one back, Lanczos's method finds them, in about the square root of the iterations that
-// the power method needs. Otherwise it is the power method, in which a vertex also keeps some of its score: without
-// that, scores would go round a bipartite graph or a ring for ever.
+// If every edge has an equal one back, Lanczos's method finds them (lanczos.go), in about the square root of the
+// iterations that the power method needs. Other graphs get that (perron.go).
 
 // EigenvectorOptions are the options of [Eigenvector].
 type EigenvectorOptions struct {
@@ -39,29 +36,40 @@ func Eigenvector(g *graph.Graph, o EigenvectorOptions) (Eigenpair, error) {
 
 func eigenvector(g *graph.Graph, o EigenvectorOptions) (Eigenpair, error) {
 	const patience = 10000
-	r, err := dominant(g, stop{cmp.Or(o.Iterations, patience), *o.Tolerance})
-	if err == nil && r.Capped && o.Iterations == 0 {
-		err = fmt.Errorf("eigenvector centrality did not converge in %d iterations, as happens on long and thin graphs; the last changed "+
-			"the scores by %.2g: allow more with --iterations, raise --tolerance, or use katz or pagerank", patience, r.Change)
-	} else if err == nil && r.Eigenvalue == 0 && g.Vertices() > 0 {
+	r, err := dominant(g, stop{cmp.Or(o.Iterations, patience), *o.Tolerance}, true)
+	switch {
+	case err != nil || g.Vertices() == 0:
+	case r.Capped && o.Iterations == 0:
+		err = fmt.Errorf("eigenvector centrality did not converge in %d iterations, as happens if a graph is long and thin or two of its "+
+			"parts nearly tie; the last changed the scores by %.2g: allow more with --iterations, raise --tolerance, or use katz or pagerank",
+			patience, r.Change)
+	case r.Eigenvalue > 0:
+	case greatest(g, g.In.Strength) == 0:
+		err = errors.New("eigenvector centrality needs an edge that weighs more than 0, and the graph has none: check the weights, or use pagerank")
+	default:
 		err = errors.New("eigenvector centrality cannot converge on a graph without a cycle, since all scores drain away: " +
 			"use katz or pagerank, or --undirected")
 	}
 	return r, err
 }
 
-// dominant returns the greatest eigenvalue and its vector, or only 0 for a graph without a cycle. It is collective.
-func dominant(g *graph.Graph, until stop) (r Eigenpair, _ error) {
+// dominant returns the greatest eigenvalue, which is 0 for a graph without a cycle, and if asked its vector. It is collective.
+func dominant(g *graph.Graph, until stop, withVector bool) (r Eigenpair, _ error) {
 	m := matrix{g, sumsAlong(g, graph.Forward), greatest(g, g.In.Strength)}
 	if m.unit == 0 {
 		return r, nil
 	}
 	if symmetric(g) {
 		r = m.lanczos(until)
-	} else if cyclic, err := hasCycle(g); !cyclic {
-		return r, err
 	} else {
-		r = m.power(until)
+		parts, err := newStrongParts(m)
+		if err != nil {
+			return r, err
+		}
+		until.tolerance = max(until.tolerance, 1e-13) // Each score must meet it, and a hub's sum is rounded many times.
+		if r = parts.power(until); withVector && r.Eigenvalue > 0 {
+			r = parts.spread(r, until)
+		}
 	}
 	r.Eigenvalue *= m.unit
 	return r, nil
@@ -74,31 +82,6 @@ type matrix struct {
 	unit  float64
 }
 
-func (m matrix) power(until stop) (r Eigenpair) {
-	x, next := graph.Fill(m.Graph, 1/math.Sqrt(float64(m.Vertices()))), make([]float64, m.Owned())
-	r.Convergence = until.iterate(m.Graph, func(int) float64 {
-		growth := math.Sqrt(m.edges.SendAllAndSum(x, func(v graph.Vertex, received float64) float64 {
-			next[v] = received / m.unit
-			return float64(next[v] * next[v])
-		}))
-		if r.Eigenvalue = growth; growth == 0 {
-			return 0
-		}
-		// Keeping more would damp a ring sooner, and slow all else.
-		const kept = 0.2
-		squares := m.Sum(func(v graph.Vertex) float64 {
-			step := next[v]/growth - x[v]
-			x[v] += float64((1 - kept) * step)
-			return float64(step * step)
-		})
-		length := math.Sqrt(1 - float64(kept*(1-kept)*squares)) // of a point between two of length 1
-		m.Each(func(v graph.Vertex) { x[v] /= length })
-		return math.Sqrt(squares)
-	}, &x, &r.Eigenvalue)
-	r.Score = toUnitLength(m.Graph, x)
-	return r
-}
-
 // symmetric reports whether each edge has one back, of the same weight. It is collective.
 func symmetric(g *graph.Graph) bool {
 	same := true
@@ -106,26 +89,6 @@ func symmetric(g *graph.Graph) bool {
 		same = slices.Equal(g.Out.Of(v), g.In.Of(v)) && slices.Equal(g.Out.Weights(v), g.In.Weights(v))
 	}
 	return !anyTask(g.Peer(), !same)
-}
-
-// hasCycle reports whether a directed graph has a cycle. Most have a self loop or two opposite edges at one of their
-// first vertices, which spares the search. It is collective.
-func hasCycle(g *graph.Graph) (bool, error) {
-	found := false
-	for v := graph.Vertex(0); !found && v < g.Owned(); v++ {
-		found = slices.ContainsFunc(g.Out.Of(v), func(u graph.Vertex) bool {
-			_, back := slices.BinarySearch(g.In.Of(v), u)
-			return back
-		})
-	}
-	if anyTask(g.Peer(), found) {
-		return true, nil
-	}
-	component, err := strongComponents(g)
-	if err != nil {
-		return false, err
-	}
-	return g.Sum(func(v graph.Vertex) float64 { return math.Abs(float64(component[v]) - float64(g.Key(v))) }) > 0, nil
 }
 
 var eigenvectorKernel = kernel[EigenvectorOptions, Eigenpair]{
@@ -159,6 +122,6 @@ without a cycle has no such scores, and is refused. A run that has not converged
 If --iterations ends it first, it gives the scores as they are, and the summary says so.`,
 	Example:       "bspctl submit eigenvector --input edges.txt --undirected --output scores",
 	barrierWindow: traversalWindow,
-	revision:      1,
+	revision:      2,
 	kernel:        eigenvectorKernel,
 }

@@ -80,6 +80,13 @@ func TestEigenvectorsOfHardShapes(t *testing.T) {
 		{"a lesser part gets nothing", "1 2\n2 3\n3 1\n4 5\n", "undirected true", []float64{1, 1, 1, 0, 0}},
 		{"scores flow downstream", "1 2\n2 3\n3 4\n4 2\n4 5\n", "", []float64{0, 1, 1, 1, 1}},
 		{"a self loop is a cycle", "1 1\n1 2\n", "", []float64{1, 1}},
+		{"a heavy edge is no cycle", "1 2 1\n2 1 1\n3 4 1e10\n", "weighted true", []float64{1, 1, 0, 0}},
+		{"nor does a light one back make it count", "1 2 1\n2 1 1\n3 4 1e20\n4 3 1e-30\n", "weighted true", []float64{1, 1, 0, 0}},
+		{"a heavy tail does not help a lesser cycle", "1 1 1\n1 2 1e12\n3 3 2\n", "weighted true", []float64{0, 0, 1}},
+		{"of two that tie, the one downstream wins", "1 2\n2 1\n2 3\n3 4\n4 5\n5 4\n", "", []float64{0, 0, 0, 1, 1}},
+		{"an edge of no weight leads nowhere", "1 1 1\n1 2 0\n2 2 1\n2 3 1\n3 1 0\n", "weighted true", []float64{1, 1, 1}},
+		{"a near tie is none", "1 1 1\n2 2 0.9999\n2 1 1\n", "weighted true", []float64{1, 0}},
+		{"a lesser cycle downstream scores", "1 1 2\n1 2 1\n2 3 1\n3 2 1\n", "weighted true", []float64{3, 2, 1}},
 		{"huge weights", "1 2 3e300\n1 3 4e300\n", "undirected true weighted true", []float64{5, 3, 4}},
 		{"tiny weights", "1 2 4e-300\n2 1 1e-300\n", "weighted true", []float64{1, 2}},
 	} {
@@ -91,6 +98,42 @@ func TestEigenvectorsOfHardShapes(t *testing.T) {
 			wantNear(t, floatsIn(t, split(result.Output)[1]), unitLength(test.want), 1e-8)
 		})
 	}
+}
+
+// chain returns n edges of one weight, which lead on from a vertex.
+func chain(from, n int, weight float64) (edges string) {
+	for v := from; v < from+n; v++ {
+		edges += fmt.Sprintln(v, v+1, weight)
+	}
+	return edges
+}
+
+func TestScoresThatGrowPastAllRangeOnAChain(t *testing.T) {
+	for _, test := range []struct {
+		name, edges string
+		best        int
+	}{
+		{"beside the cycle", "0 0 1\n" + chain(1, 200, 100), 0},
+		{"closed by no weight", "0 0 1\n201 1 0\n" + chain(1, 200, 100), 0},
+		{"after the cycle", "0 0 1\n" + chain(0, 40, 1e20) + "40 41 1e-20\n" + chain(41, 40, 1), 40},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			result := run(t, "eigenvector", onText(t, test.edges), "weighted", "true")
+			got := floatsIn(t, split(result.Output)[1])
+			want := make([]float64, len(got))
+			want[test.best] = 1
+			if wantNear(t, got, want, 1e-12); result.Summary["eigenvalue"] != "1" {
+				t.Errorf("the summary is %v", result.Summary)
+			}
+		})
+	}
+}
+
+func TestEigenvectorResumesInEachPhase(t *testing.T) {
+	job := onText(t, "1 1 2\n1 2 1\n2 3 1\n3 4 4\n4 3 1\n4 5 2\n5 1 0\n")
+	job.CrashEverySuperstep = true
+	got := split(run(t, "eigenvector", job, "weighted", "true").Output)[1]
+	wantNear(t, floatsIn(t, got), unitLength([]float64{0, 0, 1, 2, 2}), 1e-8)
 }
 
 // The power method would take some 100,000 iterations.
@@ -113,7 +156,8 @@ func TestAPathTakesAnIterationForEachVertex(t *testing.T) {
 
 func TestEigenvectorRefusesAGraphWithoutACycle(t *testing.T) {
 	wantRefusal(t, "1 2\n2 3\n1 3\n3 4\n", "eigenvector", "without a cycle")
-	wantRefusal(t, "1 2 0\n2 1 0\n", "eigenvector weighted true", "without a cycle")
+	wantRefusal(t, "1 2 0\n2 1 0\n", "eigenvector weighted true undirected true", "weighs more than 0")
+	wantRefusal(t, "1 2 1\n2 1 0\n", "eigenvector weighted true", "without a cycle")
 }
 
 func TestEigenvectorGivesUnfinishedScoresOnlyIfAsked(t *testing.T) {
@@ -126,7 +170,9 @@ func TestEigenvectorGivesUnfinishedScoresOnlyIfAsked(t *testing.T) {
 	if _, err := try(t, "eigenvector", job); err == nil || !strings.Contains(err.Error(), "did not converge") {
 		t.Errorf("got %v", err)
 	}
-	if result := run(t, "eigenvector", job, "iterations", "5"); result.Summary["not converged"] == "" {
-		t.Errorf("the summary is %v", result.Summary)
+	for _, undirected := range []string{"false", "true"} {
+		if result := run(t, "eigenvector", job, "iterations", "1", "undirected", undirected); result.Summary["not converged"] == "" {
+			t.Errorf("the summary is %v", result.Summary)
+		}
 	}
 }

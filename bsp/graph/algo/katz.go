@@ -41,8 +41,8 @@ func katz(g *graph.Graph, o KatzOptions) (Influence, error) {
 			score[v] = 1 + float64(alpha*received[v])
 			return score[v] - old
 		})
-		if last := done+1 == o.Iterations; added >= 1 && (done == patience || last || math.IsInf(added, 0)) {
-			if err := checkAlpha(g, alpha, last, math.IsInf(added, 0)); err != nil {
+		if added >= 1 && (done == patience || done+1 == o.Iterations || math.IsInf(added, 0)) {
+			if err := checkAlpha(g, alpha, done, math.IsInf(added, 0)); err != nil {
 				refusal = err.Error()
 				return 0
 			}
@@ -55,17 +55,17 @@ func katz(g *graph.Graph, o KatzOptions) (Influence, error) {
 	return Influence{toUnitLength(g, score), ended}, nil
 }
 
-// checkAlpha refuses an alpha whose sums have overflowed or are known to diverge, or at the last iteration seem to.
-// It is collective.
-func checkAlpha(g *graph.Graph, alpha float64, last, overflowed bool) error {
-	r, err := dominant(g, stop{200, 1e-6})
+// checkAlpha refuses an alpha whose sums have overflowed or are known to diverge. It may take as many iterations as
+// those have had. It is collective.
+func checkAlpha(g *graph.Graph, alpha float64, done int, overflowed bool) error {
+	r, err := dominant(g, stop{max(200, done), 1e-6}, false)
 	if err != nil {
 		return err
 	}
 	// Lanczos's method never gives too high a value. The power method can, until it has converged.
 	sure := !r.Capped || symmetric(g)
 	switch {
-	case alpha*r.Eigenvalue >= 1-1e-9 && (sure || last || overflowed):
+	case alpha*r.Eigenvalue >= 1-1e-9 && sure:
 		return fmt.Errorf("--alpha %g is too large for the scores to converge: it must be below about %.4g, "+
 			"which is 1 over the graph's greatest eigenvalue. Try --alpha %.2g", alpha, 1/r.Eigenvalue, 0.8/r.Eigenvalue)
 	case overflowed:
@@ -97,6 +97,6 @@ The scores converge only if --alpha is below 1 over the graph's greatest eigenva
 fails, and names a value that works.`,
 	Example:       "bspctl submit katz --input edges.txt --alpha 0.01 --output scores",
 	barrierWindow: traversalWindow,
-	revision:      1,
+	revision:      2,
 	kernel:        katzKernel,
 }

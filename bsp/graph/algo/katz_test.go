@@ -34,7 +34,8 @@ func TestKatzNamesAnAlphaThatWorks(t *testing.T) {
 		{"1 2\n2 3\n3 1\n", "undirected true", "1e300", "below about 0.5,"},
 		{"1 2\n1 3\n1 4\n1 5\n8 9\n", "undirected true", "0.501", "below about 0.5,"},
 		{"1 2 8\n2 3 1\n3 1 1\n", "weighted true", "0.6", "below about 0.5,"},
-		{"1 2\n2 1\n2 3\n3 4\n4 3\n", "iterations 300", "1.1", "below about 0.99"},
+		{"1 2\n2 1\n2 3\n3 4\n4 3\n", "", "1.1", "below about 1,"},
+		{"1 2 1\n2 1 1\n3 4 1e10\n", "weighted true", "1.5", "below about 1,"},
 		{"1 2\n2 3\n3 4\n", "", "1e200", "overflow"},
 	} {
 		message := wantRefusal(t, test.edges, "katz alpha "+test.alpha+" "+test.flags, test.cause)
@@ -42,6 +43,13 @@ func TestKatzNamesAnAlphaThatWorks(t *testing.T) {
 		if note := run(t, "katz", onText(t, test.edges), strings.Fields(test.flags+" alpha "+advised)...).Summary["stopped"]; note != "" {
 			t.Errorf("after %q it was stopped %s", message, note)
 		}
+	}
+}
+
+func TestKatzTakesAnAlphaJustBelowTheBound(t *testing.T) {
+	result := run(t, "katz", onText(t, "1 2\n2 1\n2 3\n3 4\n4 3\n"), "alpha", "0.9999", "iterations", "300")
+	if result.Summary["not converged"] == "" {
+		t.Errorf("the summary is %v", result.Summary)
 	}
 }
 
