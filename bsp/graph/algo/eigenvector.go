@@ -92,7 +92,7 @@ func symmetric(g *graph.Graph) bool {
 }
 
 var eigenvectorKernel = kernel[EigenvectorOptions, Eigenpair]{
-	view:    func(o EigenvectorOptions) graph.Options { return weightedIf(o.Weighted, graph.Options{}) },
+	view:    func(o EigenvectorOptions) graph.Options { return weightedIf(o.Weighted, graph.Options{ValueBytes: 32}) },
 	compute: eigenvector,
 	columns: func(_ EigenvectorOptions, r Eigenpair) []graph.Column {
 		return []graph.Column{graph.Scores("eigenvector", r.Score)}

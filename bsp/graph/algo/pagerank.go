@@ -107,7 +107,7 @@ func landingOdds(g *graph.Graph, o PageRankOptions) (*odds, error) {
 		if earlier, repeated := weightOf[key]; !repeated {
 			weightOf[key], total = weights[i], total+weights[i]
 		} else if earlier != weights[i] {
-			return nil, fmt.Errorf("--personalize: %s has two weights, %g and %g; give it one", g.IDs(keys[i:i+1])[0], earlier, weights[i])
+			return nil, fmt.Errorf("--personalize: %s has two weights, %g and %g; give it one", g.IDs(keys[i : i+1])[0], earlier, weights[i])
 		}
 	}
 	if !(total > 0) || math.IsInf(total, 0) || slices.Min(weights) < 0 {

@@ -2,6 +2,7 @@ package algo
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 	"strconv"
 
@@ -112,7 +113,7 @@ func (s strongParts) power(until stop) (r Eigenpair) {
 			fed[v] = anyEdge(s.In, v, func(u graph.Vertex) bool { return s.component[u] != own && s.component[u] != graph.NoKey })
 		}
 	})
-	r.Convergence = until.iterate(s.Graph, func(int) float64 {
+	r.Convergence = until.iterate(s.Graph, func(done int) float64 {
 		total := s.edges.SendAllAndSum(x, func(v graph.Vertex, received float64) float64 {
 			if fed[v] {
 				next[v] = s.inflow(v, x)
@@ -124,7 +125,11 @@ func (s strongParts) power(until stop) (r Eigenpair) {
 		if r.Eigenvalue = total; total == 0 {
 			return 0
 		}
-		if gap := s.lead(x, next, leading, until.tolerance/2); gap <= until.tolerance {
+		gap := math.Inf(1)
+		if done%(1<<bits.Len(uint(done/32))) == 0 || done+1 == until.limit { // A look costs more than a step, so looks get rarer.
+			gap = s.lead(x, next, leading, until.tolerance/2)
+		}
+		if gap <= until.tolerance {
 			r.Eigenvalue = s.Sum(func(v graph.Vertex) float64 {
 				if x[v] = leading[v]; x[v] == 0 {
 					return 0
