@@ -137,15 +137,14 @@ func (l *idList) readWeighted(word string) error {
 }
 
 func (l *idList) readFile(name, path string) error {
-	ctx := l.g.Peer().Context()
-	file, err := storage.Local{}.Stat(ctx, path)
+	file, err := storage.Local{}.Stat(l.g.Peer().Context(), path)
 	if err != nil {
 		return err
 	}
 	if err := l.checkComments(name, path); err != nil {
 		return err
 	}
-	list, err := graphio.ReadList(ctx, storage.Local{}, file)
+	list, err := l.readLinesOrColumns(file)
 	if err != nil { // The user knows the file by its name, and not by where this task has its copy.
 		return errors.New(strings.ReplaceAll(err.Error(), file.URL, name))
 	}
@@ -171,6 +170,48 @@ func (l *idList) readFile(name, path string) error {
 	return nil
 }
 
+// readLinesOrColumns lets the graph tell whether a line such as "Gate 1" is one id or two cells. It is collective.
+func (l *idList) readLinesOrColumns(file storage.File) (graphio.List, error) {
+	ctx := l.g.Peer().Context()
+	columns, err := graphio.ReadList(ctx, storage.Local{}, file)
+	lines, notLines := graphio.ReadLines(ctx, storage.Local{}, file)
+	if notLines != nil || err == nil && slices.Equal(lines.IDs, columns.IDs) {
+		return columns, err
+	}
+	if found := len(l.vertices(columns.IDs)); err != nil || found < len(columns.IDs) {
+		if whole := len(l.vertices(lines.IDs)); whole > found || whole == len(lines.IDs) {
+			return lines, nil
+		}
+		return columns, err
+	}
+	// The columns fit. One longer id is still a doubt, since the lines may fail only by a typing error or a weight.
+	const marks = " \t,;|"
+	var longer []string
+	taken := slices.Sorted(slices.Values(columns.IDs))
+	for _, line := range lines.IDs {
+		for _, id := range []string{line, strings.TrimSpace(line[:max(0, strings.LastIndexAny(line, marks))])} {
+			if _, ok := slices.BinarySearch(taken, id); ok || !strings.ContainsAny(id, marks) {
+				break
+			}
+			longer = append(longer, id)
+		}
+	}
+	if longer = l.vertices(longer); len(longer) > 0 {
+		return columns, fmt.Errorf("%s: %q could be one id or an id and a further column, and the graph has both vertices; put each id in double quotes", file.URL, longer[0])
+	}
+	return columns, nil
+}
+
+// vertices returns those of some ids that the graph has. It is collective.
+func (l *idList) vertices(ids []string) (found []string) {
+	for i, key := range l.g.Keys(ids) {
+		if key != graph.NoKey {
+			found = append(found, ids[i])
+		}
+	}
+	return found
+}
+
 var commentedID = regexp.MustCompile(`(?m)^\x{feff}?([#%][^\s,;|]+)`)
 
 // checkComments refuses a file in which an id, such as a hashtag, would pass for a comment. It is collective.
@@ -180,8 +221,8 @@ func (l *idList) checkComments(name, path string) error {
 	for _, match := range commentedID.FindAllSubmatch(text, -1) {
 		words = append(words, string(match[1]))
 	}
-	if i := slices.IndexFunc(l.g.Keys(words), func(k graph.Key) bool { return k != graph.NoKey }); i >= 0 {
-		return fmt.Errorf("%s: a line starts with %s, which could be a comment or that vertex; put the id in double quotes, or remove the line", name, words[i])
+	if words = l.vertices(words); len(words) > 0 {
+		return fmt.Errorf("%s: a line starts with %s, which could be a comment or that vertex; put the id in double quotes, or remove the line", name, words[0])
 	}
 	return err
 }

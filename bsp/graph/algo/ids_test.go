@@ -46,7 +46,7 @@ func tryJob(t *testing.T, j Job, job bsptest.Job, words ...string) (bsptest.Resu
 }
 
 func TestWhatAListOfIDsStandsFor(t *testing.T) {
-	const edges = "from\tto\na\tb\nc\t@jack\nDoe, Jane\tx=1\n7\t007\n7\t#go\n"
+	const edges = "from\tto\na\tb\nc\t@jack\nDoe, Jane\tx=1\n7\t007\n7\t#go\nGate 1\tGate 2\nGate\tNew York\nNew Haven\tPier 1\nPier 2\t7 11\n"
 	for _, c := range []struct{ word, file, want string }{
 		{"a", "", "a [] false"},
 		{"b, a,b", "", "b|a|b [] true"},
@@ -71,6 +71,22 @@ func TestWhatAListOfIDsStandsFor(t *testing.T) {
 		{"@f.csv", "depot\na\nb\n", `no vertex "depot"; if that is a header`},
 		{"@f.csv", "a,b,c\n", "--seeds: f.csv has one row of several cells"},
 		{"@f.csv", "id\n", "--seeds: f.csv has no ids"},
+		{"@f.txt", "Pier 1\nPier 2\n", "Pier 1|Pier 2 [] true"},
+		{"@f.txt", "Pier 1", "Pier 1 [] true"},
+		{"@f.txt", "\uFEFFid\r\nNew York \r\n\r\n# more\r\n\"New Haven\"\r\n", "New York|New Haven [] true"},
+		{"@f.txt", "#towns\nNew York\n# more, and more\nNew Haven\n", "New York|New Haven [] true"},
+		{"@f.txt", "New York\nNew Haven\n", "New York|New Haven [] true"},
+		{"@f.csv", "Doe, Jane\n", "Doe, Jane [] true"},
+		{"@f.txt", "Doe, Jane\nPier 1\na\n", "Doe, Jane|Pier 1|a [] true"},
+		{"@f.txt", "New York\nNew Havn\n", `no vertex "New Havn"`},
+		{"@f.txt", "Gate 1\nGate 2\n", `f.txt: "Gate 1" could be one id or`},
+		{"@f.txt", "Gate 9\nGate 2\n", `"Gate 2" could be one id or`},
+		{"@f.txt", "Gate 1 0.5\nGate 2 3\n", `"Gate 1" could be one id or`},
+		{"@f.txt", "7 11\n007 2\n", `"7 11" could be one id or`},
+		{"@f.txt", "\"Gate 1\"\n\"Gate 2\"\n", "Gate 1|Gate 2 [] true"},
+		{"@f.txt", "\"Gate 1\" 0.5\n\"Gate 2\" 3\n", "Gate 1|Gate 2 [0.5 3] true"},
+		{"@f.txt", "\"Gate\" 1\n\"a\" 2\n", "Gate|a [1 2] true"},
+		{"@f.txt", "Gate\t1\nGate 2\t3\n", "Gate|Gate 2 [1 3] true"},
 		{"@f.txt", "a\nq\nr\n", `no vertex "q", and lacks 2 of the 3 ids`},
 	} {
 		job := onText(t, edges)

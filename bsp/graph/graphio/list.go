@@ -21,9 +21,18 @@ type List struct {
 
 // ReadList reads a file as it would one of vertices, but keeps the rows in order. No flag is about this file, so a first
 // row that could be either is an id.
-func ReadList(ctx context.Context, fs storage.FS, file storage.File) (list List, err error) {
+func ReadList(ctx context.Context, fs storage.FS, file storage.File) (List, error) {
+	return readList(ctx, fs, file, Options{})
+}
+
+// ReadLines is [ReadList] for a file in which an id runs to a tab or the end of its line, whatever spaces or commas it holds.
+func ReadLines(ctx context.Context, fs storage.FS, file storage.File) (List, error) {
+	return readList(ctx, fs, file, Options{Separator: '\t', Properties: []Property{}})
+}
+
+func readList(ctx context.Context, fs storage.FS, file storage.File, opts Options) (list List, err error) {
 	split := storage.Split{Ranges: []storage.Range{{File: file, Role: storage.RoleVertices, Length: file.Size}}}
-	opts := Options{Header: new(false), Missing: []string{}, secondColumn: true}
+	opts.Header, opts.Missing, opts.secondColumn = new(false), []string{}, true
 	report, err := Read(ctx, fs, split, opts, 1, func(_ int, b *Batch) error {
 		for i, v := range b.Vertices {
 			id, second := strconv.FormatInt(v, 10), ""
