@@ -126,6 +126,14 @@ func (f *cycleFinder) excludes(root uint64) bool {
 	return f.list != nil && f.list.excludes(graph.Key(root))
 }
 
+// compareRoots puts hubs together, or for a list, puts first the roots whose cycles it would keep.
+func (f *cycleFinder) compareRoots(a, b uint64) int {
+	if f.list != nil {
+		return cmp.Compare(graph.Key(a), graph.Key(b))
+	}
+	return cmp.Compare(b, a)
+}
+
 // searchAlone returns a function that searches from the roots of some heights, on the only task.
 func (f *cycleFinder) searchAlone() func(roots []uint64) {
 	batches := make([]*cycleBatch, f.g.Cores())
@@ -153,7 +161,7 @@ func (f *cycleFinder) searchTogether() func(roots []uint64) {
 			if len(waiting) < width {
 				n := min(len(roots), 1+widestBatch/p.Size())
 				waiting, roots = append(waiting, slices.Concat(bsp.AllGather(p, roots[:n])...)...), roots[n:]
-				slices.SortFunc(waiting, func(a, b uint64) int { return cmp.Compare(b, a) })
+				slices.SortFunc(waiting, f.compareRoots)
 			}
 			if width = min(width, len(waiting)); width == 0 {
 				return

@@ -19,6 +19,8 @@ type cycleBatch struct {
 	out      [][]graph.Key // the messages of a round, by task
 	// held is the most edges and vertices that any task has kept for these searches.
 	held int
+	// pace stands in for round while several tasks follow paths for a list.
+	pace int
 }
 
 // A courier holds one core's messages of a round, and counts its work. A message is the number of its search, the
@@ -30,7 +32,7 @@ type courier struct {
 }
 
 func newCycleBatch(f *cycleFinder, cores int) *cycleBatch {
-	b := &cycleBatch{cycleFinder: f, shared: f.g.Peer().Size() > 1, out: make([][]graph.Key, f.g.Peer().Size())}
+	b := &cycleBatch{cycleFinder: f, shared: f.g.Peer().Size() > 1, out: make([][]graph.Key, f.g.Peer().Size()), pace: min(f.round, 1<<10)}
 	for range cores {
 		b.couriers = append(b.couriers, &courier{out: make([][]graph.Key, f.g.Peer().Size())})
 	}
@@ -65,7 +67,7 @@ func (b *cycleBatch) search(roots []uint64) bool {
 	}
 	b.followPaths()
 	if b.list == nil {
-		b.runRound((*cycleSearch).sendCounts, (*cycleSearch).receiveCount)
+		b.runRound(b.round, (*cycleSearch).sendCounts, (*cycleSearch).receiveCount)
 	}
 	return true
 }
@@ -83,9 +85,9 @@ func (b *cycleBatch) forgetLarge() {
 
 // runRound lets each search work while its core has room, and then hands over the messages. It is collective,
 // and another collective must come before the next round, which uses the same lists.
-func (b *cycleBatch) runRound(work func(*cycleSearch), receive func(s *cycleSearch, words []graph.Key)) {
+func (b *cycleBatch) runRound(room int, work func(*cycleSearch), receive func(s *cycleSearch, words []graph.Key)) {
 	for _, c := range b.couriers {
-		c.room = b.round
+		c.room = room
 	}
 	if !b.shared {
 		b.searches[0].courier = b.couriers[0]

@@ -4,7 +4,7 @@ package algo
 //
 // The lengths are searched in turn, until the list is full. Cycles of one length are in order of their keys from the root on,
 // which no task count changes, and a task keeps the first of those that it finds. Once it has enough, the last is a bar
-// that ends every path past it. So a short list is quick even where the cycles are too many to count.
+// that ends every path past it, in any task. So a short list is quick even where the cycles are too many to count.
 
 import (
 	"slices"
@@ -35,6 +35,24 @@ func (l *cycleList) excludes(path ...graph.Key) bool {
 	return bar != nil && slices.Compare(path, (*bar)[:len(path)]) > 0
 }
 
+// lowerBar makes a cycle the bar, unless it is empty or past the bar.
+func (l *cycleList) lowerBar(cycle []graph.Key) {
+	if len(cycle) > 0 && !l.excludes(cycle...) {
+		l.bar.Store(&cycle)
+	}
+}
+
+// shareBar gives every task the lowest bar that any has. It is collective.
+func (l *cycleList) shareBar() {
+	var own []graph.Key
+	if bar := l.bar.Load(); bar != nil {
+		own = *bar
+	}
+	for _, bar := range bsp.AllGather(l.g.Peer(), own) {
+		l.lowerBar(bar)
+	}
+}
+
 // add may be called on any core.
 func (l *cycleList) add(cycle []graph.Key) {
 	if len(cycle) < l.length || l.excludes(cycle...) {
@@ -47,14 +65,15 @@ func (l *cycleList) add(cycle []graph.Key) {
 	}
 }
 
-// trim drops the cycles that there is no room for. If there are enough it makes the last the bar, and returns it.
-func (l *cycleList) trim() (bar []graph.Key) {
-	if keys, size := l.byLength[l.length], l.room*l.length; len(keys) >= size {
+// trim drops the cycles that there is no room for. If there are enough, it lowers the bar to the last.
+func (l *cycleList) trim() (full bool) {
+	keys, size := l.byLength[l.length], l.room*l.length
+	if full = len(keys) >= size; full {
 		sort.Sort(keyTuples{keys, l.length})
-		l.byLength[l.length], bar = keys[:size], slices.Clone(keys[size-l.length:size])
-		l.bar.Store(&bar)
+		l.byLength[l.length] = keys[:size]
+		l.lowerBar(slices.Clone(keys[size-l.length : size]))
 	}
-	return bar
+	return full
 }
 
 // shorterThan returns the number of cycles in the list below some length. It is collective.
@@ -70,9 +89,8 @@ func (l *cycleList) shorterThan(length int) (n int) {
 func (l *cycleList) collect(length, round int, search func()) (full bool) {
 	p, before := l.g.Peer(), len(l.byLength[length])
 	l.length, l.room = length, l.keep-l.shorterThan(length)
-	if bar := bsp.Broadcast(p, 0, l.trim()); len(bar) > 0 {
-		l.bar.Store(&bar)
-	}
+	l.trim()
+	l.shareBar()
 	search()
 	var unsent []graph.Key
 	if p.Rank() > 0 {
@@ -87,7 +105,7 @@ func (l *cycleList) collect(length, round int, search func()) (full bool) {
 			l.add(cycle)
 		}
 	}
-	if full = l.trim() != nil; !full {
+	if full = l.trim(); !full {
 		sort.Sort(keyTuples{l.byLength[length][before:], length})
 	}
 	return anyTask(p, full)

@@ -16,7 +16,7 @@ import (
 
 // followPaths is collective.
 func (b *cycleBatch) followPaths() {
-	b.runRound((*cycleSearch).layOutEdges, nil)
+	b.runRound(b.round, (*cycleSearch).layOutEdges, nil)
 	for {
 		var words [longestCycle + 1]int
 		more, crowded := false, 0
@@ -31,14 +31,25 @@ func (b *cycleBatch) followPaths() {
 		if more, crowded = b.agree(more, crowded); !more {
 			return
 		}
-		b.runRound(func(s *cycleSearch) { s.resume(crowded) }, func(s *cycleSearch, path []graph.Key) { s.wait(path, 0) })
+		resume, receive := func(s *cycleSearch) { s.resume(crowded) }, func(s *cycleSearch, path []graph.Key) { s.wait(path, 0) }
+		if b.list == nil || !b.shared {
+			b.runRound(b.round, resume, receive)
+			continue
+		}
+		// A path may need a round for each edge to become a cycle, and a short list has no use for most of what is done
+		// meanwhile. So rounds start small, and grow only about threefold in that time.
+		b.runRound(b.pace, resume, receive)
+		if slices.ContainsFunc(b.couriers, func(c *courier) bool { return c.room <= 0 }) {
+			b.pace = min(b.round, b.pace+b.pace/b.length)
+		}
+		b.list.shareBar()
 	}
 }
 
 // layOutEdges puts the edges found backwards in rows, and lets the path of just the root wait. A row is in order of
 // the distance back. For a list it is in order of key, so that the cycles to keep are found first.
 func (s *cycleSearch) layOutEdges() {
-	if s.waiting = s.waiting[:0]; s.nodes[0].to > 0 {
+	if s.waiting, s.sorted = s.waiting[:0], 0; s.nodes[0].to > 0 {
 		s.wait(s.table.keys[:1], 0)
 	}
 	edges, size := s.edges[s.firstBack:], uint32(0)
@@ -77,15 +88,42 @@ func (s *cycleSearch) wait(path []graph.Key, done uint32) {
 	s.waiting = append(append(s.waiting, graph.Key(len(path)), graph.Key(done)), path...)
 }
 
+// sortWaiting merges the paths that have arrived with the others, in the order in which one task would take them.
+func (s *cycleSearch) sortWaiting() {
+	var arrived [][]graph.Key
+	for list := s.waiting[s.sorted:]; len(list) > 0; list = list[2+list[0]:] {
+		arrived = append(arrived, list[:2+list[0]])
+	}
+	order := func(a, b []graph.Key) int { // What is left to do at a path comes after the paths that it has made.
+		n := 2 + min(a[0], b[0])
+		return cmp.Or(slices.Compare(a[2:n], b[2:n]), cmp.Compare(b[0], a[0]))
+	}
+	slices.SortFunc(arrived, order)
+	merged, list := s.spare[:0], s.waiting[:s.sorted]
+	for _, path := range arrived {
+		for ; len(list) > 0 && order(list, path) < 0; list = list[2+list[0]:] {
+			merged = append(merged, list[:2+list[0]]...)
+		}
+		merged = append(merged, path...)
+	}
+	s.waiting, s.spare = append(merged, list...), s.waiting
+}
+
 // resume goes on with the waiting paths of at least some length, while there is room.
 func (s *cycleSearch) resume(shortest int) {
 	if s.courier.room <= 0 {
 		return
 	}
+	if s.list != nil && s.sorted < len(s.waiting) {
+		s.sortWaiting()
+	}
 	list := s.waiting
 	s.waiting, s.spare = s.spare[:0], list
 	for ; len(list) > 0 && s.courier.room > 0; list = list[2+list[0]:] {
 		path, done := list[2:2+list[0]], uint32(list[1])
+		if s.list != nil && s.list.excludes(path...) {
+			continue
+		}
 		if len(path) < shortest {
 			s.wait(path, done)
 			continue
@@ -98,6 +136,7 @@ func (s *cycleSearch) resume(shortest int) {
 		}
 	}
 	s.waiting = append(s.waiting, list...)
+	s.sorted = len(s.waiting)
 }
 
 func (s *cycleSearch) push(x uint32) {

@@ -35,6 +35,8 @@ type cycleSearch struct {
 	trail []uint32
 	// waiting has the paths to go on with, each as its length, the number of edges from its end that are done, and its keys.
 	waiting, spare []graph.Key
+	// For a list, waiting[:sorted] is in order, and the rest has arrived since.
+	sorted int
 }
 
 type cycleNode struct {
@@ -79,7 +81,7 @@ func (b *cycleBatch) spread(hop int) bool {
 		s.end = len(s.queue)
 	}
 	for more := true; more; {
-		b.runRound(func(s *cycleSearch) { s.expand(hop) }, func(s *cycleSearch, words []graph.Key) { s.receiveEdge(hop, words[0], words[1]) })
+		b.runRound(b.round, func(s *cycleSearch) { s.expand(hop) }, func(s *cycleSearch, words []graph.Key) { s.receiveEdge(hop, words[0], words[1]) })
 		more, b.held = false, 0
 		for _, s := range b.searches {
 			more, b.held = more || s.at < s.end, b.held+len(s.edges)+len(s.nodes)-1

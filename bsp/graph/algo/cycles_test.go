@@ -91,6 +91,11 @@ func TestCyclesInTinyRounds(t *testing.T) {
 		wantCycleCounts(t, g, inRounds(CyclesOptions{MaxLength: length})[1], cycles)
 		job.Settings["list"] = "true"
 		wantCycleList(t, g, inRounds(CyclesOptions{MaxLength: length, List: true, Limit: 1 + len(cycles)}), cycles)
+		cut := CyclesOptions{MaxLength: length, List: true, Limit: 1 + r.IntN(1+len(cycles))}
+		got := inRounds(cut)
+		if job.Tasks = 1; !slices.EqualFunc(got, inRounds(cut), slices.Equal) {
+			t.Errorf("with seed %d, the first %d cycles are not those of one task", seed, cut.Limit)
+		}
 	}
 }
 
@@ -122,6 +127,24 @@ func TestACutListHasTheShortestCyclesAtAnyTaskCount(t *testing.T) {
 		}
 		job.Tasks, job.Cores = 2+seed%2, 3
 		wantCycleList(t, g, rowsOf(t, "cycles", job, flags...), listed)
+	}
+}
+
+// A ring of 30 layers of 3, each of which points to all of the next, has 3³⁰ cycles and none shorter than 30.
+func TestACutListOfLongCyclesIsQuickOnSeveralTasks(t *testing.T) {
+	var edges [][2]int
+	for i := range 270 {
+		edges = append(edges, [2]int{i / 3, (i/9*3 + 3 + i%3) % 90})
+	}
+	job := numbered(edges, shuffled(90)).Job(t)
+	for _, limit := range []int{10, 500} {
+		flags := []string{"max-length", "30", "list", "true", "limit", strconv.Itoa(limit)}
+		job.Tasks, job.Cores = 1, 1
+		want := run(t, "cycles", job, flags...).Output
+		job.Tasks, job.Cores = 2+limit%3, 2
+		if got := run(t, "cycles", job, flags...).Output; got != want || len(split(got)[0]) != 30*limit {
+			t.Errorf("%d tasks do not list the %d cycles that one does", job.Tasks, limit)
+		}
 	}
 }
 
