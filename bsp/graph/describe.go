@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
+	"github.com/lockstep-bsp/lockstep/bsp/private/savedfile"
 )
 
 // mostFacts is how many of the summary's lines the tables may take, so that the programs have room for theirs.
@@ -35,14 +36,17 @@ func (in *input) describe() error {
 			reports = append(reports, t.reports...)
 		}
 		summary, err := graphio.Merge(reports)
-		in.Facts = summary.Facts()
+		in.Facts = nil
+		for _, fact := range summary.Facts() {
+			in.Facts = append(in.Facts, fact)
+		}
 		return err
 	}
-	in.Facts = []graphio.Fact{{Name: "direction", Value: "directed"}}
+	in.Facts = []savedfile.Fact{{Name: "direction", Value: "directed"}}
 	if in.Undirected {
 		in.Facts[0].Value = "undirected"
 	}
-	var brief []graphio.Fact
+	var brief []savedfile.Fact
 	for _, t := range in.tables {
 		facts := slices.DeleteFunc(slices.Clone(t.summary.Facts()), func(f graphio.Fact) bool { return f.Name == "direction" })
 		if !t.found {
@@ -54,12 +58,12 @@ func (in *input) describe() error {
 			line = append(line, f.Name+": "+f.Value)
 		}
 		if len(line) > 0 {
-			brief = append(brief, graphio.Fact{Name: t.Name, Value: strings.Join(line, "; ")})
+			brief = append(brief, savedfile.Fact{Name: t.Name, Value: strings.Join(line, "; ")})
 		}
 	}
 	if len(in.Facts) > mostFacts {
 		if left := len(brief) - mostFacts; left > 0 {
-			brief = append(brief[:mostFacts], graphio.Fact{Name: "tables not described", Value: strconv.Itoa(left)})
+			brief = append(brief[:mostFacts], savedfile.Fact{Name: "tables not described", Value: strconv.Itoa(left)})
 		}
 		in.Facts = append(in.Facts[:1], brief...)
 	}

@@ -10,8 +10,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-
-	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
 // Format is the ending of a part's name. It is not "graph", which METIS has.
@@ -24,6 +22,12 @@ func Named(url string) bool { return strings.HasSuffix(url, "."+Format) }
 // such an input can be checked as one on a table before any file is opened.
 func NamesTable(url string) bool {
 	return slices.Contains([]string{".txt", ".csv", ".tsv", ".parquet", ".gz", ".zst"}, strings.ToLower(path.Ext(strings.TrimSuffix(url, "/"))))
+}
+
+// A Fact is a line of a job's summary. It can be assigned to and from a wire.Fact, whose package lies above this one.
+type Fact = struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
 }
 
 // A Header describes one part. Its fields are stored by name, so one is never renamed and keeps its meaning.
@@ -58,8 +62,8 @@ type Source struct {
 	Undirected bool     `json:"undirected"`
 	Kinds      []string `json:"kinds,omitempty"`
 	// Listed counts the edges that were read, repeats included.
-	Listed int64       `json:"listed_edges"`
-	Facts  []wire.Fact `json:"facts,omitempty"`
+	Listed int64  `json:"listed_edges"`
+	Facts  []Fact `json:"facts,omitempty"`
 	// Weighted is set if some file had weights, and Unweighted if some had none, and so gave each edge the weight 1.
 	Weighted   bool `json:"weighted,omitempty"`
 	Unweighted bool `json:"unweighted,omitempty"`
