@@ -65,6 +65,9 @@ func (r *planRun) resolveIDs() error {
 				return err
 			}
 			list := idList{g: g, mayWeigh: setTagged(s.step.options(), "weighs", o.name, []float64(nil))}
+			if each, ok := optionNamed(s.step.options(), "each"); ok {
+				list.apart = each.value.Bool()
+			}
 			if err := list.read(words); err != nil {
 				return s.located(fmt.Errorf("--%s: %w", o.name, err))
 			}
@@ -86,6 +89,8 @@ type idList struct {
 	mayWeigh, weighted bool
 	ids                []string
 	weights            []float64
+	// apart is set if each id is taken by itself, so that a file's second column is of no use.
+	apart bool
 	// files describes those that were read.
 	files []string
 }
@@ -152,7 +157,7 @@ func (l *idList) readFile(name, path string) error {
 		return err
 	}
 	var weights []float64
-	if l.mayWeigh {
+	if l.mayWeigh && !l.apart {
 		if weights, err = list.Weights(); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}

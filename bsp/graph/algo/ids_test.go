@@ -17,6 +17,7 @@ type echoOptions struct {
 	Seeds   []string  `help:"ids"`
 	Weights []float64 `weighs:"seeds"`
 	Several bool      `several:"seeds"`
+	Each    bool      `help:"take each id by itself"`
 }
 
 // echo tells in the summary what it was given.
@@ -43,6 +44,18 @@ func tryJob(t *testing.T, j Job, job bsptest.Job, words ...string) (bsptest.Resu
 		plan, _ := j.Plan(settings) // Each task needs its own.
 		return plan.run(p)
 	}, job)
+}
+
+func TestIDsTakenOneByOneIgnoreASecondColumn(t *testing.T) {
+	job := onText(t, "a b\n")
+	job.Files = []string{filepath.Join(t.TempDir(), "f.csv")}
+	if err := os.WriteFile(job.Files[0], []byte("a,1\nb,-2\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	result, err := tryJob(t, Job{echo}, job, "seeds=@f.csv", "each=true")
+	if err != nil || result.Summary["given"] != "a|b [] true" || result.Summary["seeds"] != "2 from f.csv" {
+		t.Errorf("the summary is %v, %v", result.Summary, err)
+	}
 }
 
 func TestWhatAListOfIDsStandsFor(t *testing.T) {
