@@ -106,7 +106,8 @@ func (s *cycleSearch) sortWaiting() {
 		}
 		merged = append(merged, path...)
 	}
-	s.waiting, s.spare = append(merged, list...), s.waiting
+	merged = append(merged, list...)
+	s.waiting, s.spare = merged, s.waiting
 }
 
 // resume goes on with the waiting paths of at least some length, while there is room.
