@@ -19,9 +19,10 @@ type block struct {
 
 // An extent is the place of a block in a scratch file.
 type extent struct {
-	file              *memory.File
-	size              int // in ends
-	weighted          bool
+	file *memory.File
+	size int // in ends
+	// If it is weighted and all weigh 1, as when repeats are counted or a graph is saved, the weights are not stored.
+	weighted, ones    bool
 	endsAt, weightsAt int64
 }
 
@@ -49,7 +50,10 @@ func (b *block) discard() {
 func (b *block) spill(file *memory.File) block {
 	e := extent{file: file, size: len(b.ends), weighted: b.weights != nil, endsAt: file.Append(raw.Bytes(b.ends))}
 	if e.weighted {
-		e.weightsAt = file.Append(raw.Bytes(b.weights[:len(b.ends)/2]))
+		weights := b.weights[:len(b.ends)/2]
+		if e.ones = !slices.ContainsFunc(weights, func(w float64) bool { return w != 1 }); !e.ones {
+			e.weightsAt = file.Append(raw.Bytes(weights))
+		}
 	}
 	return block{extent: e}
 }
@@ -57,7 +61,7 @@ func (b *block) spill(file *memory.File) block {
 func (b *block) view(from, to int) block {
 	switch {
 	case b.file != nil:
-		return block{extent: extent{b.file, to - from, b.weighted, b.endsAt + 4*int64(from), b.weightsAt + 4*int64(from)}}
+		return block{extent: extent{b.file, to - from, b.weighted, b.ones, b.endsAt + 4*int64(from), b.weightsAt + 4*int64(from)}}
 	case b.weights == nil:
 		return block{ends: b.ends[from:to]}
 	}
@@ -74,7 +78,13 @@ func (b *block) open(buffer *block, weights bool) block {
 		return block{ends: buffer.ends}
 	}
 	buffer.weights = slices.Grow(buffer.weights[:0], b.size/2)[:b.size/2]
-	b.file.Read(raw.Bytes(buffer.weights), b.weightsAt)
+	if !b.ones {
+		b.file.Read(raw.Bytes(buffer.weights), b.weightsAt)
+		return *buffer
+	}
+	for i := range buffer.weights {
+		buffer.weights[i] = 1
+	}
 	return *buffer
 }
 
