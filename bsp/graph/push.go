@@ -32,16 +32,19 @@ func (c *Channel[T]) cut(from []Vertex) (edges int64) {
 // changed, but only values that would have changed nothing in their turn.
 func (c *Channel[T]) push(from []Vertex, sent, into []T) {
 	const round = roundSize / pushWork
-	c.sending = slices.Grow(c.sending[:0], len(from))[:len(from)] // since sent may be into
-	for i, v := range from {
-		c.sending[i] = sent[v]
+	if len(c.cuts)-1 > round && &sent[0] == &into[0] { // A round must not change what the next one sends.
+		c.sending = slices.Grow(c.sending[:0], len(sent))[:len(sent)]
+		for _, v := range from {
+			c.sending[v] = sent[v]
+		}
+		sent = c.sending
 	}
 	for cuts := c.cuts; len(cuts) > 1; cuts = cuts[min(round, len(cuts)-1):] {
-		c.pushRound(from, cuts[:min(round+1, len(cuts))], into)
+		c.pushRound(from, cuts[:min(round+1, len(cuts))], sent, into)
 	}
 }
 
-func (c *Channel[T]) pushRound(from []Vertex, cuts []int, into []T) {
+func (c *Channel[T]) pushRound(from []Vertex, cuts []int, sent, into []T) {
 	pieces, budget := len(cuts)-1, c.g.budget()
 	for len(c.updates) < pieces {
 		c.updates = append(c.updates, nil)
@@ -55,7 +58,7 @@ func (c *Channel[T]) pushRound(from []Vertex, cuts []int, into []T) {
 			if j%16 == 15 { // Each row may be in a large page of its own.
 				budget.Pace()
 			}
-			updates = c.offer(updates, from[j], c.sending[j], into)
+			updates = c.offer(updates, from[j], sent[from[j]], into)
 		}
 		c.updates[i] = updates
 	})

@@ -12,9 +12,10 @@ import "math/bits"
 //
 // A graph that does not fit in memory is built a run of its bands at a time.
 type bands struct {
-	// The run has the vertices between from and to, and first is the number of its first band among all.
-	from, to   Vertex
+	// The run starts with this band among all, and ends before this vertex. A fifth field would keep the struct
+	// out of registers, and slow a load by a twentieth.
 	first      int
+	to         Vertex
 	targetBits int
 	// widest is the logarithm of the greatest width.
 	widest int
@@ -32,10 +33,16 @@ func newBands(owned Vertex, known int) bands {
 }
 
 func (b bands) count() int {
-	if b.to == b.from {
+	if b.to == 0 {
 		return 0
 	}
 	return b.of(uint32(b.to-1)) + 1
+}
+
+// from returns the first vertex of the run.
+func (b bands) from() Vertex {
+	from, _, _ := b.rows(0)
+	return from
 }
 
 // of returns the band of a vertex.
@@ -60,7 +67,7 @@ func (b bands) cut(entries func(band int) int64, weighted bool, room int64) (run
 		size := rowBytes(int64(to-from), entries(band), weighted)
 		if taken += size; band == 0 || taken > room {
 			run := b
-			run.from, run.first, taken = from, b.first+band, size
+			run.first, taken = b.first+band, size
 			runs = append(runs, run)
 		}
 		runs[len(runs)-1].to = to

@@ -12,7 +12,7 @@ import (
 // tidy sorts each band into rows and merges their repeats, so that they no longer show the order in which their
 // edges were read. It also returns the number of rows with a self loop.
 func (l *loader) tidy(b *banded, form data.Form) (r *data.Rows, loops int64) {
-	r = newRows(b.to-b.from, b.entries, b.weights)
+	r = newRows(b.to-b.from(), b.entries, b.weights)
 	sorters := make([]*bandSorter, l.p.Cores())
 	for core := range sorters {
 		sorters[core] = &bandSorter{Form: form, banded: b, l: l}
@@ -50,7 +50,7 @@ func (l *loader) closeGaps(r *data.Rows, b bands, start func(band int) int64) {
 	var size int64
 	for band := range b.count() {
 		from, to, _ := b.rows(band)
-		from, to = from-b.from, to-b.from
+		from, to = from-b.from(), to-b.from()
 		start, end := start(band), r.Offsets[to]
 		if l.budget.Pace(); start != size {
 			if copy(r.Targets[size:], r.Targets[start:end]); r.Weights != nil {
@@ -95,7 +95,7 @@ func (s *bandSorter) tidy(r *data.Rows, band int) {
 		s.plain.Sort(entries, 0, s.targetBits+rowBits)
 	}
 
-	bands, read, kept := s.bands, 0, 0
+	bands, base, read, kept := s.bands, s.from(), 0, 0
 	for v := from; v < to; v++ {
 		row, first := bands.entry(uint32(v), 0), kept
 		for read < len(entries) && bands.target(entries[read]) == entries[read]^row {
@@ -112,7 +112,7 @@ func (s *bandSorter) tidy(r *data.Rows, band int) {
 				kept -= raw.OneIf(s.DropLoops)
 			}
 		}
-		endRow(r, v-bands.from, start+int64(first), start+int64(kept))
+		endRow(r, v-base, start+int64(first), start+int64(kept))
 	}
 }
 

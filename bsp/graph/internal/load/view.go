@@ -95,12 +95,13 @@ func entriesBetween(a, b *data.Rows, from, to Vertex) int64 {
 }
 
 func (m merger) mergeRun(run bands, a, b *data.Rows) *data.Rows {
-	targets, weights := m.newEntries(int(entriesBetween(a, b, run.from, run.to)), m.Weighted)
-	r := newRows(run.to-run.from, targets, weights)
+	base := run.from()
+	targets, weights := m.newEntries(int(entriesBetween(a, b, base, run.to)), m.Weighted)
+	r := newRows(run.to-base, targets, weights)
 	// Each band starts where it would if no rows had a target in common.
 	start := func(band int) int64 {
 		from, _, _ := run.rows(band)
-		return entriesBetween(a, b, run.from, from)
+		return entriesBetween(a, b, base, from)
 	}
 	m.inParallel(run.count(), func(_, band int) {
 		from, to, _ := run.rows(band)
@@ -111,7 +112,7 @@ func (m merger) mergeRun(run bands, a, b *data.Rows) *data.Rows {
 			} else {
 				at += m.row(r.Targets[at:], a.Of(v), b.Of(v), v)
 			}
-			endRow(r, v-run.from, first, at)
+			endRow(r, v-base, first, at)
 		}
 	})
 	m.closeGaps(r, run, start)
