@@ -42,6 +42,7 @@ var questions = []question{
 	{kernel{name: "Weighted betweenness", program: "betweenness", flags: "--weighted", weighted: true}, "betweenness", 9, 1e-9, ""},
 	{kernel{name: "Weighted degree", program: "degree", flags: "--weighted", weighted: true}, "degree", 4, 0, ""},
 	{kernel{name: "Leiden", program: "leiden"}, "leiden", 5, 0, ""},
+	{kernel{name: "Leiden", program: "leiden"}, "leiden", 2, 0, ""},
 	{kernel{name: "Cycles", program: "cycles", flags: "--max-length 4", directed: true}, "cycles", 10, 0, "NetworKit"},
 	{kernel{name: "Spanning forest", program: "msf", weighted: true, sums: sumsBy{allRows, 2}}, "forest", 4, 0, ""},
 	{kernel{name: "Walks", program: "walks", flags: "--walks 10 --length 80", sums: sumsBy{allRows, 79}}, "walks", 7, 0.1, "NetworKit"},
