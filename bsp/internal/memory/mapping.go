@@ -94,7 +94,7 @@ type relayed struct {
 
 func (r relayed) Error() string { return fmt.Sprintf("%v\n\n%s", r.cause, r.stack) }
 
-// Catch, if deferred, turns a panic that a file caused into an error.
+// Catch turns a panic that a file caused into an error. It must be deferred.
 func (b *Budget) Catch(err *error) {
 	if cause := recover(); cause != nil {
 		if *err = b.Explain(cause); *err == nil {
