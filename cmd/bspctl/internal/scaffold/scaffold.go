@@ -22,6 +22,7 @@ var starter embed.FS
 // needed are the modules that the packages for programs import. Listing them, at the source's versions and
 // with its checksums, lets a new module build at once, with no `go mod tidy` and nothing else downloaded.
 var needed = []string{
+	"github.com/dustin/go-humanize",
 	"github.com/hashicorp/go-msgpack/v2",
 	"github.com/klauspost/compress",
 	"github.com/pelletier/go-toml/v2",
