@@ -124,6 +124,9 @@ func raceDetector() bool {
 }
 
 func TestAWorkerThatIsRefusedMemoryEndsItsJobInOneLine(t *testing.T) {
+	if raceDetector() {
+		t.Skip("the race detector dies in words of its own")
+	}
 	r := newRig(t, nil)
 	got := r.launch(r.assign("starve"), ended)
 	if wantFailure(t, got, protocol.Fatal, "ran out of memory"); got.Failure.Stack != "" {

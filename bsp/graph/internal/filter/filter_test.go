@@ -3,6 +3,7 @@ package filter
 import (
 	"bytes"
 	"math/big"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -171,6 +172,9 @@ func bound(t testing.TB, condition string) *Filter {
 var payment = bytes.Split([]byte("1250.75|9007199254740993|TRANSFER|2024-01-05 10:00:00|true"), []byte("|"))
 
 func TestRowsAllocateNothing(t *testing.T) {
+	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("the race detector turns off the optimisations that this checks")
+	}
 	f := bound(t, "a in (1, 1250.75) and b == 9007199254740993 and a < type and type > 'A' and `paid on` > 2024-01-01 and größe")
 	if n := testing.AllocsPerRun(10, func() {
 		if ok, err := f.Keeps(payment); !ok {
