@@ -44,6 +44,6 @@ Weights are ignored.
 ` + routeHelp,
 	Example:       "bspctl submit bfs --input edges.txt --source 1 --output depths",
 	barrierWindow: traversalWindow,
-	revision:      2,
+	revision:      3,
 	kernel:        bfsKernel,
 }

@@ -74,7 +74,6 @@ func (r *planRun) resolveIDs() error {
 			if o.value.Set(reflect.ValueOf(list.ids)); list.weighted {
 				setTagged(s.step.options(), "weighs", o.name, list.weights)
 			}
-			setTagged(s.step.options(), "several", o.name, len(list.ids) > 1 || list.files != nil)
 			if list.files != nil {
 				g.Peer().Summarize(r.label(s)+o.name, strings.Join(list.files, "; "))
 			}

@@ -16,7 +16,6 @@ import (
 type echoOptions struct {
 	Seeds   []string  `help:"ids"`
 	Weights []float64 `weighs:"seeds"`
-	Several bool      `several:"seeds"`
 	Each    bool      `help:"take each id by itself"`
 }
 
@@ -26,7 +25,7 @@ var echo = Program{Name: "echo", kernel: kernel[echoOptions, []int]{
 	compute: func(g *graph.Graph, _ echoOptions) ([]int, error) { return graph.Fill(g, 0), nil },
 	columns: func(_ echoOptions, r []int) []graph.Column { return []graph.Column{graph.Scores("zero", r)} },
 	summarize: func(_ *graph.Graph, o echoOptions, _ []int, say func(name, value string)) {
-		say("given", fmt.Sprint(strings.Join(o.Seeds, "|"), " ", o.Weights, " ", o.Several))
+		say("given", fmt.Sprint(strings.Join(o.Seeds, "|"), " ", o.Weights))
 	},
 }}
 
@@ -53,7 +52,7 @@ func TestIDsTakenOneByOneIgnoreASecondColumn(t *testing.T) {
 		t.Fatal(err)
 	}
 	result, err := tryJob(t, Job{echo}, job, "seeds=@f.csv", "each=true")
-	if err != nil || result.Summary["given"] != "a|b [] true" || result.Summary["seeds"] != "2 from f.csv" {
+	if err != nil || result.Summary["given"] != "a|b []" || result.Summary["seeds"] != "2 from f.csv" {
 		t.Errorf("the summary is %v, %v", result.Summary, err)
 	}
 }
@@ -61,45 +60,45 @@ func TestIDsTakenOneByOneIgnoreASecondColumn(t *testing.T) {
 func TestWhatAListOfIDsStandsFor(t *testing.T) {
 	const edges = "from\tto\na\tb\nc\t@jack\nDoe, Jane\tx=1\n7\t007\n7\t#go\nGate 1\tGate 2\nGate\tNew York\nNew Haven\tPier 1\nPier 2\t7 11\n"
 	for _, c := range []struct{ word, file, want string }{
-		{"a", "", "a [] false"},
-		{"b, a,b", "", "b|a|b [] true"},
-		{"Doe, Jane", "", "Doe, Jane [] false"},
-		{"x=1", "", "x=1 [] false"},
-		{"a=2,b,x=1=0.5", "", "a|b|x=1 [2 1 0.5] true"},
+		{"a", "", "a []"},
+		{"b, a,b", "", "b|a|b []"},
+		{"Doe, Jane", "", "Doe, Jane []"},
+		{"x=1", "", "x=1 []"},
+		{"a=2,b,x=1=0.5", "", "a|b|x=1 [2 1 0.5]"},
 		{"a=-1", "", "no weight"},
-		{"@jack", "", "@jack [] false"},
-		{"@jack", "a\n", "@jack [] false"},
+		{"@jack", "", "@jack []"},
+		{"@jack", "a\n", "@jack []"},
 		{"@jill", "", `no vertex "@jill", and no file jill`},
-		{"@f.txt", "a", "a [] true"},
-		{"c,@f.txt,@jack", "\uFEFFb\r\n\r\n# more\r\n@jack\r\n", "c|b|@jack|@jack [] true"},
-		{"@f.txt", "007\n7\n", "007|7 [] true"},
+		{"@f.txt", "a", "a []"},
+		{"c,@f.txt,@jack", "\uFEFFb\r\n\r\n# more\r\n@jack\r\n", "c|b|@jack|@jack []"},
+		{"@f.txt", "007\n7\n", "007|7 []"},
 		{"@f.txt", "a\n#go\n", "put the id in double quotes"},
-		{"@f.txt", "a\n\"#go\"\n", "a|#go [] true"},
-		{"@f.txt", "a 2\nb 1e-1\n", "a|b [2 0.1] true"},
-		{"@f.csv", "id,name\n\"Doe, Jane\",J\nb,B\n", "Doe, Jane|b [] true"},
-		{"@f.csv", "depot;share;town\na;0,5;X\nb;2;Y\n", "a|b [0.5 2] true"},
-		{"@f.csv", ",id\n0,b\n1,a\n", "b|a [] true"},
+		{"@f.txt", "a\n\"#go\"\n", "a|#go []"},
+		{"@f.txt", "a 2\nb 1e-1\n", "a|b [2 0.1]"},
+		{"@f.csv", "id,name\n\"Doe, Jane\",J\nb,B\n", "Doe, Jane|b []"},
+		{"@f.csv", "depot;share;town\na;0,5;X\nb;2;Y\n", "a|b [0.5 2]"},
+		{"@f.csv", ",id\n0,b\n1,a\n", "b|a []"},
 		{"@f.csv", "a,1\nb,\n", `f.csv: the weight of "b" is ""`},
 		{"@f.csv", "a,1\nb,-2\n", `f.csv: the weight of "b" is "-2"`},
 		{"@f.csv", "depot\na\nb\n", `no vertex "depot"; if that is a header`},
 		{"@f.csv", "a,b,c\n", "--seeds: f.csv has one row of several cells"},
 		{"@f.csv", "id\n", "--seeds: f.csv has no ids"},
-		{"@f.txt", "Pier 1\nPier 2\n", "Pier 1|Pier 2 [] true"},
-		{"@f.txt", "Pier 1", "Pier 1 [] true"},
-		{"@f.txt", "\uFEFFid\r\nNew York \r\n\r\n# more\r\n\"New Haven\"\r\n", "New York|New Haven [] true"},
-		{"@f.txt", "#towns\nNew York\n# more, and more\nNew Haven\n", "New York|New Haven [] true"},
-		{"@f.txt", "New York\nNew Haven\n", "New York|New Haven [] true"},
-		{"@f.csv", "Doe, Jane\n", "Doe, Jane [] true"},
-		{"@f.txt", "Doe, Jane\nPier 1\na\n", "Doe, Jane|Pier 1|a [] true"},
+		{"@f.txt", "Pier 1\nPier 2\n", "Pier 1|Pier 2 []"},
+		{"@f.txt", "Pier 1", "Pier 1 []"},
+		{"@f.txt", "\uFEFFid\r\nNew York \r\n\r\n# more\r\n\"New Haven\"\r\n", "New York|New Haven []"},
+		{"@f.txt", "#towns\nNew York\n# more, and more\nNew Haven\n", "New York|New Haven []"},
+		{"@f.txt", "New York\nNew Haven\n", "New York|New Haven []"},
+		{"@f.csv", "Doe, Jane\n", "Doe, Jane []"},
+		{"@f.txt", "Doe, Jane\nPier 1\na\n", "Doe, Jane|Pier 1|a []"},
 		{"@f.txt", "New York\nNew Havn\n", `no vertex "New Havn"`},
 		{"@f.txt", "Gate 1\nGate 2\n", `f.txt: "Gate 1" could be one id or`},
 		{"@f.txt", "Gate 9\nGate 2\n", `"Gate 2" could be one id or`},
 		{"@f.txt", "Gate 1 0.5\nGate 2 3\n", `"Gate 1" could be one id or`},
 		{"@f.txt", "7 11\n007 2\n", `"7 11" could be one id or`},
-		{"@f.txt", "\"Gate 1\"\n\"Gate 2\"\n", "Gate 1|Gate 2 [] true"},
-		{"@f.txt", "\"Gate 1\" 0.5\n\"Gate 2\" 3\n", "Gate 1|Gate 2 [0.5 3] true"},
-		{"@f.txt", "\"Gate\" 1\n\"a\" 2\n", "Gate|a [1 2] true"},
-		{"@f.txt", "Gate\t1\nGate 2\t3\n", "Gate|Gate 2 [1 3] true"},
+		{"@f.txt", "\"Gate 1\"\n\"Gate 2\"\n", "Gate 1|Gate 2 []"},
+		{"@f.txt", "\"Gate 1\" 0.5\n\"Gate 2\" 3\n", "Gate 1|Gate 2 [0.5 3]"},
+		{"@f.txt", "\"Gate\" 1\n\"a\" 2\n", "Gate|a [1 2]"},
+		{"@f.txt", "Gate\t1\nGate 2\t3\n", "Gate|Gate 2 [1 3]"},
 		{"@f.txt", "a\nq\nr\n", `no vertex "q", and lacks 2 of the 3 ids`},
 	} {
 		job := onText(t, edges)

@@ -164,9 +164,6 @@ func (c *choices) set(settings []wire.Setting) (err error) {
 		return errOnePath
 	}
 	for _, s := range c.steps {
-		for _, o := range optionsOf(s.options()) {
-			setTagged(s.options(), "several", o.name, !o.single() && o.value.Len() > 1)
-		}
 		err = cmp.Or(err, checkClashes(s.options()))
 	}
 	return err
@@ -177,7 +174,7 @@ func hasRows(s step) bool {
 	return ok
 }
 
-var errOnePath = errors.New("with --target the rows are those of one path, so it cannot go with --top, a second search or a later keep")
+var errOnePath = errors.New("with --target the rows are those of its paths, so it cannot go with --top, a second search or a later keep")
 
 func (c *choices) has(name string) bool {
 	_, given := c.given[name]

@@ -72,8 +72,8 @@ func TestSettingsThatAJobWouldNotHeedAreRefused(t *testing.T) {
 		"wcc top=0":                      "1 or more",
 		"cdlp,hits iterations=0":         "1 or more",
 		"betweenness seed=2":             "--seed has no effect without --samples",
-		"bfs,sssp source=1 target=2":     "one path",
-		"bfs source=1 target=2 top=1":    "one path",
+		"bfs,sssp source=1 target=2":     "its paths",
+		"bfs source=1 target=2 top=1":    "its paths",
 		"betweenness,louvain seed=2":     "",
 		"sssp source=1 columns=a,b,cost": "",
 	} {

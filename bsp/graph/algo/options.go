@@ -26,10 +26,8 @@ import (
 //	with      another option, without which it has no effect
 //	without   other options, with which it cannot go
 //
-// A field without help has no flag. It may tell more about a slice of ids, whose flag one of these tags names:
-//
-//	weighs    a []float64 with the weight of each id, or nil if none has one
-//	several   a bool that says whether the user gave several ids, or a file of any number
+// A field without help has no flag. With the tag "weighs", which names the flag of a slice of ids, it is
+// a []float64 with the weight of each id, or nil if none has one.
 type option struct {
 	name  string
 	tag   reflect.StructTag

@@ -128,9 +128,9 @@ func chooseParents[T graph.Number](g *graph.Graph, sources []graph.Vertex, dista
 	return parent
 }
 
-// pathsTo follows parents back from each target, and returns this task's share of the paths, in order: the
-// target and the vertex of each step. An unreached target's path is itself alone. It is collective.
-func pathsTo(g *graph.Graph, targets, parent []graph.Key) (target, id []graph.Key) {
+// pathsTo follows parents back from each target, and returns this task's share of the paths, in order.
+// An unreached target's path is itself alone. It is collective.
+func pathsTo(g *graph.Graph, targets, parent []graph.Key) []graph.Key {
 	type step struct {
 		Path, Back uint32
 		At         graph.Key
@@ -172,14 +172,13 @@ func pathsTo(g *graph.Graph, targets, parent []graph.Key) (target, id []graph.Ke
 		total += length
 		ends[i] = total
 	}
-	target, id = graph.Large[graph.Key](g, total), graph.Large[graph.Key](g, total)
+	paths := make([]graph.Key, total)
 	for _, list := range steps {
 		for _, s := range list {
-			row := ends[s.Path] - 1 - int(s.Back)
-			target[row], id[row] = targets[s.Path], s.At
+			paths[ends[s.Path]-1-int(s.Back)] = s.At
 		}
 	}
-	return target, id
+	return paths
 }
 
 // homeOf returns the task that writes the rows of one among n sources or targets.

@@ -16,7 +16,7 @@ const routeHelp = `--nearest adds the source that each vertex is nearest to, and
 path. The least id wins a tie. A source is its own parent, and an unreached vertex has neither.
 
 With --target, the result is just the path to that vertex, from its source on. With several, it is each
-path in turn, with its target in the first column.
+path in turn, less the vertices that an earlier one had. --parents then says where it branches off.
 
 With --each, every source has a search of its own, and a row for each vertex that it reaches, nearest
 first. --top then keeps that many for each source, and --target only the targets: a table of distances.`
@@ -31,8 +31,6 @@ type RouteOptions struct {
 	Each    bool     `without:"nearest,parents" help:"write the distances from each source, rather than from the nearest"`
 	// Top has an effect only with Each.
 	Top int `least:"1" help:"with --each, the 'N' nearest for each source"`
-	// Several asks for the paths to the targets as [Routes.Rows].
-	Several bool `several:"target"`
 }
 
 // Routes is the result of [BFS] and [SSSP].
@@ -42,18 +40,18 @@ type Routes[T graph.Number] struct {
 	Distance []T
 	// Source and Parent are set if the options ask for the nearest sources, and for parents.
 	Source, Parent []graph.Key
-	// Path leads from a source to each target in turn, and is the same on every task. A target that was
-	// not reached stands alone in it. Reached says that all were.
+	// Path leads from a source to each target in turn, has each vertex once, and is the same on every task. A target
+	// that was not reached stands alone in it. Reached says that all were.
 	Path    []graph.Key
 	Reached bool
-	// Rows takes the place of Path with Several, and of all else with Each.
+	// Rows takes the place of all else with Each.
 	Rows RouteRows[T]
 }
 
 // RouteRows is a task's part of a table. The tasks' parts follow each other in order of rank.
 type RouteRows[T graph.Number] struct {
-	Source, Target, ID, Parent []graph.Key
-	Distance                   []T
+	Source, ID []graph.Key
+	Distance   []T
 }
 
 // A search returns the distance to each vertex. Once its goal is met it may stop, and leave the others too great.
@@ -86,12 +84,8 @@ func routeKernel[T graph.Number](view graph.Options, column string, search searc
 		view:    func(o RouteOptions) graph.Options { return holdingIf(o.Each, 110, view) },
 		compute: search.routes,
 		columns: func(o RouteOptions, r Routes[T]) (columns []graph.Column) {
-			switch rows := r.Rows; {
-			case o.Each:
+			if rows := r.Rows; o.Each {
 				return []graph.Column{graph.Labels("source", rows.Source), graph.Labels("id", rows.ID), graph.Distances(column, rows.Distance)}
-			case o.Several:
-				columns = []graph.Column{graph.Labels("target", rows.Target), graph.Labels("id", rows.ID)}
-				r.Distance, r.Source, r.Parent = rows.Distance, rows.Source, rows.Parent
 			}
 			if columns = append(columns, graph.Distances(column, r.Distance)); o.Nearest {
 				columns = append(columns, graph.Labels("source", r.Source))
@@ -101,7 +95,7 @@ func routeKernel[T graph.Number](view graph.Options, column string, search searc
 			}
 			return columns
 		},
-		rows:      func(o RouteOptions, r Routes[T]) (int, bool) { return len(r.Rows.ID), o.Each || o.Several },
+		rows:      func(o RouteOptions, r Routes[T]) (int, bool) { return len(r.Rows.ID), o.Each },
 		summarize: summarizeRoutes[T],
 		path:      func(r Routes[T]) []graph.Key { return r.Path },
 	}
@@ -147,25 +141,9 @@ func (search search[T]) routes(g *graph.Graph, o RouteOptions) (r Routes[T], err
 	}
 	if goal.hasTargets {
 		r.Reached = goal.met(g, distance, infinity)
-		r.addPaths(g, o, targets, parent)
+		r.Path = firsts(slices.Concat(bsp.AllGather(g.Peer(), firsts(pathsTo(g, targets, parent)))...))
 	}
 	return r, nil
-}
-
-// addPaths is collective.
-func (r *Routes[T]) addPaths(g *graph.Graph, o RouteOptions, targets, parent []graph.Key) {
-	target, id := pathsTo(g, targets, parent)
-	if !o.Several {
-		r.Path = slices.Concat(bsp.AllGather(g.Peer(), id)...)
-		return
-	}
-	r.Rows = RouteRows[T]{Target: target, ID: id, Distance: graph.Lookup(g, r.Distance, id)}
-	if o.Nearest {
-		r.Rows.Source = graph.Lookup(g, r.Source, id)
-	}
-	if o.Parents {
-		r.Rows.Parent = graph.Lookup(g, parent, id)
-	}
 }
 
 // distinctKeys returns the keys of some ids in their order, each once. It is collective.
@@ -174,11 +152,16 @@ func distinctKeys(g *graph.Graph, ids []string) ([]graph.Key, error) {
 		return nil, nil
 	}
 	keys, err := findKeys(g, ids)
-	seen := make(map[graph.Key]bool, len(keys))
+	return firsts(keys), err
+}
+
+// firsts removes the repeats from some keys.
+func firsts(keys []graph.Key) []graph.Key {
+	seen := map[graph.Key]bool{}
 	return slices.DeleteFunc(keys, func(key graph.Key) (again bool) {
 		again, seen[key] = seen[key], true
 		return again
-	}), err
+	})
 }
 
 func ownedAmong(g *graph.Graph, keys []graph.Key) (owned []graph.Vertex) {
@@ -202,8 +185,12 @@ func summarizeRoutes[T graph.Number](g *graph.Graph, o RouteOptions, r Routes[T]
 	}
 	switch infinity := graph.Infinity[T](); {
 	case o.Each:
-	case o.Several:
-		say("targets not reached", count(r.Rows.Distance, func(d T) bool { return d == infinity }))
+	case len(o.Target) > 1:
+		var own []T
+		for _, v := range ownedAmong(g, r.Path) {
+			own = append(own, r.Distance[v])
+		}
+		say("targets not reached", count(own, func(d T) bool { return d == infinity }))
 	case r.Path == nil:
 		say("reached", count(r.Distance, func(d T) bool { return d != infinity }))
 	case r.Reached:

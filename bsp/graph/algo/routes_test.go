@@ -149,17 +149,12 @@ func TestRoutesAgreeWithSerial(t *testing.T) {
 				check(columns(t, name, g, job, flags...), ascending(len(g.IDs)))
 
 				targets, list := someVertices(r, g, 1+r.IntN(2)*r.IntN(9))
-				var paths, ends []int
+				var paths []int
 				for _, target := range targets {
-					path := serialPath(parent, target)
-					paths, ends = append(paths, path...), append(ends, slices.Repeat([]int{target}, len(path))...)
+					paths = append(paths, slices.DeleteFunc(serialPath(parent, target), func(v int) bool { return slices.Contains(paths, v) })...)
 				}
 				flags = flags[:len(flags)-2*r.IntN(2)]
 				got := split(run(t, name, job, append(flags, "target", list)...).Output)
-				if len(targets) > 1 {
-					wantLabels(t, g, got[0], ends)
-					got = got[1:]
-				}
 				wantLabels(t, g, got[0], paths)
 				check(got[1:], paths)
 			})

@@ -56,10 +56,7 @@ func (plan *Plan) run(p *bsp.Peer) (err error) {
 	if err != nil {
 		return err
 	}
-	// What turns out to be several ids may give other rows.
 	if err := r.resolveIDs(); err != nil {
-		return err
-	} else if err := cmp.Or(plan.check(), plan.CheckOutput(p.OutputFormat())); err != nil {
 		return err
 	}
 	var stored []string

@@ -75,6 +75,6 @@ Every edge needs a weight, which must not be negative. A repeated edge has its l
 ` + routeHelp,
 	Example:       "bspctl submit sssp --input roads.txt --source 1 --output distances",
 	barrierWindow: traversalWindow,
-	revision:      2,
+	revision:      3,
 	kernel:        ssspKernel,
 }
