@@ -40,6 +40,24 @@ func TestJobsOnRemoteStorageSurviveAKilledGroom(t *testing.T) {
 	}
 }
 
+func TestAGraphSavedToRemoteStorageGivesWhatItsTextDoes(t *testing.T) {
+	t.Parallel()
+	for variable, files := range map[string]storage.FS{"LOCKSTEP_TEST_S3": s3fs.New(), "LOCKSTEP_TEST_HDFS": hdfsfs.New()} {
+		t.Run(variable, func(t *testing.T) {
+			saved := fssuite.NewFolder(t, files, fssuite.Server(t, variable)).At("graph")
+			c := bspctltest.StartCluster(t, 1, 2, 2)
+			c.Run("generate", "kronecker", "--scale", "12", "--output", "edges")
+			c.Run("submit", "save", "--input", "edges", "--tasks", "2", "--output", saved)
+			want := c.Run("submit", "pagerank", "--input", "edges", "--tasks", "2")
+			for _, sh := range []*bspctltest.Shell{c.Shell, bspctltest.NewShell(t)} {
+				if got := sh.Try("submit", "pagerank", "--input", saved); got.Stdout != want || !strings.Contains(got.Stderr, "mapped") {
+					t.Errorf("got %+v, want %s", got, want)
+				}
+			}
+		})
+	}
+}
+
 func TestJobOnHDFSOutlivesADatanodeAndANamenode(t *testing.T) {
 	hadoop := hdfstest.Borrow(t)
 	t.Setenv("HADOOP_CONF_DIR", hadoop.ConfDir)
