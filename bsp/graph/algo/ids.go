@@ -37,19 +37,14 @@ func findKeys(g *graph.Graph, names []string) ([]graph.Key, error) {
 }
 
 // findIDs returns the owned vertices among those named, each once. It is collective.
-func findIDs(g *graph.Graph, names []string) (owned []graph.Vertex, err error) {
+func findIDs(g *graph.Graph, names []string) ([]graph.Vertex, error) {
 	keys, err := findKeys(g, names)
-	for _, key := range keys {
-		if v, ok := g.Vertex(key); ok {
-			owned = append(owned, v)
-		}
-	}
+	owned := ownedAmong(g, keys)
 	slices.Sort(owned)
 	return slices.Compact(owned), err
 }
 
-// resolveIDs leaves nothing but exact ids in the options of the programs. It runs in every attempt, since the names of the
-// columns may depend on it. It is collective.
+// resolveIDs leaves nothing but exact ids in the options of the programs. It is collective.
 func (r *planRun) resolveIDs() error {
 	for _, s := range r.stages {
 		if s.keep != nil {
@@ -64,7 +59,7 @@ func (r *planRun) resolveIDs() error {
 			if err != nil {
 				return err
 			}
-			list := idList{g: g, mayWeigh: setTagged(s.step.options(), "weighs", o.name, []float64(nil))}
+			list := idList{g: g, mayWeigh: setWeights(s.step.options(), o.name, nil)}
 			if each, ok := optionNamed(s.step.options(), "each"); ok {
 				list.apart = each.value.Bool()
 			}
@@ -72,7 +67,7 @@ func (r *planRun) resolveIDs() error {
 				return s.located(fmt.Errorf("--%s: %w", o.name, err))
 			}
 			if o.value.Set(reflect.ValueOf(list.ids)); list.weighted {
-				setTagged(s.step.options(), "weighs", o.name, list.weights)
+				setWeights(s.step.options(), o.name, list.weights)
 			}
 			if list.files != nil {
 				g.Peer().Summarize(r.label(s)+o.name, strings.Join(list.files, "; "))

@@ -39,7 +39,7 @@ type peeling struct {
 
 func coreNumbers(g *graph.Graph, _ KCoreOptions) ([]uint32, error) {
 	p := g.Peer()
-	s := peeling{Left: degrees(g, g.Out), Standing: g.Select(func(graph.Vertex) bool { return true }), Patience: 32}
+	s := peeling{Left: degrees(g, g.Out), Standing: allOwned(g), Patience: 32}
 	for range p.Supersteps(&s) {
 		if !anyTask(p, len(s.Falling) > 0) && !s.nextLevel(p) {
 			break

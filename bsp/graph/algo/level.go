@@ -63,13 +63,6 @@ func (l *level) size() int64 { return int64(l.Vertices()) + l.Edges() }
 // loop returns the weight of v's self loop, which its degree counts twice.
 func (l *level) loop(v graph.Vertex) float64 { return l.degree[v] - l.Out.Strength(v) }
 
-func weightAt(weights []float64, i int) float64 {
-	if weights == nil {
-		return 1
-	}
-	return weights[i]
-}
-
 // pieceSize is the number of vertices whose rows are fetched together.
 const pieceSize = 32
 

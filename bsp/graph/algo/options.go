@@ -56,10 +56,10 @@ func optionNamed(o any, name string) (option, bool) {
 	return option{}, false
 }
 
-// setTagged sets the field, of the struct that o points to, whose tag names an option. It reports whether there is one.
-func setTagged(o any, tag, name string, to any) bool {
+// setWeights sets the field, of the struct that o points to, that weighs an option. It reports whether there is one.
+func setWeights(o any, name string, to []float64) bool {
 	for field, value := range reflect.ValueOf(o).Elem().Fields() {
-		if field.Tag.Get(tag) == name {
+		if field.Tag.Get("weighs") == name {
 			value.Set(reflect.ValueOf(to))
 			return true
 		}

@@ -11,14 +11,6 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
 )
 
-// lengthOf returns the length of an edge of a row, which may have no weights.
-func lengthOf[T graph.Number](weights []float64, i int) T {
-	if weights == nil {
-		return 1
-	}
-	return T(weights[i])
-}
-
 // nearestSources gives each known vertex the least source from which a shortest path leads to it. In a superstep
 // the least key spreads first, so no vertex changes twice. It is collective.
 func nearestSources[T graph.Number](g *graph.Graph, sources []graph.Vertex, distance []T) []graph.Key {
@@ -35,7 +27,7 @@ func nearestSources[T graph.Number](g *graph.Graph, sources []graph.Vertex, dist
 			stack = stack[:len(stack)-1]
 			here, weights := distance[v], g.Out.Weights(v)
 			for i, u := range g.Out.Of(v) {
-				if source >= nearest[u] || here+lengthOf[T](weights, i) != distance[u] || distance[u] == infinity {
+				if source >= nearest[u] || here+T(weightAt(weights, i)) != distance[u] || distance[u] == infinity {
 					continue
 				}
 				if nearest[u] = source; u < g.Owned() {
@@ -78,7 +70,7 @@ func chooseParents[T graph.Number](g *graph.Graph, sources []graph.Vertex, dista
 		}
 	}
 	leads := func(u, v graph.Vertex, weights []float64, i int) bool {
-		return distance[u]+lengthOf[T](weights, i) == distance[v] && distance[u] != infinity && (nearest == nil || nearest[u] == nearest[v])
+		return distance[u]+T(weightAt(weights, i)) == distance[v] && distance[u] != infinity && (nearest == nil || nearest[u] == nearest[v])
 	}
 	least := func(v graph.Vertex, may func(u graph.Vertex) bool) graph.Key {
 		best, weights := graph.NoKey, g.In.Weights(v)

@@ -113,7 +113,3 @@ func gatherLanes(
 		use(i, some, scratch[core][:len(some)])
 	})
 }
-
-func allOwned(g *graph.Graph) []graph.Vertex {
-	return g.Select(func(graph.Vertex) bool { return true })
-}

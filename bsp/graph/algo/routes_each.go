@@ -182,7 +182,7 @@ func shortRow(g *graph.Graph, v graph.Vertex, n int, slack float64, edgesAdd boo
 	}
 	edges := make([]arrival, len(all.neighbours))
 	for i, u := range all.neighbours {
-		edges[i] = arrival{lengthOf[float64](all.weights, i), g.Key(u), uint32(i)}
+		edges[i] = arrival{weightAt(all.weights, i), g.Key(u), uint32(i)}
 	}
 	slices.SortFunc(edges, arrival.compare)
 	for i, e := range edges {

@@ -262,7 +262,7 @@ func (r *remainder) leastRanks() (above, below []uint64) {
 	)
 	for i, direction := range []graph.Direction{graph.Forward, graph.Backward} {
 		channels[i] = graph.NewChannel[uint64](r.Graph, direction, graph.Min)
-		least[i], frontier[i] = graph.Fill(r.Graph, uint64(0)), r.Select(func(graph.Vertex) bool { return true })
+		least[i], frontier[i] = graph.Fill(r.Graph, uint64(0)), allOwned(r.Graph)
 		for v, name := range r.name {
 			least[i][v] = scramble(name, r.salt)<<32 | uint64(name)
 		}

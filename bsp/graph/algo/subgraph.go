@@ -46,6 +46,18 @@ func ownKeys(g *graph.Graph) []graph.Key {
 	return keys
 }
 
+func allOwned(g *graph.Graph) []graph.Vertex {
+	return g.Select(func(graph.Vertex) bool { return true })
+}
+
+// weightAt returns the weight of an edge of a row, or 1 if the row has none.
+func weightAt(weights []float64, i int) float64 {
+	if weights == nil {
+		return 1
+	}
+	return weights[i]
+}
+
 // inKeyOrder returns the owned vertices in the order of their keys, which is the same at any task count.
 func inKeyOrder(g *graph.Graph) []graph.Vertex {
 	first, order := firstKey(g), make([]graph.Vertex, g.Owned())
