@@ -70,8 +70,9 @@ func Assemble(p *bsp.Peer, in *Intake, partition func(string, int) int, forms ..
 	for i, form := range forms {
 		g := &data.Graph{Vertices: l.Vertices, Form: form}
 		loops := l.buildRows(g, edges, i == len(forms)-1)
-		if g.Loops = bsp.AllReduce(p, loops, bsp.Sum); !count(p, g) {
-			return nil, 0, errOverflow
+		g.Loops = bsp.AllReduce(p, loops, bsp.Sum)
+		if err := Count(p, g); err != nil {
+			return nil, 0, err
 		}
 		graphs = append(graphs, g)
 	}
@@ -82,10 +83,13 @@ func Assemble(p *bsp.Peer, in *Intake, partition func(string, int) int, forms ..
 // A path's length could overflow, and would pass for no path at all.
 var errOverflow = errors.New("the weights add up to more than a 64-bit float can hold; scale them down")
 
-// count sets the number of arcs in the whole graph, and reports whether their weights have a sum. It is collective.
-func count(p *bsp.Peer, g *data.Graph) (finite bool) {
+// Count sets the number of arcs in the whole graph, and refuses weights that have no sum. It is collective.
+func Count(p *bsp.Peer, g *data.Graph) error {
 	g.Arcs = bsp.AllReduce(p, int64(len(g.Out.Targets)), bsp.Sum)
-	return !g.Weighted || !math.IsInf(bsp.AllReduce(p, total(g.Out.Strengths), bsp.Sum), 0)
+	if g.Weighted && math.IsInf(bsp.AllReduce(p, total(g.Out.Strengths), bsp.Sum), 0) {
+		return errOverflow
+	}
+	return nil
 }
 
 // overlap reports whether a vertex is the source of one of all tasks' edges and the target of one. It is collective.

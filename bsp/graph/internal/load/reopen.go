@@ -15,14 +15,6 @@ func Link(p *bsp.Peer, v *data.Vertices, mirrors []uint32) {
 	l.findKeys()
 }
 
-// Count sets the Arcs of a graph whose rows came from elsewhere. It is collective.
-func Count(p *bsp.Peer, g *data.Graph) error {
-	if !count(p, g) {
-		return errOverflow
-	}
-	return nil
-}
-
 // Strength adds up the weights of a row as building it does.
 func Strength(weights []float64) float64 { return total(weights) }
 

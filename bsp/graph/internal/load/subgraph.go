@@ -38,7 +38,7 @@ func Subgraph(p *bsp.Peer, g *data.Graph, kept []bool, mirror func([]uint32)) (s
 	l.findMirrors(edges.blocks)
 	sub = &data.Graph{Vertices: l.Vertices, Form: g.Form, Counted: g.Counted}
 	sub.Loops = bsp.AllReduce(p, l.buildRows(sub, edges, true), bsp.Sum)
-	count(p, sub) // a part of the weights has a sum, as all of them had
+	_ = Count(p, sub) // a part of the weights has a sum, as all of them had
 	l.findKeys()
 	return sub, origin
 }

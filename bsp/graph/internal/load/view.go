@@ -62,8 +62,8 @@ func View(p *bsp.Peer, g *data.Graph, form data.Form) (*data.Graph, error) {
 	if view.Undirected {
 		view.In = view.Out
 	}
-	if !count(p, &view) {
-		return nil, errOverflow
+	if err := Count(p, &view); err != nil {
+		return nil, err
 	}
 	return &view, nil
 }
