@@ -14,7 +14,7 @@ import (
 )
 
 func newGenerate() *cobra.Command {
-	return newParent("generate", "Write a synthetic graph as an edge list", newKronecker(), newGrid())
+	return newParent("generate", "Write a synthetic graph as an edge list", newKronecker(), newPlanted(), newGrid())
 }
 
 func newKronecker() *cobra.Command {
@@ -47,6 +47,60 @@ Scale 20 has about 16 million edges in 220 MB, and each step doubles that.`,
 	cmd.Flags().IntVar(&graph.EdgeFactor, "edge-factor", 16, "draw `N` edges per id, before repeats and loops are dropped")
 	file.declare(cmd)
 	require(cmd, "scale")
+	return cmd
+}
+
+func newPlanted() *cobra.Command {
+	var (
+		file  edgeFile
+		graph generate.Planted
+		truth string
+	)
+	cmd := &cobra.Command{
+		Use:   "planted --vertices N --output FILE",
+		Short: "A graph with communities that are known",
+		Long: `Write a graph with planted communities, over N shuffled ids. Degrees and the sizes of the communities
+follow power laws, as in the LFR benchmark. The higher --mixing is, the harder the communities are to find.
+
+Each undirected edge is written once and there are no loops, so read it with --undirected.
+--communities has the form of the result of louvain: each id, and the least id in its community.`,
+		Example: `  bspctl generate planted --vertices 100000 --output edges.txt --communities truth.tsv
+  bspctl submit louvain --input edges.txt --output found.tsv`,
+		Args: takes(),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			switch {
+			case graph.Vertices < 2 || graph.Vertices > 1<<generate.MaxScale:
+				return usagef("--vertices must be from 2 to %d", 1<<generate.MaxScale)
+			case graph.Degree < 1 || graph.Degree > 2048:
+				return usagef("--degree must be from 1 to 2048")
+			case !(graph.Mixing >= 0 && graph.Mixing <= 1):
+				return usagef("--mixing must be from 0 to 1")
+			case graph.MinSize < 2 || graph.MinSize > graph.MaxSize:
+				return usagef("--min-size must be from 2 to --max-size, which is %d", graph.MaxSize)
+			case truth != "" && filepath.Clean(truth) == filepath.Clean(file.output):
+				return usagef("--communities and --output must name different files")
+			}
+			graph.Seed = file.seed
+			if truth == "" {
+				return file.write(cmd, graph.Edges(cmd.Context()))
+			}
+			// The edges are written inside the other file's turn, so that neither is left if one is refused.
+			return file.create(cmd, truth, func(w io.Writer) error {
+				if err := file.write(cmd, graph.Edges(cmd.Context())); err != nil {
+					return err
+				}
+				return graph.WriteCommunities(w)
+			})
+		},
+	}
+	cmd.Flags().IntVar(&graph.Vertices, "vertices", 0, "draw ids from 0 to `N`-1")
+	cmd.Flags().IntVar(&graph.Degree, "degree", 20, "give a vertex `N` edges on average, before repeats and loops are dropped")
+	cmd.Flags().Float64Var(&graph.Mixing, "mixing", 0.3, "the `SHARE` of the edges that are drawn without regard to communities")
+	cmd.Flags().IntVar(&graph.MinSize, "min-size", 50, "put at least `N` vertices in a community")
+	cmd.Flags().IntVar(&graph.MaxSize, "max-size", 1000, "put at most `N` vertices in a community, but for the last, which takes any that are left")
+	cmd.Flags().StringVar(&truth, "communities", "", "also write each vertex's community to this `FILE`")
+	file.declare(cmd)
+	require(cmd, "vertices")
 	return cmd
 }
 
@@ -96,20 +150,23 @@ func (f *edgeFile) declare(cmd *cobra.Command) {
 var otherFormats = strings.Fields(".gz .gzip .zst .zstd .parquet .jsonl .mtx .mm .graph .metis .gr .dimacs .adj .adjlist")
 
 func (f *edgeFile) write(cmd *cobra.Command, edges iter.Seq[generate.Edge]) error {
-	if extension := filepath.Ext(f.output); slices.Contains(otherFormats, strings.ToLower(extension)) {
-		return usagef("generate writes a plain edge list, and %s names another format; use .txt, or --output - and a pipe", extension)
-	}
 	var count int64
-	write := func(w io.Writer) (err error) {
+	err := f.create(cmd, f.output, func(w io.Writer) (err error) {
 		count, err = generate.Write(cmd.Context(), w, edges, f.weights, f.seed)
 		return err
+	})
+	if err == nil && f.output != "-" {
+		tell(cmd, "Wrote %s edges to %s", humanize.Comma(count), f.output)
 	}
-	if f.output == "-" {
+	return err
+}
+
+func (f *edgeFile) create(cmd *cobra.Command, path string, write func(io.Writer) error) error {
+	if extension := filepath.Ext(path); slices.Contains(otherFormats, strings.ToLower(extension)) {
+		return usagef("generate writes a plain edge list, and %s names another format; use .txt, or --output - and a pipe", extension)
+	}
+	if path == "-" {
 		return write(cmd.OutOrStdout())
 	}
-	if err := writeWhole(cmd.Context(), f.output, f.overwrite, write); err != nil {
-		return err
-	}
-	tell(cmd, "Wrote %s edges to %s", humanize.Comma(count), f.output)
-	return nil
+	return writeWhole(cmd.Context(), path, f.overwrite, write)
 }

@@ -61,4 +61,5 @@ const (
 	edgeStream = iota + 1
 	shuffleStream
 	weightStream
+	sizeStream
 )

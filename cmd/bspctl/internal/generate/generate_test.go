@@ -28,7 +28,7 @@ func TestKroneckerHasEachEdgeOnceAndNoLoops(t *testing.T) {
 		}
 	}
 	drawn := map[uint64]bool{}
-	for key := range graph.keys(t.Context()) {
+	for key := range graph.drawing().keys(t.Context()) {
 		drawn[key] = true
 	}
 	if len(seen) != len(drawn) {
@@ -51,7 +51,7 @@ func TestKroneckerHasEachEdgeOnceAndNoLoops(t *testing.T) {
 func TestKroneckerDependsOnTheSeedAlone(t *testing.T) {
 	graph := Kronecker{Scale: 11, EdgeFactor: 16, Seed: 1}
 	whole := slices.Collect(graph.Edges(t.Context()))
-	if !slices.Equal(whole, slices.Collect(graph.edges(t.Context(), 5000))) {
+	if !slices.Equal(whole, slices.Collect(graph.drawing().edges(t.Context(), 5000))) {
 		t.Error("several passes give another graph than one")
 	}
 	if graph.Seed++; slices.Equal(whole, slices.Collect(graph.Edges(t.Context()))) {
@@ -79,13 +79,13 @@ func TestQuartersHaveGraph500Odds(t *testing.T) {
 }
 
 func TestShuffleIsAPermutation(t *testing.T) {
-	for scale := 1; scale <= 13; scale++ {
-		shuffle, seen := Kronecker{Scale: scale, Seed: 3}.shuffle(), make([]bool, 1<<scale)
-		for id := range uint64(1) << scale {
+	for _, n := range []uint64{2, 3, 4, 5, 8, 100, 1024, 1025, 8191, 8192} {
+		shuffle, seen := newShuffle(n, 3), make([]bool, n)
+		for id := range n {
 			seen[shuffle(id)] = true
 		}
 		if i := slices.Index(seen, false); i >= 0 {
-			t.Errorf("scale %d: no id becomes %d", scale, i)
+			t.Errorf("of %d ids, none becomes %d", n, i)
 		}
 	}
 }
