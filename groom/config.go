@@ -19,7 +19,7 @@ const (
 
 // Config sets up a groom of a cluster.
 type Config struct {
-	// Credential gives the groom its name.
+	// Credential gives the groom its name. A pool's must first be joined; see [creds.Credential.Join].
 	Credential *creds.Credential
 	// Listener takes the calls of masters and other grooms, which reach it at Advertise.
 	// Workers listen on the same host, and advertise the same.
@@ -52,7 +52,9 @@ type Config struct {
 	// ShareEnv names the variables of the groom's environment that a job may ask for.
 	ShareEnv []string
 
-	Log *slog.Logger
+	// Release is the version that it shows to operators.
+	Release string
+	Log     *slog.Logger
 }
 
 // EmbeddedIdentity is who an embedded groom is to its master.

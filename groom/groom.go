@@ -127,10 +127,12 @@ func newGroom(c Config, name string) (*GroomServer, error) {
 			Name: name, Address: c.Advertise, Incarnation: uint64(time.Now().UnixNano()),
 			Slots: cmp.Or(c.Slots, c.Cores), Memory: cmp.Or(c.Memory, limits.Least()),
 			Platform: runtime.GOOS + "/" + runtime.GOARCH, PID: os.Getpid(), DataDir: c.DataDir,
+			Version: protocol.Version{Release: c.Release, Protocol: protocol.ClusterProtocol},
 		},
 	}
 	g.contact.revoked = work.loadList(revokedList)
 	g.mux.Guard = g.refuseRevoked
+	protocol.DescribeGroom.Handle(g.mux, func(context.Context, rpc.None) (uint64, error) { return g.info.Incarnation, nil })
 	protocol.ReadLog.Handle(g.mux, func(ctx context.Context, r protocol.LogRequest) (protocol.LogChunk, error) {
 		data, next, err := g.work.logs.Read(ctx, r.Attempt.String(), r.Offset)
 		return protocol.LogChunk{Bulk: rpc.Bulk{Data: data}, Next: next}, err
@@ -139,22 +141,24 @@ func newGroom(c Config, name string) (*GroomServer, error) {
 }
 
 // Run serves until ctx ends. It then stops its workers and tells the master that it is leaving, so that
-// their jobs recover at once and are not charged an attempt.
+// their jobs recover at once and are not charged an attempt. It ends by itself only with [ErrNameTaken].
 func (g *GroomServer) Run(ctx context.Context) error {
 	defer g.close()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
 	if g.embedded == nil {
 		server := rpc.Server{Credential: g.config.Credential, Mux: g.mux, Log: g.config.Log}
 		g.running.Go(func() { server.Serve(ctx, g.config.Listener) })
 	}
 	g.config.Log.Info("groom started", "name", g.info.Name, "address", g.info.Address, "slots", g.info.Slots)
 	g.running.Go(func() { g.watchMemory(ctx) })
-	g.beat(ctx)
-	if g.embedded == nil {
+	err := g.beat(ctx)
+	if stop(); err == nil && g.embedded == nil {
 		g.leave(ctx)
 	}
 	g.running.Wait()
 	g.config.Log.Info("groom stopped")
-	return nil
+	return err
 }
 
 func (g *GroomServer) close() {

@@ -2,6 +2,10 @@ package groom
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -16,6 +20,9 @@ const (
 	// farewellTimeout bounds a shutdown when no master answers. The lease then does the same job.
 	farewellTimeout = time.Second
 )
+
+// ErrNameTaken ends a groom because another of its name is running. The leader keeps the one that it had.
+var ErrNameTaken = errors.New("this groom's name is taken")
 
 // contact is the state of the groom's talk with the leader.
 type contact struct {
@@ -34,12 +41,16 @@ type contact struct {
 
 // beat keeps one heartbeat in flight until ctx ends. The leader holds each for as long as it has
 // nothing to say, which sets the pace.
-func (g *GroomServer) beat(ctx context.Context) {
+func (g *GroomServer) beat(ctx context.Context) error {
 	for ctx.Err() == nil {
 		call, interrupt := context.WithCancel(ctx)
 		directives, err := protocol.Heartbeat.Call(call, g.master, g.report(interrupt))
 		if err == nil {
 			err = g.apply(ctx, directives)
+		}
+		if rpc.CodeOf(err) == rpc.Exists {
+			interrupt()
+			return fmt.Errorf("%w: %w", ErrNameTaken, err)
 		}
 		if err != nil && call.Err() == nil {
 			g.noteTrouble(err)
@@ -50,12 +61,12 @@ func (g *GroomServer) beat(ctx context.Context) {
 		}
 		interrupt()
 	}
+	return nil
 }
 
 // report describes the groom now. Whatever changes later will call interrupt.
 func (g *GroomServer) report(interrupt context.CancelFunc) protocol.GroomReport {
 	g.mu.Lock()
-	defer g.mu.Unlock()
 	c := &g.contact
 	c.sequence++
 	c.interrupt = interrupt
@@ -63,7 +74,21 @@ func (g *GroomServer) report(interrupt context.CancelFunc) protocol.GroomReport 
 	for _, a := range g.attempts {
 		r.Attempts = append(r.Attempts, a.status())
 	}
+	g.mu.Unlock()
+	// Looking last means that the leader knows of an attempt's files when it hears that they are written.
+	r.Groom.Disposable = creds.Pooled(g.info.Name) && holdsNoFile(g.config.DataDir)
 	return r
+}
+
+// holdsNoFile reports whether dir has nothing but folders, which groom:// makes on every groom. What cannot be read
+// counts as a file.
+func holdsNoFile(dir string) bool {
+	return filepath.WalkDir(dir+"/", func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			return fs.ErrExist
+		}
+		return err
+	}) == nil
 }
 
 // announce makes the next heartbeat go out now, because an attempt has ended.

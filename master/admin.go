@@ -23,7 +23,8 @@ func (l *leader) cluster(ctx context.Context, _ rpc.None) (wire.ClusterStatus, e
 	for i, member := range members {
 		c.Masters = append(c.Masters, wire.MasterStatus{
 			ID: member.ID, Address: member.Address, Leader: member.ID == l.members.self.ID, Joining: member.Joining,
-			Up: infos[i].ID != "", PID: infos[i].PID,
+			Up: infos[i].ID != "", PID: infos[i].PID, Version: infos[i].Version.Release,
+			Incompatible: infos[i].ID != "" && infos[i].Version.Protocol != protocol.ClusterProtocol,
 		})
 	}
 	l.replica.Read(func(s *state.State) {
@@ -34,7 +35,7 @@ func (l *leader) cluster(ctx context.Context, _ rpc.None) (wire.ClusterStatus, e
 		for _, q := range l.config.Queues {
 			c.Queues = append(c.Queues, wire.QueueStatus{Name: q.Name, Slots: q.Slots, UsedSlots: used[q.Name], Waiting: waiting[q.Name]})
 		}
-		c.Absent, c.Revoked = s.Absent(), s.Revoked()
+		c.Absent, c.Revoked = s.Down(), s.Revoked()
 	})
 	return c, l.replica.Verify(ctx)
 }
@@ -43,6 +44,7 @@ func groomStatus(g state.Groom) wire.GroomStatus {
 	return wire.GroomStatus{
 		ID: g.Name, Address: g.Address, PID: g.PID, Slots: g.Slots, UsedSlots: g.UsedSlots,
 		Memory: g.Memory, UsedMemory: g.UsedMemory, Platform: g.Platform, DataDir: g.DataDir, Draining: g.Draining,
+		Version: g.Version.Release,
 	}
 }
 

@@ -45,6 +45,8 @@ type Config struct {
 	Queues  []Queue
 	Timings Timings
 	Limits  Limits
+	// Release is the version that it shows to operators.
+	Release string
 	Log     *slog.Logger
 }
 
@@ -71,6 +73,8 @@ type Timings struct {
 	Election time.Duration
 	// Lease (3 s) is how long a groom may be silent.
 	Lease time.Duration
+	// Forget (10 min) is how long a pool's groom that holds no files is listed after it has gone.
+	Forget time.Duration
 	// LinkTimeout (8 s, or in that proportion to Lease) is how long a worker or a link between two may be silent.
 	LinkTimeout time.Duration
 	// Launch (2 min) is the time from an attempt's placement to its start barrier.
@@ -140,6 +144,7 @@ func (t *Timings) complete() error {
 	err := errors.Join(
 		fill("timing Election", &t.Election, 500*time.Millisecond, 10*time.Millisecond),
 		fill("timing Lease", &t.Lease, 3*time.Second, 10*time.Millisecond),
+		fill("timing Forget", &t.Forget, 10*time.Minute, time.Millisecond),
 		fill("timing Launch", &t.Launch, 2*time.Minute, time.Millisecond),
 		fill("timing Backoff", &t.Backoff, 100*time.Millisecond, time.Millisecond),
 		fill("timing Patience", &t.Patience, 30*time.Second, 1),

@@ -18,7 +18,7 @@ import (
 var writeFixture = flag.Bool("write-fixture", false, "add a master folder of the current format to testdata")
 
 // fixtureClusters has, by format, the ID of the cluster in the stored folder.
-var fixtureClusters = map[int]string{1: "cluster-hurf3fex43aw", 2: "cluster-d4zdg7not2lw"}
+var fixtureClusters = map[int]string{1: "cluster-hurf3fex43aw", 2: "cluster-d4zdg7not2lw", 3: "cluster-4ye3pfpya5jp"}
 
 // Each format has a stored folder, which is never written again, so that later versions prove they open it.
 func TestStoredFoldersStillOpen(t *testing.T) {

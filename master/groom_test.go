@@ -46,7 +46,7 @@ type groom struct {
 func (c *cluster) newGroom(name string, slots int) *groom {
 	g := &groom{
 		c: c, credential: c.issue(creds.Groom, name), launches: make(chan *worker, 64), stops: make(chan protocol.Stop, 64),
-		info: protocol.GroomInfo{Name: name, Incarnation: 1, Slots: slots, Memory: 8 << 30, Platform: "linux/amd64"},
+		info: protocol.GroomInfo{Name: name, Incarnation: 1, Slots: slots, Memory: 8 << 30, Platform: "linux/amd64", Version: protocol.Version{Protocol: protocol.ClusterProtocol}},
 	}
 	if len(c.addresses) > 0 {
 		g.master = c.connect(g.credential)

@@ -1,10 +1,12 @@
 package master
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/master/internal/state"
@@ -28,12 +30,13 @@ func (l *leader) heartbeat(ctx context.Context, r protocol.GroomReport) (protoco
 		return d, nil
 	case r.Leaving:
 		l.term.log.Info("groom leaving", "groom", r.Groom.Name)
-		return d, l.term.commit(ctx, &state.Command{Lose: []state.Loss{{Groom: r.Groom.Name, Incarnation: r.Groom.Incarnation, Leaving: true}}})
+		loss := state.Loss{Groom: r.Groom.Name, Incarnation: r.Groom.Incarnation, Leaving: true, Disposable: r.Groom.Disposable}
+		return d, l.term.commit(ctx, &state.Command{Lose: []state.Loss{loss}})
 	case !known:
 		if err := l.term.commit(ctx, &state.Command{Register: &r.Groom}); err != nil {
 			return d, err
 		}
-		l.term.log.Info("groom registered", "groom", r.Groom.Name, "address", r.Groom.Address, "slots", r.Groom.Slots)
+		l.term.log.Info("groom registered", "groom", r.Groom.Name, "address", r.Groom.Address, "slots", r.Groom.Slots, "version", r.Groom.Version.Release)
 	}
 	l.hear(&r)
 
@@ -59,16 +62,39 @@ func (l *leader) checkReport(ctx context.Context, r *protocol.GroomReport) (know
 	switch caller, g := rpc.From(ctx), r.Groom; {
 	case g.Name != caller.Name:
 		return false, rpc.Errorf(rpc.Denied, "%v may not report as groom %.80q", caller, g.Name)
-	case g.Slots < 1 || g.Slots > 1<<20 || g.Memory < 0 || len(g.Address)+len(g.Platform)+len(g.DataDir) > maxGroomText:
+	case g.Disposable && !creds.Pooled(g.Name):
+		return false, invalid("groom %s is of no pool, so it cannot be disposable", g.Name)
+	case g.Slots < 1 || g.Slots > 1<<20 || g.Memory < 0 || len(g.Address)+len(g.Platform)+len(g.DataDir)+len(g.Version.Release) > maxGroomText:
 		return false, invalid("groom %s reports %d slots and %d bytes of memory, or names that are too long", g.Name, g.Slots, g.Memory)
 	case r.Term > l.term.number:
 		return false, rpc.Errorf(rpc.NotLeader, "master %s leads term %d, but the groom has seen term %d", l.members.self.ID, l.term.number, r.Term)
 	}
+	if err := l.members.version.CheckMix("groom "+r.Groom.Name, r.Groom.Version); err != nil {
+		l.metrics.groomsRefused.WithLabelValues("version").Inc()
+		return false, err
+	}
+	var holder state.Groom
+	var live bool
 	l.replica.Read(func(s *state.State) {
-		groom, _ := s.Groom(r.Groom.Name)
-		known, err = groom.GroomInfo == r.Groom, s.CheckIncarnation(r.Groom)
+		holder, live = s.Groom(r.Groom.Name)
+		err = s.CheckIncarnation(r.Groom)
 	})
-	return known, err
+	if live && holder.Incarnation != r.Groom.Incarnation && l.stillRuns(ctx, holder.GroomInfo) {
+		l.metrics.groomsRefused.WithLabelValues("name").Inc()
+		l.term.log.Warn("refused a second groom of one name", "groom", holder.Name, "running_at", holder.Address, "refused_at", r.Groom.Address)
+		return false, rpc.Errorf(rpc.Exists, "groom %s is already running at %s, as process %d", holder.Name, holder.Address, holder.PID)
+	}
+	return holder.GroomInfo == r.Groom, cmp.Or(err, context.Cause(ctx))
+}
+
+// stillRuns tells a second groom of one name from a restart, which should not have to wait for a lease to run out.
+func (l *leader) stillRuns(ctx context.Context, groom protocol.GroomInfo) bool {
+	conn, err := l.grooms.Dial(ctx, groom.Name, groom.Address)
+	if err != nil {
+		return false
+	}
+	incarnation, err := protocol.DescribeGroom.Call(ctx, conn, rpc.None{})
+	return err == nil && incarnation == groom.Incarnation
 }
 
 // hear passes a groom's reports to the drivers of the jobs that are placed on it.

@@ -78,7 +78,7 @@ func (l *leader) start(cluster string, policy scheduler.Scheduler) (stop func())
 	t.goroutines.Go(l.initialiser.run)
 	t.goroutines.Go(l.planner.run)
 	if !l.config.embedded() { // Its groom is in this process, and its store goes when it stops.
-		t.goroutines.Go(func() { l.leases.expire(t, timings.Lease, l.metrics.groomsLost) })
+		t.goroutines.Go(func() { l.leases.expire(t, timings, l.metrics.groomsLost) })
 		t.goroutines.Go(janitor.sweep)
 	}
 	return func() {

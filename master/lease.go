@@ -80,23 +80,33 @@ func (ls *leases) wake(grooms ...string) {
 func (ls *leases) tick(live []state.Groom, gap bool) (lost []state.Loss) {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
-	for i := range live {
-		l := ls.get(live[i].Name)
+	for name, l := range ls.byName {
 		if l.silent++; gap {
 			l.silent = 0
 		}
-		if l.silent > leaseTicks {
-			lost = append(lost, state.Loss{Groom: live[i].Name, Incarnation: live[i].Incarnation})
+		if l.silent > 2*leaseTicks { // Its groom is long lost, and a pool's names never come again.
+			delete(ls.byName, name)
+		}
+	}
+	for i := range live {
+		if g := &live[i]; ls.get(g.Name).silent > leaseTicks {
+			lost = append(lost, state.Loss{Groom: g.Name, Incarnation: g.Incarnation, Disposable: g.Disposable})
 		}
 	}
 	return lost
 }
 
-// expire logs the loss of each groom that has been silent for a lease, until the term ends.
-func (ls *leases) expire(t *term, lease time.Duration, groomsLost prometheus.Counter) {
+// expire logs the loss of each groom that has been silent for a lease, and forgets the disposable ones some time
+// later, until the term ends.
+func (ls *leases) expire(t *term, timings *Timings, groomsLost prometheus.Counter) {
+	lease := timings.Lease
 	for last := time.Now(); pause(t.ctx, lease/leaseTicks); last = time.Now() {
 		var lost []state.Loss
-		t.replica.Read(func(s *state.State) { lost = ls.tick(s.Grooms(), time.Since(last) > lease/3) })
+		var forget bool
+		before := time.Now().Add(-timings.Forget)
+		t.replica.Read(func(s *state.State) {
+			lost, forget = ls.tick(s.Grooms(), time.Since(last) > lease/3), s.DepartedBefore(before)
+		})
 		for losses := range slices.Chunk(lost, lossesPerCommand) {
 			if !t.decide(&state.Command{Lose: losses}) {
 				break
@@ -105,6 +115,9 @@ func (ls *leases) expire(t *term, lease time.Duration, groomsLost prometheus.Cou
 				groomsLost.Inc()
 				t.log.Warn("groom lost", "groom", loss.Groom, "silent_for", lease)
 			}
+		}
+		if forget {
+			t.decide(&state.Command{Forget: &before})
 		}
 	}
 }

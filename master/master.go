@@ -116,7 +116,7 @@ func open(c Config, self replica.Member, founders []replica.Member) (m *BSPMaste
 		return nil, err
 	}
 	m.life, m.stop = context.WithCancelCause(context.Background())
-	m.members = members{self: self, replica: m.replica}
+	m.members = members{self: self, version: protocol.Version{Release: c.Release, Protocol: protocol.ClusterProtocol}, replica: m.replica}
 	m.metrics = newMetrics(m.replica, c.Queues, func() bool { return m.leader.Load() != nil })
 	m.route()
 	return m, nil

@@ -22,7 +22,8 @@ const (
 
 // members knows which masters the cluster has, and asks them how they are.
 type members struct {
-	self replica.Member
+	self    replica.Member
+	version protocol.Version
 	// serial is that of this master's certificate. An embedded master has neither that nor a pool.
 	serial  string
 	pool    *rpc.Pool
@@ -30,7 +31,7 @@ type members struct {
 }
 
 func (m *members) describe() protocol.MasterInfo {
-	info := protocol.MasterInfo{ID: m.self.ID, Serial: m.serial, PID: os.Getpid(), Applied: m.replica.Applied()}
+	info := protocol.MasterInfo{ID: m.self.ID, Serial: m.serial, Version: m.version, PID: os.Getpid(), Applied: m.replica.Applied()}
 	m.replica.Read(func(s *state.State) { info.Cluster = s.Cluster() })
 	return info
 }
@@ -49,15 +50,12 @@ func (m *members) ask(ctx context.Context, member replica.Member, patience time.
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	conn, err := m.pool.Dial(ctx, member.Address)
+	conn, err := m.pool.Dial(ctx, member.ID, member.Address)
 	if err == nil {
 		info, err = protocol.DescribeMaster.Call(ctx, conn, rpc.None{})
 	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return info, rpc.Errorf(rpc.Failed, "cannot reach master %s at %s: %v", member.ID, member.Address, err)
-	case info.ID != member.ID:
-		return protocol.MasterInfo{}, invalid("the master at %s is %s, not %s", member.Address, info.ID, member.ID)
 	}
 	return info, nil
 }
@@ -93,6 +91,9 @@ func (l *leader) addMaster(ctx context.Context, r protocol.MasterAddress) (none 
 		return none, err
 	case info.Cluster != "" && info.Cluster != own.Cluster:
 		return none, invalid("master %s holds the log of another cluster; start it in a new folder, without peers", r.ID)
+	}
+	if err := own.Version.CheckMix("master "+r.ID, info.Version); err != nil {
+		return none, err
 	}
 	if err := l.replica.CheckRevoked(creds.Identity{Role: creds.Master, Name: info.ID, Serial: info.Serial}); err != nil {
 		return none, err

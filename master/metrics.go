@@ -34,7 +34,7 @@ func (m *BSPMaster) Collector() prometheus.Collector { return m.metrics }
 type metrics struct {
 	all                                                               []prometheus.Collector
 	elections, submitted, rollBacks, releases, heartbeats, groomsLost prometheus.Counter
-	ended                                                             *prometheus.CounterVec
+	ended, groomsRefused                                              *prometheus.CounterVec
 	commits                                                           prometheus.Histogram
 	waiting, usedSlots                                                *prometheus.Desc
 	replica                                                           *replica.Replica
@@ -63,11 +63,14 @@ func newMetrics(r *replica.Replica, queues []Queue, leads func() bool) *metrics 
 	m.heartbeats = counter("heartbeats_total", "Reports from grooms.")
 	m.groomsLost = counter("grooms_lost_total", "Leases that ran out.")
 	m.ended = prometheus.NewCounterVec(prometheus.CounterOpts{Name: metricPrefix + "jobs_ended_total", Help: "Jobs ended, by final state."}, []string{"state"})
+	m.groomsRefused = prometheus.NewCounterVec(prometheus.CounterOpts{
+		Name: metricPrefix + "grooms_refused_total", Help: "Reports refused for a groom's version, or because its name was taken.",
+	}, []string{"reason"})
 	m.commits = prometheus.NewHistogram(prometheus.HistogramOpts{
 		Name: metricPrefix + "commit_seconds", Help: "Time from proposing an entry of the log until it is applied.",
 		Buckets: prometheus.ExponentialBuckets(0.00025, 2, 15),
 	})
-	m.all = append(m.all, m.ended, m.commits)
+	m.all = append(m.all, m.ended, m.groomsRefused, m.commits)
 	m.waiting = prometheus.NewDesc(metricPrefix+"jobs_waiting", "Jobs in the WAIT_QUEUE.", []string{"queue"}, nil)
 	m.usedSlots = prometheus.NewDesc(metricPrefix+"slots_used", "Slots that placed jobs hold.", []string{"queue"}, nil)
 
@@ -82,7 +85,7 @@ func newMetrics(r *replica.Replica, queues []Queue, leads func() bool) *metrics 
 	gauge("last_log_term", "The term of the last entry that this master holds.", func(*state.State) int { return int(r.Last().Term) })
 	gauge("last_log_index", "The last entry that this master holds, applied or not.", func(*state.State) int { return int(r.Last().Index) })
 	gauge("grooms", "Live grooms.", func(s *state.State) int { return len(s.Grooms()) })
-	gauge("grooms_absent", "Grooms that are down and have not been removed.", func(s *state.State) int { return len(s.Absent()) })
+	gauge("grooms_absent", "Grooms that are down and expected back.", func(s *state.State) int { return len(s.Absent()) })
 	gauge("history_jobs", "Jobs in the history.", func(s *state.State) int { return len(s.Retired()) })
 	gauge("slots", "Slots of the live grooms.", func(s *state.State) (slots int) {
 		for _, groom := range s.Grooms() {

@@ -99,7 +99,7 @@ func TestMembershipChangesThatWouldStopTheClusterAreRefused(t *testing.T) {
 	}
 	down := c.newNode("m4")
 	refused(t, add("m4", down.peer().Address), rpc.Failed, "cannot reach master m4")
-	refused(t, add("m4", c.addresses[0]), rpc.Invalid, "is m1, not m4")
+	refused(t, add("m4", c.addresses[0]), rpc.Failed, "is m1, not m4")
 	refused(t, add("m4", ":7000"), rpc.Invalid, "cannot reach a master at :7000")
 	down.config.Peers = []master.Peer{down.peer()}
 	c.run(down)

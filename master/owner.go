@@ -176,7 +176,7 @@ func (l *leader) readLog(ctx context.Context, name string, r protocol.LogRequest
 	case !live:
 		return protocol.LogChunk{}, errors.New("the groom is down")
 	}
-	conn, err := l.grooms.Dial(ctx, groom.Address)
+	conn, err := l.grooms.Dial(ctx, name, groom.Address)
 	if err != nil {
 		return protocol.LogChunk{}, err
 	}

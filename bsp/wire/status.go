@@ -96,7 +96,7 @@ type ClusterStatus struct {
 	Masters []MasterStatus `json:"masters"`
 	Grooms  []GroomStatus  `json:"grooms"`
 	Queues  []QueueStatus  `json:"queues"`
-	// Absent names the grooms that are down and have not been removed.
+	// Absent names the grooms that are down and have been neither removed nor forgotten.
 	Absent []string `json:"absent,omitempty"`
 	// Scheduler is "fifo" or "fair".
 	Scheduler string `json:"scheduler"`
@@ -124,6 +124,10 @@ type MasterStatus struct {
 	// Up is false, and PID 0, if the leader cannot reach it.
 	Up  bool `json:"up"`
 	PID int  `json:"pid"`
+	// Version is that of its bspctl. It is empty if the master is down, or too old to say.
+	Version string `json:"version"`
+	// Incompatible is true if that version may not mix with the leader's, so that it takes no part.
+	Incompatible bool `json:"incompatible,omitempty"`
 }
 
 // GroomStatus describes one live groom.
@@ -139,4 +143,6 @@ type GroomStatus struct {
 	Platform   string `json:"platform"`
 	DataDir    string `json:"data_dir"`
 	Draining   bool   `json:"draining"`
+	// Version is that of its bspctl.
+	Version string `json:"version"`
 }

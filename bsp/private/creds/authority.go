@@ -47,16 +47,26 @@ func LoadAuthority(path string) (*Authority, error) {
 	return &Authority{b}, nil
 }
 
-// Issue makes a key and a certificate for a master, a groom or a user.
-func (a *Authority) Issue(role Role, name string, life time.Duration) (*Credential, error) {
-	if !(Identity{Role: role}).Is(Master, Groom, User, Admin) {
-		return nil, fmt.Errorf("unknown role %q: choose master, groom, user or admin", role)
+// CheckHolder refuses a role or a name that the authority does not sign.
+func CheckHolder(role Role, name string) error {
+	switch {
+	case !(Identity{Role: role}).Is(Master, Groom, Pool, User, Admin):
+		return fmt.Errorf("unknown role %q: choose master, groom, pool, user or admin", role)
+	case !validName.MatchString(name):
+		return fmt.Errorf("%q cannot be a name: use up to 64 letters, digits and . _ @ -", name)
+	case role == Pool && len(name) > maxPoolName:
+		return fmt.Errorf("%q cannot be the name of a pool, which has at most %d characters", name, maxPoolName)
 	}
-	if !validName.MatchString(name) {
-		return nil, fmt.Errorf("%q cannot be a name: use up to 64 letters, digits and . _ @ -", name)
+	return nil
+}
+
+// Issue makes a key and a certificate for a master, a groom, a pool or a user.
+func (a *Authority) Issue(role Role, name string, life time.Duration) (*Credential, error) {
+	if err := CheckHolder(role, name); err != nil {
+		return nil, err
 	}
 	template := memberTemplate(role, name, time.Now().Add(life))
-	if role == Groom {
+	if role == Groom || role == Pool {
 		template.IsCA, template.MaxPathLenZero = true, true
 		template.KeyUsage |= x509.KeyUsageCertSign
 	}
@@ -69,7 +79,11 @@ func (a *Authority) Issue(role Role, name string, life time.Duration) (*Credenti
 
 // IssueWorker lets a groom make the credential of its worker for one attempt.
 func (c *Credential) IssueWorker(attempt string) (*Credential, error) {
-	b, err := sign(&c.bundle, memberTemplate(Worker, attempt, c.Expires()))
+	signer, template := &c.bundle, memberTemplate(Worker, attempt, c.Expires())
+	if c.pool != nil { // An authority allows only one signer between itself and a worker.
+		signer, template.Subject.Organization = c.pool, []string{c.chain[0].Subject.CommonName}
+	}
+	b, err := sign(signer, template)
 	if err != nil {
 		return nil, err
 	}

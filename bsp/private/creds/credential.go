@@ -19,6 +19,8 @@ type Credential struct {
 	bundle
 	own   tls.Certificate
 	roots *x509.CertPool
+	// pool is set for a pool's groom.
+	pool *bundle
 }
 
 // Load reads a file written by [Credential.Save]. An expired certificate is an error.

@@ -30,7 +30,7 @@ type Config struct {
 	// Grooms lists the live grooms, this one included.
 	Grooms func(context.Context) ([]protocol.GroomAddress, error)
 	// Dial returns a pooled connection to a groom, which the client does not close.
-	Dial func(ctx context.Context, address string) (rpc.Caller, error)
+	Dial func(ctx context.Context, name, address string) (rpc.Caller, error)
 }
 
 // New returns the file system of groom:// URLs.

@@ -65,7 +65,7 @@ func (c *cluster) grooms(context.Context) (grooms []protocol.GroomAddress, err e
 	return grooms, nil
 }
 
-func (c *cluster) dial(_ context.Context, address string) (rpc.Caller, error) {
+func (c *cluster) dial(_ context.Context, _, address string) (rpc.Caller, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch {

@@ -29,7 +29,7 @@ func call[Request, Reply any](ctx context.Context, c client, groom protocol.Groo
 	if ctx.Err() != nil {
 		return reply, ctx.Err()
 	}
-	conn, err := c.Dial(ctx, groom.Address)
+	conn, err := c.Dial(ctx, groom.Name, groom.Address)
 	if err == nil {
 		reply, err = m.Call(ctx, conn, request)
 	}

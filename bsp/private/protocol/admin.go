@@ -34,8 +34,9 @@ type MasterAddress struct{ ID, Address string }
 type MasterInfo struct {
 	ID string
 	// Serial is that of its certificate.
-	Serial string
-	PID    int
+	Serial  string
+	Version Version
+	PID     int
 	// Cluster identifies the cluster whose log it holds, and is empty if it holds none yet.
 	Cluster string
 	// Applied is the index of the last log entry in its state.

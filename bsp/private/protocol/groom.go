@@ -14,7 +14,8 @@ import (
 var (
 	// Heartbeat is held by the leader until it has a directive for the groom or the interval is over,
 	// so directives wait for no tick. A groom with news abandons the call and makes another.
-	Heartbeat = rpc.NewMethod[GroomReport, Directives]("master.heartbeat", creds.Groom)
+	// Daemons from before [ClusterProtocol] know it by another name, so they and later ones refuse each other.
+	Heartbeat = rpc.NewMethod[GroomReport, Directives]("master.report", creds.Groom)
 	// Arrive passes on a worker's arrival at a barrier. The member must be placed on the calling groom.
 	Arrive = rpc.NewMethod[group.Arrival, group.Pass]("master.arrive", creds.Groom)
 	// LiveGrooms tells a groom where the others are.
@@ -23,6 +24,9 @@ var (
 
 // ReadLog is what the leader calls on a groom for the captured output of an attempt's worker.
 var ReadLog = rpc.NewMethod[LogRequest, LogChunk]("groom.read-log", creds.Master)
+
+// DescribeGroom is how the leader finds out whether a groom's process still runs. It returns the incarnation.
+var DescribeGroom = rpc.NewMethod[rpc.None, uint64]("groom.describe", creds.Master)
 
 // GroomAddress says where a groom listens.
 type GroomAddress struct{ Name, Address string }
@@ -40,6 +44,9 @@ type GroomInfo struct {
 	Platform string
 	PID      int
 	DataDir  string
+	Version  Version
+	// Disposable is true while a pool's groom has no file in its data folder, so that nothing is lost with it.
+	Disposable bool `codec:",omitempty"`
 }
 
 // GroomReport is a groom's whole state, so any one report can be lost.

@@ -53,7 +53,7 @@ func (l local) Call(ctx context.Context, method string, request Message) (Messag
 func (m *Mux) serve(ctx context.Context, caller creds.Identity, method string, request Message) (Message, error) {
 	r, ok := m.routes[method]
 	if !ok {
-		return Message{}, Errorf(Invalid, "unknown method %q: the two ends may be different versions of Lockstep", method)
+		return Message{}, Errorf(Invalid, "unknown method %q: the two ends are different versions of Lockstep; upgrade the older", method)
 	}
 	if !caller.Is(r.roles...) {
 		return Message{}, Errorf(Denied, "%v may not call %s, which is for the roles %v", caller, method, r.roles)

@@ -2,6 +2,7 @@ package rpc
 
 import (
 	"context"
+	"fmt"
 	"net"
 	"sync"
 	"time"
@@ -31,11 +32,14 @@ func NewPool(self *creds.Credential, role creds.Role, patience time.Duration) *P
 	return p
 }
 
-// Dial returns the connection to an address. The pool owns it.
-func (p *Pool) Dial(ctx context.Context, address string) (Caller, error) {
+// Dial returns the connection to the server of a name, since an address can pass from one to another. The pool owns it.
+func (p *Pool) Dial(ctx context.Context, name, address string) (Caller, error) {
 	c, err := p.conn(ctx, address)
 	if err != nil {
 		return nil, err
+	}
+	if c.peer.Name != name {
+		return nil, fmt.Errorf("the %s at %s is %s, not %s", p.role, address, c.peer.Name, name)
 	}
 	return c, nil
 }
@@ -81,9 +85,12 @@ func (p *Pool) connect(address string) (*Conn, error) {
 		return nil, err
 	}
 	forget := context.AfterFunc(p.life, func() { c.Close() })
-	context.AfterFunc(c.life, func() { forget() })
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.conns[address] = c
+	context.AfterFunc(c.life, func() {
+		forget()
+		p.live(address) // This drops it. The address of a groom that is gone may never be dialled again.
+	})
 	return c, nil
 }

@@ -17,8 +17,8 @@ import (
 // master would misread. Fields are encoded by name, so never rename one.
 //
 // Format 2 added outages, checkpoints that a recovery checks, the edges output, and what has been made in the store
-// and beside an output.
-const Format = 2
+// and beside an output. Format 3 added pools and the versions of grooms.
+const Format = 3
 
 // MaxCommandSize bounds an entry of the log, so that none holds up the heartbeats behind it.
 const MaxCommandSize = 512 << 10
@@ -67,6 +67,8 @@ type Command struct {
 	Drain    *protocol.DrainRequest
 	// Remove is the name of a groom.
 	Remove string
+	// Forget removes the disposable grooms that departed before this time.
+	Forget *time.Time
 	// Revoke is the serial of a certificate.
 	Revoke string
 	// Found gives the cluster its ID.
@@ -122,6 +124,8 @@ func (s *State) Apply(c *Command) error {
 		return s.drain(c.At, *c.Drain)
 	case c.Remove != "":
 		return s.remove(c.Remove)
+	case c.Forget != nil:
+		s.forget(func(d departure) bool { return d.At.Before(*c.Forget) })
 	case c.Revoke != "":
 		s.ledger.Revoked = setMember(s.ledger.Revoked, c.Revoke, true)
 	case c.Found != "":

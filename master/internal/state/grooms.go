@@ -55,9 +55,46 @@ func (s *State) Groom(name string) (Groom, bool) {
 	return Groom{}, false
 }
 
-// Absent names the grooms that are down. Until one is removed it is expected back with its files, drained or not:
-// draining also comes before a restart. The slice never changes.
+// Absent names the grooms that are down and were not disposable. Until one is removed it is expected back with its
+// files, drained or not: draining also comes before a restart. The slice never changes.
 func (s *State) Absent() []string { return s.Lost }
+
+// departure is when a disposable groom went down. It is remembered for a while, so that operators see what became of
+// it and a drained one stays so across a restart.
+type departure struct {
+	Groom string
+	At    time.Time
+}
+
+// Down names the absent grooms and the departed ones, in order.
+func (s *State) Down() []string {
+	names := slices.Clone(s.Lost)
+	for _, d := range s.Departed {
+		names = append(names, d.Groom)
+	}
+	slices.Sort(names)
+	return names
+}
+
+// DepartedBefore reports whether [Command.Forget] would forget anything.
+func (s *State) DepartedBefore(t time.Time) bool {
+	return slices.ContainsFunc(s.Departed, func(d departure) bool { return d.At.Before(t) })
+}
+
+func (s *State) forget(which func(departure) bool) {
+	for _, d := range s.Departed {
+		if which(d) {
+			s.Drained = setMember(s.Drained, d.Groom, false)
+		}
+	}
+	s.Departed = slices.DeleteFunc(slices.Clone(s.Departed), which)
+}
+
+// unlist takes a groom off the lists of those that are down.
+func (s *State) unlist(name string) {
+	s.Lost = setMember(s.Lost, name, false)
+	s.Departed = slices.DeleteFunc(slices.Clone(s.Departed), func(d departure) bool { return d.Groom == name })
+}
 
 func (s *State) findGroom(name string) (int, bool) {
 	return slices.BinarySearchFunc(s.grooms, name, func(g Groom, name string) int { return cmp.Compare(g.Name, name) })
@@ -76,7 +113,7 @@ func (s *State) JobsOn(groom string) []*Job {
 // CheckIncarnation refuses a process that a later one of the same groom has replaced.
 func (s *State) CheckIncarnation(info protocol.GroomInfo) error {
 	if live, _ := s.Groom(info.Name); live.Incarnation > info.Incarnation {
-		return rpc.Errorf(rpc.Denied, "a later process is live as groom %s, at %s; give each groom a certificate of its own",
+		return rpc.Errorf(rpc.Denied, "a later process is live as groom %s, at %s; give each groom a credential of its own, or all of them a pool's",
 			info.Name, live.Address)
 	}
 	return nil
@@ -94,7 +131,7 @@ func (s *State) register(at time.Time, info protocol.GroomInfo) error {
 		s.vacate(at, info.Name, Charged, "restarted")
 	}
 	s.grooms[i].GroomInfo = info
-	s.Lost = setMember(s.Lost, info.Name, false)
+	s.unlist(info.Name)
 	s.groomsChanged()
 	return nil
 }
@@ -105,6 +142,8 @@ type Loss struct {
 	Incarnation uint64
 	// Leaving is true if the groom said so itself, and false if its lease ran out.
 	Leaving bool
+	// Disposable is the groom's last word on that.
+	Disposable bool `codec:",omitempty"`
 }
 
 func (s *State) lose(at time.Time, c Loss) {
@@ -118,13 +157,17 @@ func (s *State) lose(at time.Time, c Loss) {
 		s.vacate(at, c.Groom, Charged, "was lost: it stopped sending heartbeats")
 	}
 	s.grooms = slices.Delete(s.grooms, i, i+1)
-	s.Lost = setMember(s.Lost, c.Groom, true)
+	if c.Disposable {
+		s.Departed = append(slices.Clip(s.Departed), departure{c.Groom, at})
+	} else {
+		s.Lost = setMember(s.Lost, c.Groom, true)
+	}
 	s.groomsChanged()
 }
 
 func (s *State) drain(at time.Time, c protocol.DrainRequest) error {
 	i, live := s.findGroom(c.Groom)
-	if !live && !slices.Contains(s.Lost, c.Groom) {
+	if !live && !slices.Contains(s.Down(), c.Groom) {
 		return rpc.Errorf(rpc.NotFound, "no groom is named %.80q", c.Groom)
 	}
 	s.Drained = setMember(s.Drained, c.Groom, !c.Undo)
@@ -143,7 +186,8 @@ func (s *State) remove(name string) error {
 	if _, live := s.findGroom(name); live {
 		return rpc.Errorf(rpc.Invalid, "groom %s is still running; drain it and stop it first", name)
 	}
-	s.Lost, s.Drained = setMember(s.Lost, name, false), setMember(s.Drained, name, false)
+	s.unlist(name)
+	s.Drained = setMember(s.Drained, name, false)
 	s.groomsChanged()
 	return nil
 }

@@ -44,6 +44,8 @@ type ledger struct {
 	Served map[string]uint64
 	// Drained and Lost are sorted names of grooms, and Revoked sorted serials.
 	Drained, Lost, Revoked []string
+	// Departed lists the grooms that were disposable when they went down. They are not among the Lost.
+	Departed []departure `codec:",omitempty"`
 	// Retired lists the jobs in the history, oldest first.
 	Retired []Retired
 }

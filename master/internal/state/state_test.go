@@ -108,11 +108,11 @@ func randomCommand(random *rand.Rand, s *state.State) (c state.Command) {
 	case n < 4:
 		return state.Command{Register: &protocol.GroomInfo{Name: groom, Incarnation: pick[uint64](random, 1, 1, 1, 2), Slots: 3, Memory: 4}}
 	case n == 4:
-		return state.Command{Lose: []state.Loss{{Groom: groom, Incarnation: 2, Leaving: random.IntN(2) == 0}}}
+		return state.Command{Lose: []state.Loss{{Groom: groom, Incarnation: 2, Leaving: random.IntN(2) == 0, Disposable: groom == "g3"}}}
 	case n == 5:
 		return state.Command{Drain: &protocol.DrainRequest{Groom: groom, Now: random.IntN(2) == 0, Undo: random.IntN(3) > 0}}
 	case n == 6:
-		return pick(random, state.Command{Revoke: groom}, state.Command{Found: groom}, state.Command{Remove: groom})
+		return pick(random, state.Command{Revoke: groom}, state.Command{Found: groom}, state.Command{Remove: groom}, state.Command{Forget: new(time.Unix(1<<33, 0))})
 	case job == nil || n == 7:
 		spec := &wire.JobSpec{Queue: pick(random, "a", "b"), Output: pick(random, "", "", "/x", "/x/y", "/z"), Memory: random.Int64N(3), MaxAttempts: 3}
 		return state.Command{Job: id, Submit: &state.Submit{User: pick(random, "analyst", "auditor"), Spec: spec, SpecSize: 1, MaxJobs: 4, MaxBytes: 5}}

@@ -63,12 +63,14 @@ commands need it, so keep it off the cluster's machines.`,
 func newCertIssue() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "issue ROLE NAME",
-		Short: "Make the credential of a master, a groom, a user or an admin",
+		Short: "Make the credential of a master, a groom, a pool of grooms, a user or an admin",
 		Long: `Make a credential: one file with a new key, its certificate and the authority's.
 
-ROLE is master, groom, user, or admin for a user who may also operate the cluster and act on anyone's job.
+ROLE is master, groom, pool, user, or admin for a user who may also operate the cluster and act on anyone's job.
+Any number of grooms can start from a pool's credential, and each takes a name of its own.
 With --masters, a user or an admin also gets a profile for --cluster, beside the credential.`,
 		Example: `  bspctl cert issue master m1
+  bspctl cert issue pool spot
   bspctl cert issue user analyst --masters 10.0.0.1:7400,10.0.0.2:7400,10.0.0.3:7400`,
 		Args: takes("ROLE", "NAME"),
 	}
@@ -107,8 +109,8 @@ With --masters, a user or an admin also gets a profile for --cluster, beside the
 }
 
 func checkHolder(holder creds.Identity, masters []string) error {
-	if !holder.Is(creds.Master, creds.Groom, creds.User, creds.Admin) {
-		return fmt.Errorf("unknown role %q: choose master, groom, user or admin", holder.Role)
+	if err := creds.CheckHolder(holder.Role, holder.Name); err != nil {
+		return err
 	}
 	if len(masters) > 0 && !holder.Is(creds.User, creds.Admin) {
 		return fmt.Errorf("--masters makes a profile, which a %s has no use for", holder.Role)
@@ -165,7 +167,7 @@ func newCertRevoke() *cobra.Command {
 		Use:   "revoke FILE|SERIAL",
 		Short: "Make the cluster refuse a certificate for good",
 		Long: `Make the cluster refuse a certificate for good. Name the credential's file, or the serial that cert list shows.
-It takes an admin's profile, and not the authority.`,
+It takes an admin's profile, and not the authority. Revoking a pool's certificate ends all its grooms.`,
 		Example: "  bspctl cert revoke analyst.pem --cluster admin.toml",
 		Args:    takes("FILE or SERIAL"),
 	}

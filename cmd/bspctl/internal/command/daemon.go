@@ -13,6 +13,7 @@ import (
 type daemonSettings interface {
 	Read(path string) error
 	Declare(*pflag.FlagSet)
+	SetRelease(version string)
 }
 
 // onSettings gives cmd --config and a daemon's flags. It makes cmd call run with the defaults, overridden by
@@ -23,6 +24,7 @@ func onSettings[S daemonSettings](cmd *cobra.Command, defaults func() S, run fun
 	defaults().Declare(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		settings := defaults()
+		settings.SetRelease(thisBuild().Version)
 		if cmd.Flags().Changed("config") {
 			if err := settings.Read(*path); err != nil {
 				return usageError{err} // By its status, a supervisor knows that a restart will not help.

@@ -21,6 +21,8 @@ type build struct {
 	Platform string `json:"platform"`
 	// WorkerProtocol must be the same in a user's program.
 	WorkerProtocol string `json:"worker_protocol"`
+	// ClusterProtocol must be the same in all daemons of a cluster.
+	ClusterProtocol int `json:"cluster_protocol"`
 }
 
 func thisBuild() build {
@@ -28,7 +30,7 @@ func thisBuild() build {
 	if info, ok := debug.ReadBuildInfo(); ok {
 		stamped = info.Main.Version
 	}
-	return build{cmp.Or(release, stamped, "(devel)"), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH, protocol.WorkerProtocol}
+	return build{cmp.Or(release, stamped, "(devel)"), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH, protocol.WorkerProtocol, protocol.ClusterProtocol}
 }
 
 func (b build) String() string { return fmt.Sprintf("bspctl %s %s %s\n", b.Version, b.Go, b.Platform) }

@@ -34,7 +34,11 @@ type Process struct {
 	Metrics    string `toml:"metrics,omitempty"`
 	LogLevel   string `toml:"log_level,omitempty"`
 	LogFormat  string `toml:"log_format,omitempty"`
+	release    string
 }
+
+// SetRelease gives the daemon the version that it shows to operators.
+func (p *Process) SetRelease(version string) { p.release = version }
 
 func (p *Process) declare(flags *pflag.FlagSet, dirHolds string) {
 	flags.StringVar(&p.Credential, "credential", p.Credential, "its key and certificate: a `FILE` from bspctl cert issue")
@@ -78,7 +82,7 @@ func (p *Process) claim(role creds.Role) (*claimed, error) {
 	if err != nil {
 		return nil, err
 	}
-	if credential.Role != role {
+	if credential.Role != role && (credential.Role != creds.Pool || role != creds.Groom) {
 		return nil, fmt.Errorf("%s is the credential of %v; make one with bspctl cert issue %s NAME", p.Credential, credential.Identity, role)
 	}
 	// Jobs run on the same machines, and must not be able to read a daemon's key.
@@ -149,7 +153,7 @@ type server interface {
 // serve runs s until ctx ends, and its metrics beside it.
 func (c *claimed) serve(ctx context.Context, s server, address string, m *monitor) error {
 	expires := c.credential.Expires()
-	c.log.Info("starting", "name", c.credential.Name, "address", address, "pid", os.Getpid(), "certificate_expires", expires)
+	c.log.Info("starting", "name", c.credential.Name, "version", m.release, "address", address, "pid", os.Getpid(), "certificate_expires", expires)
 	if time.Until(expires) < expiryWarning {
 		c.log.Warn("the certificate expires soon; replace it with bspctl cert renew, then restart", "at", expires)
 	}

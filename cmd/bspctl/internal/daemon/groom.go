@@ -2,6 +2,8 @@ package daemon
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -77,10 +79,20 @@ func (g *Groom) Run(ctx context.Context) error {
 		return err
 	}
 	defer self.lock.Close()
+	if self.credential.Role == creds.Pool {
+		return g.runInPool(ctx, *self)
+	}
+	if err = g.run(ctx, self); errors.Is(err, groom.ErrNameTaken) {
+		return fmt.Errorf("%w; stop that one, or give each groom a credential of its own, or all of them one from bspctl cert issue pool", err)
+	}
+	return err
+}
+
+func (g *Groom) run(ctx context.Context, self *claimed) error {
 	c := groom.Config{
 		Credential: self.credential, Masters: g.Masters, Slots: g.Slots, Cores: g.Cores, Memory: g.Memory.bytes, Files: Files(),
 		WorkerUser: g.WorkerUser, ShareEnv: g.ShareEnv, MeshPorts: g.MeshPorts,
-		CacheSize: g.CacheSize.bytes, LogSize: g.LogSize.bytes, Log: self.log,
+		CacheSize: g.CacheSize.bytes, LogSize: g.LogSize.bytes, Release: g.release, Log: self.log,
 	}
 	if err := g.locate(&c); err != nil {
 		return err

@@ -69,7 +69,8 @@ func (m *Master) Run(ctx context.Context) error {
 	defer self.lock.Close()
 	c := master.Config{
 		Dir: m.stateDir(), Peers: peers, Credential: self.credential, Store: store, Files: Files(),
-		Scheduler: m.Scheduler, Allocator: m.Allocator, Timings: m.Timings.forMaster(), Limits: m.Limits.forMaster(), Log: self.log,
+		Scheduler: m.Scheduler, Allocator: m.Allocator, Timings: m.Timings.forMaster(), Limits: m.Limits.forMaster(),
+		Release: m.release, Log: self.log,
 	}
 	for _, q := range m.Queues {
 		c.Queues = append(c.Queues, master.Queue(q))

@@ -11,6 +11,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 )
 
 // monitor serves a daemon's metrics and health. It shows numbers and states, and can change nothing.
@@ -18,10 +20,11 @@ type monitor struct {
 	// listener is nil if no address was set.
 	listener net.Listener
 	registry *prometheus.Registry
+	release  string
 }
 
 func (p *Process) monitor() (*monitor, error) {
-	m := &monitor{registry: prometheus.NewRegistry()}
+	m := &monitor{registry: prometheus.NewRegistry(), release: p.release}
 	if p.Metrics == "" {
 		return m, nil
 	}
@@ -48,6 +51,11 @@ func (m *monitor) start(c *claimed, health func() error) (stop func()) {
 	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	m.gauge("lockstep_certificate_expiry_timestamp_seconds", "When this daemon's certificate expires.",
 		func() float64 { return float64(c.credential.Expires().Unix()) })
+
+	m.registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "lockstep_build_info", Help: "1, with this daemon's version in the labels.",
+		ConstLabels: prometheus.Labels{"version": m.release, "cluster_protocol": fmt.Sprint(protocol.ClusterProtocol)},
+	}, func() float64 { return 1 }))
 
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4}))

@@ -16,6 +16,7 @@ type Queue struct {
 type Timings struct {
 	Election     Duration `toml:"election"`
 	Lease        Duration `toml:"lease"`
+	Forget       Duration `toml:"forget"`
 	LinkTimeout  Duration `toml:"link_timeout"`
 	Launch       Duration `toml:"launch"`
 	Backoff      Duration `toml:"backoff"`
@@ -31,7 +32,7 @@ type Timings struct {
 
 func (t Timings) forMaster() master.Timings {
 	return master.Timings{
-		Election: t.Election.d, Lease: t.Lease.d, LinkTimeout: t.LinkTimeout.d,
+		Election: t.Election.d, Lease: t.Lease.d, Forget: t.Forget.d, LinkTimeout: t.LinkTimeout.d,
 		Launch: t.Launch.d, Backoff: t.Backoff.d, Patience: t.Patience.d,
 		Shortfall: t.Shortfall.d, Stall: t.Stall.d, FileTimeout: t.FileTimeout.d, Sweep: t.Sweep.d,
 		Outage: t.Outage.d, ArtifactLife: t.ArtifactLife.d, ResultLife: t.ResultLife.d,

@@ -1,6 +1,7 @@
 package display
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/dustin/go-humanize"
@@ -27,13 +28,13 @@ func Cluster(status wire.ClusterStatus) string {
 
 // Masters lists masters, one a line.
 func Masters(masters []wire.MasterStatus) string {
-	t := NewTable("MASTER", "ADDRESS", "STATE", "PID")
+	t := NewTable("MASTER", "ADDRESS", "STATE", "PID", "VERSION")
 	for _, m := range masters {
 		pid := "-"
 		if m.Up || m.PID != 0 {
 			pid = fmt.Sprint(m.PID)
 		}
-		t.Row(m.ID, m.Address, MasterState(m), pid)
+		t.Row(m.ID, m.Address, MasterState(m), pid, cmp.Or(m.Version, "-"))
 	}
 	return t.String()
 }
@@ -43,6 +44,8 @@ func MasterState(m wire.MasterStatus) string {
 	switch {
 	case m.Leader:
 		return "leader"
+	case m.Up && m.Incompatible:
+		return "incompatible"
 	case m.Up && m.Joining:
 		return "joining"
 	case m.Up:
@@ -58,13 +61,13 @@ func Grooms(status wire.ClusterStatus) string {
 	if len(status.Grooms)+len(status.Absent) == 0 {
 		return "No groom has joined.\n"
 	}
-	t := NewTable("GROOM", "ADDRESS", "STATE", "PID", "SLOTS USED", "MEMORY", "PLATFORM", "DATA")
+	t := NewTable("GROOM", "ADDRESS", "STATE", "PID", "SLOTS USED", "MEMORY", "PLATFORM", "VERSION", "DATA")
 	for _, g := range status.Grooms {
 		t.Row(g.ID, g.Address, GroomState(g), g.PID, fmt.Sprintf("%d of %d", g.UsedSlots, g.Slots),
-			humanize.IBytes(uint64(g.Memory)), g.Platform, g.DataDir)
+			humanize.IBytes(uint64(g.Memory)), g.Platform, cmp.Or(g.Version, "-"), g.DataDir)
 	}
 	for _, name := range status.Absent {
-		t.Row(name, "-", "down", "-", "-", "-", "-", "-")
+		t.Row(name, "-", "down", "-", "-", "-", "-", "-", "-")
 	}
 	return t.String()
 }
