@@ -33,7 +33,11 @@ func gather[T any](p *Peer, op worker.Op, v T) []T {
 	marks, _ := p.task().Collect(op, c.shape, c.encode(nil, v))
 	values := make([]T, len(marks))
 	for rank := range marks {
-		values[rank] = c.decode(marks[rank].Payload)
+		if c.flat { // All tasks read all values, and reflection would take most of the time.
+			copy(raw.Bytes(values[rank:rank+1]), marks[rank].Payload)
+		} else {
+			values[rank] = c.decode(marks[rank].Payload)
+		}
 	}
 	return values
 }
@@ -57,6 +61,7 @@ func Broadcast[T any](p *Peer, root int, v T) T {
 // It is for moving bulk data in every superstep, so values without pointers are not copied between
 // tasks of one worker, and network buffers are reused. The caller must leave out's slices unchanged
 // until its next collective or barrier has returned, and may read the result only until it enters that one.
+// One such slice that goes to all the tasks of a worker crosses the network once.
 func AllToAll[T any](p *Peer, out [][]T) [][]T { return exchange(p, worker.AllToAll, out) }
 
 // HandOver is [AllToAll] for data that moves for good: the caller gives up out's slices, and owns the result.

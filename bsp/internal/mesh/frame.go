@@ -8,7 +8,7 @@ import (
 )
 
 // protocol names the framing below in the TLS handshake.
-const protocol = "lockstep-mesh/2"
+const protocol = "lockstep-mesh/3"
 
 // maxFrame bounds a frame where the worker has no memory limit.
 const maxFrame = 1 << 38
@@ -21,9 +21,11 @@ const (
 	// frameMark carries one task's mark. A marker is one for each task of the sender, in order.
 	frameMark
 	framePing
+	// frameRepeat is a batch with no bytes of its own: it has those of its sender's last collective batch.
+	frameRepeat
 )
 
-// header begins a frame, as raw memory. Size bytes follow it.
+// header begins a frame, as raw memory. Size bytes follow it, which for a collective are packed.
 type header struct {
 	Kind     frameKind
 	From, To uint16
@@ -32,6 +34,8 @@ type header struct {
 	// A batch uses Shape, and Messages for its count.
 	MarkHeader
 }
+
+var headerBytes = raw.Size[header]()
 
 // delivery is what one link brought in one round.
 type delivery struct {
@@ -43,6 +47,7 @@ type delivery struct {
 func (m *Mesh) readRound(in io.Reader, member int) (delivery, error) {
 	var d delivery
 	var frame [1]header
+	last := map[uint16]Batch{} // by sender
 	for h := &frame[0]; len(d.marks) < len(m.ranks[member]); {
 		if _, err := io.ReadFull(in, raw.Bytes(frame[:])); err != nil {
 			return d, err
@@ -53,6 +58,13 @@ func (m *Mesh) readRound(in io.Reader, member int) (delivery, error) {
 		if !m.admits(h, member) {
 			return d, fmt.Errorf("malformed frame %+v", *h)
 		}
+		if b, known := last[h.From]; h.Kind == frameRepeat && known {
+			b.To, b.Pooled, b.repeat = int(h.To), false, true
+			d.batches = append(d.batches, b)
+			continue
+		} else if h.Kind == frameRepeat {
+			return d, fmt.Errorf("task %d repeats a batch that it has not sent", h.From)
+		}
 		if err := m.hold(h.Size); err != nil {
 			return d, err
 		}
@@ -61,7 +73,7 @@ func (m *Mesh) readRound(in io.Reader, member int) (delivery, error) {
 			allocate = Buffer
 		}
 		data := allocate(int(h.Size))
-		if _, err := io.ReadFull(in, data); err != nil {
+		if err := h.read(in, data); err != nil {
 			return d, err
 		}
 		if h.Kind == frameMark {
@@ -73,8 +85,22 @@ func (m *Mesh) readRound(in io.Reader, member int) (delivery, error) {
 			From: int(h.From), To: int(h.To), Tag: h.Tag, Shape: h.Shape, Count: int(h.Messages),
 			Data: data, Kept: h.Kind == frameKeptBatch, Pooled: h.Kind == frameBatch,
 		})
+		if h.packed() {
+			last[h.From] = d.batches[len(d.batches)-1]
+		}
 	}
 	return d, nil
+}
+
+// packed is true of a collective's batch. A queue's messages are seldom in any order, so little would be gained.
+func (h *header) packed() bool { return h.Kind != frameMark && h.Tag == 0 }
+
+func (h *header) read(in io.Reader, data []byte) error {
+	if h.packed() {
+		return unpack(in, data, int(h.Messages))
+	}
+	_, err := io.ReadFull(in, data)
+	return err
 }
 
 func (m *Mesh) admits(h *header, member int) bool {
@@ -82,5 +108,6 @@ func (m *Mesh) admits(h *header, member int) bool {
 		return false
 	}
 	runs := func(member int, rank uint16) bool { return int(rank) < len(m.Placement) && m.Placement[rank] == member }
-	return h.Kind == frameMark || (h.Kind == frameBatch || h.Kind == frameKeptBatch) && runs(member, h.From) && runs(m.Member, h.To)
+	batch := h.Kind == frameBatch || h.Kind == frameKeptBatch || h.Kind == frameRepeat
+	return h.Kind == frameMark || batch && runs(member, h.From) && runs(m.Member, h.To)
 }

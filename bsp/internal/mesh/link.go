@@ -106,19 +106,22 @@ func (l *link) ping() {
 	}
 }
 
-func (l *link) sendBatch(b Batch) error {
+// sendBatch returns the bytes that it wrote.
+func (l *link) sendBatch(b Batch) (int, error) {
 	h := header{Kind: frameBatch, From: uint16(b.From), To: uint16(b.To), Tag: b.Tag}
 	h.Shape, h.Messages = b.Shape, int64(b.Count)
 	if b.Kept {
 		h.Kind = frameKeptBatch
+	} else if b.repeat {
+		h.Kind, b.Data = frameRepeat, nil
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.write(h, b.Data)
+	written := l.write(h, b.Data)
 	if len(b.Data) < linkBuffer {
-		return nil
+		return written, nil
 	}
-	return l.flush()
+	return written, l.flush()
 }
 
 func (l *link) sendMarker(marks []Mark) error {
@@ -130,12 +133,16 @@ func (l *link) sendMarker(marks []Mark) error {
 	return l.flush()
 }
 
-// write leaves any error in the writer, which returns it from every later Flush.
-func (l *link) write(h header, data []byte) {
+// write returns the bytes of the frame. It leaves any error in the writer, which returns it from every later Flush.
+func (l *link) write(h header, data []byte) int {
 	h.Size = int64(len(data))
 	l.frame[0] = h
 	_, _ = l.out.Write(raw.Bytes(l.frame[:]))
+	if h.packed() {
+		return headerBytes + pack(l.out, data, int(h.Messages))
+	}
 	_, _ = l.out.Write(data)
+	return headerBytes + len(data)
 }
 
 func (l *link) flush() error {

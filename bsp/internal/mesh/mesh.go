@@ -3,6 +3,7 @@
 // A task sends batches, then ends its round with a mark. When all tasks of a worker have done so, the
 // worker sends their marks to every other worker in one marker. Links keep order, so whoever holds every
 // marker holds every batch of the round. Tasks in one worker hand batches over without a copy.
+// What a task sends to several tasks of one worker in a collective crosses the link once, and is held there once.
 package mesh
 
 import (
@@ -15,7 +16,7 @@ import (
 // Batch is a run of messages from one task to another.
 type Batch struct {
 	From, To int
-	// Tag names the queue, and Shape the type of its messages. The mesh looks at neither.
+	// Tag names the queue, or is 0 for a collective, whose Data stays unchanged for the round. Shape names the type.
 	Tag, Shape uint64
 	Count      int
 	Data       []byte
@@ -23,7 +24,20 @@ type Batch struct {
 	Kept bool
 	// Pooled says that Data is from [Buffer], and passes to the mesh with the batch.
 	Pooled bool
+	// repeat says that an earlier batch has the same Data, and accounts for it.
+	repeat bool
 }
+
+// held returns the memory that b takes up.
+func (b *Batch) held() int64 {
+	if b.repeat {
+		return 0
+	}
+	return int64(len(b.Data))
+}
+
+// Traffic counts the bytes that a task has sent to other tasks, and those that this put on links.
+type Traffic struct{ Tasks, Links int64 }
 
 // Mark is what a task says as it ends a round. The mesh looks at none of it.
 type Mark struct {
@@ -82,6 +96,9 @@ type Mesh struct {
 // taskBuffers holds a local task's batches. That task uses them between rounds, the last to arrive during one.
 type taskBuffers struct {
 	sent, received []Batch
+	// last has the data of this round's last collective batch to each member.
+	last    [][]byte
+	traffic Traffic
 }
 
 type round struct {
@@ -100,7 +117,7 @@ func New(ctx context.Context, c Config) *Mesh {
 	for rank, member := range c.Placement {
 		m.ranks[member] = append(m.ranks[member], rank)
 		if member == c.Member {
-			m.buffers[rank] = new(taskBuffers)
+			m.buffers[rank] = &taskBuffers{last: make([][]byte, len(c.Workers))}
 		}
 	}
 	return m
@@ -108,25 +125,48 @@ func New(ctx context.Context, c Config) *Mesh {
 
 // Send sends a batch from a local task. Readers always drain their links, so it waits only for the network.
 func (m *Mesh) Send(b Batch) error {
-	if l := m.links[m.Placement[b.To]]; l != nil {
-		err := l.sendBatch(b)
+	s, member := m.buffers[b.From], m.Placement[b.To]
+	if last := s.last[member]; b.Tag == 0 && len(b.Data) > 0 {
+		b.repeat = !b.Kept && len(last) == len(b.Data) && &last[0] == &b.Data[0]
+		s.last[member] = b.Data
+	}
+	if b.To != b.From {
+		s.traffic.Tasks += b.held()
+	}
+	if l := m.links[member]; l != nil {
+		written, err := l.sendBatch(b)
+		s.traffic.Links += int64(written)
 		recycle(b)
 		return err
 	}
-	if err := m.hold(int64(len(b.Data))); err != nil {
+	if err := m.hold(b.held()); err != nil {
 		return err
 	}
-	s := m.buffers[b.From]
 	s.sent = append(s.sent, b)
 	return nil
 }
 
+// Local reports whether a task is in this worker.
+func (m *Mesh) Local(rank int) bool { return m.buffers[rank] != nil }
+
+// Sent returns what a local task has sent since it last asked.
+func (m *Mesh) Sent(rank int) (t Traffic) {
+	t, m.buffers[rank].traffic = m.buffers[rank].traffic, t
+	return t
+}
+
 // Round ends a task's round, and returns every task's mark by rank and the batches sent to this one.
-// Those of each sender are in order. The marks are shared and must not be changed.
+// Those of each sender are in order. The marks are shared and must not be changed. The list of batches is used
+// again in the next round.
 //
 // The last local task to arrive calls its own meanwhile, with the local marks, once the markers are on
 // their way. That overlaps a barrier's commit with the wait for the other workers.
 func (m *Mesh) Round(rank int, mark Mark, meanwhile func(local []Mark) error) ([]Mark, []Batch, error) {
+	s := m.buffers[rank]
+	clear(s.last)
+	s.traffic.Tasks += int64(len(mark.Payload) * (len(m.Placement) - 1))
+	s.traffic.Links += int64((headerBytes + len(mark.Payload)) * (len(m.Workers) - 1))
+
 	m.mu.Lock()
 	if m.round == nil {
 		m.round = &round{marks: make([]Mark, len(m.Placement)), done: make(chan struct{})}
@@ -153,9 +193,8 @@ func (m *Mesh) Round(rank int, mark Mark, meanwhile func(local []Mark) error) ([
 	if r.err != nil {
 		return nil, nil, r.err
 	}
-	s := m.buffers[rank]
 	received := s.received
-	s.received = nil
+	s.received = received[:0]
 	return r.marks, received, nil
 }
 
@@ -209,7 +248,7 @@ func (m *Mesh) deliver(batches []Batch) {
 // Release tells the mesh that a task is done with batches it received.
 func (m *Mesh) Release(batches []Batch) {
 	for _, b := range batches {
-		m.held.Add(-int64(len(b.Data)))
+		m.held.Add(-b.held())
 		recycle(b)
 	}
 }

@@ -85,7 +85,10 @@ func TestASilentPeerFailsTheRoundButABusyOneDoesNot(t *testing.T) {
 func FuzzReadRound(f *testing.F) {
 	var seed bytes.Buffer
 	l := &link{out: bufio.NewWriter(&seed)}
-	if err := errors.Join(l.sendBatch(Batch{From: 1, Count: 1, Data: []byte("message!")}), l.sendMarker([]Mark{{Payload: []byte("sum")}})); err != nil {
+	must(l.sendBatch(Batch{From: 1, Tag: 1, Count: 1, Data: []byte("message!")}))
+	must(l.sendBatch(Batch{From: 1, Count: 300, Data: bytes.Repeat([]byte("same"), 300)}))
+	must(l.sendBatch(Batch{From: 1, repeat: true}))
+	if err := l.sendMarker([]Mark{{Payload: []byte("sum")}}); err != nil {
 		f.Fatal(err)
 	}
 	f.Add(seed.Bytes())

@@ -137,6 +137,7 @@ func (box *mailbox) sort(m *mesh.Mesh, batches []mesh.Batch) []mesh.Batch {
 			box.early = append(box.early, b)
 		}
 	}
+	clear(batches)
 	return box.lent
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/internal/mesh"
 	"github.com/lockstep-bsp/lockstep/bsp/private/pack"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
 // Op is what a task ends a round with. All tasks must end it with the same.
@@ -109,6 +110,7 @@ func (t *Task) round(mark mesh.Mark, arrive func(local []mesh.Mark) error) ([]me
 		return fromHost(arrive(local))
 	})
 	t.progress.endWait(collective)
+	t.progress.sent(t.w.mesh.Sent(t.rank))
 	if err == nil {
 		err = disagreement(marks)
 	}
@@ -149,10 +151,29 @@ func (t *Task) Send(b mesh.Batch) {
 	if b.Tag != 0 {
 		t.mailbox.messages += int64(b.Count)
 	}
-	began := time.Now()
+	if !t.w.mesh.Local(b.To) { // Within a worker, reading the clock would cost more than sending.
+		defer func(began time.Time) { t.progress.communicated(time.Since(began)) }(time.Now())
+	}
 	if err := t.w.mesh.Send(b); err != nil {
 		t.w.fail(err)
 		t.Unwind(nil)
 	}
-	t.progress.communicated(time.Since(began))
+}
+
+// sent books a round's bytes to the phase that it ends in.
+func (p *Progress) sent(bytes mesh.Traffic) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	book := func(to *wire.Bytes, n int64) {
+		switch Phase(p.r.Phase) {
+		case Load:
+			to.Load += n
+		case Write:
+			to.Write += n
+		default:
+			to.Compute += n
+		}
+	}
+	book(&p.r.Sent.Tasks, bytes.Tasks)
+	book(&p.r.Sent.Network, bytes.Links)
 }

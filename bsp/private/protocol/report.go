@@ -100,7 +100,8 @@ type TaskReport struct {
 	Waiting bool
 	// Seconds is the time in each phase. That of a job is the greatest among its tasks.
 	Seconds wire.Seconds
-	// Counters add up over the tasks.
+	// Sent and Counters add up over the tasks.
+	Sent     wire.Traffic
 	Counters map[string]int64
 	// Summary is set by rank 0 only.
 	Summary  []wire.Fact
