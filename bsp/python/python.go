@@ -7,5 +7,5 @@ import "embed"
 
 // Client holds the folder of the Python package lockstep.
 //
-//go:embed lockstep/*.py
+//go:embed lockstep/*.py lockstep/*/*.py
 var Client embed.FS

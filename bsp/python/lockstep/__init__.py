@@ -1,4 +1,9 @@
-"""Write bulk synchronous parallel programs for Lockstep.
+"""Ask questions of large graphs, and write bulk synchronous parallel programs.
+
+    graph = lockstep.Graph(frame, source="payer", target="payee", weight="amount")
+    ranks = graph.pagerank()
+
+A program of your own runs as a task of a job:
 
     import lockstep
 
@@ -11,11 +16,12 @@
     if __name__ == "__main__":
         lockstep.main(run)
 
-Run it with `bspctl submit program.py --tasks 3`, which supplies this package. Installing it serves editors
-and type checkers.
+Run it with `bspctl submit program.py --tasks 3`, which supplies this package.
 """
 
+import importlib
 import sys
+from typing import TYPE_CHECKING
 
 if sys.version_info < (3, 9):  # noqa: UP036 (A groom runs whichever python3 it has.)
     sys.exit(f"Lockstep needs Python 3.9 or later, and {sys.executable} is {sys.version.split()[0]}")
@@ -26,4 +32,34 @@ from ._main import main
 from ._peer import Peer
 from ._ports import Aggregator, Queue
 
-__all__ = ["Aggregator", "Error", "Lines", "Peer", "Queue", "main"]
+__all__ = [
+    "Aggregator",
+    "Cluster",
+    "Error",
+    "Graph",
+    "Job",
+    "JobError",
+    "Lines",
+    "Peer",
+    "Queue",
+    "Size",
+    "connect",
+    "main",
+]
+
+if TYPE_CHECKING:
+    from .graphs import Cluster, Graph, Job, JobError, Size, connect
+
+    __version__: str
+else:
+
+    def __getattr__(name: str) -> object:
+        """Graphs need pyarrow, which a groom need not have, so they are imported when they are first named."""
+        if name == "__version__":
+            return importlib.import_module(".graphs.command", __name__).ask("version")["version"].removeprefix("v")
+        if name in __all__:
+            return getattr(importlib.import_module(".graphs", __name__), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> "list[str]":
+        return __all__

@@ -1,7 +1,8 @@
 class Error(Exception):
-    """The program's verdict on its input: the job fails with this text, and is not tried again.
+    """A verdict on a job's input.
 
-    Any other exception is a fault. The job is tried again, and in the end fails with the traceback.
+    A graph raises it with the engine's message. A program raises it to fail with this text, and is then not tried
+    again. Any other exception in a program is a fault: the job is tried again, and in the end fails with the traceback.
     """
 
 

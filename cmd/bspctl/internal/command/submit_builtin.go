@@ -102,10 +102,12 @@ func newPrograms() *cobra.Command {
 			type program struct {
 				Name    string `json:"name"`
 				Summary string `json:"summary"`
+				Help    string `json:"help"`
+				algo.Signature
 			}
 			programs, table := []program{}, display.NewTable()
 			for _, b := range algo.Programs() {
-				programs = append(programs, program{b.Name, b.Summary})
+				programs = append(programs, program{b.Name, b.Summary, b.Help, b.Signature()})
 				table.Row(b.Name, b.Summary)
 			}
 			return show(cmd, programs, table.String())

@@ -12,6 +12,7 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp/private/output"
 	"github.com/lockstep-bsp/lockstep/bsp/private/outputspec"
+	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/display"
 )
 
 func (s *submission) outputFlags() *pflag.FlagSet {
@@ -53,8 +54,8 @@ func (s *submission) checkOutput(cmd *cobra.Command) error {
 	case spec.Output != "-":
 	case wantsJSON(cmd):
 		return errors.New("--json and --output - both want standard output; for rows in JSON, use --output-format jsonl")
-	case format == "parquet":
-		return errors.New("standard output cannot take Parquet; name a file that ends in .parquet")
+	case format == "parquet" && display.IsTerminal(cmd.OutOrStdout()):
+		return errors.New("a terminal cannot show Parquet; redirect standard output, or name a file that ends in .parquet")
 	default:
 		spec.Output, spec.OutputFormat = "", cmp.Or(format, "tsv")
 	}
