@@ -106,6 +106,13 @@ func (s *session) handle(r request) error {
 		}
 	case "read":
 		s.task().NoteQueue(r.Name, worker.QueueRead)
+	case "reread":
+		for _, envelope := range s.messages.All() {
+			if envelope.Name == r.Name {
+				s.pass("message", envelope)
+			}
+		}
+		s.child.write("reread", nil, nil)
 	case "contribute":
 		s.contributions.Add([]envelope{{r.Name, p.Rank(), r.body}})
 	case "gather":
@@ -167,13 +174,17 @@ func (s *session) gather(r request) error {
 // deliver passes on what the last barrier brought, and then the frame that lets the child go on.
 func (s *session) deliver(op string, f fields, body []byte) {
 	for _, envelope := range s.messages.All() {
-		s.child.write("message", fields{"name": envelope.Name, "from": envelope.From}, envelope.Body)
+		s.pass("message", envelope)
 	}
 	for _, envelope := range s.contributions.Value() {
-		s.child.write("contribution", fields{"name": envelope.Name, "from": envelope.From}, envelope.Body)
+		s.pass("contribution", envelope)
 	}
 	f["superstep"] = s.p.Superstep()
 	s.child.write(op, f, body)
+}
+
+func (s *session) pass(op string, e envelope) {
+	s.child.write(op, fields{"name": e.Name, "from": e.From}, e.Body)
 }
 
 // failure is the error that a request to fail describes. With a stack it is like a panic, and without like

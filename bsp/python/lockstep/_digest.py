@@ -6,9 +6,10 @@ A pickle shows which strings are one object and in which order a set was filled,
 from __future__ import annotations
 
 import hashlib
-import io
 import pickle
 from typing import Any
+
+from ._pickled import PROTOCOL
 
 _PLAIN = frozenset([type(None), bool, int, float, complex, str, bytes])
 
@@ -20,12 +21,22 @@ def digest(value: object) -> bytes:
         return b""  # It is nested too deep to compare, or saving it will say what is wrong.
 
 
+class _Hashing:
+    """A file that keeps only a hash. A pickler hands it a large array as it is, so that none is copied."""
+
+    def __init__(self) -> None:
+        self.hash = hashlib.blake2b(digest_size=16)
+
+    def write(self, data: bytes | pickle.PickleBuffer) -> None:
+        self.hash.update(data.raw() if isinstance(data, pickle.PickleBuffer) else data)
+
+
 class _Digester(pickle.Pickler):
     """Pickles one object, with the digest of each object in it standing for that."""
 
     def __init__(self, known: dict[int, tuple[object, bytes]]) -> None:
-        self._pickled = io.BytesIO()
-        super().__init__(self._pickled, pickle.HIGHEST_PROTOCOL)
+        self._file = _Hashing()
+        super().__init__(self._file, PROTOCOL)
         self.fast = True  # It keeps no memo, so it does not tell equal objects from identical ones.
         self._known = known
         self._entered = False
@@ -37,7 +48,7 @@ class _Digester(pickle.Pickler):
             self.dump(sorted(_Digester(self._known).of(member) for member in value))
         else:
             self.dump(value)
-        result = hashlib.blake2b(self._pickled.getbuffer(), digest_size=16).digest()
+        result = self._file.hash.digest()
         self._known[id(value)] = (value, result)
         return result
 

@@ -3,7 +3,6 @@ from __future__ import annotations
 import faulthandler
 import functools
 import operator
-import pickle
 import signal
 import sys
 from collections import Counter
@@ -16,8 +15,9 @@ from . import _state
 from ._digest import digest
 from ._errors import Error
 from ._lines import Lines
+from ._pickled import Pickled, dump
 from ._pipes import VERSION, Header, Pipes, encode_text
-from ._ports import Aggregator, Inbox, Queue, encode, unpack
+from ._ports import Aggregator, Inbox, Queue, unpack
 
 T = TypeVar("T")
 
@@ -109,6 +109,7 @@ class Peer:
             header, saved = self._barrier("loop")
             if header.get("resumed"):
                 _state.restore(self._states(), saved)
+            del saved  # Its arrays are the state's now, and must go when that lets go of them.
             while header["op"] == "turn":
                 yield header["step"]
                 self._leave(self._loops.index(loop) + 1)  # An inner loop that was left, but is still referred to.
@@ -172,9 +173,9 @@ class Peer:
         return Path(path.decode())
 
     def _gather(self, name: str, value: object) -> list[Any]:
-        self._pipes.write("gather", encode(value), name=name)
+        self._pipes.write("gather", dump(value), name=name)
         bodies = [self._pipes.read()[1] for _ in range(self.size)]
-        return [pickle.loads(body) for body in bodies]
+        return [body.load() for body in bodies]
 
     def _states(self) -> list[object]:
         return [loop.state for loop in self._loops]
@@ -184,7 +185,7 @@ class Peer:
             self._loops.pop()
             self._pipes.queue("break")
 
-    def _barrier(self, op: str) -> tuple[Header, bytes]:
+    def _barrier(self, op: str) -> tuple[Header, Pickled]:
         """Make a request that is answered with the superstep's deliveries, and return the frame after those."""
         self._flush()
         self._pipes.write(op, halt=self._halt)
@@ -199,7 +200,7 @@ class Peer:
             elif header["op"] == "digest":
                 messages = {name: list(unpack(bodies)) for name, bodies in self._inboxes["message"].items()}
                 parts = self._inboxes["contribution"].items()
-                totals = {name: [pickle.loads(body) for _, body in bodies] for name, bodies in parts}
+                totals = {name: [body.load() for _, body in bodies] for name, bodies in parts}
                 self._pipes.write("state", digest([self._states(), messages, totals]))
                 self._clear_inboxes()
             else:

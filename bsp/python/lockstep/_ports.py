@@ -4,28 +4,26 @@ from __future__ import annotations
 
 import operator
 import pickle
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
+from ._pickled import PROTOCOL, Arrays, Buffer, Pickled, dump
 from ._pipes import Pipes
 
 T = TypeVar("T")
 
 # What the last barrier delivered: each name's senders and bodies, in order.
-Inbox = dict[str, list[tuple[int, bytes]]]
+Inbox = dict[str, list[tuple[int, Pickled]]]
 
 _FULL_BATCH = 256 << 10
 
 
-def encode(value: object) -> bytes:
-    return pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
-
-
-def unpack(bodies: Iterable[tuple[int, bytes]]) -> Iterator[tuple[int, Any]]:
+def unpack(bodies: Iterable[tuple[int, Pickled]]) -> Iterator[tuple[int, Any]]:
     for sender, body in bodies:
-        for run in pickle.loads(body)[1]:
-            for message in pickle.loads(run):
+        arrays = iter(body.arrays)
+        for run in pickle.loads(body.stream)[1]:
+            for message in pickle.loads(run, buffers=arrays):
                 yield sender, message
 
 
@@ -47,51 +45,62 @@ class Queue(Generic[T]):
         self._pipes, self._name, self._inbox = pipes, name, inbox
         self._batches = [_Batch() for _ in range(size)]
         self._was_read = False
+        self._lent = False  # The program has the arrays of the inbox, and may have changed them.
 
     def send(self, to: int, message: T) -> None:
         """Send a message to the task of a rank, which may be this one."""
-        self._add(to, encode([message]), 1)
+        self._add([to], [message])
 
     def send_batch(self, to: int, messages: Iterable[T]) -> None:
         """Send several messages to one task, which is many times faster than one by one."""
         if run := list(messages):
-            self._add(to, encode(run), len(run))
+            self._add([to], run)
 
     def send_all(self, message: T) -> None:
         """Send a message to every task, this one included."""
-        run = encode([message])
-        for to in range(len(self._batches)):
-            self._add(to, run, 1)
+        self._add(range(len(self._batches)), [message])
 
     def __iter__(self) -> Iterator[tuple[int, T]]:
-        return unpack(self._read())
+        bodies = self._read()
+        if self._lent:
+            self._pipes.write("reread", name=self._name)
+            bodies = []
+            while (frame := self._pipes.read())[0]["op"] == "message":
+                bodies.append((frame[0]["from"], frame[1]))
+        self._lent = any(body.arrays for _, body in bodies)
+        return unpack(bodies)
 
     def __len__(self) -> int:
-        return sum(pickle.loads(body)[0] for _, body in self._read())
+        return sum(pickle.loads(body.stream)[0] for _, body in self._read())
 
-    def _read(self) -> list[tuple[int, bytes]]:
+    def _read(self) -> list[tuple[int, Pickled]]:
         if not self._was_read:
             self._was_read = True
             self._pipes.write("read", name=self._name)
         return self._inbox.get(self._name, [])
 
-    def _add(self, to: int, run: bytes, count: int) -> None:
-        if not 0 <= to < len(self._batches):
-            raise IndexError(f"queue {self._name!r}: no task has rank {to} in a job of {len(self._batches)}")
-        batch = self._batches[to]
-        batch.runs.append(run)
-        batch.count += count
-        batch.size += len(run)
-        if batch.size >= _FULL_BATCH:
-            self._post(operator.index(to))
+    def _add(self, ranks: Iterable[int], messages: list[T]) -> None:
+        arrays = Arrays()
+        run = pickle.dumps(messages, PROTOCOL, buffer_callback=arrays.set_aside)
+        for to in ranks:
+            if not 0 <= to < len(self._batches):
+                raise IndexError(f"queue {self._name!r}: no task has rank {to} in a job of {len(self._batches)}")
+            batch = self._batches[to]
+            batch.runs.append(run)
+            batch.count += len(messages)
+            batch.size += len(run)
+            if arrays or batch.size >= _FULL_BATCH:  # Arrays must leave before the program can change them.
+                self._post(operator.index(to), arrays)
 
-    def _post(self, to: int) -> None:
+    def _post(self, to: int, arrays: Sequence[Buffer] = ()) -> None:
         batch = self._batches[to]
         if batch.runs:
-            self._pipes.write("send", encode((batch.count, batch.runs)), name=self._name, to=to, count=batch.count)
             self._batches[to] = _Batch()
+            body = Pickled(pickle.dumps((batch.count, batch.runs), PROTOCOL), arrays)
+            self._pipes.write("send", body, name=self._name, to=to, count=batch.count)
 
     def _flush(self) -> None:
+        self._lent = False
         for to in range(len(self._batches)):
             self._post(to)
 
@@ -101,7 +110,7 @@ class Aggregator(Generic[T]):
 
     def __init__(self, pipes: Pipes, name: str, identity: T, combine: Callable[[T, T], T], inbox: Inbox) -> None:
         self._pipes, self._name, self._combine, self._inbox = pipes, name, combine, inbox
-        self._identity = encode(identity)
+        self._identity = pickle.dumps(identity, PROTOCOL)  # Each use needs a copy, of its arrays too.
         self._own: list[T] = []  # At most one value, since None may be one.
         self._total: list[T] = []
 
@@ -115,11 +124,11 @@ class Aggregator(Generic[T]):
         if not self._total:
             total: T = pickle.loads(self._identity)
             for _, body in self._inbox.get(self._name, ()):
-                total = self._combine(total, pickle.loads(body))
+                total = self._combine(total, body.load())
             self._total = [total]
         return self._total[0]
 
     def _flush(self) -> None:
         if self._own:
-            self._pipes.write("contribute", encode(self._own.pop()), name=self._name)
+            self._pipes.write("contribute", dump(self._own.pop()), name=self._name)
         self._total = []

@@ -9,22 +9,23 @@ from types import SimpleNamespace
 from typing import Any
 
 from ._errors import Error
+from ._pickled import PROTOCOL, Arrays, Pickled
 
 
-def save(states: list[object]) -> bytes:
+def save(states: list[object]) -> Pickled:
     """Pickle the states of nested loops one after another, so that what they share is shared when restored."""
-    saved = io.BytesIO()
-    pickler = pickle.Pickler(saved, pickle.HIGHEST_PROTOCOL)
+    saved, arrays = io.BytesIO(), Arrays()
+    pickler = pickle.Pickler(saved, PROTOCOL, buffer_callback=arrays.set_aside)
     for variables in [_variables(state) for state in states]:
         try:
             pickler.dump(variables)
         except (pickle.PicklingError, TypeError, AttributeError) as cause:
             raise Error(f"the state of supersteps cannot be checkpointed: {cause}") from cause
-    return saved.getvalue()
+    return Pickled(saved.getvalue(), arrays)
 
 
-def restore(states: list[object], saved: bytes) -> None:
-    unpickler = pickle.Unpickler(io.BytesIO(saved))
+def restore(states: list[object], saved: Pickled) -> None:
+    unpickler = pickle.Unpickler(io.BytesIO(saved.stream), buffers=saved.arrays)
     for state in states:
         variables = _variables(state)
         restored = unpickler.load()
