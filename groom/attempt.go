@@ -39,6 +39,7 @@ type attempt struct {
 	// inputFolder holds the worker's links into the cache.
 	inputFolder string
 	allowance   allowance
+	variables   variables
 	// family is nil until the worker has started.
 	family atomic.Pointer[process.Family]
 
@@ -166,6 +167,7 @@ func (a *attempt) update(change func(*protocol.AttemptReport)) {
 	open := a.report.State < protocol.Done && a.listed.Err() == nil
 	if open {
 		change(&a.report)
+		a.report.Failure = a.variables.conceal(a.report.Failure)
 	}
 	r := a.report
 	a.mu.Unlock()

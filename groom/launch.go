@@ -20,7 +20,6 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/private/machine"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
-	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/groom/internal/logs"
 	"github.com/lockstep-bsp/lockstep/groom/internal/process"
@@ -42,6 +41,13 @@ func (a *attempt) runProcess(mux *rpc.Mux, log *logs.Writer) error {
 	}
 	if spec.Env, err = a.environment(spec.Dir); err != nil {
 		return err
+	}
+	if a.Spec.Program.Builtin == protocol.StreamingProgram {
+		release, err := a.equipInstaller()
+		if err != nil {
+			return err
+		}
+		defer release()
 	}
 	if len(a.Workers) > 1 {
 		if spec.Listener, err = a.joinMesh(); err != nil {
@@ -108,42 +114,41 @@ func (a *attempt) makeFolder() (dir string, err error) {
 	}
 	a.welcome.SideFiles = map[string]string{}
 	for _, file := range a.Spec.Files {
-		if a.welcome.SideFiles[file.Name], err = a.fetch(file, work); err != nil {
+		switch file.Kind {
+		case "":
+			a.welcome.SideFiles[file.Name], err = a.fetch(file, work)
+		case wire.Folder:
+			a.welcome.SideFiles[file.Name], err = a.unpack(file, work)
+		case wire.Variables:
+			err = a.fetchVariables(file)
+		default:
+			err = fatalf("groom %s cannot use %s, which is of the kind %.40q: upgrade it", a.g.info.Name, file.Name, file.Kind)
+		}
+		if err != nil {
 			return dir, err
 		}
 	}
 	if u := a.g.user; u != nil {
-		err = os.Chown(work, int(u.UID), int(u.GID))
+		err = giveTree(work, u)
 	}
 	return dir, err
+}
+
+// giveTree hands over a folder with all that it holds. The folder goes last, so the user can change nothing meanwhile.
+func giveTree(dir string, to *process.User) error {
+	err := filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || path == dir {
+			return err
+		}
+		return os.Lchown(path, int(to.UID), int(to.GID))
+	})
+	return errors.Join(err, os.Chown(dir, int(to.UID), int(to.GID)))
 }
 
 func (a *attempt) removeFolder(dir string) {
 	if err := errors.Join(access.RemoveTree(dir), a.g.work.cache.Evict()); err != nil {
 		a.log.Warn("cannot remove the worker's folder", "error", err)
 	}
-}
-
-// fetch puts an artifact in dir and returns its path.
-func (a *attempt) fetch(artifact wire.Artifact, dir string) (string, error) {
-	if !isFileName(artifact.Name) {
-		return "", fatalf("%q is not a file name", artifact.Name)
-	}
-	path := filepath.Join(dir, artifact.Name)
-	err := a.g.work.cache.Copy(a.working, artifact.Digest, path, func(w io.Writer) error {
-		stored := storage.File{URL: storage.Join(a.ArtifactFolder, artifact.Digest), Size: artifact.Size}
-		return storage.Copy(a.working, w, a.g.config.Files, stored)
-	})
-	if storage.MayPass(err) && !errors.Is(err, fs.ErrNotExist) && storage.Scheme(a.ArtifactFolder) != "file" {
-		return "", &protocol.Failure{Kind: protocol.Outage, Message: fmt.Sprintf("fetching %s: %v", artifact.Name, err)}
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("%w (every groom must reach the cluster's store at the same URL)", err)
-	}
-	if err != nil {
-		return "", fmt.Errorf("fetching %s: %w", artifact.Name, err)
-	}
-	return path, nil
 }
 
 func (a *attempt) command(dir string) ([]string, error) {
@@ -183,7 +188,7 @@ func (a *attempt) environment(dir string) ([]string, error) {
 		}
 	}
 	for _, name := range a.Spec.Env {
-		if a.g.embedded == nil && !slices.Contains(a.g.config.ShareEnv, name) {
+		if !a.g.shares(name) {
 			return nil, fatalf("groom %s does not share the variable %s: its operator can add it to share_env", a.g.info.Name, name)
 		}
 		value, ok := os.LookupEnv(name)
@@ -192,7 +197,12 @@ func (a *attempt) environment(dir string) ([]string, error) {
 		}
 		env = append(env, name+"="+value)
 	}
-	return env, nil
+	return append(env, a.variables...), nil
+}
+
+// shares reports whether a job may have a variable of the groom's environment.
+func (g *GroomServer) shares(name string) bool {
+	return g.embedded != nil || slices.Contains(g.config.ShareEnv, name)
 }
 
 // joinMesh gives the worker an address and a certificate, and returns the socket for it to inherit.

@@ -20,6 +20,8 @@ type workDir struct {
 	lock  *os.File
 	cache *cache.Cache
 	logs  *logs.Store
+	// packages is where workers' installers keep what they have fetched.
+	packages *cache.Shared
 }
 
 func openWorkDir(c Config) (*workDir, error) {
@@ -54,6 +56,9 @@ func (w *workDir) prepare(c Config) (err error) {
 		return err
 	}
 	if w.cache, err = cache.Open(filepath.Join(w.path, "cache"), cmp.Or(c.CacheSize, DefaultCacheSize)); err != nil {
+		return err
+	}
+	if w.packages, err = cache.OpenShared(filepath.Join(w.path, "packages"), cmp.Or(c.CacheSize, DefaultCacheSize)); err != nil {
 		return err
 	}
 	w.logs, err = logs.Open(filepath.Join(w.path, "logs"), cmp.Or(c.LogSize, DefaultLogSize))

@@ -1,7 +1,9 @@
 package client
 
 import (
+	"bytes"
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -10,6 +12,7 @@ import (
 	"path/filepath"
 
 	"github.com/lockstep-bsp/lockstep/bsp/private/idfile"
+	"github.com/lockstep-bsp/lockstep/bsp/private/pack"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/private/spool"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
@@ -20,7 +23,16 @@ const stagePiece = 1 << 20
 
 // Stage copies a local file to the cluster's store, for [wire.JobSpec.Files]. Files are stored under
 // their SHA-256, so one that the store already holds is not sent again.
-func (c *Client) Stage(ctx context.Context, path string) (artifact wire.Artifact, err error) {
+//
+// It also takes a folder, less __pycache__ and the names that begin with a dot. Links are followed.
+func (c *Client) Stage(ctx context.Context, path string) (wire.Artifact, error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return c.stageFolder(ctx, path)
+	}
+	return c.stageFile(ctx, path)
+}
+
+func (c *Client) stageFile(ctx context.Context, path string) (artifact wire.Artifact, err error) {
 	f, size, err := openArtifact(path)
 	if err != nil {
 		return artifact, err
@@ -42,6 +54,25 @@ func (c *Client) StageStdin(ctx context.Context, stream io.Reader, spec *wire.Jo
 	return err
 }
 
+// StageVariables has the workers of spec start with variables, each given as NAME=value. They go to the cluster's
+// store, and not into the spec or any status. Of two with one name, the later counts.
+func (c *Client) StageVariables(ctx context.Context, variables []string, spec *wire.JobSpec) error {
+	if err := protocol.CheckVariables(variables); err != nil || len(variables) == 0 {
+		return err
+	}
+	data, err := pack.Marshal(protocol.Variables{Salt: rand.Text(), Set: variables})
+	if err != nil {
+		return err
+	}
+	artifact, err := c.stage(ctx, bytes.NewReader(data), "the job's variables", int64(len(data)))
+	if err != nil {
+		return err
+	}
+	artifact.Kind = wire.Variables
+	spec.Files = append(spec.Files, artifact)
+	return nil
+}
+
 // StageIDs adds to the side files of spec those that its settings name as lists of ids, as in source=@depots.txt. Their
 // paths start at folder, or at the working folder if that is empty. A value that names no file is left to be an id.
 func (c *Client) StageIDs(ctx context.Context, folder string, spec *wire.JobSpec) error {
@@ -59,7 +90,7 @@ func (c *Client) StageIDs(ctx context.Context, folder string, spec *wire.JobSpec
 // stageAny also takes a pipe, such as a shell makes of <(cut -f1 table.tsv).
 func (c *Client) stageAny(ctx context.Context, path string) (wire.Artifact, error) {
 	if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() {
-		return c.Stage(ctx, path)
+		return c.stageFile(ctx, path)
 	}
 	pipe, err := os.Open(path)
 	if err != nil {

@@ -12,7 +12,6 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
-	"github.com/lockstep-bsp/lockstep/bsp/python"
 )
 
 // exitPatience is how long a child may take to exit once it has closed a pipe.
@@ -22,8 +21,6 @@ const exitPatience = 5 * time.Second
 type child struct {
 	p    *bsp.Peer
 	name string
-	// library is the temporary folder that holds the Python client.
-	library string
 
 	replies, requests, lifeline pipe
 	in                          *bufio.Reader
@@ -38,8 +35,8 @@ type child struct {
 
 type pipe struct{ read, write *os.File }
 
-func start(p *bsp.Peer, script string) (_ *child, err error) {
-	c := &child{p: p, name: filepath.Base(script), log: log{printf: p.Logf}, exited: make(chan struct{})}
+func start(p *bsp.Peer, e *environment) (_ *child, err error) {
+	c := &child{p: p, name: filepath.Base(e.key.script), log: log{printf: p.Logf}, exited: make(chan struct{})}
 	ctx, terminate := context.WithCancel(p.Context())
 	c.terminate = terminate
 	defer func() {
@@ -47,16 +44,7 @@ func start(p *bsp.Peer, script string) (_ *child, err error) {
 			c.release()
 		}
 	}()
-	if c.library, err = os.MkdirTemp("", "lockstep-python-"); err != nil {
-		return nil, err
-	}
-	if err := os.CopyFS(c.library, python.Client); err != nil {
-		return nil, err
-	}
-	cmd, err := command(ctx, script, p.Args(), c.library)
-	if err != nil {
-		return nil, err
-	}
+	cmd := e.command(ctx, p.Args())
 	for _, pipe := range c.pipes() {
 		if pipe.read, pipe.write, err = os.Pipe(); err != nil {
 			return nil, err
@@ -99,7 +87,6 @@ func (c *child) release() {
 		pipe.read.Close()
 		pipe.write.Close()
 	}
-	os.RemoveAll(c.library)
 }
 
 // write adds a frame to those that go out before the next read.

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,28 +14,33 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
 )
 
-// command returns what runs a script, with the Python client in the folder library.
-func command(ctx context.Context, script string, args []string, library string) (*exec.Cmd, error) {
-	script, err := filepath.Abs(script)
-	if err != nil {
-		return nil, err
-	}
-	words, err := interpreter(script)
-	if err != nil {
-		return nil, err
-	}
+// command returns what runs the script.
+func (e *environment) command(ctx context.Context, args []string) *exec.Cmd {
+	script, words := e.key.script, e.interpreter
 	cmd := exec.CommandContext(ctx, words[0], slices.Concat(words[1:], []string{script}, args)...)
 	cmd.Dir = filepath.Dir(script)
-	if more := os.Getenv("PYTHONPATH"); more != "" {
-		library += string(filepath.ListSeparator) + more
+	// On a groom the side files are beside the script. In a test they are wherever their author keeps them.
+	modules := []string{e.client()}
+	for _, path := range slices.Sorted(maps.Values(e.key.worker.SideFiles)) {
+		if path, err := filepath.Abs(path); err == nil && filepath.Dir(path) != cmd.Dir {
+			modules = append(modules, filepath.Dir(path))
+		}
 	}
-	cmd.Env = append(cmd.Environ(),
+	// Of two variables with one name, the later counts.
+	cmd.Env = slices.Concat([]string{"PYTHONUNBUFFERED=1", "PYTHONUTF8=1", "PYTHONDONTWRITEBYTECODE=1"}, cmd.Environ(), []string{
 		fmt.Sprint("LOCKSTEP_STREAMING=", version),
-		"PYTHONPATH="+library,
+		prepend("PYTHONPATH", slices.Compact(modules)...),
 		"PYTHONHASHSEED=0", // or hash(key) % size would differ between tasks and attempts
-		"PYTHONUNBUFFERED=1", "PYTHONUTF8=1", "PYTHONDONTWRITEBYTECODE=1",
-	)
-	return cmd, nil
+	})
+	if e.virtual != "" {
+		cmd.Env = append(cmd.Env, "VIRTUAL_ENV="+e.virtual, prepend("PATH", filepath.Dir(words[0])))
+	}
+	return cmd
+}
+
+// prepend returns a variable that lists folders, with some more at its start.
+func prepend(name string, folders ...string) string {
+	return name + "=" + strings.Join(append(folders, filepath.SplitList(os.Getenv(name))...), string(filepath.ListSeparator))
 }
 
 // interpreter reads the #! line itself, since the kernel would trip over a byte order mark or a CRLF,

@@ -8,13 +8,27 @@
 //	bsptest.Check(t, streaming.Script("kmeans.py"), job, verify)
 package streaming
 
-import "github.com/lockstep-bsp/lockstep/bsp"
+import (
+	"path/filepath"
+
+	"github.com/lockstep-bsp/lockstep/bsp"
+)
 
 // Script returns the program that runs the script at a local path, in the script's folder. Its #! line
-// names its interpreter. If it has none, its name must end in .py, and python3 runs it.
+// names its interpreter. If it has none, its name must end in .py, and python3 runs it. A Python script that
+// declares its dependencies (PEP 723) runs in a virtual environment instead, which uv makes.
 func Script(path string) func(*bsp.Peer) error {
 	return func(p *bsp.Peer) error {
-		c, err := start(p, path)
+		script, err := filepath.Abs(path)
+		if err != nil {
+			return err
+		}
+		e, err := enter(p, script)
+		if err != nil {
+			return err
+		}
+		defer e.leave()
+		c, err := start(p, e)
 		if err != nil {
 			return err
 		}

@@ -25,7 +25,7 @@ type JobSpec struct {
 	Args []string
 	// Settings are the named flags meant for the program, in the order given. A name may repeat.
 	Settings []Setting
-	// Files are side files, which tasks find by name.
+	// Files are side files and folders, which tasks find by name, and the variables that the job sets.
 	Files []Artifact
 	// Env names variables that the job asks its grooms to share. Their values never travel.
 	Env []string
@@ -84,7 +84,20 @@ type Artifact struct {
 	// Digest is its SHA-256 in hexadecimal.
 	Digest string
 	Size   int64
+	Kind   ArtifactKind `codec:",omitempty"`
 }
+
+// ArtifactKind says what a groom makes of one of [JobSpec.Files]. Without one, it is a side file.
+type ArtifactKind string
+
+// The kinds of artifact.
+const (
+	// Folder is a ZIP archive, which is unpacked as a folder of the artifact's name.
+	Folder ArtifactKind = "folder"
+	// Variables holds variables for the workers' environment. They may be secrets, so they stay out of the spec,
+	// which is in every master's log and snapshots.
+	Variables ArtifactKind = "variables"
+)
 
 // Setting is one named flag.
 type Setting struct{ Name, Value string }

@@ -2,8 +2,12 @@
 package python
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"math"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -33,6 +37,20 @@ func TestKMeans(t *testing.T) {
 			t.Errorf("got\n%swant\n%s", result.Output, want)
 		}
 	})
+}
+
+func TestEigenvalue(t *testing.T) {
+	pythontest.RequireTool(t, "python3", "-c", "import numpy")
+	// Without its declaration the script uses the numpy that is here, so that the test needs no network.
+	source, err := os.ReadFile("eigenvalue.py")
+	script := filepath.Join(t.TempDir(), "eigenvalue.py")
+	if err := errors.Join(err, os.WriteFile(script, bytes.TrimPrefix(source, []byte("# /// script")), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	job := bsptest.Job{Tasks: 2, Inputs: bsptest.Input(t, "2 1 1\n1 2 1\n1 1 3\n")}
+	if result, err := bsptest.Run(t.Context(), streaming.Script(script), job); err != nil || result.Output != fmt.Sprintf("%.9g\n", 3+math.Sqrt2) {
+		t.Errorf("got %q and %v, want 3 + √2", result.Output, err)
+	}
 }
 
 func TestWordCount(t *testing.T) {

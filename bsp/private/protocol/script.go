@@ -8,6 +8,8 @@ const (
 	StreamingProgram = "streaming"
 	// ScriptSetting is the setting that says which side file is the script.
 	ScriptSetting = "script"
+	// LockSuffix makes of a script's name that of the file in which uv pins its dependencies.
+	LockSuffix = ".lock"
 )
 
 // IsAlgorithm reports whether the program is one of Lockstep's own, and so neither an executable nor a script.

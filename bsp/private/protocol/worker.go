@@ -60,6 +60,8 @@ type Welcome struct {
 	Scratch string
 	// SideFiles gives the local path of each side file.
 	SideFiles map[string]string
+	// Installer holds variables, as NAME=value, for the process that installs a script's dependencies.
+	Installer []string `codec:",omitempty"`
 }
 
 // ReadRequest asks for a run of a file's bytes. With Length 0 it only opens the file.

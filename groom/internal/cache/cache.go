@@ -45,7 +45,12 @@ func (c *Cache) Copy(ctx context.Context, digest, path string, fetch Fetch) erro
 	if sum, err := hex.DecodeString(digest); err != nil || len(sum) != sha256.Size {
 		return fmt.Errorf("%q is not a SHA-256 digest", digest)
 	}
-	checked := func(w io.Writer) error {
+	return c.use(ctx, digest, 0, Checked(digest, fetch), func(cached string) error { return copyFile(cached, path) })
+}
+
+// Checked returns a fetch that fails unless what it wrote has the given SHA-256.
+func Checked(digest string, fetch Fetch) Fetch {
+	return func(w io.Writer) error {
 		sum := sha256.New()
 		if err := fetch(io.MultiWriter(w, sum)); err != nil {
 			return err
@@ -55,7 +60,6 @@ func (c *Cache) Copy(ctx context.Context, digest, path string, fetch Fetch) erro
 		}
 		return nil
 	}
-	return c.use(ctx, digest, 0, checked, func(cached string) error { return copyFile(cached, path) })
 }
 
 // Link puts that version of a file in dir, to be read only, and returns its path. The file stays cached for as long

@@ -87,8 +87,10 @@ type submission struct {
 	executable string
 	plan       string
 	sideFiles  []string
-	detach     bool
-	report     report
+	// env holds the words of --env, and variables those of them that are NAME=value.
+	env, variables []string
+	detach         bool
+	report         report
 }
 
 func (s *submission) run(cmd *cobra.Command) error {
@@ -148,6 +150,9 @@ func (s *submission) submit(ctx context.Context, c *client.Client) (id wire.JobI
 			return "", err
 		}
 		s.spec.Files = append(s.spec.Files, file)
+	}
+	if err := c.StageVariables(ctx, s.variables, &s.spec); err != nil {
+		return "", err
 	}
 	if slices.ContainsFunc(s.spec.Inputs, isStdin) {
 		if err := c.StageStdin(ctx, os.Stdin, &s.spec); err != nil {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
 	"github.com/lockstep-bsp/lockstep/bsp/private/output"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/daemon"
@@ -70,8 +71,9 @@ func (s *submission) jobFlags() *pflag.FlagSet {
 	flags.Func("max-attempts", "give up after `N` failed attempts", whole(1, unbounded, func(n int) { spec.MaxAttempts = n }))
 	flags.DurationVar(&spec.SuperstepTimeout, "superstep-timeout", 0, "fail, with its stacks, if a task computes for this `TIME` without a barrier")
 	if spec.Program.Builtin == "" {
-		flags.StringArrayVar(&s.sideFiles, "file", nil, "ship this `FILE` to every task; repeatable")
-		flags.StringSliceVar(&spec.Env, "env", nil, "give the program this `VARIABLE` of its groom's environment; repeatable")
+		flags.StringArrayVar(&s.sideFiles, "file", nil, "ship the file or folder at this `PATH` to every task; repeatable")
+		// It is checked later, since the error of a flag would show the value.
+		flags.StringArrayVar(&s.env, "env", nil, "set a `VARIABLE` as NAME=value, or pass on the groom's as NAME; repeatable")
 	}
 	return flags
 }
@@ -126,10 +128,18 @@ func (s *submission) check(cmd *cobra.Command) error {
 	if spec.SuperstepTimeout < 0 {
 		return errors.New("--superstep-timeout cannot be negative")
 	}
-	for _, variable := range spec.Env {
-		if name, _, hasValue := strings.Cut(variable, "="); hasValue {
-			return fmt.Errorf("--env takes only a name, such as --env %s: the value comes from the groom, and never travels", name)
+	for _, word := range s.env {
+		if strings.Contains(word, "=") {
+			s.variables = append(s.variables, word)
+		} else {
+			spec.Env = append(spec.Env, strings.FieldsFunc(word, func(r rune) bool { return r == ',' })...)
 		}
+	}
+	if err := protocol.CheckVariables(s.variables); err != nil {
+		return fmt.Errorf("--env: %w", err)
+	}
+	if s.plan != "" && s.env != nil {
+		return errors.New("a plan takes no --env")
 	}
 	names := map[string]bool{}
 	for _, path := range s.sideFiles {
