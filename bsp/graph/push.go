@@ -53,7 +53,7 @@ func (c *Channel[T]) pushRound(from []Vertex, cuts []int, sent, into []T) {
 		updates := c.updates[i][:0]
 		for j := cuts[i]; j < cuts[i+1]; j++ {
 			if later := j + 4; later < len(from) {
-				c.along.prefetch(from[later])
+				c.along.Prefetch(from[later])
 			}
 			if j%16 == 15 { // Each row may be in a large page of its own.
 				budget.Pace()

@@ -32,8 +32,8 @@ func (r *Rows) Weighted() bool { return r.data.Weights != nil }
 // Weights returns the weight of each edge in v's row, or nil if there are no weights.
 func (r *Rows) Weights(v Vertex) []float64 { return r.data.WeightsOf(v) }
 
-// prefetch starts to load the head of v's row. The processor fetches the rest of a long one by itself.
-func (r *Rows) prefetch(v Vertex) {
+// Prefetch starts to load the head of v's row, for a loop that will come to it soon. The processor fetches the rest of a long one by itself.
+func (r *Rows) Prefetch(v Vertex) {
 	from := r.data.Offsets[v]
 	to := min(r.data.Offsets[v+1], from+64)
 	if raw.Prefetch(r.data.Targets[from:to]); r.Weighted() {

@@ -7,8 +7,7 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
 )
 
-// Triangles by listing each once, from its corner of least degree. The counting is that of local
-// clustering (lcc.go): without directions, the edges between a vertex's neighbours are its triangles.
+// Without directions, the edges between a vertex's neighbours (links.go) are its triangles.
 
 // TrianglesOptions are the options of [Triangles], which has none yet.
 type TrianglesOptions struct{}
@@ -42,6 +41,6 @@ var trianglesProgram = Program{
 	Help: `A triangle is three vertices of which each pair is joined by an edge. Directions, repeats and self loops
 are ignored. The summary has the number in the whole graph, which is a third of the column's sum.`,
 	Example:  "bspctl submit triangles --input edges.txt --output triangles",
-	revision: 1,
+	revision: 2,
 	kernel:   trianglesKernel,
 }
