@@ -140,6 +140,15 @@ func (h *radixHeap) take(taken []graph.Vertex, limit float64, rows *graph.Rows) 
 	return taken
 }
 
+// takeAll removes every vertex, and returns them in order.
+func (h *radixHeap) takeAll(g *graph.Graph) []graph.Vertex {
+	all := g.Select(func(v graph.Vertex) bool { return h.Waits[v] })
+	for clear(h.Waits); h.Places != 0; {
+		h.closeFirst(h.first())
+	}
+	return all
+}
+
 // clear removes all vertices, and leaves their distances.
 func (h *radixHeap) clear() {
 	for h.Floor = 0; h.Places != 0; {

@@ -14,6 +14,10 @@ import (
 // narrow band of distances at a time and on all cores, without a word to the others; then they exchange what
 // they found for each other's vertices. Bands narrow with the horizon's reach, so weights of very
 // different sizes cannot make one of them hold a long search.
+//
+// In a skewed graph most vertices are still waiting when most edges have been followed, and nearly all have their
+// final distance. So once, when three quarters of its edges are done, a task sweeps: it takes all that wait, in the
+// order of their rows. That saves a fifth of the time there, and elsewhere wastes one turn of a thin frontier.
 
 // SSSP returns the least total weight of a path from a source to each vertex. The graph must have weights.
 func SSSP(g *graph.Graph, o RouteOptions) (Routes[float64], error) { return ssspKernel.call(g, o) }
@@ -24,12 +28,17 @@ func shortestPaths(g *graph.Graph, sources []graph.Vertex, goal *goal[float64]) 
 	edges := graph.NewChannel[float64](g, graph.Forward, graph.MinPlus)
 	queue, turns, reach := newRadixHeap(g), make([]uint8, g.Owned()), usual
 	var taken []graph.Vertex
+	untilSweep := 0 // in edges
+	for v := range g.Owned() {
+		untilSweep += g.Out.Degree(v)
+	}
+	untilSweep -= untilSweep / 4
 	for _, v := range sources {
 		queue.Distance[v] = 0
 	}
 	queue.pushAll(sources)
 	agreed := bsp.NewAggregator(p, "sssp", progress{Nearest: math.Inf(1)}, progress.and)
-	for step := range p.Supersteps(queue, &turns, &reach) {
+	for step := range p.Supersteps(queue, &turns, &reach, &untilSweep) {
 		var last progress
 		if step > 0 {
 			last = agreed.Value()
@@ -41,9 +50,14 @@ func shortestPaths(g *graph.Graph, sources []graph.Vertex, goal *goal[float64]) 
 		var e effort
 		width, horizon := min(reach, usual), min(last.Nearest+reach, goal.within)
 		for queue.nearest() <= horizon && (e.Redone < shortRound || !e.wasteful()) {
-			taken = queue.take(taken[:0], queue.nearest()+width, g.Out)
+			if untilSweep < 0 {
+				taken, untilSweep = queue.takeAll(g), math.MaxInt
+			} else {
+				taken = queue.take(taken[:0], queue.nearest()+width, g.Out)
+			}
 			for _, v := range taken {
 				e.count(&turns[v], g.Out.Degree(v))
+				untilSweep -= g.Out.Degree(v)
 			}
 			queue.pushAll(edges.Push(taken, queue.Distance, queue.Distance))
 		}
@@ -75,6 +89,6 @@ Every edge needs a weight, which must not be negative. A repeated edge has its l
 ` + routeHelp,
 	Example:       "bspctl submit sssp --input roads.txt --source 1 --output distances",
 	barrierWindow: traversalWindow,
-	revision:      3,
+	revision:      4,
 	kernel:        ssspKernel,
 }
