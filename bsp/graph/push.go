@@ -47,7 +47,7 @@ func (c *Channel[T]) push(from []Vertex, sent, into []T) {
 func (c *Channel[T]) pushRound(from []Vertex, cuts []int, sent, into []T) {
 	pieces, budget := len(cuts)-1, c.g.budget()
 	for len(c.updates) < pieces {
-		c.updates = append(c.updates, nil)
+		c.updates = append(c.updates, make([]update[T], 0, min(2*pushWork, c.g.Known())))
 	}
 	c.g.Parallel(pieces, func(_, i int) {
 		updates := c.updates[i][:0]
@@ -63,6 +63,9 @@ func (c *Channel[T]) pushRound(from []Vertex, cuts []int, sent, into []T) {
 		c.updates[i] = updates
 	})
 	for _, updates := range c.updates[:pieces] {
+		if len(c.changed)+len(updates) > pushWork { // Growing by steps would touch five times the memory.
+			c.changed = slices.Grow(c.changed, int(c.g.Owned())-len(c.changed))
+		}
 		for i, u := range updates {
 			if later := i + 16; later < len(updates) {
 				raw.Prefetch(into[updates[later].At:][:1])
