@@ -69,6 +69,8 @@ func gapAgrees(k kernel, output string, ours *answer, degrees func() (*answer, e
 		count, largest := ours.groups()
 		return errors.Join(expect("components", `There are (\d+) components`, count+nodes-vertices, 0),
 			expect("the largest component", greatest, largest, 0))
+	case triangles:
+		return expect("triangles", `(\d+) triangles`, ours.sum()/3, 0)
 	case lcc:
 		d, err := degrees()
 		if err != nil {

@@ -25,11 +25,13 @@ var (
 	// GAP only counts the triangles in all.
 	lcc = kernel{name: "LCC", program: "lcc", gap: "tc", grape: "--application lcc"}
 
+	triangles = kernel{name: "Triangles", program: "triangles", gap: "tc"}
+
 	degree = kernel{program: "degree"}
 
 	// NetworKit's driver knows these by the names of their programs.
 	analyses = []kernel{
-		{name: "Triangles", program: "triangles"},
+		triangles,
 		{name: "Core numbers", program: "kcore"},
 		{name: "Strong components", program: "scc", directed: true},
 		{name: "Louvain", program: "louvain"},

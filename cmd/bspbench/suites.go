@@ -46,17 +46,18 @@ func suiteNames() string {
 }
 
 // graphalytics holds the six kernels, with the most that Lockstep's time may be as a share of another's.
-// Compute against libgrape-lite, and text to result against GAP, have the target 1 throughout.
+// Embedded, text to result against libgrape-lite has the target 0.1 throughout. Compute against it, and text to
+// result against GAP, have 1.
 var graphalytics = []struct {
 	kernel
-	grapeTotal, gapCompute, clusterTotal float64
+	gapCompute, clusterTotal float64
 }{
-	{pagerank, 0.2, 1.3, 0.35},
-	{bfs, 0.2, 2, 0.35},
-	{sssp, 0.2, 2, 0.35},
-	{wcc, 0.2, 2, 0.35},
-	{cdlp, 0.4, 0, 0.35},
-	{lcc, 0.4, 2, 0.6},
+	{pagerank, 1.3, 0.35},
+	{bfs, 1, 0.35},
+	{sssp, 1, 0.35},
+	{wcc, 2, 0.35},
+	{cdlp, 0, 0.35},
+	{lcc, 0.3, 0.6},
 }
 
 // oneMachine holds the runs of the engines that need no cluster.
@@ -80,13 +81,19 @@ func (b *bench) embeddedSuite() error {
 		if err != nil {
 			return err
 		}
-		b.compare(k.name, total, r.ours, r.grape, k.grapeTotal)
+		b.compare(k.name, total, r.ours, r.grape, 0.1)
 		b.compare(k.name, compute, r.ours, r.grape, 1)
 		if k.gap != "" {
 			b.compare(k.name, total, r.ours, r.gap, 1)
 			b.compare(k.name, compute, r.ours, r.gap, k.gapCompute)
 		}
 	}
+	in, err := b.kronecker(b.scale, false)
+	if err != nil {
+		return err
+	}
+	all := b.race(task{triangles, in}, b.fewRepeats(), b.lockstep(embedded), b.gapEngine(triangles))
+	b.compare(triangles.name, compute, all[0], all[1], 0.3)
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -29,6 +30,7 @@ var hardShapes = []struct {
 		return []int{v + 1, v + side}
 	}},
 	{"star", func(v, _ int) []int { return []int{min(v-1, 0)} }},
+	{"ladder", func(v, _ int) []int { return []int{v + 1, v + 2} }},
 }
 
 // tenfoldJobs have the vertices of their smaller graph at scale 20. Those that need a superstep for each step along
@@ -82,6 +84,20 @@ func (b *bench) tenfoldSuite() error {
 		}
 		b.add(r)
 	}
+	return b.tenfoldPaths()
+}
+
+// tenfoldPaths searches from one end of shapes in which the shortest paths keep crossing between tasks.
+func (b *bench) tenfoldPaths() error {
+	const grid, ladder = 2, 4
+	for _, k := range []struct{ shape, vertices, tasks int }{{ladder, 2000, 2}, {ladder, 20_000, 2}, {grid, 20_000, 4}} {
+		r, err := b.tenfold(k.shape, max(b.scaled(float64(k.vertices)), leastVertices), k.tasks, b.repeats, []string{"sssp", "--source", "0"})
+		if err != nil {
+			return err
+		}
+		r.Name = strings.Replace(r.Name, ":", " from one end:", 1)
+		b.add(r)
+	}
 	return nil
 }
 
@@ -112,11 +128,12 @@ func (b *bench) tenfold(shape, n, tasks, repeats int, words []string) (row, erro
 	return r, nil
 }
 
-// cpuOn runs a job on a shape with shuffled ids and random weights.
+// cpuOn runs a job on a shape with random weights, and shuffled ids of which the first stays 0.
 func (b *bench) cpuOn(shape, n, tasks int, words []string) (float64, error) {
 	in, err := b.input(fmt.Sprint(hardShapes[shape].name, n, ".wel"), func(path string) error {
 		r := rand.New(rand.NewPCG(1, 1))
 		ids, text := r.Perm(n), []byte(nil)
+		ids[slices.Index(ids, 0)], ids[0] = ids[0], 0
 		for v := range n {
 			for _, u := range hardShapes[shape].targets(v, n) {
 				if u >= 0 && u < n {
