@@ -34,7 +34,9 @@ type attempt struct {
 	unlist, stopWork context.CancelFunc
 	discard          atomic.Bool
 	// heard is set by each call from the worker.
-	heard   atomic.Bool
+	heard atomic.Bool
+	// stopping is set while the leader wants a checkpoint, and fenced once it has said that the epoch is over.
+	stopping, fenced atomic.Bool
 	welcome protocol.Welcome
 	// inputFolder holds the worker's links into the cache.
 	inputFolder string
@@ -117,18 +119,22 @@ func (a *attempt) routes() *rpc.Mux {
 	})
 	protocol.WorkerArrive.Handle(mux, func(ctx context.Context, arrival group.Arrival) (group.Pass, error) {
 		arrival.Job, arrival.Epoch, arrival.Member = string(a.Attempt.Job), a.Attempt.Epoch, a.Member
-		return protocol.Arrive.Call(ctx, a.g.master, arrival)
+		pass, err := protocol.Arrive.Call(ctx, a.g.master, arrival)
+		if errors.Is(err, group.ErrFenced) {
+			a.fenced.Store(true)
+		}
+		return pass, err
 	})
-	protocol.WorkerReport.Handle(mux, func(_ context.Context, sent protocol.AttemptReport) (rpc.None, error) {
+	protocol.WorkerReport.Handle(mux, func(_ context.Context, sent protocol.AttemptReport) (protocol.Orders, error) {
 		if err := a.checkReport(sent); err != nil {
 			a.fail(err)
-			return rpc.None{}, err
+			return protocol.Orders{}, err
 		}
 		a.update(func(r *protocol.AttemptReport) {
 			r.State, r.Failure, r.Tasks = sent.State, sent.Failure, sent.Tasks
 			r.PeakMemory, r.Spilled, r.Held = max(r.PeakMemory, sent.PeakMemory), max(sent.Spilled, 0), sent.Held
 		})
-		return rpc.None{}, nil
+		return protocol.Orders{Checkpoint: a.stopping.Load()}, nil
 	})
 	return mux
 }
@@ -164,7 +170,7 @@ func (a *attempt) status() protocol.AttemptReport {
 // update changes the report, unless it is final or nobody is to hear of it.
 func (a *attempt) update(change func(*protocol.AttemptReport)) {
 	a.mu.Lock()
-	open := a.report.State < protocol.Done && a.listed.Err() == nil
+	open := a.report.State < protocol.Done && a.listed.Err() == nil && !a.fenced.Load()
 	if open {
 		change(&a.report)
 		a.report.Failure = a.variables.conceal(a.report.Failure)

@@ -4,6 +4,7 @@ import (
 	"io"
 	"log/slog"
 	"net"
+	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
@@ -35,6 +36,9 @@ type Config struct {
 	// Memory is the bytes that the workers may use in all. It defaults to the least of the machine's, the
 	// container's and the limit on a process's data.
 	Memory int64
+
+	// Grace is how long its jobs have to take a checkpoint when it is stopped; see [DefaultGrace]. With 0 it stops at once.
+	Grace time.Duration
 
 	// DataDir holds the files that groom:// names.
 	DataDir string

@@ -140,11 +140,11 @@ func newGroom(c Config, name string) (*GroomServer, error) {
 	return g, nil
 }
 
-// Run serves until ctx ends. It then stops its workers and tells the master that it is leaving, so that
-// their jobs recover at once and are not charged an attempt. It ends by itself only with [ErrNameTaken].
+// Run serves until ctx ends and its jobs have had their [Config.Grace]. It then stops its workers and tells the master that
+// it is leaving, so that their jobs recover at once and are not charged an attempt. It ends by itself only with [ErrNameTaken].
 func (g *GroomServer) Run(ctx context.Context) error {
 	defer g.close()
-	ctx, stop := context.WithCancel(ctx)
+	ctx, stop := g.withGrace(ctx)
 	defer stop()
 	if g.embedded == nil {
 		server := rpc.Server{Credential: g.config.Credential, Mux: g.mux, Log: g.config.Log}

@@ -131,6 +131,9 @@ func (g *GroomServer) apply(ctx context.Context, d protocol.Directives) error {
 			a.stop(stop.Discard)
 		}
 	}
+	for id, a := range g.attempts {
+		a.stopping.Store(slices.Contains(d.Checkpoint, id))
+	}
 	for _, assignment := range d.Launch {
 		if g.attempts[assignment.Attempt] == nil {
 			a := newAttempt(ctx, g, assignment)

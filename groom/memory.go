@@ -27,7 +27,7 @@ func (g *GroomServer) allowanceOf(a *protocol.Assignment) allowance {
 	case g.embedded != nil: // It has one job.
 		return allowance{share: g.info.Memory}
 	}
-	return allowance{share: g.info.Memory / int64(g.info.Slots) * tasks}
+	return allowance{share: g.info.Memory / int64(g.info.Slots) * cmp.Or(int64(a.Slots), tasks)}
 }
 
 // grant returns the most that a worker may use, and its budget.
@@ -85,7 +85,7 @@ func (g *GroomServer) watchMemory(ctx context.Context) {
 			continue
 		}
 		for _, l := range overloads(g.measure(true), g.room()) {
-			l.fail(fatalf("%s", g.explainOverload(l)))
+			l.fail(&protocol.Failure{Kind: protocol.Fatal, Message: g.explainOverload(l), Shortage: !l.asked})
 		}
 	}
 }
@@ -141,7 +141,11 @@ func (a *attempt) outOfMemory() error {
 		who, advice = "the job", adviceAlone
 	}
 	if limit := g.limits.Process; limit > 0 {
-		return fatalf("%s ran out of memory at the limit of %d MiB on a process's data (ulimit -d): %s", who, limit>>20, advice)
+		return shortagef("%s ran out of memory at the limit of %d MiB on a process's data (ulimit -d): %s", who, limit>>20, advice)
 	}
-	return fatalf("%s ran out of memory, since it asked for more than the machine could give of its %d MiB: %s", who, g.limits.Shared>>20, advice)
+	return shortagef("%s ran out of memory, since it asked for more than the machine could give of its %d MiB: %s", who, g.limits.Shared>>20, advice)
+}
+
+func shortagef(format string, args ...any) error {
+	return &protocol.Failure{Kind: protocol.Fatal, Message: fmt.Sprintf(format, args...), Shortage: true}
 }

@@ -43,7 +43,7 @@ func (l *leader) cluster(ctx context.Context, _ rpc.None) (wire.ClusterStatus, e
 func groomStatus(g state.Groom) wire.GroomStatus {
 	return wire.GroomStatus{
 		ID: g.Name, Address: g.Address, PID: g.PID, Slots: g.Slots, UsedSlots: g.UsedSlots,
-		Memory: g.Memory, UsedMemory: g.UsedMemory, Platform: g.Platform, DataDir: g.DataDir, Draining: g.Draining,
+		Memory: g.Memory, UsedMemory: g.UsedMemory, Platform: g.Platform, DataDir: g.DataDir, Draining: g.Closed(),
 		Version: g.Version.Release,
 	}
 }

@@ -27,13 +27,21 @@ func (l *leader) arrive(ctx context.Context, a group.Arrival) (group.Pass, error
 	if !job.Runs(a.Epoch, a.Member, caller.Name) {
 		return group.Pass{}, rpc.Errorf(rpc.Denied, "member %d of job %s is not placed on %v", a.Member, a.Job, caller)
 	}
-	return l.sync.Arrive(ctx, a)
+	pass, err := l.sync.Arrive(ctx, a)
+	if err == nil && a.Barrier.Kind == group.Save {
+		// If the job has stopped at this checkpoint, its workers must not begin another superstep.
+		if job := l.replica.Job(job.ID); job == nil || !job.Group.Open(a.Epoch) {
+			return group.Pass{}, fmt.Errorf("job %s, epoch %d: %w", a.Job, a.Epoch, group.ErrFenced)
+		}
+	}
+	return pass, err
 }
 
 // syncLog is the replicated state as the sync service sees it.
 type syncLog struct {
 	term     *term
 	releases prometheus.Counter
+	progress func(*state.Job) *state.Progress
 }
 
 func (s syncLog) Group(id string) group.Group {
@@ -45,5 +53,11 @@ func (s syncLog) Group(id string) group.Group {
 
 func (s syncLog) Commit(ctx context.Context, id string, release group.Release) error {
 	s.releases.Inc()
-	return s.term.commit(ctx, &state.Command{Job: wire.JobID(id), Release: &release})
+	c := &state.Command{Job: wire.JobID(id), Release: &release}
+	if release.Barrier.Kind == group.Save {
+		if job := s.term.replica.Job(c.Job); job != nil && len(job.Stops) > 0 {
+			c.Progress = s.progress(job)
+		}
+	}
+	return s.term.commit(ctx, c)
 }

@@ -100,6 +100,8 @@ type Timings struct {
 	ArtifactLife time.Duration
 	// ResultLife (24 h) is how long the result of a job without an output stays there.
 	ResultLife time.Duration
+	// CheckpointLife (24 h) is how long a job that failed for a cause that may pass keeps its checkpoint.
+	CheckpointLife time.Duration
 }
 
 // Limits are the bounds that an operator can change, each with its default. Those of one job are in package wire.
@@ -155,6 +157,7 @@ func (t *Timings) complete() error {
 		fill("timing Sweep", &t.Sweep, time.Minute, time.Millisecond),
 		fill("timing ArtifactLife", &t.ArtifactLife, 10*time.Minute, time.Millisecond),
 		fill("timing ResultLife", &t.ResultLife, 24*time.Hour, time.Millisecond),
+		fill("timing CheckpointLife", &t.CheckpointLife, 24*time.Hour, time.Millisecond),
 	)
 	t.LinkTimeout = cmp.Or(t.LinkTimeout, t.Lease*8/3)
 	if err == nil && t.LinkTimeout <= t.Lease {

@@ -60,6 +60,7 @@ type driver struct {
 // cleaner is what a driver asks of the [janitor].
 type cleaner interface {
 	prune(ctx context.Context, id wire.JobID, saved signal)
+	keep(job *state.Job, changed <-chan struct{})
 	retire(*state.Job)
 	undoIfLate(*state.Job)
 }
@@ -96,7 +97,11 @@ func (d *driver) run() {
 			if job.Placement != nil {
 				d.wakeGrooms(job.Placement.Workers...)
 			}
-			d.janitor.retire(job)
+			if job.Resumable() {
+				d.janitor.keep(job, changed)
+			} else {
+				d.janitor.retire(job)
+			}
 		case job.Winner != nil:
 			d.publish(job)
 		case job.Placed():
@@ -117,7 +122,8 @@ func (d *driver) supervise(job *state.Job) {
 	defer cancel()
 	defer d.wakeGrooms(job.Placement.Workers...)
 	defer d.endBarriers(string(d.id), epoch)
-	d.term.log.Info("job running", "job", d.id, "epoch", epoch, "tasks", job.Tasks(), "grooms", len(job.Placement.Workers), "from", job.ResumedFrom())
+	d.term.log.Info("job running", "job", d.id, "epoch", epoch, "tasks", job.Tasks(), "slots", job.Placement.UsedSlots(),
+		"grooms", len(job.Placement.Workers), "from", job.ResumedFrom())
 
 	// The store may be slow, so it is used beside this loop, which is then free to judge.
 	t := d.timings
@@ -127,13 +133,17 @@ func (d *driver) supervise(job *state.Job) {
 		d.prepare(ctx, job, timings)
 		d.janitor.prune(ctx, d.id, saved)
 	})
-	for ctx.Err() == nil {
+	for stopping := false; ctx.Err() == nil; {
 		// The reports come first: beside an older state, workers that are done would seem to have skipped their finish.
 		workers := d.reports(job)
 		job, changed := d.term.replica.Watch(d.id)
 		if job == nil || !job.Group.Open(epoch) {
 			d.noteRollBack(job, epoch)
 			return
+		}
+		if stopping != (len(job.Stops) > 0) {
+			stopping = !stopping
+			d.wakeGrooms(job.Placement.Workers...)
 		}
 		verdict, again := attempt.Judge(job, workers, timings, time.Now())
 		if verdict != nil {
@@ -152,11 +162,13 @@ func (d *driver) supervise(job *state.Job) {
 
 // noteRollBack logs the end of an epoch, if the job goes on without it.
 func (d *driver) noteRollBack(job *state.Job, epoch uint64) {
-	if job == nil || job.State != wire.Waiting && job.Group.Epoch == epoch {
+	if job == nil || job.State != wire.Waiting && job.State != wire.Suspended && job.Group.Epoch == epoch {
 		return
 	}
 	for _, a := range job.Attempts {
-		if a.Epoch == epoch {
+		if a.Epoch == epoch && a.Planned {
+			d.term.log.Info("job stopped", "job", d.id, "epoch", epoch, "superstep", a.Superstep, "checkpoint", job.Checkpoint(), "cause", a.Cause)
+		} else if a.Epoch == epoch {
 			d.rollBacks.Inc()
 			d.term.log.Warn("job rolled back", "job", d.id, "epoch", epoch, "superstep", a.Superstep, "charged", a.Charged, "cause", a.Cause)
 		}
@@ -227,6 +239,10 @@ func (d *driver) assignment(job *state.Job, groom string) (a protocol.Assignment
 		LinkTimeout: d.timings.LinkTimeout,
 	}
 	a.OutputFolder, a.EdgesFolder = d.store.Targets(job).Folders(job.Group.Epoch)
+	a.Slots = job.Placement.Loads()[a.Member].Slots
+	if job.Placement.Packed() { // The limit was chosen for tasks that have a slot each.
+		a.Spec.SuperstepTimeout = time.Duration(min(float64(a.Spec.SuperstepTimeout)*job.Placement.Crowding(), 1<<62)).Round(time.Millisecond)
+	}
 	a.Resume, a.Check = job.Group.Resume()
 	for _, rank := range a.Ranks() {
 		a.Splits = append(a.Splits, d.splits[rank])

@@ -132,12 +132,14 @@ func (l *leader) direct(r *protocol.GroomReport, d *protocol.Directives) {
 	l.replica.Read(func(s *state.State) {
 		for _, a := range r.Attempts {
 			switch job := s.Job(a.Attempt.Job); {
-			case job == nil || job.State.Ended():
+			case job == nil || job.State.Ended() && !job.Resumable():
 				d.Stop = append(d.Stop, protocol.Stop{Attempt: a.Attempt, Discard: true})
 			case job.Winner != nil && job.Winner.Epoch == a.Attempt.Epoch:
 				// Its parts are being published. It hears of the end, and can then discard the rest.
 			case !job.Runs(a.Attempt.Epoch, a.Member, r.Groom.Name):
 				d.Stop = append(d.Stop, protocol.Stop{Attempt: a.Attempt})
+			case len(job.Stops) > 0:
+				d.Checkpoint = append(d.Checkpoint, a.Attempt)
 			}
 		}
 		if revoked := s.Revoked(); r.Revocations != len(revoked) {

@@ -155,10 +155,7 @@ func (in *initialiser) initTasks(ctx context.Context, job *state.Job) (*state.In
 	if len(files) > wire.MaxInputFiles {
 		return nil, fmt.Errorf("the input has %d files, over the limit of %d; join them into fewer", len(files), wire.MaxInputFiles)
 	}
-	targets := in.store.Targets(job)
-	if spec.Output == "" {
-		targets = targets[1:] // That result is kept in the store.
-	}
+	targets := in.store.NamedTargets(job)
 	if err := targets.Check(ctx, in.store.Files, files...); err != nil {
 		return nil, err
 	}

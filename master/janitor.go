@@ -30,6 +30,8 @@ type janitor struct {
 	limits   *Limits
 	cleaning *pool
 	ended    *prometheus.CounterVec
+	// since is when the term began.
+	since time.Time
 }
 
 // prune removes old checkpoints, now and whenever there may be a new one.
@@ -48,6 +50,26 @@ func (j *janitor) prune(ctx context.Context, id wire.JobID, saved signal) {
 	}
 }
 
+// keep holds on to the checkpoint of a job that has failed, until the job changes or its time is up.
+func (j *janitor) keep(job *state.Job, changed <-chan struct{}) {
+	if job.EndedAt.After(j.since) { // An earlier leader has counted the others.
+		j.noteEnd(job)
+	}
+	j.term.report(job, "remove the job's staged output", j.clean(j.term.ctx, job, j.store.Unstage))
+	for expiry := job.EndedAt.Add(j.timings.CheckpointLife); ; {
+		select {
+		case <-alarm(expiry):
+			if j.term.decide(&state.Command{Job: job.ID, Expire: true}) {
+				return
+			}
+		case <-changed:
+			return
+		case <-j.term.ctx.Done():
+			return
+		}
+	}
+}
+
 // retire removes an ended job's files, and then moves it to the history.
 func (j *janitor) retire(job *state.Job) {
 	for try := 1; try <= cleanTries; try++ {
@@ -61,10 +83,14 @@ func (j *janitor) retire(job *state.Job) {
 	}
 	record, err := history.Encode(job.Record())
 	j.term.report(job, "encode the job's record", err)
-	if j.term.decide(&state.Command{Job: job.ID, Retire: &state.Retire{Size: len(record), MaxJobs: j.limits.HistoryJobs, MaxBytes: j.limits.HistoryBytes}}) {
-		j.ended.WithLabelValues(string(job.State)).Inc()
-		j.term.log.Info("job ended", "job", job.ID, "state", job.State, "supersteps", job.Superstep(), "error", job.Error)
+	if j.term.decide(&state.Command{Job: job.ID, Retire: &state.Retire{Size: len(record), MaxJobs: j.limits.HistoryJobs, MaxBytes: j.limits.HistoryBytes}}) && !job.Passing {
+		j.noteEnd(job)
 	}
+}
+
+func (j *janitor) noteEnd(job *state.Job) {
+	j.ended.WithLabelValues(string(job.State)).Inc()
+	j.term.log.Info("job ended", "job", job.ID, "state", job.State, "supersteps", job.Superstep(), "error", job.Error)
 }
 
 func (j *janitor) clean(ctx context.Context, job *state.Job, step func(context.Context, *state.Job) error) error {

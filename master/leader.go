@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
@@ -51,7 +52,7 @@ func (l *leader) start(cluster string, policy scheduler.Scheduler) (stop func())
 	files := store.New(l.config.Files, l.config.Store, cluster)
 	files.Found = l.foundStore
 	l.store = store.NewStage(t.ctx, files, t.number)
-	l.sync = service.New(t.ctx, syncLog{t, l.metrics.releases})
+	l.sync = service.New(t.ctx, syncLog{t, l.metrics.releases, l.progress})
 	l.leases.byName = map[string]*lease{}
 
 	// Each step has a pool of its own, so that large outputs being joined do not hold up launches.
@@ -60,6 +61,7 @@ func (l *leader) start(cluster string, policy scheduler.Scheduler) (stop func())
 	l.resolving = stepPool()
 	janitor := &janitor{
 		term: t, life: l.life, store: l.store, timings: timings, limits: &l.config.Limits, cleaning: stepPool(), ended: l.metrics.ended,
+		since: time.Now(),
 	}
 	l.drivers = &drivers{term: t, byJob: map[wire.JobID]*driver{}, newDriver: func(id wire.JobID) *driver {
 		return &driver{
@@ -67,7 +69,7 @@ func (l *leader) start(cluster string, policy scheduler.Scheduler) (stop func())
 			wakeGrooms: l.leases.wake, endBarriers: l.sync.End, rollBacks: l.metrics.rollBacks, heard: newSignal(),
 		}
 	}}
-	l.planner = &planner{term: t, scheduler: policy, timings: timings, wake: newSignal()}
+	l.planner = &planner{term: t, scheduler: policy, timings: timings, workers: l.workers, wake: newSignal()}
 	l.initialiser = &initialiser{
 		term: t, store: l.store, timings: timings, queue: l.config.queue, beforeStaging: l.config.BeforeStaging,
 		preparing: preparing, undoIfLate: janitor.undoIfLate, groomsChanged: &l.groomsChanged,

@@ -98,7 +98,7 @@ func NewEmbedded(c Config) (*BSPMaster, error) {
 	if err := c.complete(); err != nil {
 		return nil, err
 	}
-	c.Dir, c.Listener = "", nil
+	c.Dir, c.Listener, c.Timings.CheckpointLife = "", nil, 0
 	self := replica.Member{ID: "embedded", Address: "embedded"}
 	return open(c, self, []replica.Member{self})
 }

@@ -44,12 +44,17 @@ func (l *leader) findOwn(ctx context.Context, id wire.JobID) (*state.Job, error)
 }
 
 // kill returns once the job has ended. One whose output is being published is past killing, and is waited for.
+// One that has failed gives up its checkpoint.
 func (l *leader) kill(ctx context.Context, id wire.JobID) (wire.JobStatus, error) {
 	job, err := l.findOwn(ctx, id)
 	if err != nil {
 		return wire.JobStatus{}, err
 	}
-	if !job.State.Ended() {
+	if job.Resumable() {
+		if err := l.term.commit(ctx, &state.Command{Job: id, Expire: true}); err != nil && !errors.Is(err, state.ErrStale) {
+			return wire.JobStatus{}, err
+		}
+	} else if !job.State.Ended() {
 		end := &state.End{State: wire.Killed, Message: "killed by " + rpc.From(ctx).Name, Progress: l.progress(job)}
 		if err := l.term.commit(ctx, &state.Command{Job: id, End: end}); err != nil && !errors.Is(err, state.ErrStale) {
 			return wire.JobStatus{}, err

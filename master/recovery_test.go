@@ -91,7 +91,7 @@ func TestGroomThatRestartsWithinItsLeaseLosesItsTasks(t *testing.T) {
 func TestGroomsThatFailedTogetherCostOneAttempt(t *testing.T) {
 	c := start(t, 1)
 	grooms := []*groom{c.groom("g1", 1), c.groom("g2", 1), c.groom("g3", 1)}
-	id := c.submit(wire.JobSpec{Tasks: 3, MaxAttempts: 3})
+	id := c.submit(wire.JobSpec{Tasks: 3, MaxAttempts: 3, Memory: grooms[0].info.Memory}) // It cannot be packed.
 	for outage := range 2 {
 		var workers crew
 		for _, g := range grooms {

@@ -15,6 +15,8 @@ func (m *BSPMaster) route() {
 	onLeader(m, protocol.Stage, (*leader).stage)
 	onLeader(m, protocol.Submit, (*leader).submit)
 	onLeader(m, protocol.Kill, (*leader).kill)
+	onLeader(m, protocol.Suspend, (*leader).suspend)
+	onLeader(m, protocol.Resume, (*leader).resume)
 	onLeader(m, protocol.SetPriority, (*leader).setPriority)
 	onLeader(m, protocol.Job, (*leader).job)
 	onLeader(m, protocol.Jobs, (*leader).jobs)

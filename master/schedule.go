@@ -18,6 +18,8 @@ type planner struct {
 	term      *term
 	scheduler scheduler.Scheduler
 	timings   *Timings
+	// workers returns the reports of a job's open attempt.
+	workers func(*state.Job) []attempt.Worker
 
 	wake signal
 	// waits is that of the latest plan.
@@ -31,15 +33,22 @@ type planner struct {
 func (p *planner) run() {
 	for p.term.ctx.Err() == nil {
 		view := scheduler.View{Now: time.Now()}
+		var packed []*state.Job
 		p.term.replica.Read(func(s *state.State) {
-			if s.WaitQueue().Len() > 0 {
+			if packed = s.Packed(); s.WaitQueue().Len()+len(packed) > 0 {
 				view.Lines, view.Grooms, view.Shares = s.WaitQueue().Heads(scheduler.Depth), slices.Clone(s.Grooms()), s.Shares()
 			}
 		})
+		for _, job := range packed {
+			view.Packed = append(view.Packed, p.describe(job))
+		}
 		deadlines := p.markBackoffs(&view)
 		plan := p.scheduler.Plan(view)
 		p.waits.Store(&plan.Waits)
 		if len(plan.Starts) > 0 && !p.term.decide(&state.Command{Place: plan.Starts}) {
+			continue
+		}
+		if !p.move(plan.Moves) {
 			continue
 		}
 		deadlines = append(deadlines, plan.Expires)
@@ -50,6 +59,27 @@ func (p *planner) run() {
 		case <-p.term.ctx.Done():
 		}
 	}
+}
+
+// describe says what a packed job would lose by a move.
+func (p *planner) describe(job *state.Job) scheduler.Packed {
+	workers := p.workers(job)
+	packed := scheduler.Packed{Job: job, Loading: attempt.Loading(job, workers)}
+	if first := attempt.Tasks(job, workers)[0]; first != nil {
+		packed.Saving = job.Group.Latest() != nil && first.Skipping == "" && first.Phase == "compute"
+		packed.Setup = time.Duration(max(first.Setup, first.Seconds.Load) * float64(time.Second))
+	}
+	return packed
+}
+
+// move reports whether all the moves were logged.
+func (p *planner) move(moves []scheduler.Move) bool {
+	for _, m := range moves {
+		if !p.term.decide(&state.Command{Job: m.Job.ID, Spread: &state.Spreading{Epoch: m.Job.Group.Epoch, Undo: m.Undo}}) {
+			return false
+		}
+	}
+	return true
 }
 
 // markBackoffs marks the jobs that are in a backoff, and returns when each ends.
@@ -89,12 +119,14 @@ func (p *planner) failUnplaceable(plan scheduler.Plan, now time.Time) (deadlines
 		}
 		unplaceable[id] = since
 		grace, job := p.timings.Shortfall, wait.Job
-		if wait.Slots == 0 || job.Placement != nil || job.Input != nil && job.Input.Fitted {
+		if wait.Slots == 0 || job.HasFitted() {
 			grace *= 10 // This is an outage rather than a mistake.
 		}
 		deadlines = append(deadlines, since.Add(grace))
 		if !now.Before(since.Add(grace)) {
-			p.term.decide(attempt.Fail(job, "the job cannot be placed: "+wait.String()))
+			failure := attempt.Fail(job, "the job cannot be placed: "+wait.String())
+			failure.End.Passing = true
+			p.term.decide(failure)
 		}
 	}
 	p.unplaceable = unplaceable

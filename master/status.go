@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
@@ -152,7 +154,11 @@ func (l *leader) status(ctx context.Context, job *state.Job) wire.JobStatus {
 	if job.State == wire.JobFailed && l.checkOwner(ctx, job) == nil { // A stack is as private as a log.
 		s.Stack = job.Stack
 	}
-	if job.Placement != nil && job.State != wire.Waiting {
+	if until := job.EndedAt.Add(l.config.Timings.CheckpointLife); job.Resumable() && time.Now().Before(until) {
+		s.ResumableUntil = &until
+	}
+	if job.Placement != nil && job.State != wire.Waiting && job.State != wire.Suspended {
+		s.Slots = job.Placement.UsedSlots()
 		for rank, member := range job.Placement.Tasks {
 			s.Tasks = append(s.Tasks, wire.TaskStatus{Groom: job.Placement.Workers[member], Local: job.Placement.Local[rank], Superstep: s.Superstep})
 		}
@@ -161,7 +167,10 @@ func (l *leader) status(ctx context.Context, job *state.Job) wire.JobStatus {
 	switch {
 	case job.State == wire.Waiting:
 		s.Reason = cmp.Or(l.initialiser.reason(job.ID), l.planner.reason(job))
+	case job.State == wire.Suspended:
+		s.Reason = job.SuspendedBy + " suspended it"
 	case job.Placed():
+		s.Suspending = job.Stopping(state.Suspension) != nil
 		workers := l.workers(job)
 		tasks := attempt.Tasks(job, workers)
 		progress = cmp.Or(attempt.Totals(workers, tasks), progress)
@@ -188,8 +197,15 @@ func (l *leader) status(ctx context.Context, job *state.Job) wire.JobStatus {
 
 // describeTasks fills in how far a running job's tasks are, and whom they wait for.
 func describeTasks(s *wire.JobStatus, job *state.Job, workers []attempt.Worker, tasks []*protocol.TaskReport) {
+	var reasons []string
 	if !job.Launched() {
-		s.Reason = "its workers are starting"
+		reasons = append(reasons, "its workers are starting")
+	}
+	if len(job.Stops) > 0 {
+		reasons = append(reasons, fmt.Sprint("it stops at its next checkpoint: ", job.Stops[0]))
+	}
+	if job.Placement.Packed() {
+		reasons = append(reasons, fmt.Sprintf("its %d tasks share %s", len(tasks), english.Plural(s.Slots, "slot", "")))
 	}
 	anyWaiting := slices.ContainsFunc(tasks, func(t *protocol.TaskReport) bool { return t != nil && t.Waiting })
 	var awaited []string
@@ -212,11 +228,12 @@ func describeTasks(s *wire.JobStatus, job *state.Job, workers []attempt.Worker, 
 		awaited = append(awaited[:named], fmt.Sprintf("%d more", len(awaited)-named))
 	}
 	if len(awaited) > 0 {
-		s.Reason = "the barrier awaits " + strings.Join(awaited, ", ")
+		reasons = append(reasons, "the barrier awaits "+strings.Join(awaited, ", "))
 	}
 	if tasks[0] != nil && tasks[0].Skipping != "" {
-		s.Reason = strings.TrimPrefix(s.Reason+"; it goes on without a checkpoint: "+tasks[0].Skipping, "; ")
+		reasons = append(reasons, "it goes on without a checkpoint: "+tasks[0].Skipping)
 	}
+	s.Reason = strings.Join(reasons, "; ")
 }
 
 func optional(t time.Time) *time.Time {

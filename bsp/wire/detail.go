@@ -34,6 +34,8 @@ const (
 	EventCheckpoint EventKind = "checkpoint"
 	// EventInterrupted is the end of an attempt that did not finish, at the superstep it had reached.
 	EventInterrupted EventKind = "interrupted"
+	EventSuspended   EventKind = "suspended"
+	EventResumed     EventKind = "resumed"
 	// EventFinished says that all tasks are done, and the output is about to be published.
 	EventFinished  EventKind = "finished"
 	EventSucceeded EventKind = "succeeded"
@@ -64,6 +66,8 @@ type AttemptStatus struct {
 	Cause string `json:"cause,omitempty"`
 	// Charged is true if it counted towards [JobSpec.MaxAttempts].
 	Charged bool `json:"charged"`
+	// Planned is true if no fault ended it: it was suspended, or moved to other grooms.
+	Planned bool `json:"planned,omitempty" codec:",omitempty"`
 }
 
 // LogPiece holds whole lines from one worker.

@@ -9,12 +9,13 @@ type JobState string
 const (
 	Waiting   JobState = "waiting"
 	Running   JobState = "running"
+	Suspended JobState = "suspended"
 	Succeeded JobState = "succeeded"
 	JobFailed JobState = "failed"
 	Killed    JobState = "killed"
 )
 
-// Ended reports whether the state is final.
+// Ended reports whether the job is over. Only one that has a [JobStatus.ResumableUntil] can still be resumed.
 func (s JobState) Ended() bool { return s == Succeeded || s == JobFailed || s == Killed }
 
 // JobStatus is what a client is told of a job. Scripts rely on its JSON.
@@ -35,6 +36,12 @@ type JobStatus struct {
 	ResumedFrom int64 `json:"resumed_from"`
 	// Checkpoint is the superstep from which a recovery would resume now, or 0.
 	Checkpoint int64 `json:"checkpoint"`
+	// Suspending is true while a running job is to be suspended at its next checkpoint.
+	Suspending bool `json:"suspending,omitempty"`
+	// ResumableUntil is set while a job that has failed keeps its checkpoint.
+	ResumableUntil *time.Time `json:"resumable_until,omitempty"`
+	// Slots is what the latest attempt holds or held. It is fewer than the tasks if the job has lost capacity.
+	Slots int `json:"slots"`
 
 	SubmittedAt time.Time `json:"submitted_at"`
 	// StartedAt is the time of the first placement.

@@ -179,7 +179,7 @@ func (a *attempt) Commit(ctx context.Context, _ string, r group.Release) error {
 	return err
 }
 
-func (a *attempt) Report(_ context.Context, r protocol.AttemptReport) error {
+func (a *attempt) Report(_ context.Context, r protocol.AttemptReport) (protocol.Orders, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for _, task := range r.Tasks {
@@ -195,7 +195,7 @@ func (a *attempt) Report(_ context.Context, r protocol.AttemptReport) error {
 	} else if j.alone && r.State == protocol.Working {
 		a.checkMemory()
 	}
-	return nil
+	return protocol.Orders{}, nil
 }
 
 func (a *attempt) checkMemory() {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/checkpoint"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/memory"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/mesh"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
@@ -60,6 +61,7 @@ func classify(err error) *protocol.Failure {
 	} else if isHostError(err) || isShortage(err) {
 		f.Kind = protocol.Crash
 	}
+	f.Shortage = f.Shortage || memory.IsShortage(err) || errors.As(err, new(*mesh.LimitError))
 	f.Message, f.Stack = protocol.Clip(f.Message, protocol.MaxFailureMessage), protocol.Clip(f.Stack, protocol.MaxFailureStack)
 	return f
 }

@@ -46,9 +46,8 @@ func (h groomHost) Arrive(ctx context.Context, a group.Arrival) (group.Pass, err
 	return protocol.WorkerArrive.Call(ctx, h.groom, a)
 }
 
-func (h groomHost) Report(ctx context.Context, r protocol.AttemptReport) error {
-	_, err := protocol.WorkerReport.Call(ctx, h.groom, r)
-	return err
+func (h groomHost) Report(ctx context.Context, r protocol.AttemptReport) (protocol.Orders, error) {
+	return protocol.WorkerReport.Call(ctx, h.groom, r)
 }
 
 // groomFiles reaches the attempt's files through its groom, so that a program links no storage client

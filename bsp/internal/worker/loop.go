@@ -65,6 +65,9 @@ func (t *Task) Supersteps(state []any, turn func(int) bool) {
 		defer t.output.record()()
 	}
 	next, err := t.skipAhead(l)
+	if len(t.loops.resume.ahead) == 0 {
+		t.progress.endSetup()
+	}
 	for t.Fail(err); t.Err() == nil; {
 		if t.loops.scope = l.scope; !turn(next) {
 			return
@@ -109,7 +112,8 @@ func (t *Task) saveFlags(l *loop) (flags uint32) {
 	}
 	// A checkpoint here makes those of the turn's own loops needless, so that they do not pile up.
 	size := func() int64 { return t.checkpointSize(l) }
-	if t.rank == 0 && (t.loops.saved.inside(l) || t.loops.pace.due(time.Now(), t.superstep+1, size)) {
+	if t.rank == 0 && (t.loops.saved.inside(l) || t.w.stopping.Load() && t.loops.pace.allows(time.Now()) ||
+		 t.loops.pace.due(time.Now(), t.superstep+1, size)) {
 		flags = flagSave
 	}
 	return flags | uint32(l.number)<<loopShift

@@ -23,7 +23,12 @@ type pace struct {
 	since     time.Time
 	superstep int64
 	cost      time.Duration
+	// skipped is true if the store could not take the last one.
+	skipped bool
 }
+
+// allows reports whether a checkpoint may be taken that is asked for. A store that is away is not tried at every barrier.
+func (p *pace) allows(now time.Time) bool { return !p.skipped || now.Sub(p.since) >= leastInterval }
 
 func (p *pace) due(now time.Time, superstep int64, size func() int64) bool {
 	if p.every > 0 {
@@ -41,5 +46,5 @@ func (p *pace) due(now time.Time, superstep int64, size func() int64) bool {
 
 // saved notes a checkpoint, given how long the slowest task took to write its files.
 func (p *pace) saved(began, ended time.Time, writing time.Duration, superstep int64) {
-	p.since, p.superstep, p.cost = ended, superstep, min(ended.Sub(began), writing+longestCommit)
+	p.since, p.superstep, p.cost, p.skipped = ended, superstep, min(ended.Sub(began), writing+longestCommit), false
 }

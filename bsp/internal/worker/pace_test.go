@@ -60,7 +60,9 @@ type slowLog struct {
 	saves int
 }
 
-func (*slowLog) Report(context.Context, protocol.AttemptReport) error { return nil }
+func (*slowLog) Report(context.Context, protocol.AttemptReport) (protocol.Orders, error) {
+	return protocol.Orders{}, nil
+}
 
 func (l *slowLog) Arrive(_ context.Context, a group.Arrival) (group.Pass, error) {
 	if a.Barrier.Kind == group.Save {

@@ -36,6 +36,7 @@ type Progress struct {
 	r  protocol.TaskReport
 	// countedUntil is the time up to which r.Seconds is complete, or zero while the task is not running.
 	countedUntil time.Time
+	began        time.Time
 	// met is when the task last entered or left a round.
 	met time.Time
 	// spent is the time from the last barrier until met.
@@ -114,7 +115,16 @@ func (p *Progress) start() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.countedUntil = time.Now()
-	p.met = p.countedUntil
+	p.began, p.met = p.countedUntil, p.countedUntil
+}
+
+// endSetup notes, the first time, that the task has done what every attempt must do again.
+func (p *Progress) endSetup() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.r.Setup == 0 {
+		p.r.Setup = time.Since(p.began).Seconds()
+	}
 }
 
 func (p *Progress) finish(o *output) {

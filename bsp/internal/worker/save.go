@@ -65,6 +65,7 @@ func (t *Task) save(l *loop, turn int) error {
 			t.skipCheckpoint(cause)
 			t.dropCopies()
 			t.loops.pace.saved(began, time.Now(), time.Since(began), t.superstep)
+			t.loops.pace.skipped = true
 			return nil
 		}
 	}

@@ -33,7 +33,7 @@ type Program struct {
 // Host is what a worker needs from its groom.
 type Host interface {
 	barrier.Service
-	Report(context.Context, protocol.AttemptReport) error
+	Report(context.Context, protocol.AttemptReport) (protocol.Orders, error)
 }
 
 // Config is a worker's surroundings.
@@ -73,6 +73,8 @@ type worker struct {
 	// mapping is set once any input has been mapped.
 	mapping   atomic.Bool
 	collector collector
+	// stopping is set while the job is to stop at its next checkpoint.
+	stopping atomic.Bool
 }
 
 // Run runs the tasks and reports to the host, last of all how they ended. Its error is a [*protocol.Failure]
@@ -104,20 +106,20 @@ func Run(ctx context.Context, program Program, c Config) error {
 	for {
 		select {
 		case <-finished:
-			return w.Host.Report(ctx, w.report(protocol.Done, nil))
+			return w.tell(ctx, protocol.Done, nil)
 		case <-w.ctx.Done():
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
 			failure := classify(context.Cause(w.ctx))
-			return errors.Join(failure, w.Host.Report(ctx, w.report(protocol.Failed, failure)))
+			return errors.Join(failure, w.tell(ctx, protocol.Failed, failure))
 		case <-ticker.C:
 			w.economize()
 			w.checkTimeout()
 			if err := w.checkMapped(); err != nil {
 				w.fail(err)
 			}
-			if err := w.Host.Report(w.ctx, w.report(protocol.Working, nil)); err != nil {
+			if err := w.tell(w.ctx, protocol.Working, nil); err != nil {
 				w.fail(hostError{err})
 			}
 		}
@@ -187,6 +189,13 @@ func (w *worker) work() error {
 
 // fail ends the attempt on this worker. The first cause stays.
 func (w *worker) fail(err error) { w.stop(classify(err)) }
+
+// tell reports to the host, and takes its orders.
+func (w *worker) tell(ctx context.Context, state protocol.AttemptState, failure *protocol.Failure) error {
+	orders, err := w.Host.Report(ctx, w.report(state, failure))
+	w.stopping.Store(orders.Checkpoint)
+	return err
+}
 
 func (w *worker) report(state protocol.AttemptState, failure *protocol.Failure) protocol.AttemptReport {
 	r := protocol.AttemptReport{Attempt: w.Assignment.Attempt, Member: w.Assignment.Member, State: state, Failure: failure}

@@ -1,6 +1,8 @@
 package protocol
 
 import (
+	"time"
+
 	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
 	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
@@ -46,8 +48,10 @@ type MasterInfo struct {
 // DrainRequest starts or ends the draining of a groom.
 type DrainRequest struct {
 	Groom string
-	// Now rolls the groom's jobs back to their checkpoints, at no cost in attempts. Otherwise they finish there.
-	Now bool
+	// Now moves the groom's jobs, at no cost in attempts, once they have taken a checkpoint or Grace is over.
+	// Otherwise they finish there.
+	Now   bool
+	Grace time.Duration `codec:",omitempty"`
 	// Undo lets the groom take tasks again.
 	Undo bool
 }

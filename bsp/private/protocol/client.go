@@ -1,13 +1,15 @@
 package protocol
 
 import (
+	"time"
+
 	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
 	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
-// What a client calls on the leader. Each can be repeated. Kill, SetPriority, Logs and Result are for
-// the job's owner and the administrators of its queue or of the cluster.
+// What a client calls on the leader. Each can be repeated. Kill, Suspend, Resume, SetPriority, Logs and Result
+// are for the job's owner and the administrators of its queue or of the cluster.
 var (
 	// Stage uploads an artifact to the cluster's store, a piece at a time.
 	Stage = rpc.NewMethod[StageRequest, StageReply]("master.stage", creds.User, creds.Admin)
@@ -19,6 +21,10 @@ var (
 	Jobs = rpc.NewMethod[JobsRequest, []wire.JobStatus]("master.jobs", creds.User, creds.Admin)
 	// Kill ends a job and returns its status, which is another if the job had already ended.
 	Kill = rpc.NewMethod[wire.JobID, wire.JobStatus]("master.kill", creds.User, creds.Admin)
+	// Suspend has a job stop at its next checkpoint, and does not wait for that.
+	Suspend = rpc.NewMethod[SuspendRequest, wire.JobStatus]("master.suspend", creds.User, creds.Admin)
+	// Resume takes that back, or lets a job go on that is suspended, or has failed and kept its checkpoint.
+	Resume = rpc.NewMethod[wire.JobID, wire.JobStatus]("master.resume", creds.User, creds.Admin)
 	// SetPriority changes the priority of a job that has not ended.
 	SetPriority = rpc.NewMethod[PriorityRequest, wire.JobStatus]("master.set-priority", creds.User, creds.Admin)
 	// Detail returns a job's events, attempts and timelines.
@@ -74,6 +80,13 @@ const AwaitsFiles = "it waits for its files: "
 
 // JobsRequest asks for every job that has not ended, and the latest Ended of those that have.
 type JobsRequest struct{ Ended int }
+
+// SuspendRequest asks for a job to stop.
+type SuspendRequest struct {
+	ID wire.JobID
+	// Grace, unless nil, is how long it may go on without a checkpoint.
+	Grace *time.Duration
+}
 
 // PriorityRequest gives a job another priority.
 type PriorityRequest struct {

@@ -47,6 +47,8 @@ type GroomInfo struct {
 	Version  Version
 	// Disposable is true while a pool's groom has no file in its data folder, so that nothing is lost with it.
 	Disposable bool `codec:",omitempty"`
+	// Stopping is true once the groom has been told to stop, while its jobs take their checkpoints.
+	Stopping bool `codec:",omitempty"`
 }
 
 // GroomReport is a groom's whole state, so any one report can be lost.
@@ -72,6 +74,8 @@ type Directives struct {
 	Term   uint64
 	Launch []Assignment
 	Stop   []Stop
+	// Checkpoint lists the attempts that are to take a checkpoint at their next barrier.
+	Checkpoint []AttemptID `codec:",omitempty"`
 	// Masters holds the addresses of all masters, if the groom has another list.
 	Masters []string
 	// Revoked holds the serials of all revoked certificates, if the groom knows fewer.
@@ -95,6 +99,8 @@ type Assignment struct {
 	Member  int
 	// Placement gives the member that runs each task, by rank.
 	Placement []int
+	// Slots is what this worker holds, which is fewer than its tasks if the job is packed.
+	Slots int
 	// Splits holds the splits of this worker's tasks, in order of rank.
 	Splits []storage.Split
 

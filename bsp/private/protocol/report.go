@@ -71,6 +71,8 @@ type Failure struct {
 	// Stack holds goroutine stacks, for a panic or a superstep timeout.
 	Stack string
 	Peer  string
+	// Shortage marks a Fatal lack of memory, which a worker with fewer tasks may not meet.
+	Shortage bool `codec:",omitempty"`
 }
 
 func (f *Failure) Error() string { return f.Message }
@@ -100,6 +102,8 @@ type TaskReport struct {
 	Waiting bool
 	// Seconds is the time in each phase. That of a job is the greatest among its tasks.
 	Seconds wire.Seconds
+	// Setup is the seconds that the task took to come to its first turn, or to the one that it resumed at.
+	Setup float64 `codec:",omitempty"`
 	// Sent and Counters add up over the tasks.
 	Sent     wire.Traffic
 	Counters map[string]int64

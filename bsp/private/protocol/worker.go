@@ -37,7 +37,7 @@ var (
 	// WorkerArrive arrives at a barrier. The groom repeats it until a leader answers.
 	WorkerArrive = rpc.NewMethod[group.Arrival, group.Pass]("worker.arrive", creds.Worker)
 	// WorkerReport comes several times a second, and last.
-	WorkerReport = rpc.NewMethod[AttemptReport, rpc.None]("worker.report", creds.Worker)
+	WorkerReport = rpc.NewMethod[AttemptReport, Orders]("worker.report", creds.Worker)
 	// WorkerRead reads a remote input or a checkpoint. The reply is short only at the end of the file.
 	WorkerRead = rpc.NewMethod[ReadRequest, ReadReply]("worker.read", creds.Worker)
 	// WorkerFetch takes the URL of a remote input, and returns the path of a copy that lasts as long as the worker.
@@ -62,6 +62,12 @@ type Welcome struct {
 	SideFiles map[string]string
 	// Installer holds variables, as NAME=value, for the process that installs a script's dependencies.
 	Installer []string `codec:",omitempty"`
+}
+
+// Orders answers a worker's report.
+type Orders struct {
+	// Checkpoint asks for one at each barrier, since the job is to stop.
+	Checkpoint bool `codec:",omitempty"`
 }
 
 // ReadRequest asks for a run of a file's bytes. With Length 0 it only opens the file.

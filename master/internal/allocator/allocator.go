@@ -21,8 +21,8 @@ type Task struct {
 // Groom is a groom that can take some of the job's tasks.
 type Groom struct {
 	Name, Address string
-	// Room is how many it can take.
-	Room int
+	// Room is how many it can take, and PackedRoom how many if they share slots.
+	Room, PackedRoom int
 	// Used of its Slots are taken by other jobs.
 	Used, Slots int
 }

@@ -52,7 +52,9 @@ type Timings struct {
 func Judge(job *state.Job, workers []Worker, t Timings, now time.Time) (verdict *state.Command, again time.Time) {
 	j := judge{job, workers}
 	// Each of these can cause those after it, so this order reports the cause and not its victims.
-	if w, _ := j.failed(protocol.Fatal); w != nil {
+	if w, groom := j.failed(protocol.Fatal); w != nil && w.Failure.Shortage && job.Placement.Packed() {
+		return j.rollBack(state.Crowded, onGroom(groom, w.Failure), ""), again
+	} else if w != nil {
 		return j.fail(w.Failure.Message, w.Failure.Stack), again
 	}
 	if w, groom := j.failed(protocol.Outage); w != nil {
@@ -79,9 +81,15 @@ func Judge(job *state.Job, workers []Worker, t Timings, now time.Time) (verdict 
 	if !slices.ContainsFunc(workers, func(w Worker) bool { return w.State != protocol.Done }) {
 		return j.win(), again
 	}
-	switch {
-	case job.Launched():
+	switch by := job.StopBy(); {
+	case job.Group.Released.Kind == group.Finish:
 		return nil, again
+	case len(job.Stops) > 0 && Loading(job, workers):
+		return j.halt(false), again
+	case !by.IsZero() && !now.Before(by):
+		return j.halt(true), again
+	case job.Launched():
+		return nil, by
 	case now.Before(t.LaunchBy):
 		return nil, t.LaunchBy
 	}
@@ -167,6 +175,10 @@ func (j judge) win() *state.Command {
 		}
 	}
 	return &state.Command{Job: j.job.ID, Win: &state.Win{Winner: winner, Progress: Progress(j.job, j.workers)}}
+}
+
+func (j judge) halt(late bool) *state.Command {
+	return &state.Command{Job: j.job.ID, Halt: &state.Halt{Epoch: j.job.Group.Epoch, Late: late}, Progress: Progress(j.job, j.workers)}
 }
 
 func (j judge) fail(message, stack string) *state.Command {

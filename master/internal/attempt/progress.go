@@ -34,6 +34,12 @@ func Tasks(job *state.Job, workers []Worker) []*protocol.TaskReport {
 	return tasks
 }
 
+// Loading reports whether an attempt is still starting or loading, and so has done nothing that a checkpoint would keep.
+func Loading(job *state.Job, workers []Worker) bool {
+	first := Tasks(job, workers)[0]
+	return !job.Launched() || first != nil && first.Phase == "load" && job.Superstep() <= job.Checkpoint()
+}
+
 // Progress sums up the tasks' reports. It is nil if there are none.
 func Progress(job *state.Job, workers []Worker) *state.Progress {
 	tasks := Tasks(job, workers)

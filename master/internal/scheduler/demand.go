@@ -35,15 +35,23 @@ func (d demand) suits(g *state.Groom) bool {
 }
 
 // demandOf shuns a job's suspects, the worst first, as long as the other grooms could hold it if they were idle.
+// It would rather be packed than go back to the worst, if that one has failed it more than once.
 func (v *View) demandOf(job *state.Job) demand {
 	d := demand{Job: job}
 	if job.Strikes < shunAfter {
 		return d
 	}
-	capacity, _ := Capacity(v.Grooms, job.Spec)
-	for _, suspect := range job.Suspects {
-		if g := v.groom(suspect.Groom); g != nil && capacity-g.Capacity(job.Spec) >= job.Tasks() {
-			capacity, d.shuns = capacity-g.Capacity(job.Spec), append(d.shuns, g.Name)
+	slots, tasks := 0, 0
+	for i := range v.Grooms {
+		slots, tasks = slots+v.Grooms[i].Capacity(job.Spec), tasks+v.Grooms[i].PackedCapacity(job.Spec)
+	}
+	for i, suspect := range job.Suspects {
+		least := job.Tasks()
+		if i == 0 && suspect.Faults >= shunAfter {
+			least = job.LeastSlots
+		}
+		if g := v.groom(suspect.Groom); g != nil && slots-g.Capacity(job.Spec) >= least && tasks-g.PackedCapacity(job.Spec) >= job.Tasks() {
+			slots, tasks, d.shuns = slots-g.Capacity(job.Spec), tasks-g.PackedCapacity(job.Spec), append(d.shuns, g.Name)
 		}
 	}
 	return d

@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -24,6 +25,8 @@ type pass struct {
 	View
 	Plan
 	planned int
+	// recovering counts the tasks of the recovering jobs that are yet to be considered.
+	recovering int
 	// passed counts the jobs passed over in each named queue, and closed gives the job that keeps a queue's slots.
 	passed map[string]int
 	closed map[string]wire.JobID
@@ -39,6 +42,8 @@ type supply struct {
 	// capacity includes those in use; free leaves them out; open also leaves out those kept for keeper.
 	capacity, free, open int
 	keeper               wire.JobID
+	// packed counts the tasks that the capacity holds if they share slots.
+	packed int
 	// drained counts the grooms that offer nothing for that reason.
 	drained int
 }
@@ -52,13 +57,25 @@ func (r Rules) plan(v View, order func(a, b *state.Job) int) Plan {
 	}
 	byHead := func(a, b []*state.Job) int { return order(a[0], b[0]) }
 	lines := v.Lines
+	for _, line := range lines {
+		for i := 0; i < len(line) && line[i].Recovering(); i++ {
+			p.recovering += line[i].Tasks()
+		}
+	}
 	slices.SortFunc(lines, byHead)
 	for len(lines) > 0 && p.planned < tasksPerPlan {
+		if len(p.Packed) > 0 && !lines[0][0].Recovering() {
+			p.spreadOut()
+			slices.SortFunc(lines, byHead)
+		}
 		job, rest := lines[0][0], lines[0][1:]
 		if lines = lines[1:]; p.passed[job.Spec.Queue] >= Depth {
 			continue
 		}
 		wait, waits := p.consider(p.demandOf(job))
+		if job.Recovering() {
+			p.recovering -= job.Tasks()
+		}
 		if !waits {
 			slices.SortFunc(lines, byHead) // The shares have changed.
 		} else if p.Waits[job.ID] = wait; !wait.Unplaceable() {
@@ -69,26 +86,23 @@ func (r Rules) plan(v View, order func(a, b *state.Job) int) Plan {
 			lines = slices.Insert(lines, i, rest)
 		}
 	}
+	p.spreadOut()
 	return p.Plan
 }
 
 // consider starts a job, or says why it waits.
 func (p *pass) consider(job demand) (Wait, bool) {
-	queue, need, have := job.Spec.Queue, job.Tasks(), p.supply(job)
-	limit := p.Limits[queue]
-	if limit == 0 {
-		limit = math.MaxInt
-	}
+	queue, need, have := job.Spec.Queue, p.need(job), p.supply(job)
 	// A job that has waited its share keeps whatever comes free, so smaller ones cannot starve it.
 	insists := job.Recovering() || p.Now.Sub(job.SubmittedAt) >= p.Patience
-	wait := Wait{Job: job.Job}
+	wait := Wait{Job: job.Job, Need: need}
 	switch down := p.downHolders(job.Job); {
 	case down != nil:
 		wait.Why, wait.Grooms = InputDown, down
 	case need > have.capacity:
 		wait.Why, wait.Slots, wait.Drained = Shortfall, have.capacity, have.drained
-	case need > limit:
-		wait.Why, wait.Slots = QueueTooSmall, limit
+	case job.Tasks() > p.limit(job):
+		wait.Why, wait.Need, wait.Slots = QueueTooSmall, job.Tasks(), p.limit(job)
 	case job.Input == nil:
 		wait.Why = Initialising
 		if until := job.SubmittedAt.Add(initPatience); p.Now.Before(until) {
@@ -97,8 +111,8 @@ func (p *pass) consider(job demand) (Wait, bool) {
 		}
 	case p.closed[queue] != "":
 		wait.Why, wait.Ahead = Behind, p.closed[queue]
-	case need > limit-p.Shares.Queues[queue]:
-		wait.Why, wait.Slots = QueueFull, max(0, limit-p.Shares.Queues[queue])
+	case need > p.headroom(job):
+		wait.Why, wait.Slots = QueueFull, p.headroom(job)
 		if insists {
 			p.closed[queue] = job.ID
 		}
@@ -112,15 +126,39 @@ func (p *pass) consider(job demand) (Wait, bool) {
 		}
 	case p.InBackoff[job.ID]:
 		wait.Why = InBackoff
-		p.allocate(job) // The slots stay its own meanwhile.
+		p.allocate(job, need) // The slots stay its own meanwhile.
 	default:
-		p.Starts = append(p.Starts, state.Place{After: job.Attempt(), Placement: p.allocate(job)})
+		p.Starts = append(p.Starts, state.Place{After: job.Attempt(), Placement: p.allocate(job, need)})
 		p.Shares.Served[job.User] = math.MaxInt64 + uint64(len(p.Starts))
-		p.planned += need
+		p.planned += job.Tasks()
 		return Wait{}, false
 	}
 	return wait, true
 }
+
+// need returns the slots that a job would start in. That is one for each task, unless it has lost capacity. Then it
+// takes what the live grooms have, and if it is recovering does not even wait for those that other jobs hold.
+func (p *pass) need(job demand) int {
+	tasks, have := job.Tasks(), p.supply(job)
+	if !job.HasFitted() || have.packed < tasks {
+		return tasks
+	}
+	most := min(tasks, have.capacity)
+	if !job.Recovering() {
+		return max(most, job.LeastSlots)
+	}
+	// Jobs that lost a groom together all go on, each with its share of what is left.
+	slots := min(most, p.headroom(job), have.open*tasks/p.recovering)
+	if slots < tasks {
+		slots = max(slots, cmp.Or(allocator.Fewest(p.open(job), tasks), most))
+	}
+	return max(slots, job.LeastSlots)
+}
+
+// limit returns that of a job's queue, and headroom what is left under it.
+func (p *pass) limit(job demand) int { return cmp.Or(p.Limits[job.Spec.Queue], math.MaxInt) }
+
+func (p *pass) headroom(job demand) int { return max(0, p.limit(job)-p.Shares.Queues[job.Spec.Queue]) }
 
 func (p *pass) supply(job demand) supply {
 	key := job.key()
@@ -130,7 +168,7 @@ func (p *pass) supply(job demand) supply {
 	}
 	for i := range p.Grooms {
 		g := &p.Grooms[i]
-		if g.Draining {
+		if g.Closed() {
 			s.drained++
 		}
 		if !job.suits(g) {
@@ -138,6 +176,7 @@ func (p *pass) supply(job demand) supply {
 		}
 		room := g.Room(job.Spec)
 		s.capacity += g.Capacity(job.Spec)
+		s.packed += g.PackedCapacity(job.Spec)
 		s.free += room
 		if p.kept[i] == "" {
 			s.open += room
@@ -169,49 +208,3 @@ func (p *pass) expire(at time.Time) {
 	}
 }
 
-// allocate takes slots for a job that fits.
-func (p *pass) allocate(job demand) *state.Placement {
-	tasks := make([]allocator.Task, job.Tasks())
-	for rank, hosts := range job.Input.Hosts {
-		tasks[rank].Hosts = hosts
-	}
-	candidates, index := p.candidates(job)
-	placement := &state.Placement{}
-	members := map[int]int{}
-	for rank, c := range p.Allocator.Allocate(tasks, candidates) {
-		member, known := members[c]
-		if !known {
-			member, members[c] = len(members), len(members)
-			placement.Workers = append(placement.Workers, candidates[c].Name)
-		}
-		placement.Tasks = append(placement.Tasks, member)
-		placement.Local = append(placement.Local, candidates[c].Holds(tasks[rank]))
-		p.Grooms[index[c]].Take(job.Spec, 1)
-	}
-	p.Shares.Queues[job.Spec.Queue] += len(tasks)
-	p.Shares.Users[job.User] += len(tasks)
-	clear(p.supplies)
-	return placement
-}
-
-// candidates returns the grooms to choose from, with their indices in the view. It leaves out the job's
-// suspects, the worst first, but only as long as the job fits without them.
-func (p *pass) candidates(job demand) (candidates []allocator.Groom, index []int) {
-	spare := -job.Tasks()
-	for i := range p.Grooms {
-		g := &p.Grooms[i]
-		if room := g.Room(job.Spec); room > 0 && p.kept[i] == "" && job.suits(g) {
-			candidates = append(candidates, allocator.Groom{Name: g.Name, Address: g.Address, Room: room, Used: g.UsedSlots, Slots: g.Slots})
-			index = append(index, i)
-			spare += room
-		}
-	}
-	for _, suspect := range job.Suspects {
-		i := slices.IndexFunc(candidates, func(g allocator.Groom) bool { return g.Name == suspect.Groom })
-		if i >= 0 && candidates[i].Room <= spare {
-			spare -= candidates[i].Room
-			candidates, index = slices.Delete(candidates, i, i+1), slices.Delete(index, i, i+1)
-		}
-	}
-	return candidates, index
-}

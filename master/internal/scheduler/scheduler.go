@@ -1,7 +1,8 @@
 // Package scheduler decides which waiting jobs start. It is pure: it reads a view and returns a plan.
 //
-// Placement is all or nothing, since every task must reach every barrier. The schedulers differ only in
-// the order in which they offer slots to jobs.
+// Placement is all or nothing, since every task must reach every barrier. A job that has lost capacity is packed
+// into the slots that are left, and spreads out again when that pays. The schedulers differ only in the order in
+// which they offer slots to jobs.
 package scheduler
 
 import (
@@ -33,11 +34,14 @@ type View struct {
 	Shares state.Shares
 	// InBackoff holds the recovering jobs whose backoff is not over.
 	InBackoff map[wire.JobID]bool
+	// Packed holds the running jobs that could use more slots, in the order in which they are offered them.
+	Packed []Packed
 }
 
 // Plan says which jobs start, and why the others that it considered do not.
 type Plan struct {
 	Starts []state.Place
+	Moves  []Move
 	Waits  map[wire.JobID]Wait
 	// Expires, unless zero, is when the same view would give another plan.
 	Expires time.Time

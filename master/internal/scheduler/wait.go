@@ -15,7 +15,7 @@ import (
 // Why is a reason to wait.
 type Why uint8
 
-// The reasons, with what [Wait.Slots] counts for each.
+// The reasons, with what [Wait.Slots] counts for each. [Wait.Need] is the slots that the job would start in.
 const (
 	// Unseen is a job too far back to have been considered.
 	Unseen Why = iota
@@ -41,6 +41,7 @@ const (
 type Wait struct {
 	Job    *state.Job
 	Why    Why
+	Need   int
 	Slots  int
 	Ahead  wire.JobID
 	Grooms []string
@@ -84,7 +85,13 @@ func (w Wait) String() string {
 }
 
 func (w Wait) need() string {
-	need := english.Plural(w.Job.Tasks(), "slot", "")
+	need := english.Plural(w.Need, "slot", "")
+	if w.Need < w.Job.Tasks() {
+		need += fmt.Sprintf(" for its %d tasks", w.Job.Tasks())
+	}
+	if w.Job.LeastSlots > 0 {
+		need += ", having run out of memory in fewer"
+	}
 	if memory := w.Job.Spec.Memory; memory > 0 {
 		need += fmt.Sprintf(" with %s of memory per task", humanize.IBytes(uint64(memory)))
 	}

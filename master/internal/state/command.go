@@ -17,7 +17,8 @@ import (
 // master would misread. Fields are encoded by name, so never rename one.
 //
 // Format 2 added outages, checkpoints that a recovery checks, the edges output, and what has been made in the store
-// and beside an output. Format 3 added pools and the versions of grooms.
+// and beside an output. Format 3 added pools, the versions of grooms, packed placements, stops at a checkpoint, and jobs
+// that are suspended or keep their checkpoint after a failure.
 const Format = 3
 
 // MaxCommandSize bounds an entry of the log, so that none holds up the heartbeats behind it.
@@ -60,6 +61,15 @@ type Command struct {
 	Win         *Win
 	End         *End
 	Retire      *Retire
+	Suspend     *Stop
+	Spread      *Spreading
+	Halt        *Halt
+	// Resume is the name of a user.
+	Resume string
+	// Expire gives up the checkpoint of a job that has failed.
+	Expire bool
+	// Progress comes with a Halt, and with a Release that may stop the job.
+	Progress *Progress
 
 	Place    []Place
 	Register *protocol.GroomInfo
@@ -151,7 +161,7 @@ func (s *State) applyToJob(c *Command) error {
 	job := s.jobs[c.Job]
 	switch {
 	case c.Release != nil:
-		return s.release(c.At, job, *c.Release)
+		return s.release(c.At, job, *c.Release, c.Progress)
 	case job == nil:
 		return ErrStale
 	case c.Init != nil:
@@ -166,6 +176,16 @@ func (s *State) applyToJob(c *Command) error {
 		return s.end(c.At, job, c.End)
 	case c.Retire != nil:
 		return s.retire(job, c.Retire)
+	case c.Suspend != nil:
+		return s.suspend(c.At, job, *c.Suspend)
+	case c.Spread != nil:
+		return s.spread(c.At, job, c.Spread)
+	case c.Halt != nil:
+		return s.halt(c.At, job, c.Halt, c.Progress)
+	case c.Resume != "":
+		return s.resume(c.At, job, c.Resume)
+	case c.Expire:
+		return s.expire(job)
 	}
 	return errUnknownCommand
 }

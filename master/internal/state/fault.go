@@ -24,6 +24,8 @@ const (
 	Outage
 	// Diverged drops all the job's checkpoints, and it takes no more: they do not hold all of its state.
 	Diverged
+	// Crowded is free: the job ran out of memory while packed, and now waits for twice the slots.
+	Crowded
 )
 
 // Fault ends an attempt, and puts its job back on the WAIT_QUEUE unless it has failed too often.
@@ -40,10 +42,15 @@ func (s *State) rollBack(at time.Time, job *Job, f *Fault) error {
 	if !job.Group.Open(f.Epoch) {
 		return ErrStale
 	}
+	if f.Kind == Charged && len(f.Suspects) > 0 && job.leaves(f.Suspects[0]) {
+		f = new(*f)
+		f.Kind, f.Suspects = Planned, nil // The groom had said that it was going.
+	}
 	s.update(job, func(j *Job) {
 		j.State = wire.Waiting
 		j.Progress = cmp.Or(f.Progress, j.Progress)
 		j.endAttempt(at, f.Cause, f.Kind == Charged)
+		j.Attempts[len(j.Attempts)-1].Planned = f.Kind == Planned
 		j.note(at, wire.EventInterrupted, f.Cause)
 		j.suspect(f.Suspects)
 		if f.Kind != Planned {
@@ -62,8 +69,13 @@ func (s *State) rollBack(at time.Time, job *Job, f *Fault) error {
 		case Diverged:
 			j.Spec = new(*j.Spec)
 			j.Spec.CheckpointEvery, j.Group.Checkpoints, j.Divergence = wire.NoCheckpoints, nil, f.Cause
+		case Crowded:
+			j.LeastSlots = min(2*j.Placement.UsedSlots(), j.Tasks())
 		case Charged:
 			j.strike(at, f)
+		}
+		if stop := job.Stopping(Suspension); stop != nil && !j.State.Ended() {
+			j.suspend(at, stop.Name)
 		}
 	})
 	return nil
@@ -84,7 +96,7 @@ func (j *Job) strike(at time.Time, f *Fault) {
 	if f.Cause != j.FirstStrike {
 		message += "; the last attempt: " + f.Cause
 	}
-	j.finish(at, wire.JobFailed, message, j.Stack)
+	j.finish(at, wire.JobFailed, message, j.Stack, f.Stack == "") // A panic is the program's own, and would come again.
 }
 
 // excused reports whether a cause has ended an attempt since the last that was charged.
@@ -106,7 +118,7 @@ const epochGap = 1000
 // since, so it loses its right to overwrite.
 func (s *State) Rewind(at time.Time) {
 	for _, job := range s.sortedJobs() {
-		if job.State.Ended() || job.Winner != nil {
+		if job.State.Ended() && !job.Resumable() || job.Winner != nil {
 			continue
 		}
 		if job.Placed() {

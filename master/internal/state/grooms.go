@@ -3,13 +3,11 @@ package state
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
-	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
 // Groom is a live groom, with what the placed jobs take of it. A Memory of 0 is no limit.
@@ -18,30 +16,6 @@ type Groom struct {
 	Draining   bool
 	UsedSlots  int
 	UsedMemory int64
-}
-
-// Capacity returns how many tasks of a job the groom could hold if it were idle.
-func (g *Groom) Capacity(spec *wire.JobSpec) int { return g.holds(spec, g.Slots, g.Memory) }
-
-// Room returns how many tasks of a job the groom can take now.
-func (g *Groom) Room(spec *wire.JobSpec) int {
-	return g.holds(spec, g.Slots-g.UsedSlots, g.Memory-g.UsedMemory)
-}
-
-func (g *Groom) holds(spec *wire.JobSpec, slots int, memory int64) int {
-	if platform := spec.Program.Platform; g.Draining || platform != "" && platform != g.Platform {
-		return 0
-	}
-	if spec.Memory > 0 && g.Memory > 0 {
-		slots = int(min(int64(slots), memory/spec.Memory))
-	}
-	return max(slots, 0)
-}
-
-// Take counts tasks of a job against the groom, or gives them back if their number is negative.
-func (g *Groom) Take(spec *wire.JobSpec, tasks int) {
-	g.UsedSlots += tasks
-	g.UsedMemory += int64(tasks) * spec.Memory
 }
 
 // Grooms returns the live grooms by name. The slice is the state's own: copy it to keep it.
@@ -100,16 +74,6 @@ func (s *State) findGroom(name string) (int, bool) {
 	return slices.BinarySearchFunc(s.grooms, name, func(g Groom, name string) int { return cmp.Compare(g.Name, name) })
 }
 
-// JobsOn returns the jobs that have a worker on a groom, by ID.
-func (s *State) JobsOn(groom string) []*Job {
-	var jobs []*Job
-	for id := range s.usage.jobsOn[groom] {
-		jobs = append(jobs, s.jobs[id])
-	}
-	slices.SortFunc(jobs, func(a, b *Job) int { return cmp.Compare(a.ID, b.ID) })
-	return jobs
-}
-
 // CheckIncarnation refuses a process that a later one of the same groom has replaced.
 func (s *State) CheckIncarnation(info protocol.GroomInfo) error {
 	if live, _ := s.Groom(info.Name); live.Incarnation > info.Incarnation {
@@ -129,6 +93,9 @@ func (s *State) register(at time.Time, info protocol.GroomInfo) error {
 		s.grooms = slices.Insert(s.grooms, i, Groom{Draining: drained})
 	} else if s.grooms[i].Incarnation < info.Incarnation {
 		s.vacate(at, info.Name, Charged, "restarted")
+	}
+	if info.Stopping && !s.grooms[i].Stopping {
+		s.evacuate(at, Stop{Kind: Shutdown, Name: info.Name})
 	}
 	s.grooms[i].GroomInfo = info
 	s.unlist(info.Name)
@@ -173,9 +140,16 @@ func (s *State) drain(at time.Time, c protocol.DrainRequest) error {
 	s.Drained = setMember(s.Drained, c.Groom, !c.Undo)
 	if live {
 		s.grooms[i].Draining = !c.Undo
-		if c.Now && !c.Undo {
-			s.vacate(at, c.Groom, Planned, "was drained")
+	}
+	switch stop := (Stop{Kind: Drain, Name: c.Groom, Grace: &c.Grace}); {
+	case c.Undo:
+		for _, job := range s.JobsOn(c.Groom) {
+			s.callOff(job, stop)
 		}
+	case c.Now && c.Grace > 0:
+		s.evacuate(at, stop)
+	case c.Now:
+		s.vacate(at, c.Groom, Planned, "was drained")
 	}
 	s.groomsChanged()
 	return nil
@@ -213,47 +187,4 @@ func (s *State) groomsChanged() {
 	for _, l := range s.listeners {
 		l.GroomsChanged()
 	}
-}
-
-// Shares says how the slots in use divide.
-type Shares struct {
-	Queues, Users map[string]int
-	// Served is higher for a user whose job was placed more recently.
-	Served map[string]uint64
-}
-
-// Shares returns a copy of the current shares.
-func (s *State) Shares() Shares {
-	return Shares{maps.Clone(s.usage.queues), maps.Clone(s.usage.users), maps.Clone(s.Served)}
-}
-
-// usage indexes the placed jobs. Their grooms are always live: losing a groom first ends its attempts.
-type usage struct {
-	queues, users map[string]int
-	jobsOn        map[string]map[wire.JobID]int
-}
-
-func (s *State) indexPlaced(job *Job, sign int) {
-	u := &s.usage
-	add(u.queues, job.Spec.Queue, sign*job.Tasks())
-	add(u.users, job.User, sign*job.Tasks())
-	for member, tasks := range job.Placement.tasksPerWorker() {
-		name := job.Placement.Workers[member]
-		i, _ := s.findGroom(name)
-		s.grooms[i].Take(job.Spec, sign*tasks)
-		if u.jobsOn[name] == nil {
-			u.jobsOn[name] = map[wire.JobID]int{}
-		}
-		if add(u.jobsOn[name], job.ID, sign); len(u.jobsOn[name]) == 0 {
-			delete(u.jobsOn, name)
-		}
-	}
-}
-
-func (p *Placement) tasksPerWorker() []int {
-	tasks := make([]int, len(p.Workers))
-	for _, member := range p.Tasks {
-		tasks[member]++
-	}
-	return tasks
 }

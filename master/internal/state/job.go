@@ -42,6 +42,17 @@ type Job struct {
 	// Placement is that of the latest attempt, whether or not it has ended.
 	Placement *Placement
 	Group     group.Group
+	// Stops are the reasons for the open attempt to end at its next checkpoint.
+	Stops []Stop `codec:",omitempty"`
+	// SuspendedBy is set while the job is suspended, and Resumed from then until it is placed.
+	SuspendedBy string `codec:",omitempty"`
+	Resumed     bool   `codec:",omitempty"`
+	// Passing is true if the job failed for a cause that may pass, and had a checkpoint to keep.
+	Passing bool `codec:",omitempty"`
+	// Unstaged is true if it was resumed after that, and the staging folders of its outputs are yet to be made again.
+	Unstaged bool `codec:",omitempty"`
+	// LeastSlots is the fewest that it may be packed into, once it has run out of memory in fewer.
+	LeastSlots int `codec:",omitempty"`
 	// Winner is set once an attempt has finished. From then on the job is only published, never run or killed.
 	Winner *Winner
 	// Progress is what the tasks last reported when an attempt ended.
@@ -91,6 +102,8 @@ type Placement struct {
 	// Tasks gives the member that runs each task, and Local whether its groom holds the split.
 	Tasks []int
 	Local []bool
+	// Slots gives those of each member, if some tasks share one.
+	Slots []int `codec:",omitempty"`
 }
 
 // Winner is the attempt whose output is to be published.
@@ -132,10 +145,13 @@ func (j *Job) Runs(epoch uint64, member int, groom string) bool {
 // Launched reports whether every worker of the latest attempt has reached its start barrier.
 func (j *Job) Launched() bool { return j.Group.Released != group.Barrier{} }
 
-// Recovering reports whether the job waits for another attempt.
-func (j *Job) Recovering() bool { return j.State == wire.Waiting && j.Placement != nil }
+// Recovering reports whether the job waits for another attempt. One that was resumed gave up its place, and does not.
+func (j *Job) Recovering() bool { return j.State == wire.Waiting && j.Placement != nil && !j.Resumed }
 
-// Tasks returns the number of slots that the job needs, as far as that is known.
+// HasFitted reports whether the grooms once had room for the job. If they no longer do, it has lost capacity.
+func (j *Job) HasFitted() bool { return j.Placement != nil || j.Input != nil && j.Input.Fitted }
+
+// Tasks returns the number of the job's tasks, as far as that is known.
 func (j *Job) Tasks() int {
 	if j.Input != nil {
 		return j.Input.Tasks
@@ -194,7 +210,7 @@ func (j *Job) note(at time.Time, kind wire.EventKind, message string) {
 
 // beginAttempt opens the next epoch.
 func (j *Job) beginAttempt(at time.Time, p *Placement) {
-	j.State, j.Placement = wire.Running, p
+	j.State, j.Placement, j.Resumed = wire.Running, p, false
 	j.Group.Begin(len(p.Workers))
 	attempts := slices.Clone(j.Attempts)
 	if len(attempts) >= maxAttempts {
@@ -210,6 +226,7 @@ func (j *Job) endAttempt(at time.Time, cause string, charged bool) {
 		return
 	}
 	j.Group.End()
+	j.Stops, j.Unstaged = nil, j.Unstaged && !j.Launched()
 	j.Attempts = slices.Clone(j.Attempts)
 	last := &j.Attempts[len(j.Attempts)-1]
 	last.EndedAt, last.Superstep, last.Cause, last.Charged = &at, j.Superstep(), cause, charged

@@ -30,7 +30,7 @@ func (s *State) submit(at time.Time, id wire.JobID, c *Submit) error {
 	switch {
 	case s.Knows(id):
 		return nil
-	case s.waitQueue.Len() >= c.MaxJobs:
+	case s.waitQueue.Len()+s.suspended >= c.MaxJobs:
 		return rpc.Errorf(rpc.Failed, "the WAIT_QUEUE is at its limit of %d jobs; submit again when some have started", c.MaxJobs)
 	case s.specBytes+c.SpecSize > c.MaxBytes:
 		return rpc.Errorf(rpc.Failed, "the arguments and settings of the queued jobs are at their limit of %d MiB; "+
@@ -57,7 +57,7 @@ func (s *State) submit(at time.Time, id wire.JobID, c *Submit) error {
 
 // initTasks gives a job one task per split.
 func (s *State) initTasks(at time.Time, job *Job, input *Input) error {
-	if job.State != wire.Waiting || job.Input != nil {
+	if job.State.Ended() || job.Input != nil {
 		return ErrStale
 	}
 	s.update(job, func(j *Job) {
@@ -99,20 +99,24 @@ func (s *State) place(at time.Time, c Place) {
 			kind, j.StartedAt = wire.EventStarted, at
 		}
 		j.beginAttempt(at, c.Placement)
-		j.note(at, kind, "on "+english.Plural(len(c.Placement.Workers), "groom", ""))
+		where := "on " + english.Plural(len(c.Placement.Workers), "groom", "")
+		if c.Placement.Packed() {
+			where += ", packed into " + english.Plural(c.Placement.UsedSlots(), "slot", "")
+		}
+		j.note(at, kind, where)
 	})
 }
 
 func (s *State) fits(job *Job, p *Placement) bool {
-	for member, tasks := range p.tasksPerWorker() {
-		if groom, live := s.Groom(p.Workers[member]); !live || groom.Room(job.Spec) < tasks {
+	for member, w := range p.Loads() {
+		if groom, live := s.Groom(p.Workers[member]); !live || groom.Room(job.Spec) < w.Slots || groom.PackedRoom(job.Spec) < w.Tasks {
 			return false
 		}
 	}
 	return true
 }
 
-func (s *State) release(at time.Time, job *Job, r group.Release) error {
+func (s *State) release(at time.Time, job *Job, r group.Release, progress *Progress) error {
 	if job == nil {
 		return group.ErrFenced
 	}
@@ -134,6 +138,9 @@ func (s *State) release(at time.Time, job *Job, r group.Release) error {
 		}
 		j.note(at, wire.EventCheckpoint, "")
 	})
+	if job = s.jobs[job.ID]; job.mayStop() {
+		s.interrupt(at, job.ID, Fault{Kind: Planned, Cause: job.Stops[0].String(), Progress: progress})
+	}
 	return nil
 }
 
@@ -161,7 +168,9 @@ type End struct {
 	// Epoch is the job's when the failure was found. A kill holds in any epoch.
 	Epoch uint64
 	// Publishing marks the outcome of publishing the winner, which is the only way that such a job ends.
-	Publishing     bool
+	Publishing bool
+	// Passing marks a failure whose cause may pass.
+	Passing        bool `codec:",omitempty"`
 	Message, Stack string
 	Progress       *Progress
 }
@@ -178,13 +187,13 @@ func (s *State) end(at time.Time, job *Job, c *End) error {
 			j.FirstCause = c.Message
 		}
 		j.endAttempt(at, c.Message, false)
-		j.finish(at, c.State, c.Message, c.Stack)
+		j.finish(at, c.State, c.Message, c.Stack, c.Passing)
 	})
 	return nil
 }
 
-func (j *Job) finish(at time.Time, state wire.JobState, message, stack string) {
-	j.State, j.EndedAt, j.Stack = state, at, ""
+func (j *Job) finish(at time.Time, state wire.JobState, message, stack string, passing bool) {
+	j.State, j.EndedAt, j.Stack, j.Passing = state, at, "", passing && j.Checkpoint() > 0
 	if state == wire.JobFailed {
 		j.Error, j.Stack = message, stack
 	}
@@ -242,7 +251,7 @@ func (s *State) remember(stub Retired) {
 // Record returns the job without what only running it needs.
 func (j *Job) Record() *Job {
 	record := *j
-	record.Winner, record.Suspects, record.Group.Checkpoints = nil, nil, nil
+	record.Winner, record.Suspects, record.Group.Checkpoints, record.Passing = nil, nil, nil, false
 	if from, _ := j.Group.Resume(); from != nil {
 		record.Group.Checkpoints = []group.Checkpoint{{Epoch: from.Epoch, Superstep: from.Superstep}}
 	}

@@ -24,6 +24,7 @@ type State struct {
 	usage      usage
 	outputs    outputs
 	specBytes  int
+	suspended  int
 	remembered map[wire.JobID]bool
 	recordSize int
 
@@ -72,7 +73,7 @@ func New(archive Archive) *State {
 		ledger:     ledger{Served: map[string]uint64{}},
 		jobs:       map[wire.JobID]*Job{},
 		waitQueue:  WaitQueue{lines: map[lineKey]line{}},
-		usage:      usage{map[string]int{}, map[string]int{}, map[string]map[wire.JobID]int{}},
+		usage:      usage{map[string]int{}, map[string]int{}, map[string]map[wire.JobID]int{}, map[wire.JobID]int{}},
 		outputs:    outputs{owner: map[string]wire.JobID{}, below: map[string]int{}},
 		remembered: map[wire.JobID]bool{},
 		archive:    archive,
@@ -118,6 +119,9 @@ func (s *State) index(job *Job, sign int) {
 	s.specBytes += sign * job.SpecSize
 	if job.State == wire.Waiting {
 		s.waitQueue.index(job, sign)
+	}
+	if job.State == wire.Suspended {
+		s.suspended += sign
 	}
 	if job.Placed() {
 		s.indexPlaced(job, sign)

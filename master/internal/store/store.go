@@ -70,6 +70,14 @@ func (s Store) Targets(job *state.Job) output.Targets {
 	return targets
 }
 
+// NamedTargets leaves out a result that is kept in the store.
+func (s Store) NamedTargets(job *state.Job) output.Targets {
+	if job.Spec.Output == "" {
+		return s.Targets(job)[1:]
+	}
+	return s.Targets(job)
+}
+
 // Make makes the cluster's folder, and the store if it is missing.
 func (s Store) Make(ctx context.Context) error {
 	err := s.Files.Mkdir(ctx, s.Root, storage.Private)
@@ -122,7 +130,7 @@ func (s Store) Prepare(ctx context.Context, job *state.Job) error {
 		switch inStore := inStore && i == 0; {
 		case !inStore && !job.Input.Begun && job.Group.Epoch == 1:
 			err = target.Begin(ctx, s.Files)
-		case inStore || !job.Input.Begun || job.Rewound:
+		case inStore || !job.Input.Begun || job.Rewound || job.Unstaged:
 			err = target.MakeStaging(ctx, s.Files)
 		}
 		if err == nil {
@@ -146,13 +154,18 @@ func (s Store) Clean(ctx context.Context, job *state.Job) error {
 	if job.Placement != nil || len(job.Spec.Inputs) > 0 {
 		err = s.Files.Remove(ctx, s.JobFolder(job.ID))
 	}
+	return errors.Join(err, s.Unstage(ctx, job))
+}
+
+// Unstage removes what an ended job wrote towards its outputs, but not its checkpoints.
+func (s Store) Unstage(ctx context.Context, job *state.Job) (err error) {
 	targets := s.Targets(job)
 	switch inStore := job.Spec.Output == ""; {
 	case inStore && (job.Placement == nil || !job.State.Ended()):
 		// A late step knows the job as it was, and it may have succeeded since. If not, the sweep finds its result.
 		targets = targets[1:]
 	case inStore && job.State != wire.Succeeded:
-		targets, err = targets[1:], errors.Join(err, s.Files.Remove(ctx, s.resultFolder(job.ID)))
+		targets, err = targets[1:], s.Files.Remove(ctx, s.resultFolder(job.ID))
 	}
 	staging := targets.Discard(ctx, s.Files)
 	if job.Input == nil {

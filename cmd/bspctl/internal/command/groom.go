@@ -14,6 +14,7 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/daemon"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/display"
+	"github.com/lockstep-bsp/lockstep/groom"
 )
 
 func newGroom() *cobra.Command {
@@ -25,7 +26,7 @@ func newGroomRun() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run",
 		Short: "Run a groom until it is stopped",
-		Long: `Run a groom in the foreground. On SIGTERM it stops its workers, and their jobs resume elsewhere.
+		Long: `Run a groom in the foreground. On SIGTERM its jobs take a checkpoint, within --grace, and go on elsewhere.
 
 Each flag is also a key of the --config file, with underscores for hyphens.`,
 		Example: `  bspctl groom run --config /etc/lockstep/groom.toml
@@ -55,28 +56,32 @@ func newGroomDrain() *cobra.Command {
 		Short: "Keep new tasks off a groom",
 		Long: `Keep new tasks off a groom, across its restarts too, until --undo.
 
-The jobs on it finish there. With --now they go back to their last checkpoints and resume on other grooms,
-at no cost in attempts.`,
+The jobs on it finish there. With --now they take a checkpoint at their next barrier and go on from it on the other
+grooms, at no cost in attempts. One that has none by the end of --grace goes back to its last.`,
 		Example: "  bspctl groom drain g2 --wait\n  bspctl groom drain g2 --undo",
 		Args:    takes("NAME"),
 	}
-	cmd.Flags().BoolVar(&request.Now, "now", false, "move its jobs to other grooms")
+	cmd.Flags().BoolVar(&request.Now, "now", false, "move its jobs to other grooms, and wait until they have left")
+	cmd.Flags().DurationVar(&request.Grace, "grace", groom.DefaultGrace, "with --now, the `TIME` that they have to take a checkpoint")
 	cmd.Flags().BoolVar(&request.Undo, "undo", false, "let it take tasks again")
 	wait := cmd.Flags().Bool("wait", false, "return only once it runs no task")
 	cmd.MarkFlagsMutuallyExclusive("undo", "now")
 	cmd.MarkFlagsMutuallyExclusive("undo", "wait")
 	return onCluster(cmd, func(c *client.Client, args []string) error {
+		if request.Grace < 0 || cmd.Flags().Changed("grace") && !request.Now {
+			return usagef("--grace goes with --now, and cannot be negative")
+		}
 		request.Groom = args[0]
-		groom, err := protocol.Drain.Call(cmd.Context(), (*remote.Cluster)(c), request)
+		status, err := protocol.Drain.Call(cmd.Context(), (*remote.Cluster)(c), request)
 		switch {
 		case err != nil:
 			return err
 		case request.Undo:
 			tell(cmd, "%s takes tasks again.", request.Groom)
 			return nil
-		case groom.UsedSlots > 0:
-			tell(cmd, "%s takes no new tasks, and still runs %d.", request.Groom, groom.UsedSlots)
-			if !*wait {
+		case status.UsedSlots > 0:
+			tell(cmd, "%s takes no new tasks, and still has %s in use.", request.Groom, display.Count(status.UsedSlots, "slot"))
+			if !*wait && !request.Now {
 				return nil
 			}
 			if err := awaitEmpty(cmd.Context(), c, request.Groom); err != nil {
@@ -117,10 +122,10 @@ without the files that only this groom had. If the groom starts again, it joins 
 	})
 }
 
-func awaitEmpty(ctx context.Context, c *client.Client, groom string) error {
+func awaitEmpty(ctx context.Context, c *client.Client, name string) error {
 	for {
 		status, err := c.Cluster(ctx)
-		if err != nil || !slices.ContainsFunc(status.Grooms, func(g wire.GroomStatus) bool { return g.ID == groom && g.UsedSlots > 0 }) {
+		if err != nil || !slices.ContainsFunc(status.Grooms, func(g wire.GroomStatus) bool { return g.ID == name && g.UsedSlots > 0 }) {
 			return err
 		}
 		select {

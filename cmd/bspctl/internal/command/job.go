@@ -14,11 +14,13 @@ import (
 )
 
 func newJob() *cobra.Command {
-	cmd := newParent("job", "List, follow and kill a cluster's jobs",
+	cmd := newParent("job", "List, follow, suspend and kill a cluster's jobs",
 		newJobList(),
 		newJobStatus(),
 		newJobWait(),
 		newJobLogs(),
+		newJobSuspend(),
+		newJobResume(),
 		newJobKill(),
 		newJobPriority(),
 		newJobHistory(),
@@ -96,6 +98,7 @@ func newJobKill() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "kill ID",
 		Short:   "End a job, which then publishes nothing",
+		Long:    "End a job, which then publishes nothing. If it has failed already and its checkpoint is kept, remove that.",
 		Example: "  bspctl job kill $id",
 		Args:    takes("ID"),
 	}

@@ -81,6 +81,9 @@ func conclude(ctx context.Context, cmd *cobra.Command, c *client.Client, job wir
 	switch {
 	case job.State == wire.Killed:
 		return fmt.Errorf("%s was killed", terminal.Line(job.Name))
+	case job.ResumableUntil != nil:
+		return fmt.Errorf("%s failed: %s\n  until %s it can go on %s:  %s", terminal.Line(job.Name), job.Error,
+			display.Moment(*job.ResumableUntil), display.From(job.Checkpoint), again(cmd, "job resume "+string(job.ID)))
 	case job.State != wire.Succeeded:
 		return fmt.Errorf("%s failed: %s\n\n%s", terminal.Line(job.Name), job.Error, job.Stack)
 	case err == nil:

@@ -31,11 +31,12 @@ type Groom struct {
 	MeshPorts  string   `toml:"mesh_ports,omitempty"`
 	CacheSize  Size     `toml:"cache_size,omitempty"`
 	LogSize    Size     `toml:"log_size,omitempty"`
+	Grace      Duration `toml:"grace,omitempty"`
 }
 
 // NewGroom returns the default settings.
 func NewGroom() *Groom {
-	return &Groom{Process: Process{Listen: ":7401", LogLevel: "info", LogFormat: "text"}}
+	return &Groom{Process: Process{Listen: ":7401", LogLevel: "info", LogFormat: "text"}, Grace: Duration{groom.DefaultGrace}}
 }
 
 // Read takes the settings that a file gives.
@@ -56,6 +57,7 @@ func (g *Groom) Declare(flags *pflag.FlagSet) {
 	flags.StringVar(&g.WorkerUser, "worker-user", g.WorkerUser, "if it runs as root, the `USER` that runs its workers (default nobody)")
 	flags.StringSliceVar(&g.ShareEnv, "share-env", g.ShareEnv, "the `VARIABLES` of its environment that a job may ask for with --env")
 	flags.StringVar(&g.MeshPorts, "mesh-ports", g.MeshPorts, "the `RANGE` of ports for its workers, such as 7410-7499 (default any)")
+	flags.Var(&g.Grace, "grace", "on SIGTERM, give its jobs this `TIME` to take a checkpoint")
 	flags.Var(&g.CacheSize, "cache-size", "keep programs, side files and remote saved graphs up to this `SIZE` (default "+humanize.IBytes(groom.DefaultCacheSize)+")")
 	flags.Var(&g.LogSize, "log-size", "keep workers' logs up to this `SIZE` (default "+humanize.IBytes(groom.DefaultLogSize)+")")
 }
@@ -74,6 +76,9 @@ func (g *Groom) Run(ctx context.Context) error {
 	if g.Cores < 0 {
 		return &SettingError{"cores", "cannot be negative"}
 	}
+	if g.Grace.d < 0 {
+		return &SettingError{"grace", "cannot be negative"}
+	}
 	self, err := g.claim(creds.Groom)
 	if err != nil {
 		return err
@@ -91,7 +96,7 @@ func (g *Groom) Run(ctx context.Context) error {
 func (g *Groom) run(ctx context.Context, self *claimed) error {
 	c := groom.Config{
 		Credential: self.credential, Masters: g.Masters, Slots: g.Slots, Cores: g.Cores, Memory: g.Memory.bytes, Files: Files(),
-		WorkerUser: g.WorkerUser, ShareEnv: g.ShareEnv, MeshPorts: g.MeshPorts,
+		WorkerUser: g.WorkerUser, ShareEnv: g.ShareEnv, MeshPorts: g.MeshPorts, Grace: g.Grace.d,
 		CacheSize: g.CacheSize.bytes, LogSize: g.LogSize.bytes, Release: g.release, Log: self.log,
 	}
 	if err := g.locate(&c); err != nil {

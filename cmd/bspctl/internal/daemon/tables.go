@@ -14,20 +14,21 @@ type Queue struct {
 
 // Timings are [master.Timings] as a file spells them.
 type Timings struct {
-	Election     Duration `toml:"election"`
-	Lease        Duration `toml:"lease"`
-	Forget       Duration `toml:"forget"`
-	LinkTimeout  Duration `toml:"link_timeout"`
-	Launch       Duration `toml:"launch"`
-	Backoff      Duration `toml:"backoff"`
-	Patience     Duration `toml:"patience"`
-	Shortfall    Duration `toml:"shortfall"`
-	Stall        Duration `toml:"stall"`
-	FileTimeout  Duration `toml:"file_timeout"`
-	Outage       Duration `toml:"outage"`
-	Sweep        Duration `toml:"sweep"`
-	ArtifactLife Duration `toml:"artifact_life"`
-	ResultLife   Duration `toml:"result_life"`
+	Election       Duration `toml:"election"`
+	Lease          Duration `toml:"lease"`
+	Forget         Duration `toml:"forget"`
+	LinkTimeout    Duration `toml:"link_timeout"`
+	Launch         Duration `toml:"launch"`
+	Backoff        Duration `toml:"backoff"`
+	Patience       Duration `toml:"patience"`
+	Shortfall      Duration `toml:"shortfall"`
+	Stall          Duration `toml:"stall"`
+	FileTimeout    Duration `toml:"file_timeout"`
+	Outage         Duration `toml:"outage"`
+	Sweep          Duration `toml:"sweep"`
+	ArtifactLife   Duration `toml:"artifact_life"`
+	ResultLife     Duration `toml:"result_life"`
+	CheckpointLife Duration `toml:"checkpoint_life"`
 }
 
 func (t Timings) forMaster() master.Timings {
@@ -35,7 +36,7 @@ func (t Timings) forMaster() master.Timings {
 		Election: t.Election.d, Lease: t.Lease.d, Forget: t.Forget.d, LinkTimeout: t.LinkTimeout.d,
 		Launch: t.Launch.d, Backoff: t.Backoff.d, Patience: t.Patience.d,
 		Shortfall: t.Shortfall.d, Stall: t.Stall.d, FileTimeout: t.FileTimeout.d, Sweep: t.Sweep.d,
-		Outage: t.Outage.d, ArtifactLife: t.ArtifactLife.d, ResultLife: t.ResultLife.d,
+		Outage: t.Outage.d, ArtifactLife: t.ArtifactLife.d, ResultLife: t.ResultLife.d, CheckpointLife: t.CheckpointLife.d,
 	}
 }
 

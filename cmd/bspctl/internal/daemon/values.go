@@ -36,11 +36,22 @@ func (*Size) Type() string { return "size" }
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (s *Size) UnmarshalText(text []byte) error { return s.Set(string(text)) }
 
-// Duration is a time written with its unit, such as "300ms" or "2m".
+// Duration is a time written with its unit, such as "300ms" or "2m". It too serves as both.
 type Duration struct{ d time.Duration }
 
-// UnmarshalText implements [encoding.TextUnmarshaler].
-func (d *Duration) UnmarshalText(text []byte) (err error) {
-	d.d, err = time.ParseDuration(string(text))
+// Set implements [pflag.Value].
+func (d *Duration) Set(text string) (err error) {
+	d.d, err = time.ParseDuration(text)
 	return err
 }
+
+func (d *Duration) String() string { return d.d.String() }
+
+// Type implements [pflag.Value].
+func (*Duration) Type() string { return "duration" }
+
+// MarshalText implements [encoding.TextMarshaler].
+func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (d *Duration) UnmarshalText(text []byte) error { return d.Set(string(text)) }

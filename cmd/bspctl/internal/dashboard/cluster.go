@@ -50,7 +50,7 @@ func clusterPage(ctx context.Context, c *client.Client) (page, error) {
 		switch job.State {
 		case wire.Running:
 			v.Running = append(v.Running, job)
-		case wire.Waiting:
+		case wire.Waiting, wire.Suspended:
 			v.Waiting = append(v.Waiting, job)
 		default:
 			v.Ended = append(v.Ended, job)

@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/dustin/go-humanize"
 
@@ -43,6 +44,10 @@ func (t *timeline) placeTicks() {
 	}
 }
 
+func planned(job wire.JobDetail, epoch uint64) bool {
+	return slices.ContainsFunc(job.Attempts, func(a wire.AttemptStatus) bool { return a.Epoch == epoch && a.Planned })
+}
+
 func (t *timeline) placeEvents(job wire.JobDetail) {
 	var lost wire.Event
 	for _, e := range job.Events {
@@ -54,7 +59,9 @@ func (t *timeline) placeEvents(job wire.JobDetail) {
 			lost = e
 		case wire.EventRecovered:
 			text := "Recovered from superstep " + superstep
-			if lost.Message != "" {
+			if planned(job, lost.Epoch) {
+				text = fmt.Sprintf("Went on from superstep %s: %s", superstep, lost.Message)
+			} else if lost.Message != "" {
 				text += fmt.Sprintf(", after a failure at %s: %s", humanize.Comma(lost.Superstep), lost.Message)
 			}
 			t.Recoveries = append(t.Recoveries, recovery{mark{x, text}, max(t.at(lost.Superstep)-x, 0)})

@@ -19,9 +19,9 @@ import (
 func Summary(job wire.JobStatus) string {
 	t := NewTable()
 	addFindings(t, job)
-	t.Fact("tasks", placement(job.Tasks))
+	t.Fact("tasks", placement(job))
 	if job.FirstCause != "" {
-		t.Row("recovered", fmt.Sprintf("%s, after: %s", resumption(job), job.FirstCause))
+		t.Row("recovered", fmt.Sprintf("%s, after: %s", From(job.ResumedFrom), job.FirstCause))
 	}
 	addOutput := func(name, url string) {
 		if _, oneFile := output.Format(url); url != "" && !oneFile {
@@ -52,10 +52,12 @@ func Status(job wire.JobStatus) string {
 	t.Row("submitted", Moment(job.SubmittedAt))
 	if job.StartedAt != nil {
 		t.Row("ran for", Duration(runTime(job)))
-		t.Row("epoch", fmt.Sprintf("%d, %s", job.Epoch, resumption(job)))
+		t.Row("epoch", fmt.Sprintf("%d, %s", job.Epoch, From(job.ResumedFrom)))
 		addFindings(t, job)
 	}
-	if job.Checkpoint > 0 && !job.State.Ended() {
+	if job.ResumableUntil != nil {
+		t.Row("checkpoint", fmt.Sprintf("superstep %d, kept for job resume until %s", job.Checkpoint, Moment(*job.ResumableUntil)))
+	} else if job.Checkpoint > 0 && !job.State.Ended() {
 		t.Row("checkpoint", fmt.Sprint("superstep ", job.Checkpoint))
 	}
 	t.Fact("output", job.Output)
@@ -119,15 +121,18 @@ func tasks(tasks []wire.TaskStatus) string {
 }
 
 // placement sums up where tasks ran, such as "6 on 2 grooms, 4 beside their data".
-func placement(tasks []wire.TaskStatus) string {
+func placement(job wire.JobStatus) string {
 	grooms, local := map[string]bool{}, 0
-	for _, task := range tasks {
+	for _, task := range job.Tasks {
 		grooms[task.Groom] = true
 		if task.Local {
 			local++
 		}
 	}
-	text := strconv.Itoa(len(tasks))
+	text := strconv.Itoa(len(job.Tasks))
+	if job.Slots > 0 && job.Slots < len(job.Tasks) {
+		text += " in " + Count(job.Slots, "slot")
+	}
 	if len(grooms) > 1 {
 		text += " on " + Count(len(grooms), "groom")
 	}
@@ -137,11 +142,12 @@ func placement(tasks []wire.TaskStatus) string {
 	return text
 }
 
-func resumption(job wire.JobStatus) string {
-	if job.ResumedFrom == 0 {
+// From says where an attempt begins.
+func From(superstep int64) string {
+	if superstep == 0 {
 		return "from the start"
 	}
-	return fmt.Sprint("from superstep ", job.ResumedFrom)
+	return fmt.Sprint("from superstep ", superstep)
 }
 
 // runTime is the time from a job's first placement to its end, or to now.

@@ -62,12 +62,14 @@ func (p *Progress) Update(news client.Progress) {
 	switch {
 	case news.Paused != nil:
 		held, line = "paused", "paused: "+news.Paused.Error()
+	case job.State == wire.Suspended:
+		held, line = "suspended", "waiting to be resumed: "+job.Reason
 	case job.State == wire.Waiting || strings.HasPrefix(job.Reason, protocol.AwaitsFiles):
 		held, line = "waiting", "waiting: "+cmp.Or(job.Reason, "in the queue")
 	default:
 		line = activity(job)
 		if p.epoch != 0 && job.Epoch != p.epoch {
-			p.note(fmt.Sprintf("running again %s, in epoch %d", resumption(job), job.Epoch))
+			p.note(fmt.Sprintf("running again %s, in epoch %d", From(job.ResumedFrom), job.Epoch))
 			p.told = false
 		}
 		p.epoch = job.Epoch
