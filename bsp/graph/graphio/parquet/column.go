@@ -39,6 +39,8 @@ const (
 
 func (f form) isNumber() bool { return signed <= f && f <= wide }
 
+func (f form) isInteger() bool { return f == signed || f == unsigned }
+
 func (f form) isText() bool { return text <= f && f <= null }
 
 // maxScale is far above that of any database, and bounds the zeros that a damaged footer can ask for.
@@ -128,16 +130,9 @@ func (c *column) unannotated() {
 	}
 }
 
-// appendText writes a value as a text file would have it, unless it is a null or a float.
+// appendText writes a value as a text file would have it, unless it is a null, an integer or a float.
 func (c *column) appendText(to []byte, v parquet.Value) []byte {
 	switch c.form {
-	case signed:
-		return strconv.AppendInt(to, integer(v), 10)
-	case unsigned:
-		if v.Kind() == parquet.Int32 {
-			return strconv.AppendUint(to, uint64(v.Uint32()), 10)
-		}
-		return strconv.AppendUint(to, v.Uint64(), 10)
 	case decimal:
 		if v.Kind() == parquet.Int32 || v.Kind() == parquet.Int64 {
 			return scaled(strconv.AppendInt(to, integer(v), 10), len(to), c.scale)

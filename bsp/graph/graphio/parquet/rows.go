@@ -28,6 +28,9 @@ type rows struct {
 	ends    []*cursor
 	weight  *cursor
 	cells   [][]byte
+	// plain is set if a row needs the rules only where doubts says so.
+	plain  bool
+	doubts []bool
 }
 
 // Rows places each row group by its share of the rows, which needs no trust in the file's offsets.
@@ -48,6 +51,7 @@ func (f *file) Rows(from, to int64) (scan.Rows, error) {
 	if r.Weight != layout.None {
 		r.weight = r.cursors[r.Weight]
 	}
+	r.plain = r.Plain() && len(r.ends) == 2 && (r.weight == nil || r.weight.form.isInteger() || r.weight.form == float)
 	var total, before int64
 	for _, group := range f.RowGroups() {
 		total += max(group.NumRows(), 0)
@@ -86,20 +90,43 @@ func (r *rows) Next(batch *scan.Builder) (_ scan.Tally, err error) {
 	if slices.ContainsFunc(r.ends, func(c *cursor) bool { return c.form.isText() && c.form != null }) {
 		batch.UseNames() // so that "10" stays text
 	}
-	if !r.Plain() || !r.addPlain(batch, n) {
-		for i := range n {
-			if err := r.add(batch, i); err != nil {
-				return scan.Tally{}, fmt.Errorf("row %d: %w", r.done+int64(i)+1, err)
-			}
-		}
+	if row, err := r.addRun(batch, n); err != nil {
+		return scan.Tally{}, fmt.Errorf("row %d: %w", r.done+int64(row)+1, err)
 	}
 	r.done, r.left = r.done+int64(n), r.left-int64(n)
 	return r.Finish(batch), nil
 }
 
-// add passes a row through the rules, which define what it means.
-func (r *rows) add(batch *scan.Builder, i int) error {
-	for _, at := range r.Needs() {
+// addRun adds the n rows in the cursors, or gives the first that is at fault. Plain rows are added in stretches, column
+// by column, which is many times faster than by the rules.
+func (r *rows) addRun(batch *scan.Builder, n int) (row int, err error) {
+	r.markDoubts(n)
+	tested, filters := r.Filters()
+	for row < n {
+		from, keep := row, true
+		for ; row < n && !r.doubts[row]; row++ {
+			if !filters {
+				continue
+			}
+			r.spell(tested, row)
+			if keep, err = r.Keeps(r.cells); !keep {
+				break
+			}
+		}
+		if r.addPlain(batch, from, row); row < n && keep {
+			err = r.add(batch, row)
+		}
+		if err != nil {
+			return row, err
+		}
+		row++
+	}
+	return n, nil
+}
+
+// spell gives some cells of a row their text.
+func (r *rows) spell(columns []int, i int) {
+	for _, at := range columns {
 		c := r.cursors[at]
 		switch r.cells[at] = c.cell(i); {
 		case at == r.Source || at == r.Target:
@@ -109,6 +136,11 @@ func (r *rows) add(batch *scan.Builder, i int) error {
 			r.cells[at] = bytes.Replace(r.cells[at], []byte("."), []byte(","), 1)
 		}
 	}
+}
+
+// add passes a row through the rules, which define what it means.
+func (r *rows) add(batch *scan.Builder, i int) error {
+	r.spell(r.Needs(), i)
 	edges, lone := len(batch.Src), len(batch.Vertices)+len(batch.Targets)
 	err := r.Row(batch, r.cells)
 	if err == nil && edges == len(batch.Src) && lone == len(batch.Vertices)+len(batch.Targets) {
@@ -123,50 +155,70 @@ func (r *rows) add(batch *scan.Builder, i int) error {
 	return err
 }
 
-// addPlain adds a run of edges column by column, several times faster. It adds nothing if a row needs the rules.
-func (r *rows) addPlain(batch *scan.Builder, n int) bool {
-	if len(r.ends) < 2 || !r.arePlainIDs(r.ends[0], n) || !r.arePlainIDs(r.ends[1], n) || r.ends[0].form != r.ends[1].form {
-		return false
+// markDoubts says which rows of a run need the rules.
+func (r *rows) markDoubts(n int) {
+	r.doubts = append(r.doubts[:0], make([]bool, n)...)
+	plain := r.plain && r.markIDs(r.ends[0]) && r.markIDs(r.ends[1])
+	for i := 0; !plain && i < n; i++ {
+		r.doubts[i] = true
 	}
-	if r.weight != nil && !r.addWeights(batch) {
-		batch.Weights = batch.Weights[:0]
-		return false
+	if !plain || r.weight == nil {
+		return
 	}
-	if r.ends[0].form == signed {
-		batch.Src, batch.Dst = append(batch.Src, r.ends[0].ints...), append(batch.Dst, r.ends[1].ints...)
+	r.markIntegers(r.weight, true)
+	for i, w := range r.weight.floats {
+		r.doubts[i] = r.doubts[i] || math.Signbit(w) || !(w <= math.MaxFloat64)
+	}
+}
+
+// markIDs marks the rows whose id is doubtful, unless it reports that all are.
+func (r *rows) markIDs(c *cursor) bool {
+	if c.form.isInteger() {
+		r.markIntegers(c, c.form == unsigned)
 		return true
 	}
-	sources, from := batch.Keep(r.ends[0].letters), r.ends[0].ends
-	targets, to := batch.Keep(r.ends[1].letters), r.ends[1].ends
-	for i := range n {
-		batch.Edge(sources[from[i]:from[i+1]], targets[to[i]:to[i+1]])
+	if c.form == float || c.form == null || !record.IsText(c.letters) || c.scale > 0 && bytes.IndexByte(c.letters, '.') >= 0 {
+		return false
+	}
+	for i := range r.doubts {
+		// In valid text, every cell is valid if none starts inside a letter.
+		if id := c.letters[c.ends[i]:c.ends[i+1]]; len(id) == 0 || id[0] == '#' || r.IsNullWord(id) {
+			r.doubts[i] = true
+		} else if id[0]&0xc0 == 0x80 {
+			return false
+		}
 	}
 	return true
 }
 
-func (r *rows) arePlainIDs(c *cursor, n int) bool {
-	if c.form == signed || c.form == float || c.form == null {
-		return c.form == signed && len(c.nulls) == 0
+// markIntegers marks the nulls, and perhaps the numbers whose highest bit is set.
+func (r *rows) markIntegers(c *cursor, highest bool) {
+	for i, null := range c.nulls {
+		r.doubts[i] = r.doubts[i] || null
 	}
-	for i := range n {
-		// In valid text, a cell is valid if it does not start inside a letter.
-		id := c.letters[c.ends[i]:c.ends[i+1]]
-		if len(id) == 0 || id[0]&0xc0 == 0x80 || id[0] == '#' || r.IsNullWord(id) {
-			return false
-		}
+	for i := 0; highest && i < len(c.ints); i++ {
+		r.doubts[i] = r.doubts[i] || c.ints[i] < 0
 	}
-	return record.IsText(c.letters) && (c.scale == 0 || bytes.IndexByte(c.letters, '.') < 0)
 }
 
-func (r *rows) addWeights(batch *scan.Builder) bool {
-	if r.weight.form != signed && r.weight.form != float || len(r.weight.nulls) > 0 {
-		return false
+// addPlain adds a stretch of rows without doubts.
+func (r *rows) addPlain(batch *scan.Builder, from, to int) {
+	if from == to {
+		return
 	}
-	batch.Weights = append(batch.Weights, r.weight.floats...)
-	for _, whole := range r.weight.ints {
-		batch.Weights = append(batch.Weights, float64(whole))
+	source, target := r.ends[0], r.ends[1]
+	if source.form.isInteger() && target.form.isInteger() && batch.Names == nil {
+		batch.Src, batch.Dst = append(batch.Src, source.ints[from:to]...), append(batch.Dst, target.ints[from:to]...)
+	} else {
+		for i := from; i < to; i++ {
+			batch.Edge(batch.Keep(source.cell(i)), batch.Keep(target.cell(i)))
+		}
 	}
-	return !slices.ContainsFunc(batch.Weights, func(w float64) bool { return math.Signbit(w) || !(w <= math.MaxFloat64) })
+	if r.weight != nil && r.weight.form == float {
+		batch.Weights = append(batch.Weights, r.weight.floats[from:to]...)
+	} else if r.weight != nil {
+		batch.Weights = appendRows(batch.Weights, r.weight.ints, nil, from, to)
+	}
 }
 
 func (r *rows) Close() {

@@ -57,6 +57,10 @@ func (r *Rules) learnNulls() {
 
 func (r *Rules) isMissing(cell []byte) bool { return len(cell) == 0 || r.missing.has(cell) }
 
+func (r *Rules) missesNumbers() bool {
+	return slices.ContainsFunc(r.missing.list, func(word string) bool { return number.Is([]byte(word)) })
+}
+
 // IsNullWord reports whether [Rules.Row] would take an id for no value, or suspect that it is none.
 func (r *Rules) IsNullWord(id []byte) bool { return r.missing.has(id) || r.suspects.has(id) }
 

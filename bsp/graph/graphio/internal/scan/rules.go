@@ -104,11 +104,25 @@ func (r *Rules) own(columns []int) []int {
 // Needs lists the cells that [Rules.Row] looks at. The columns of folders are not among them, since it supplies those.
 func (r *Rules) Needs() []int { return r.needs }
 
-// Plain reports whether only the ends and the weight matter. A reader may then add a row to the batch by itself,
-// unless one of them is null, is at fault, or [Rules.IsNullWord].
+// Plain reports whether a row that is kept adds only its ends and its weight. A reader may then add it to the batch by
+// itself, unless one of them is null, is at fault, or [Rules.IsNullWord].
 func (r *Rules) Plain() bool {
-	return r.filter == nil && r.properties == nil && r.req.Missing == nil && r.Direction == layout.None &&
-		max(r.Source, r.Target, r.Weight) < r.Width
+	return r.properties == nil && !r.missesNumbers() && r.Direction == layout.None && max(r.Source, r.Target, r.Weight) < r.Width
+}
+
+// Filters reports whether there is a condition. Tested lists the cells that it looks at, if the rules are plain.
+func (r *Rules) Filters() (tested []int, ok bool) { return r.extras, r.filter != nil }
+
+// Keeps applies the condition to a row, for a reader that adds rows by itself.
+func (r *Rules) Keeps(cells [][]byte) (bool, error) {
+	for _, column := range r.extras {
+		r.cells[column] = cells[column]
+	}
+	keep, err := r.keeps()
+	if !keep {
+		r.tally.Filtered++
+	}
+	return keep, err
 }
 
 // Row adds what a row stands for to the batch. A cell that is nil, or past the end, is null. No cell is retained.
