@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/layout"
-	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/number"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
 )
 
@@ -25,18 +24,22 @@ type fastPath struct {
 	sifts bool
 	// floats is set if 2.0 is the id 2, and cannot stand for a missing value.
 	floats bool
+	list   openList
 }
 
 const smallWindow = 256
 
 func newFastPath(r *Rules) fastPath {
 	l := r.Layout
+	if l.Grammar == layout.Adjacency && !l.Lists.Weighted && l.Header == nil && !r.missesNumbers() {
+		return fastPath{window: new(window), size: smallWindow}
+	}
 	if l.Grammar != layout.EdgeRows || l.Attributes || max(l.Source, l.Target, l.Weight) >= l.Width || l.Notation.Mark == l.Separator {
 		return fastPath{}
 	}
 	f := fastPath{window: new(window), size: smallWindow}
 	f.unusual.add(slices.Concat(r.missing.list, r.suspects.list)...)
-	missesNumbers := slices.ContainsFunc(r.missing.list, func(word string) bool { return number.Is([]byte(word)) })
+	missesNumbers := r.missesNumbers()
 	f.sifts, f.floats = r.filter != nil || r.properties != nil || missesNumbers, r.takesFloats() && !missesNumbers
 	if l.Source < len(l.Header) {
 		f.unusual.add(l.Header[l.Source])
@@ -76,6 +79,9 @@ func (s *Scanner) plainRows(data []byte, at int) int {
 // readWindow reads the plain rows at the start of text a column at a time. It gives their length, and
 // whether no doubtful row stopped it.
 func (s *Scanner) readWindow(text []byte) (length int, all bool) {
+	if s.Grammar == layout.Adjacency {
+		return s.readLists(text)
+	}
 	w, b, stride := s.fast.window, s.batch, s.Width
 	fields := w.load(text, s.Separator)
 	if fields < stride {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/layout"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/table"
-	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
 )
 
 // FuzzFastLoops checks that the fast loops change nothing but the speed.
@@ -48,22 +47,7 @@ func FuzzFastLoops(f *testing.F) {
 			req.Properties = []table.Property{{Name: first}, {Name: last, Type: table.Type(options >> 6)}}
 		}
 		data := []byte(text + "\n")
-		scan := func(fast bool) string {
-			var b Builder
-			s, err := New(l, req, &b, nil)
-			if err != nil {
-				t.Fatal(err)
-			}
-			if !fast {
-				s.fast.window = nil
-			}
-			tally, err := s.Scan(record.Block{Data: data}, 0)
-			if err != nil {
-				return err.Error()
-			}
-			return fmt.Sprintf("%v %v %v %v %q %v %v", b.Src, b.Dst, b.Vertices, b.Weights, b.Names, b.Properties, tally)
-		}
-		if fast, slow := scan(true), scan(false); fast != slow {
+		if fast, slow := scanned(t, l, req, data, true), scanned(t, l, req, data, false); fast != slow {
 			t.Fatalf("fast: %s\nslow: %s", fast, slow)
 		}
 	})

@@ -3,8 +3,7 @@
 // The general code defines what a record means: rows.go and lists.go cut it into cells, and [Rules], which the
 // readers of other formats use too, makes an edge or a vertex of them.
 //
-// The loops in fast.go take the
-// common rows, and stop at the first row about which they have any doubt.
+// The loops in fast.go and fast_lists.go take the common rows, and stop at the first row about which they have any doubt.
 package scan
 
 import (
@@ -96,6 +95,9 @@ func (s *Scanner) Scan(block record.Block, lists int64) (Tally, error) {
 }
 
 func (s *Scanner) record(data []byte, at int) error {
+	if s.fast.list.name != nil {
+		return s.restOfList(data, at)
+	}
 	at = record.PastMark(data, at)
 	fields, next, more, err := s.splitter.SplitSome(data, at, s.most)
 	s.data, s.next, s.more = data, next, more

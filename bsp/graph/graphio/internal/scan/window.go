@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/number"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 )
 
 // windowSize is a power of two, so that a mask proves an index to be in range.
@@ -17,6 +18,7 @@ const (
 // Finding all the places first is what makes the scanner fast. A loop that parses a field to learn where the
 // next begins waits on one load after another; here no field depends on the one before it.
 type window struct {
+	_    [32]byte // vectorInts reads this far before the end of a field
 	text [windowSize + 64 + number.Slack]byte
 	// starts holds 0, and then the place after each separator or control character.
 	starts [2 * windowSize]uint16
@@ -25,6 +27,9 @@ type window struct {
 // load copies text, which must fit, and gives the number of fields that end in it.
 func (w *window) load(text []byte, separator byte) (fields int) {
 	size := copy(w.text[:windowSize], text)
+	if vectors {
+		return vectorStops(w, size, separator)
+	}
 	separators := uint64(separator) * ones
 	n := 1
 	for at := 0; at < size; at += 64 {
@@ -81,15 +86,16 @@ func (c column) field(row int) (at, n int, ok bool) {
 
 // ints reads plain integers and, if floats is set, the likes of 2.0.
 func (c column) ints(values []int64, floats bool) int {
-	for row := 0; ; row++ {
+	for row := c.vectorInts(values); ; row++ {
 		if row = c.shortInts(values, row); row == len(values) {
 			return row
 		}
 		// This loop may call functions, and stays with the long numbers for as long as they come.
 		for ; row < len(values); row++ {
 			at, n, ok := c.field(row)
-			value, length := number.IntAt(c.text[:], at)
-			if ok && (length != n || n == 0) {
+			sign := raw.OneIf(c.text[at] == '-') // Hashes are as often negative as not.
+			value, length := number.IntAt(c.text[:], at+sign)
+			if value = value ^ int64(-sign) + int64(sign); ok && (length+sign != n || value == 0) {
 				text := c.text[at : at+n]
 				if floats {
 					text = number.WithoutZeroFraction(text)
@@ -107,6 +113,16 @@ func (c column) ints(values []int64, floats bool) int {
 			return row
 		}
 	}
+}
+
+// vectorInts reads unsigned integers four rows at a time, if the processor can, at three times the speed of shortInts.
+// It stops at the first four with anything else among them.
+func (c column) vectorInts(values []int64) int {
+	if !vectors || len(values) < 4 {
+		return 0
+	}
+	_ = c.starts[c.first+(len(values)-1)*c.stride+1]
+	return vectorInts(values, c.window, c.first, c.stride, c.end)
 }
 
 // shortInts reads integers of up to eight digits, from the given row on. It calls nothing, so that its
@@ -127,7 +143,12 @@ func (c column) shortInts(values []int64, row int) int {
 
 // weights reads numbers that are not negative.
 func (c column) weights(values []float64, notation number.Notation, mark byte) int {
-	for row := range values {
+	wholes := raw.Slice[int64](raw.Bytes(values))
+	wholes = wholes[:c.vectorInts(wholes)]
+	for row, whole := range wholes {
+		values[row] = float64(whole)
+	}
+	for row := len(wholes); row < len(values); row++ {
 		at, n, ok := c.field(row)
 		if !ok {
 			return row

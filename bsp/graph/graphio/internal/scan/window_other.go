@@ -1,0 +1,9 @@
+//go:build !amd64
+
+package scan
+
+var vectors = false
+
+func vectorStops(*window, int, byte) int { panic("no vector instructions") }
+
+func vectorInts([]int64, *window, int, int, byte) int { panic("no vector instructions") }
