@@ -153,20 +153,37 @@ func (p *page) appendFloat(text []byte, x float64) []byte {
 	return append(text, undefined...)
 }
 
+// A byteSet finds its bytes in a short text several times faster than strings.ContainsAny.
+type byteSet [256]bool
+
+var (
+	specialInTSV = &byteSet{'\t': true, '\r': true, '\n': true, '"': true}
+	// A spreadsheet may be set to split on semicolons or tabs, which would start a new cell.
+	specialInCSV = &byteSet{'\t': true, '\r': true, '\n': true, '"': true, ',': true, ';': true}
+)
+
+func (s *byteSet) occursIn(text string) bool {
+	for i := range len(text) {
+		if s[text[i]] {
+			return true
+		}
+	}
+	return false
+}
+
 func (p *page) appendText(text []byte, cell string) []byte {
-	special := "\t\r\n\""
+	special := specialInTSV
 	switch p.format {
 	case "jsonl":
 		return appendJSON(text, cell)
 	case "csv":
-		// A spreadsheet may be set to split on semicolons or tabs, which would start a new cell.
-		special = ",;\t\r\n\""
+		special = specialInCSV
 		if isFormula(cell) {
 			cell = "'" + cell
 			p.guarded++
 		}
 	}
-	if cell == "" || !strings.ContainsAny(cell, special) && cell[0] != ' ' && cell[len(cell)-1] != ' ' &&
+	if cell == "" || !special.occursIn(cell) && cell[0] != ' ' && cell[len(cell)-1] != ' ' &&
 		(!p.edges || cell[0] != '#' && cell[0] != '%') {
 		return append(text, cell...)
 	}
