@@ -88,7 +88,7 @@ func (b *block) open(buffer *block, weights bool) block {
 	return *buffer
 }
 
-// A blockList grows without copying. Blocks are only ever read in order, so huge pages would gain little.
+// A blockList grows without copying.
 type blockList struct {
 	budget   *memory.Budget
 	weighted bool
@@ -137,8 +137,8 @@ func (l *blockList) next(full *block) (empty *block) {
 		l.spill()
 		size = pieceSize
 	}
-	if empty = (&block{ends: make([]uint32, 0, size)}); l.weighted {
-		empty.weights = make([]float64, size/2)
+	if empty = (&block{ends: raw.Large[uint32](size)[:0]}); l.weighted {
+		empty.weights = raw.Large[float64](size / 2)
 	}
 	return empty
 }

@@ -4,7 +4,9 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"sync/atomic"
 
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/parallel"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 )
 
@@ -14,7 +16,7 @@ func fetched[T any](ends []uint32, table []T) iter.Seq2[int, []uint32] {
 	return func(yield func(first int, batch []uint32) bool) {
 		for first := 0; first < len(ends); first += fetchBatch {
 			batch := ends[first:min(first+fetchBatch, len(ends))]
-			if len(table) > 1<<18 {
+			if len(table)*raw.Size[T]() > 1<<20 {
 				raw.PrefetchAt(table, batch)
 			}
 			if !yield(first, batch) {
@@ -36,35 +38,39 @@ func lanes(cores int, blocks []*block, size int) int {
 	return max(1, min(cores, tables, max(2, tables/6)))
 }
 
-func greatestCode(cores int, blocks []*block) int {
-	greatest := make([]uint32, cores)
-	inPieces(cores, blocks, func(core int, b block) { greatest[core] = max(greatest[core], slices.Max(b.ends)) })
-	return int(slices.Max(greatest))
-}
-
-// countCodes counts how often each code occurs, up to the limit of a uint32.
+// countCodes counts how often each code occurs, up to the limit of a uint32. Each lane counts in bytes, of which the
+// caches hold four times as many, and carries over into the totals.
 func countCodes(cores int, blocks []*block, size int) []uint32 {
-	tables := make([][]uint32, lanes(cores, blocks, size))
+	totals, tables := raw.Large[uint32](size), make([][]uint8, lanes(cores, blocks, size))
 	for i := range tables {
-		tables[i] = raw.Large[uint32](size)
+		tables[i] = raw.Large[uint8](size)
 	}
 	inPieces(len(tables), blocks, func(lane int, b block) {
-		counts := tables[lane]
-		for _, batch := range fetched(b.ends, counts) {
-			for _, code := range batch {
-				if counts[code] < math.MaxUint32 {
-					counts[code]++
-				}
+		for _, batch := range fetched(b.ends, tables[lane]) {
+			countBatch(totals, tables[lane], batch)
+		}
+	})
+	parallel.Ranges(cores, size, func(from, to int) {
+		for _, table := range tables {
+			for i, count := range table[from:to] {
+				totals[from+i] = addCounts(totals[from+i], uint32(count))
 			}
 		}
 	})
-	for _, table := range tables[1:] {
-		for code, count := range table {
-			tables[0][code] = addCounts(tables[0][code], count)
-		}
+	for _, table := range tables {
 		raw.Discard(table)
 	}
-	return tables[0]
+	return totals
+}
+
+func countBatch(totals []uint32, counts []uint8, codes []uint32) {
+	for _, code := range codes {
+		counts[code]++
+		for carried := counts[code] != 0; !carried; {
+			total := atomic.LoadUint32(&totals[code])
+			carried = atomic.CompareAndSwapUint32(&totals[code], total, addCounts(total, 1<<8))
+		}
+	}
 }
 
 func addCounts(a, b uint32) uint32 { return uint32(min(uint64(a)+uint64(b), math.MaxUint32)) }

@@ -8,6 +8,7 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/memory"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 )
 
 // A coding says how codes stand for ids. Where there are kinds, each id has its kind in it; see [kinds].
@@ -60,11 +61,11 @@ type reader struct {
 
 // scratch is the space that one goroutine needs for a batch.
 type scratch struct {
-	ids     []int64
-	letters []byte
-	spelled [][]byte
-	names   []string
-	codes   []uint32
+	ids      []int64
+	letters  []byte
+	spelled  [][]byte
+	codes    []uint32
+	greatest uint64 // of the plain codes so far
 	internScratch
 }
 
@@ -116,16 +117,21 @@ func (t *Part) Add(reader int, b *graphio.Batch) (err error) {
 		}
 	}
 	for _, codes := range ids[2:] {
-		for _, code := range codes {
-			r.lone[coding].extend(1).ends[0] = uint32(code)
+		for len(codes) > 0 {
+			to := r.lone[coding].extend(len(codes)).ends
+			for i := range to {
+				to[i] = uint32(codes[i])
+			}
+			codes = codes[len(to):]
 		}
 	}
 	return nil
 }
 
 func pair(ends []uint32, src, dst []int64) {
+	both, src := raw.Slice[uint64](raw.Bytes(ends))[:len(dst)], src[:len(dst)]
 	for i, d := range dst {
-		ends[2*i], ends[2*i+1] = uint32(src[i]), uint32(d)
+		both[i] = uint64(src[i]) | uint64(d)<<32
 	}
 }
 
@@ -135,7 +141,13 @@ type idLists [4][]int64
 // encode returns the codes of a batch's ids.
 func (t *Part) encode(s *scratch, b *graphio.Batch) (coding, idLists) {
 	in, ids, names := t.in, idLists{b.Src, b.Dst, b.Vertices, b.Targets}, b.Names
-	kinded, small := t.kinds[0] != noKind, names == nil && ids.within(math.MaxUint32>>in.kinds.bits)
+	kinded, small := t.kinds[0] != noKind, false
+	if names == nil {
+		greatest := ids.greatest()
+		if small = greatest <= math.MaxUint32>>in.kinds.bits; small {
+			s.greatest = max(s.greatest, (greatest+1)<<in.kinds.bits-1)
+		}
+	}
 	if small && !kinded {
 		return plain, ids
 	}
@@ -153,8 +165,7 @@ func (t *Part) encode(s *scratch, b *graphio.Batch) (coding, idLists) {
 	}
 	switch {
 	case names != nil:
-		s.names = appendStrings(s.names[:0], names)
-		s.codes = in.texts.intern(s.codes[:0], s.names, &s.internScratch)
+		s.codes = internTexts(in.texts, s.codes[:0], names, &s.internScratch)
 		for i, name := range s.ids {
 			s.ids[i] = int64(s.codes[name])
 		}
@@ -162,22 +173,25 @@ func (t *Part) encode(s *scratch, b *graphio.Batch) (coding, idLists) {
 	case small:
 		return plain, ids
 	}
-	s.codes = in.ints.intern(s.codes[:0], s.ids, &s.internScratch)
+	s.codes = internInts(in.ints, s.codes[:0], s.ids, &s.internScratch)
 	for i, code := range s.codes {
 		s.ids[i] = int64(code)
 	}
 	return internedInt, ids
 }
 
-// within reports whether no id is negative or has a bit that mask lacks.
-func (lists idLists) within(mask uint64) bool {
-	var all int64
+// greatest takes the ids as unsigned. It has four maxima, so that none waits for the one before.
+func (lists idLists) greatest() uint64 {
+	var a, b, c, d uint64
 	for _, ids := range lists {
+		for ; len(ids) >= 4; ids = ids[4:] {
+			a, b, c, d = max(a, uint64(ids[0])), max(b, uint64(ids[1])), max(c, uint64(ids[2])), max(d, uint64(ids[3]))
+		}
 		for _, id := range ids {
-			all |= id
+			a = max(a, uint64(id))
 		}
 	}
-	return uint64(all) <= mask
+	return max(a, b, c, d)
 }
 
 // settle leaves the memory to the vertices, if the edges may be in their way. A list looks at the budget only as it
@@ -233,7 +247,7 @@ func (in *Intake) internPlain(cores int) {
 		for _, code := range b.ends {
 			s.ids = append(s.ids, int64(code))
 		}
-		in.ints.intern(b.ends[:0], s.ids, &s.internScratch)
+		internInts(in.ints, b.ends[:0], s.ids, &s.internScratch)
 	})
 }
 
@@ -254,7 +268,7 @@ func (in *Intake) listTexts(cores int) listing[string] {
 	}
 	in.texts.outgrown = nil // The survey has allowed for these.
 	codes := make([]uint32, spelled.limit)
-	for i, code := range in.texts.intern(nil, spelled.ids, new(internScratch)) {
+	for i, code := range internStrings(in.texts, nil, spelled.ids, new(internScratch)) {
 		codes[spelled.codes[i]] = code
 	}
 	renumber(cores, in.blocks(plain, internedInt), codes)

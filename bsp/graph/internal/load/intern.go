@@ -1,263 +1,318 @@
 package load
 
 import (
-	"cmp"
+	"encoding/binary"
 	"hash/maphash"
-	"math/bits"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 
-	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
-	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/parallel"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 )
 
-type identifier = data.Identifier
-
-// A listing holds the distinct ids that a task has read, in order.
-type listing[ID identifier] struct {
-	ids    []ID
-	codes  []uint32 // of each id in the task's blocks
-	counts []uint32 // how often each occurs there
-	limit  int      // above every code
-}
-
-// listPlain lists ids that are their own codes, given the count of each.
-func listPlain(counts []uint32) listing[int64] {
-	n := 0
-	for _, count := range counts {
-		n += int(min(count, 1))
-	}
-	l := listing[int64]{make([]int64, 0, n), make([]uint32, 0, n), counts[:0], len(counts)}
-	for code, count := range counts {
-		if count > 0 {
-			l.ids, l.codes, l.counts = append(l.ids, int64(code)), append(l.codes, uint32(code)), append(l.counts, count)
-		}
-	}
-	return l
-}
-
 const shards = 64
 
-// An interner gives each distinct id a small code. Goroutines share it, taking each shard's lock once
-// for a whole batch. Which id gets which code depends on their timing; a listing puts that right.
+// An interner gives each distinct id a small code. Goroutines share it: they look ids up without a lock, and take
+// each shard's lock once for all that a batch adds to it. Which id gets which code depends on their timing; a listing
+// puts that right.
 //
 // It is a hash table of its own, and no map, so that the cache misses of a batch can overlap.
 type interner[ID identifier] struct {
 	seed   maphash.Seed
-	shards [shards]shard[ID]
+	salt   uint64
+	shards [shards]shard
 	// Once outgrown says so of an estimate, the interner keeps only its first shard, as a sample by which to tell how
 	// many ids there are. Its codes then mean nothing.
 	outgrown func(ids, letters int64) bool
 	sampling atomic.Bool
 }
 
-type shard[ID identifier] struct {
+type shard struct {
 	sync.Mutex
-	cells   []cell[ID] // probed linearly; the length is a power of two
-	ids     []ID
-	letters int64 // in its ids
+	cells []cell // probed linearly; the length is a power of two
+	// keys has each id that is an integer, or the place of each text in letters. There it follows its length in four
+	// bytes, and is padded to a multiple of four.
+	keys    []int64
+	letters strings.Builder
 }
 
-type cell[ID identifier] struct {
-	id    ID
-	hash  uint32
-	count uint32 // of the shard's ids up to this one; 0 in an empty cell
+// A cell is written once, its hash first.
+type cell struct {
+	hash atomic.Uint64
+	// found has the id's code plus one and, above it, a quarter of a text's key. It is 0 in an empty cell.
+	found atomic.Uint64
+}
+
+// A snapshot is what may be read of the shards without their locks. It lacks only ids that came later.
+type snapshot struct {
+	cells   [shards][]cell
+	letters [shards]string
 }
 
 // internScratch is the space that one goroutine needs for a batch.
 type internScratch struct {
-	byShard [shards][]hashed
-	homes   []int64
+	// missed has the ids that were not found, by shard.
+	missed  [shards][]hashed
+	spelled []byte
+	texts   [][]byte
 }
 
-type hashed struct{ hash, place uint32 }
+type hashed struct {
+	hash  uint64
+	place int
+}
+
+// lookBatch is how many ids are looked up at a time.
+const lookBatch = 256
 
 func newInterner[ID identifier](outgrown func(ids, letters int64) bool) *interner[ID] {
-	return &interner[ID]{seed: maphash.MakeSeed(), outgrown: outgrown}
+	t := &interner[ID]{seed: maphash.MakeSeed(), salt: rand.Uint64(), outgrown: outgrown}
+	for s := range t.shards {
+		t.shards[s].empty()
+	}
+	return t
 }
 
-// estimate returns the number of distinct ids, and of the letters in them. Nothing may be added meanwhile.
+// noCells is never written, since a shard grows before it is full.
+var noCells = make([]cell, 1)
+
+func (s *shard) empty() {
+	s.cells, s.keys = noCells, nil
+	s.letters.Reset()
+}
+
+// estimate returns the number of distinct ids, and about that of the letters in them. Nothing may be added meanwhile.
 func (t *interner[ID]) estimate() (ids, letters int64) {
 	if t.sampling.Load() {
-		return int64(len(t.shards[0].ids)) * shards, t.shards[0].letters * shards
+		return t.shards[0].estimate(shards)
 	}
 	for s := range t.shards {
-		ids, letters = ids+int64(len(t.shards[s].ids)), letters+t.shards[s].letters
+		n, size := t.shards[s].estimate(1)
+		ids, letters = ids+n, letters+size
 	}
 	return ids, letters
 }
 
-// intern returns the code of each id, reusing the space of codes.
-func (t *interner[ID]) intern(codes []uint32, ids []ID, scratch *internScratch) []uint32 {
+func (s *shard) estimate(times int64) (ids, letters int64) {
+	return int64(len(s.keys)) * times, int64(s.letters.Len()) * times
+}
+
+// mix gives no two integers one hash, so that theirs need not be compared.
+func mix(id int64, salt uint64) uint64 {
+	h := (uint64(id) ^ salt) * 0x9e3779b97f4a7c15
+	h = (h ^ h>>32) * 0xd6e8feb86659fd93
+	return h ^ h>>32
+}
+
+// internInts returns the code of each id, reusing the space of codes.
+func internInts(t *interner[int64], codes []uint32, ids []int64, scratch *internScratch) []uint32 {
 	codes = slices.Grow(codes, len(ids))[:len(ids)]
-	for place, id := range ids {
-		hash := maphash.Comparable(t.seed, id)
-		scratch.byShard[hash%shards] = append(scratch.byShard[hash%shards], hashed{uint32(hash >> 32), uint32(place)})
-	}
-	first := rand.N(shards) // so that goroutines do not queue for the same locks
-	for i := range shards {
-		number := (first + i) % shards
-		s := &t.shards[number]
-		s.Lock()
-		if number == 0 && t.outgrown != nil && t.outgrown(int64(len(s.ids))*shards, s.letters*shards) {
-			t.sampling.Store(true)
-		} else if number != 0 && t.sampling.Load() {
-			s.cells, s.ids, scratch.byShard[number] = nil, nil, scratch.byShard[number][:0]
+	var hashes, found [lookBatch]uint64
+	var known snapshot
+	t.snap(&known)
+	for first := 0; first < len(ids); first += lookBatch {
+		batch := ids[first:min(first+lookBatch, len(ids))]
+		for i, id := range batch {
+			hashes[i] = mix(id, t.salt)
 		}
-		for batch := range slices.Chunk(scratch.byShard[number], 128) {
-			s.reserve(len(batch))
-			s.prefetch(batch, scratch)
-			for _, h := range batch {
-				codes[h.place] = s.find(h.hash, ids[h.place])*shards + uint32(number)
-			}
-		}
-		s.Unlock()
-		scratch.byShard[number] = scratch.byShard[number][:0]
+		known.look(&found, hashes[:len(batch)])
+		scratch.note(codes, first, hashes[:len(batch)], &found)
 	}
+	t.add(codes, scratch, func(*shard, int64, int) bool { return true }, func(_ *shard, place int) int64 { return ids[place] })
 	return codes
 }
 
-// prefetch starts to load the cells at which the searches of a batch begin, and then their texts.
-func (s *shard[ID]) prefetch(batch []hashed, scratch *internScratch) {
-	scratch.homes = scratch.homes[:0]
-	for _, h := range batch {
-		scratch.homes = append(scratch.homes, int64(s.wrap(h.hash)))
-	}
-	raw.PrefetchAt(s.cells, scratch.homes)
-	if cells, ok := any(s.cells).([]cell[string]); ok {
-		for _, at := range scratch.homes {
-			raw.PrefetchText(cells[at].id)
+// internTexts is internInts for texts, which it copies.
+func internTexts(t *interner[string], codes []uint32, ids [][]byte, scratch *internScratch) []uint32 {
+	codes = slices.Grow(codes, len(ids))[:len(ids)]
+	var hashes [lookBatch]uint64
+	var known snapshot
+	t.snap(&known)
+	for first := 0; first < len(ids); first += lookBatch {
+		batch := ids[first:min(first+lookBatch, len(ids))]
+		for i, id := range batch {
+			hashes[i] = maphash.Bytes(t.seed, id)
 		}
+		known.findTexts(codes, first, batch, hashes[:len(batch)], scratch)
+	}
+	addTexts(t, codes, ids, scratch)
+	return codes
+}
+
+func addTexts(t *interner[string], codes []uint32, ids [][]byte, scratch *internScratch) {
+	t.add(codes, scratch,
+		func(s *shard, key int64, place int) bool {
+			return textAt(s.letters.String(), key) == string(ids[place])
+		},
+		func(s *shard, place int) int64 { return s.store(ids[place]) })
+}
+
+// internStrings is internTexts for strings.
+func internStrings(t *interner[string], codes []uint32, ids []string, scratch *internScratch) []uint32 {
+	scratch.spelled, scratch.texts = scratch.spelled[:0], scratch.texts[:0]
+	for _, id := range ids {
+		scratch.spelled = append(scratch.spelled, id...)
+	}
+	rest := scratch.spelled
+	for _, id := range ids {
+		scratch.texts, rest = append(scratch.texts, rest[:len(id)]), rest[len(id):]
+	}
+	return internTexts(t, codes, scratch.texts, scratch)
+}
+
+func (t *interner[ID]) snap(to *snapshot) {
+	for i, first := 0, rand.N(shards); i < shards; i++ {
+		number := (first + i) % shards
+		s := &t.shards[number]
+		s.Lock()
+		to.cells[number], to.letters[number] = s.cells, s.letters.String()
+		s.Unlock()
 	}
 }
 
-func (s *shard[ID]) wrap(at uint32) uint32 { return at & uint32(len(s.cells)-1) }
-
-// find returns the index of an id in the shard, adding it if it is new.
-func (s *shard[ID]) find(hash uint32, id ID) uint32 {
-	for at := hash; ; at++ {
-		c := &s.cells[s.wrap(at)]
-		if c.count == 0 {
-			*c = cell[ID]{detach(id), hash, uint32(len(s.ids) + 1)}
-			s.ids = append(s.ids, c.id)
-			if text, ok := any(&c.id).(*string); ok {
-				s.letters += int64(len(*text))
+// look finds the first cell with each hash, or gives 0. Its first loop has no branch that waits for a cell, and
+// settles most, since the ids that are common come early and so lie where their searches begin.
+func (k *snapshot) look(found *[lookBatch]uint64, hashes []uint64) {
+	var further [lookBatch]uint8
+	n := 0
+	for i, hash := range hashes {
+		cells := k.cells[hash%shards]
+		c := &cells[hash/shards&uint64(len(cells)-1)]
+		found[uint8(i)], further[uint8(n)] = c.found.Load(), uint8(i)
+		n += raw.OneIf(c.hash.Load() != hash)
+	}
+	for _, i := range further[:n] {
+		hash := hashes[i]
+		cells := k.cells[hash%shards]
+		for at := hash/shards + 1; found[i] != 0; at++ {
+			c := &cells[at&uint64(len(cells)-1)]
+			if found[i] = c.found.Load(); c.hash.Load() == hash {
+				break
 			}
 		}
-		if c.hash == hash && c.id == id {
-			return c.count - 1
+	}
+}
+
+// findTexts looks for the texts from the place first on, and checks their letters. It reads all the lengths before
+// it compares, which brings the letters into the cache side by side.
+func (k *snapshot) findTexts(codes []uint32, first int, ids [][]byte, hashes []uint64, scratch *internScratch) {
+	var found [lookBatch]uint64
+	var texts [lookBatch]string
+	k.look(&found, hashes)
+	for i, hash := range hashes {
+		if letters, key := k.letters[hash%shards], int64(found[uint8(i)]>>32)*4; key < int64(len(letters)) {
+			texts[uint8(i)] = textAt(letters, key)
+		} else {
+			found[uint8(i)] = 0
+		}
+	}
+	for i, id := range ids {
+		if texts[uint8(i)] != string(id) {
+			found[uint8(i)] = 0
+		}
+	}
+	scratch.note(codes, first, hashes, &found)
+}
+
+func textAt(letters string, key int64) string {
+	size, rest := letters[key:key+4], letters[key+4:]
+	return rest[:min(len(rest), int(uint32(size[0])|uint32(size[1])<<8|uint32(size[2])<<16|uint32(size[3])<<24))]
+}
+
+// store adds a text to the letters, and returns its key.
+func (s *shard) store(text []byte) int64 {
+	key := s.letters.Len()
+	var size [4]byte
+	binary.LittleEndian.PutUint32(size[:], uint32(len(text)))
+	s.letters.Grow(len(text) + 8)
+	s.letters.Write(size[:])
+	s.letters.Write(text)
+	s.letters.Write(size[:-len(text)&3])
+	return int64(key)
+}
+
+// note writes the codes that were found from the place first on, and lists the other ids.
+func (s *internScratch) note(codes []uint32, first int, hashes []uint64, found *[lookBatch]uint64) {
+	codes = codes[first:][:len(hashes)]
+	for i, hash := range hashes {
+		if codes[i] = uint32(found[uint8(i)]) - 1; found[uint8(i)] == 0 {
+			s.missed[hash%shards] = append(s.missed[hash%shards], hashed{hash, first + i})
 		}
 	}
 }
 
-// reserve makes room for n more ids, with a quarter of the cells still empty.
-func (s *shard[ID]) reserve(n int) {
-	need := (len(s.ids)+n)*4/3 + 1
-	if need <= len(s.cells) {
-		return
-	}
-	old := s.cells
-	s.cells = raw.Array[cell[ID]](1 << bits.Len(uint(need)))
-	for _, c := range old {
-		if at := c.hash; c.count != 0 {
-			for s.cells[s.wrap(at)].count != 0 {
-				at++
+// add gives codes to the ids that were missed. Is says whether the id at a place has a key, given that it has its hash.
+func (t *interner[ID]) add(codes []uint32, scratch *internScratch, is func(s *shard, key int64, place int) bool, newKey func(s *shard, place int) int64) {
+	for i, first := 0, rand.N(shards); i < shards; i++ { // Goroutines start apart, so as not to queue for the same locks.
+		number := (first + i) % shards
+		s, missed := &t.shards[number], scratch.missed[number]
+		if scratch.missed[number] = missed[:0]; len(missed) == 0 && number != 0 {
+			continue
+		}
+		s.Lock()
+		if number == 0 && t.outgrown != nil && t.outgrown(s.estimate(shards)) {
+			t.sampling.Store(true)
+		} else if number != 0 && t.sampling.Load() {
+			s.empty()
+			missed = nil
+		}
+		for _, m := range missed {
+			if 4*len(s.keys)+4 > 3*len(s.cells) {
+				s.grow()
 			}
-			s.cells[s.wrap(at)] = c
+			for at := m.hash / shards; ; at++ {
+				c := &s.cells[at&uint64(len(s.cells)-1)]
+				if c.found.Load() == 0 {
+					key := newKey(s, m.place)
+					c.hash.Store(m.hash)
+					c.found.Store(uint64(key/4)<<32 | uint64(len(s.keys)*shards+number+1))
+					s.keys = append(s.keys, key)
+				}
+				if code := uint32(c.found.Load()) - 1; c.hash.Load() == m.hash && is(s, s.keys[code/shards], m.place) {
+					codes[m.place] = code
+					break
+				}
+			}
 		}
+		s.Unlock()
 	}
 }
 
-// detach copies a text id, which would otherwise keep its whole batch alive.
-func detach[ID identifier](id ID) ID {
-	if text, ok := any(&id).(*string); ok {
-		*text = strings.Clone(*text)
+// grow doubles the cells. The ids enter them in the order in which they came.
+func (s *shard) grow() {
+	type plainCell struct{ hash, found uint64 } // Nobody else has the new cells yet.
+	arrived := make([]plainCell, len(s.keys)+1)
+	for _, c := range raw.Slice[plainCell](raw.Bytes(s.cells)) {
+		arrived[min(int((uint32(c.found)-1)/shards), len(s.keys))] = c
+	}
+	cells := raw.Large[plainCell](max(16, 2*len(s.cells)))
+	for _, c := range arrived[:len(s.keys)] {
+		at := c.hash / shards
+		for cells[at&uint64(len(cells)-1)].found != 0 {
+			at++
+		}
+		cells[at&uint64(len(cells)-1)] = c
+	}
+	s.cells = raw.Slice[cell](raw.Bytes(cells))
+}
+
+func (t *interner[ID]) id(code uint32) (id ID) {
+	s := &t.shards[code%shards]
+	switch id := any(&id).(type) {
+	case *int64:
+		*id = s.keys[code/shards]
+	case *string:
+		*id = textAt(s.letters.String(), s.keys[code/shards])
 	}
 	return id
 }
 
-func (t *interner[ID]) id(code uint32) ID { return t.shards[code%shards].ids[code/shards] }
-
 // limit returns a number above every code.
 func (t *interner[ID]) limit() (limit int) {
 	for s := range t.shards {
-		limit = max(limit, len(t.shards[s].ids)*shards)
+		limit = max(limit, len(t.shards[s].keys)*shards)
 	}
 	return limit
-}
-
-// list returns the ids that occur in blocks, and empties the interner.
-func (t *interner[ID]) list(cores int, blocks []*block) listing[ID] {
-	l := listing[ID]{limit: t.limit()}
-	counts := countCodes(cores, blocks, l.limit)
-	runs := make([][]entry[ID], shards)
-	parallel.For(cores, shards, func(_, s int) {
-		shard := &t.shards[s]
-		runs[s] = make([]entry[ID], 0, len(shard.ids))
-		for i, id := range shard.ids {
-			if code := uint32(i*shards + s); counts[code] > 0 {
-				runs[s] = append(runs[s], entry[ID]{id, code})
-			}
-		}
-		shard.cells, shard.ids = nil, nil
-		slices.SortFunc(runs[s], func(a, b entry[ID]) int { return cmp.Compare(a.id, b.id) })
-	})
-	merged := mergeRuns(cores, runs)
-	l.ids, l.codes, l.counts = make([]ID, len(merged)), make([]uint32, len(merged)), make([]uint32, len(merged))
-	for i, e := range merged {
-		l.ids[i], l.codes[i], l.counts[i] = e.id, e.number, counts[e.number]
-	}
-	return l
-}
-
-// An entry is an id with its code or its count.
-type entry[ID identifier] struct {
-	id     ID
-	number uint32
-}
-
-// mergeRuns merges lists that ascend by id, adding up the numbers of equal ids.
-func mergeRuns[ID identifier](cores int, runs [][]entry[ID]) []entry[ID] {
-	for len(runs) > 1 {
-		merged := make([][]entry[ID], (len(runs)+1)/2)
-		merged[len(merged)-1] = runs[len(runs)-1]
-		parallel.For(cores, len(runs)/2, func(_, i int) {
-			a, b := runs[2*i], runs[2*i+1]
-			runs[2*i], runs[2*i+1] = nil, nil
-			both := make([]entry[ID], 0, len(a)+len(b))
-			for len(a) > 0 && len(b) > 0 {
-				switch order := cmp.Compare(a[0].id, b[0].id); {
-				case order < 0:
-					both, a = append(both, a[0]), a[1:]
-				case order > 0:
-					both, b = append(both, b[0]), b[1:]
-				default:
-					both = append(both, entry[ID]{a[0].id, addCounts(a[0].number, b[0].number)})
-					a, b = a[1:], b[1:]
-				}
-			}
-			merged[i] = append(append(both, a...), b...)
-		})
-		runs = merged
-	}
-	return runs[0]
-}
-
-// appendStrings copies names into one allocation, and appends them to texts.
-func appendStrings(texts []string, names [][]byte) []string {
-	size := 0
-	for _, name := range names {
-		size += len(name)
-	}
-	var joined strings.Builder
-	joined.Grow(size)
-	for _, name := range names {
-		joined.Write(name)
-		texts = append(texts, joined.String()[joined.Len()-len(name):])
-	}
-	return texts
 }

@@ -75,11 +75,11 @@ func require(p *bsp.Peer, need int64, failed bool) error {
 // dense enough index a table themselves, and the others are hashed. It is collective.
 func (in *Intake) survey(p *bsp.Peer) error {
 	blocks, cores := in.blocks(plain), p.Cores()
-	dense, size := len(in.blocks(internedInt)) == 0, 0
-	if dense {
-		size = greatestCode(cores, blocks) + 1
-		dense = size <= 2*countEnds(blocks)+leastBlock
+	size := 0
+	for i := range in.scratch {
+		size = max(size, int(in.scratch[i].greatest)+1)
 	}
+	dense := len(in.blocks(internedInt)) == 0 && size <= 2*countEnds(blocks)+leastBlock
 	tables := int64(size) * codeBytes
 	var ints int64
 	if dense && (limit(p) == 0 || tables < limit(p)/2) {

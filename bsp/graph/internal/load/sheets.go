@@ -80,7 +80,7 @@ func (t *Part) newSheet(s *scratch, b *graphio.Batch, ids idLists) *sheet {
 		}
 		switch {
 		case cells.Texts != nil:
-			c.Type, s.codes = graphio.Text, t.in.values.intern(s.codes[:0], cells.Texts, &s.internScratch)
+			c.Type, s.codes = graphio.Text, internStrings(t.in.values, s.codes[:0], cells.Texts, &s.internScratch)
 			for i, code := range s.codes {
 				c.Words[i] = int64(code)
 			}

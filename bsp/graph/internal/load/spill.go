@@ -27,8 +27,8 @@ func workspace[T any](l *loader, s []T, n int) []T {
 }
 
 // deal cuts the bands into runs, and returns the edges that each run's rows need, with the row's vertex first.
-func (l *loader) deal(all bands, edges []*block, weighted bool, sides ...int) (runs []bands, dealt [][]*block) {
-	walk, counts := l.measure(all, edges, sides)
+func (l *loader) deal(all bands, edges []*block, weighted bool, s sides) (runs []bands, dealt [][]*block) {
+	walk, counts := l.measure(all, edges, s)
 	runs = all.cut(func(band int) (entries int64) {
 		for _, lane := range counts {
 			entries += lane[band]
@@ -57,13 +57,13 @@ func (l *loader) deal(all bands, edges []*block, weighted bool, sides ...int) (r
 			}
 		}
 	}
-	walk.each(weighted, func(lane int, part block, side int) {
+	walk.each(weighted, func(lane int, part block) {
 		hands := hands[lane]
-		for e := 0; e < len(part.ends); e += 2 {
-			v := part.ends[e+side]
+		for e := s.first; e < len(part.ends); e += s.step {
+			v := part.ends[e]
 			band, step := all.cursorOf(v, len(runOf)-1)
 			h := &hands[runOf[band]]
-			if h.ends[h.held], h.ends[h.held+1] = v, part.ends[e+1-side]; weighted {
+			if h.ends[h.held], h.ends[h.held+1] = v, part.ends[e^1]; weighted {
 				h.weights[h.held/2] = part.weights[e/2]
 			}
 			if h.held += 2 * step; h.held == size {

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"math"
 	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
@@ -12,6 +13,9 @@ import (
 // tidy sorts each band into rows and merges their repeats, so that they no longer show the order in which their
 // edges were read. It also returns the number of rows with a self loop.
 func (l *loader) tidy(b *banded, form data.Form) (r *data.Rows, loops int64) {
+	if b.packed {
+		b.entries = newArray[Vertex](l, len(b.weights))
+	}
 	r = newRows(b.to-b.from(), b.entries, b.weights)
 	sorters := make([]*bandSorter, l.p.Cores())
 	for core := range sorters {
@@ -86,34 +90,75 @@ func (s *bandSorter) tidy(r *data.Rows, band int) {
 	from, to, rowBits := s.rows(band)
 	start, end := s.starts[band], s.starts[band+1]
 	entries := s.entries[start:end]
-	var weights []float64
+	sorted, weights := entries, []float64(nil)
 	if s.Weighted {
 		weights = s.weights[start:end]
 		s.sortWeighted(entries, weights, s.targetBits+rowBits)
 	} else {
 		s.plain.Spare = workspace(s.l, s.plain.Spare, len(entries))
-		s.plain.Sort(entries, 0, s.targetBits+rowBits)
+		sorted = s.plain.Sorted(entries, 0, s.targetBits+rowBits)
 	}
 
-	bands, base, read, kept := s.bands, s.from(), 0, 0
+	base, read, kept := s.from(), 0, 0
 	for v := from; v < to; v++ {
-		row, first := bands.entry(uint32(v), 0), kept
-		for read < len(entries) && bands.target(entries[read]) == entries[read]^row {
-			entry, next := entries[read], read+1
-			for next < len(entries) && entries[next] == entry {
-				next++
-			}
-			loop := entry^row == v
-			if entries[kept] = entry ^ row; weights != nil {
-				weights[kept] = s.merge(weights[read:next], loop && s.Undirected)
-			}
-			if read, kept = next, kept+1; loop {
-				s.loops++
-				kept -= raw.OneIf(s.DropLoops)
-			}
+		row := rowOf{v, s.entry(uint32(v), 0), s.target(math.MaxUint32)}
+		taken, n, loop := 0, 0, false
+		if s.Weighted {
+			taken, n, loop = s.mergeRow(row, entries[kept:], weights[kept:], read-kept)
+		} else {
+			taken, n, loop = row.distinct(entries[kept:], sorted[read:])
 		}
-		endRow(r, v-base, start+int64(first), start+int64(kept))
+		if s.loops += int64(raw.OneIf(loop)); loop && s.DropLoops {
+			at, _ := slices.BinarySearch(entries[kept:kept+n], v)
+			if copy(entries[kept+at:], entries[kept+at+1:kept+n]); s.Weighted {
+				copy(weights[kept+at:], weights[kept+at+1:kept+n])
+			}
+			n--
+		}
+		endRow(r, v-base, start+int64(kept), start+int64(kept+n))
+		read, kept = read+taken, kept+n
 	}
+}
+
+// rowOf tells the entries of a vertex: without the bits of mark, they are targets, and so no greater than most.
+type rowOf struct{ v, mark, most Vertex }
+
+// distinct writes each target of the row with which sorted starts once. It returns the number of the row's entries
+// and of its targets, and whether it has a self loop. It is kept apart so that its variables stay in registers.
+//
+//go:noinline
+func (row rowOf) distinct(to, sorted []Vertex) (taken, n int, loop bool) {
+	last := Vertex(math.MaxUint32)
+	for i, entry := range sorted {
+		target := entry ^ row.mark
+		if target > row.most {
+			return i, n, loop
+		} else if target == row.v {
+			loop = true
+		}
+		to[n] = target
+		n, last = n+raw.OneIf(target != last), target
+	}
+	return len(sorted), n, loop
+}
+
+// mergeRow is [rowOf.distinct] with weights, for a row that starts at the place first and moves to 0.
+func (s *bandSorter) mergeRow(row rowOf, entries []Vertex, weights []float64, first int) (taken, n int, loop bool) {
+	read := first
+	for weights = weights[:len(entries)]; read < len(entries) && entries[read]^row.mark <= row.most; n++ {
+		entry, weight, from := entries[read], weights[read], read
+		for read++; read < len(entries) && entries[read] == entry; {
+			read++
+		}
+		target := entry ^ row.mark
+		if read-from > 1 {
+			weight = s.merge(weights[from:read], target == row.v && s.Undirected)
+		}
+		if entries[n], weights[n] = target, weight; target == row.v {
+			loop = true
+		}
+	}
+	return read - first, n, loop
 }
 
 func (s *bandSorter) release() {
@@ -124,28 +169,26 @@ func (s *bandSorter) release() {
 }
 
 func (s *bandSorter) sortWeighted(entries []Vertex, weights []float64, bits int) {
-	order := workspace(s.l, s.order, len(entries))
-	s.indexed.Spare, s.copied = workspace(s.l, s.indexed.Spare, len(entries)), workspace(s.l, s.copied, len(entries))
+	if s.indexed.Spare = workspace(s.l, s.indexed.Spare, len(entries)); s.packed {
+		for i, word := range s.indexed.Sorted(asWords(weights), 32, bits) {
+			entries[i], weights[i] = Vertex(word>>32), math.Float64frombits(word<<32)
+		}
+		return
+	}
+	order, copied := workspace(s.l, s.order, len(entries)), workspace(s.l, s.copied, len(entries))
+	s.order, s.copied = order, copied
 	for i, entry := range entries {
 		order[i] = uint64(entry)<<32 | uint64(i)
 	}
-	s.indexed.Sort(order, 32, bits)
-	s.order, s.copied = order, append(s.copied[:0], weights...)
-	for i, o := range order {
-		entries[i], weights[i] = Vertex(o>>32), s.copied[uint32(o)]
+	copy(copied, weights)
+	for i, word := range s.indexed.Sorted(order, 32, bits) {
+		entries[i], weights[i] = Vertex(word>>32), copied[uint32(word)]
 	}
 }
 
 // merge returns the weight of a repeated edge. A sum is made in ascending order, so that it is the same
 // however the repeats arrived. An undirected self loop has arrived once for each of its ends.
 func (s *bandSorter) merge(weights []float64, doubled bool) float64 {
-	if len(weights) == 1 {
-		return weights[0]
-	}
-	return s.mergeRepeats(weights, doubled)
-}
-
-func (s *bandSorter) mergeRepeats(weights []float64, doubled bool) float64 {
 	if !s.SumRepeats {
 		return slices.Min(weights)
 	}

@@ -8,8 +8,10 @@ import "slices"
 type Sorter[N ~uint32 | ~uint64] struct {
 	// Spare is that space, which a caller may supply.
 	Spare  []N
-	counts [1 << widestDigit]uint32
+	counts [2]histogram
 }
+
+type histogram [1 << widestDigit]uint32
 
 const (
 	widestDigit = 11
@@ -17,10 +19,13 @@ const (
 )
 
 // Sort orders list by the given number of bits, above the lowest skip.
-func (s *Sorter[N]) Sort(list []N, skip, bits int) {
+func (s *Sorter[N]) Sort(list []N, skip, bits int) { copy(list, s.Sorted(list, skip, bits)) }
+
+// Sorted is Sort without a last copy: it returns the numbers in list or in Spare, wherever they end up.
+func (s *Sorter[N]) Sorted(list []N, skip, bits int) []N {
 	if len(list) <= shortList {
 		insertionSort(list)
-		return
+		return list
 	}
 	// A digit's counters cost as much as the numbers do, so short lists take narrow digits.
 	width := widestDigit
@@ -30,32 +35,61 @@ func (s *Sorter[N]) Sort(list []N, skip, bits int) {
 	passes := max(1, (bits+width-1)/width)
 	width = (bits + passes - 1) / passes
 	s.Spare = slices.Grow(s.Spare[:0], len(list))
-	from, to := list, s.Spare[:len(list)]
+	from, to, mask := list, s.Spare[:len(list)], uint64(1)<<width-1
+	clear(s.counts[0][:mask+1])
+	count(&s.counts[0], from, uint(skip), mask)
 	for pass := range passes {
-		s.distribute(to, from, uint(skip+pass*width), 1<<width)
+		starts, next, shift := &s.counts[pass%2], &s.counts[1-pass%2], uint(skip+pass*width)
+		var start uint32
+		for digit, count := range starts[:mask+1] {
+			starts[digit], start = start, start+count
+		}
+		if pass == passes-1 {
+			distribute(to, from, starts, shift, mask)
+		} else {
+			clear(next[:mask+1])
+			distributeAndCount(to, from, starts, shift, mask, next, uint(width))
+		}
 		from, to = to, from
 	}
-	if passes%2 == 1 {
-		copy(list, from)
+	return from
+}
+
+// count and the two loops after it are kept apart so that their variables stay in registers.
+//
+//go:noinline
+func count[N ~uint32 | ~uint64](counts *histogram, list []N, shift uint, mask uint64) {
+	mask %= 1 << widestDigit
+	_ = counts[0]
+	for _, n := range list {
+		counts[uint64(n)>>(shift%64)&mask]++
 	}
 }
 
 // distribute is a stable counting sort by one digit.
-func (s *Sorter[N]) distribute(to, from []N, shift uint, digits uint64) {
-	counts, mask := &s.counts, (digits-1)%(1<<widestDigit)
-	shift %= 64
-	clear(counts[:digits])
+//
+//go:noinline
+func distribute[N ~uint32 | ~uint64](to, from []N, starts *histogram, shift uint, mask uint64) {
+	mask %= 1 << widestDigit
+	_ = starts[0]
 	for _, n := range from {
-		counts[uint64(n)>>shift&mask]++
+		digit := uint64(n) >> (shift % 64) & mask
+		at := starts[digit]
+		to[at], starts[digit] = n, at+1
 	}
-	var start uint32
-	for digit, count := range counts[:digits] {
-		counts[digit], start = start, start+count
-	}
+}
+
+// distributeAndCount also counts the digit above, while the processor waits for the writes.
+//
+//go:noinline
+func distributeAndCount[N ~uint32 | ~uint64](to, from []N, starts *histogram, shift uint, mask uint64, next *histogram, width uint) {
+	mask %= 1 << widestDigit
+	_, _ = starts[0], next[0]
 	for _, n := range from {
-		next := &counts[uint64(n)>>shift&mask]
-		to[*next] = n
-		*next++
+		digits := uint64(n) >> (shift % 64)
+		at := starts[digits&mask]
+		to[at], starts[digits&mask] = n, at+1
+		next[digits>>(width%64)&mask]++
 	}
 }
 
