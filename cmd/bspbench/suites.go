@@ -27,6 +27,7 @@ var suites = []suite{
 	{"budget", "A graph that is larger than memory, embedded", (*bench).budgetSuite},
 	{"questions", "Four programs on one load, embedded", (*bench).questionsSuite},
 	{"tables", "Conditions and kinds on a CSV file, embedded", (*bench).tablesSuite},
+	{"loading", "Other forms of one graph, embedded", (*bench).loadingSuite},
 	{"barrier", "An empty superstep on two grooms", (*bench).barrierSuite},
 	{"messages", "Messages between two grooms", (*bench).messagesSuite},
 	{"trivial", "A trivial job on a warm cluster", (*bench).trivialSuite},
