@@ -67,8 +67,8 @@ func require(p *bsp.Peer, need int64, failed bool) error {
 	if has == 0 {
 		return nil
 	}
-	return fmt.Errorf("even with its edges on disk, the graph needs about %d MiB of memory for each task, and a task has %d MiB: "+
-		"raise --memory, or use larger or more machines", most>>20+1, has>>20)
+	return memory.Shortage(fmt.Errorf("even with its edges on disk, the graph needs about %d MiB of memory for each task, and a task has %d MiB: "+
+		"raise --memory, or use larger or more machines", most>>20+1, has>>20))
 }
 
 // survey counts the distinct ids that the task has read, and refuses a graph with too many. Integers that are
