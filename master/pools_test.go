@@ -1,6 +1,11 @@
 package master_test
 
 import (
+	"context"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -64,4 +69,26 @@ func TestAGroomOfAnotherClusterProtocolIsRefused(t *testing.T) {
 	g.join()
 	s := c.describe()
 	equal(t, "versions", s.Masters[0].Version+" "+s.Grooms[0].Version, "v1.1.0 v1.0.0")
+}
+
+func TestAMasterOfAnotherClusterProtocolIsRefused(t *testing.T) {
+	c := start(t, 1)
+	other := c.issue(creds.Master, "m2")
+	c.until("the refusal is logged", func() bool {
+		if _, err := other.Dial(c.ctx, c.addresses[0], "lockstep-raft/1", creds.Master); err == nil {
+			t.Fatal("it speaks the Raft of the first release")
+		}
+		return strings.Contains(string(must(os.ReadFile(filepath.Join(c.dir, "log")))(t)), "cannot mix with this one")
+	})
+
+	listener, mux := must(net.Listen("tcp", "127.0.0.1:0"))(t), rpc.NewMux()
+	protocol.DescribeMaster.Handle(mux, func(context.Context, rpc.None) (protocol.MasterInfo, error) {
+		return protocol.MasterInfo{ID: "m2"}, nil
+	})
+	c.background(func(ctx context.Context) error {
+		rpc.Server{Credential: other, Mux: mux, Log: c.config.Log}.Serve(ctx, listener)
+		return nil
+	})
+	_, err := protocol.AddMaster.Call(c.ctx, c.admin, protocol.MasterAddress{ID: "m2", Address: listener.Addr().String()})
+	refused(t, err, rpc.Invalid, "master m2 runs a Lockstep from before cluster protocol")
 }

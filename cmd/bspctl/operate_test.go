@@ -192,7 +192,8 @@ func TestMetricsAndHealth(t *testing.T) {
 	process, _, groom := startDaemon(t, c, "groom", "g2", "--masters", address, "--slots", "7")
 	awaitHealth(groom, http.StatusOK)
 	for address, want := range map[string]string{master: "\nlockstep_master_leader 0\n", groom: "\nlockstep_groom_slots 7\n"} {
-		if _, text := get(address, "/metrics"); !strings.Contains(text, want) || !strings.Contains(text, "\nlockstep_certificate_expiry") {
+		if _, text := get(address, "/metrics"); !strings.Contains(text, want) || !strings.Contains(text, "\nlockstep_certificate_expiry") ||
+			!regexp.MustCompile(`\nlockstep_build_info\{cluster_protocol="\d+",version=".+"\} 1`).MatchString(text) {
 			t.Errorf("no %q in\n%s", want, text)
 		}
 	}

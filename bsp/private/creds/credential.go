@@ -8,10 +8,15 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"slices"
+	"strings"
 )
 
 // ErrUntrusted marks a handshake that failed over a certificate, on either side. Trying again will not help.
 var ErrUntrusted = errors.New("certificate refused")
+
+// ErrOtherVersion marks a handshake that failed because the caller speaks another version of one of Lockstep's protocols.
+var ErrOtherVersion = errors.New("the caller is a version of Lockstep that cannot mix with this one; upgrade the older")
 
 // Credential is what one member of a cluster needs to prove who it is and to check others.
 type Credential struct {
@@ -132,6 +137,12 @@ func (c *Credential) handshake(ctx context.Context, socket net.Conn, side func(n
 				return fmt.Errorf("%w: it is not a valid one of this cluster: %w", ErrUntrusted, err)
 			}
 			return nil
+		},
+		GetConfigForClient: func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
+			if asked := hello.SupportedProtos; len(asked) == 1 && strings.HasPrefix(asked[0], "lockstep-") && !slices.Contains(protocols, asked[0]) {
+				return nil, fmt.Errorf("%w (it speaks %.40q, and this one %q)", ErrOtherVersion, asked[0], protocols)
+			}
+			return nil, nil
 		},
 		SessionTicketsDisabled:      true,
 		DynamicRecordSizingDisabled: true,

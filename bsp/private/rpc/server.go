@@ -39,6 +39,9 @@ func (s Server) Serve(ctx context.Context, listener net.Listener) {
 	var conns sync.WaitGroup
 	defer conns.Wait()
 	protocols := append(slices.Collect(maps.Keys(s.Others)), Protocol)
+	// This spaces the warnings about a master of another version, which dials several times a second.
+	warnings := time.NewTicker(time.Second)
+	defer warnings.Stop()
 	for {
 		socket, err := listener.Accept()
 		if errors.Is(err, net.ErrClosed) {
@@ -49,17 +52,24 @@ func (s Server) Serve(ctx context.Context, listener net.Listener) {
 			time.Sleep(acceptPause)
 			continue
 		}
-		conns.Go(func() { s.greet(ctx, socket, protocols) })
+		conns.Go(func() { s.greet(ctx, socket, protocols, warnings) })
 	}
 }
 
-func (s Server) greet(ctx context.Context, socket net.Conn, protocols []string) {
+func (s Server) greet(ctx context.Context, socket net.Conn, protocols []string, warnings *time.Ticker) {
 	handshake, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	conn, err := s.Credential.Accept(handshake, socket, protocols...)
 	cancel()
 	switch {
 	case errors.Is(err, creds.ErrUntrusted):
 		s.Log.Warn("refused a connection", "from", socket.RemoteAddr(), "error", err)
+	case errors.Is(err, creds.ErrOtherVersion):
+		select {
+		case <-warnings.C:
+			warnings.Reset(time.Minute)
+			s.Log.Warn("refused a connection", "from", socket.RemoteAddr(), "error", err)
+		default:
+		}
 	case err != nil:
 		s.Log.Debug("handshake failed", "from", socket.RemoteAddr(), "error", err)
 	case s.Others[conn.Protocol()] != nil:

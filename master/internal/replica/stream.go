@@ -11,10 +11,12 @@ import (
 	"github.com/hashicorp/raft"
 
 	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 )
 
-// Protocol names Raft in the TLS handshake, so that it can share a port with calls.
-const Protocol = "lockstep-raft/1"
+// Protocol names Raft in the TLS handshake, so that it can share a port with calls. Masters of different cluster
+// protocols are thus cut off from each other, and none is sent an entry that it cannot read.
+var Protocol = fmt.Sprint("lockstep-raft/", protocol.ClusterProtocol)
 
 const (
 	ioTimeout   = 5 * time.Second

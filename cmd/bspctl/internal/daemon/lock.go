@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,7 +16,7 @@ const lockName = "daemon.lock"
 
 // lockFolder makes dir and claims it until the file is closed or the process ends.
 func lockFolder(dir string) (*os.File, error) {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
+	if err := cmp.Or(os.MkdirAll(dir, 0o755), closeToWorkers(dir)); err != nil {
 		return nil, err
 	}
 	f, err := os.OpenFile(filepath.Join(dir, lockName), os.O_RDWR|os.O_CREATE, 0o600)
@@ -30,6 +31,15 @@ func lockFolder(dir string) (*os.File, error) {
 		return nil, fmt.Errorf("locking %s: %w", dir, err)
 	}
 	return f, nil
+}
+
+// closeToWorkers keeps jobs from replacing what root has in its folder. Kubernetes makes a pod's folders open to all.
+func closeToWorkers(dir string) error {
+	info, err := os.Stat(dir)
+	if err != nil || os.Geteuid() != 0 || info.Mode()&(0o002|fs.ModeSticky) != 0o002 {
+		return err
+	}
+	return os.Chmod(dir, info.Mode()&^0o002)
 }
 
 // Holder returns the process that runs a daemon in dir, or 0 if none does.
