@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"errors"
+	"io"
 	"maps"
 	"path"
 	"slices"
@@ -26,17 +27,23 @@ func (t tree) add(folder string, files tree) {
 	}
 }
 
-// pack returns a .tar.gz of the files and their folders, owned by root, with prefix before each name.
+// pack returns a .tar.gz of the files.
 func (t tree) pack(prefix string, modified time.Time) ([]byte, error) {
+	var packed bytes.Buffer
+	compressor := gzip.NewWriter(&packed)
+	err := errors.Join(t.write(compressor, prefix, modified), compressor.Close())
+	return packed.Bytes(), err
+}
+
+// write writes a tar of the files and their folders, owned by root, with prefix before each name.
+func (t tree) write(to io.Writer, prefix string, modified time.Time) error {
 	entries := maps.Clone(t)
 	for name := range t {
 		for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
 			entries[folder+"/"] = file{executable: true}
 		}
 	}
-	var packed bytes.Buffer
-	compressor := gzip.NewWriter(&packed)
-	w := tar.NewWriter(compressor)
+	w := tar.NewWriter(to)
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		f := entries[name]
 		header := &tar.Header{
@@ -49,13 +56,15 @@ func (t tree) pack(prefix string, modified time.Time) ([]byte, error) {
 		if strings.HasSuffix(name, "/") {
 			header.Typeflag = tar.TypeDir
 		}
+		if name == "tmp/" {
+			header.Mode = 0o1777
+		}
 		if err := w.WriteHeader(header); err != nil {
-			return nil, err
+			return err
 		}
 		if _, err := w.Write(f.content); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	err := errors.Join(w.Close(), compressor.Close())
-	return packed.Bytes(), err
+	return w.Close()
 }
