@@ -1,7 +1,7 @@
-// Bspdist builds Lockstep's releases: an archive for each platform, a Debian package for each Linux one,
+// Bspdist builds Lockstep's releases: an archive and a Python wheel for each platform, a Debian package for each Linux one,
 // and their checksums. Run it in a git checkout; it needs only Go and git.
 //
-//	go run ./cmd/bspdist [-version 1.2.0] [-platforms linux/amd64] [-output dist]
+//	go run ./cmd/bspdist [-version 1.2.0] [-platforms linux/amd64] [-output dist] [-wheels]
 //
 // Every release carries the module's source in share/lockstep/src, where bspctl init looks for it.
 // The same commit and the same Go give the same bytes.
@@ -20,19 +20,23 @@ func main() {
 	version := flag.String("version", "", "the release's `version` (default the commit's tag, or else its date and hash)")
 	platforms := flag.String("platforms", "linux/amd64,linux/arm64,darwin/amd64,darwin/arm64", "the `list` of GOOS/GOARCH to build for")
 	output := flag.String("output", "dist", "the `folder` to write to")
+	wheels := flag.Bool("wheels", false, "write only the wheels")
 	flag.Parse()
 	if flag.NArg() > 0 {
 		flag.Usage()
 		os.Exit(2)
 	}
-	if err := run(*version, strings.Split(*platforms, ","), *output); err != nil {
+	if err := run(*version, strings.Split(*platforms, ","), *output, *wheels); err != nil {
 		fmt.Fprintln(os.Stderr, "bspdist:", err)
 		os.Exit(1)
 	}
 }
 
-func run(version string, platforms []string, output string) error {
+func run(version string, platforms []string, output string, onlyWheels bool) error {
 	r, err := gather(version)
+	if err == nil && !onlyWheels {
+		err = r.complete()
+	}
 	if err != nil {
 		return err
 	}
@@ -47,14 +51,23 @@ func run(version string, platforms []string, output string) error {
 	}
 	for _, platform := range platforms {
 		goos, goarch, _ := strings.Cut(platform, "/")
-		if goos != "linux" && goos != "darwin" || goarch != "amd64" && goarch != "arm64" {
+		if wheelPlatforms[platform] == nil {
 			return fmt.Errorf("cannot build for %q: choose linux or darwin, then /amd64 or /arm64", platform)
 		}
 		binary, err := r.compile(goos, goarch)
 		if err != nil {
 			return err
 		}
-		name := fmt.Sprintf("lockstep-%s-%s-%s", r.version, goos, goarch)
+		name, wheel, err := r.wheel(platform, binary)
+		if err == nil {
+			err = save(name, wheel)
+		}
+		if err != nil {
+			return err
+		} else if onlyWheels {
+			continue
+		}
+		name = fmt.Sprintf("lockstep-%s-%s-%s", r.version, goos, goarch)
 		archive, err := r.archive(name, binary)
 		if err == nil {
 			err = save(name+".tar.gz", archive)
@@ -72,6 +85,9 @@ func run(version string, platforms []string, output string) error {
 		if err != nil {
 			return err
 		}
+	}
+	if onlyWheels {
+		return nil
 	}
 	return os.WriteFile(filepath.Join(output, "SHA256SUMS"), sums, 0o644)
 }

@@ -39,15 +39,17 @@ func gather(version string) (*release, error) {
 	if err := r.identify(version); err != nil {
 		return nil, err
 	}
-	if err := r.readSource(); err != nil {
-		return nil, err
-	}
+	return r, r.readSource()
+}
+
+// complete adds the shells' completions.
+func (r *release) complete() (err error) {
 	for _, shell := range []string{"bash", "zsh", "fish"} {
 		if r.completions[shell], err = r.command(nil, "go", "run", "./cmd/bspctl", "completion", shell); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return r, nil
+	return nil
 }
 
 func (r *release) identify(version string) error {
