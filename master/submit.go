@@ -174,10 +174,13 @@ func (q *Queue) admits(caller creds.Identity) bool {
 func (l *leader) checkURLs(spec *wire.JobSpec) error {
 	urls := make([]*string, 0, len(spec.Inputs)+2)
 	for i := range spec.Inputs {
-		if spec.Stdin == nil || spec.Inputs[i].URL != wire.Stdin {
+		if sent := slices.IndexFunc(spec.Files, func(f wire.Artifact) bool { return spec.Inputs[i].URL == wire.Upload+f.Name }); sent >= 0 {
+			spec.Inputs[i].URL = l.store.ArtifactURL(spec.Files[sent])
+		} else if spec.Stdin == nil || spec.Inputs[i].URL != wire.Stdin {
 			urls = append(urls, &spec.Inputs[i].URL)
 		}
 	}
+	inputs := len(urls)
 	for _, url := range []*string{&spec.Output, &spec.EdgesOutput} {
 		if *url != "" {
 			urls = append(urls, url)
@@ -188,7 +191,7 @@ func (l *leader) checkURLs(spec *wire.JobSpec) error {
 			return invalid("the name %.60s... is over the limit of %d bytes", *url, maxURL)
 		}
 		abs := storage.Abs
-		if i >= len(spec.Inputs) {
+		if i >= inputs {
 			abs = output.Abs
 		}
 		clean, err := abs(*url)
