@@ -21,6 +21,8 @@ def plain(values: Any) -> Any:
         values = pa.chunked_array([plain(part.dictionary).take(part.indices) for part in values.chunks] or [[]])
     if views := {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}.get(values.type):
         return values.cast(views)
+    if pa.types.is_float16(values.type):
+        values = values.cast(pa.float32())
     if pa.types.is_floating(values.type):  # Adding 0 turns -0.0 into 0.0, which is the same id.
         return pc.if_else(pc.is_nan(values), None, pc.add(values, pa.scalar(0, values.type)))
     return values
@@ -89,9 +91,10 @@ class Spelling:
     def spell_one_by_one(self, ids: list[Any]) -> list[str]:
         """Return as text the ids that a user gave as arguments."""
         try:
-            if is_text(self.type) and not all(isinstance(one, str) for one in ids):
-                raise TypeError
-            texts = self.spell(pa.chunked_array([pa.array(ids, self.type)])).cast(pa.string()).to_pylist()
+            typed = pa.array(ids, self.type)
+            if (pa.types.is_integer(self.type) or is_text(self.type)) and typed.to_pylist() != ids:
+                raise TypeError  # Arrow has taken 1.5 for 1.
+            texts = self.spell(pa.chunked_array([typed])).cast(pa.string()).to_pylist()
         except (*_REFUSALS, Error):
             texts = [None] if len(ids) == 1 else [self.spell_one_by_one([one])[0] for one in ids]
         if None in texts:

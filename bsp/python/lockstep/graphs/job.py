@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import html
 import re
+import sys
+import traceback
 import warnings
 from collections.abc import Callable, Mapping
 from typing import Any, Generic
@@ -25,7 +27,14 @@ def explain(message: str, names: Mapping[str, str]) -> str:
     """Return the engine's message with names for the temporary files in it."""
     for path, name in names.items():
         message = message.replace(path, name)
+    message = re.sub(r"\S*/artifacts/[0-9a-f]{64}", "the frame of vertices", message)
     return re.sub(r"\nIn a plan, write such a flag.*", _KEYWORDS, _OF_THE_PLAN.sub("", message))
+
+
+def _depth() -> int:
+    """Return the level of the user's own call, for a warning."""
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(sys._getframe(1)))
+    return next(level for level, name in enumerate(modules, 1) if not name.startswith("lockstep."))
 
 
 class JobError(Error):
@@ -121,7 +130,7 @@ class Job(Generic[Frame]):
         summary = self.summary
         for name, value in summary.items():
             if name.endswith(("stopped", "not converged")):
-                warnings.warn(f"{self.status['name']}: {name}: {value}", RuntimeWarning, stacklevel=2)
+                warnings.warn(f"{self.status['name']}: {name}: {value}", RuntimeWarning, stacklevel=_depth())
         with pq.ParquetFile(path) as file:
             return self._read(file.read(), summary)
 

@@ -115,6 +115,8 @@ class Tables:
         self.library = held[0][1].library if held and not library else frames.library_named(library)
         spellings = _spellings(held, self.library)
         self.ids = Ids(self.library, spellings if len(held) == 1 + len(by_kind) else {})
+        if not held:
+            return
         self._scratch = Scratch()
         try:
             for section, frame, leading in held:
