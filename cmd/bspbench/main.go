@@ -1,7 +1,7 @@
 // Bspbench measures Lockstep against other engines on the same files, and against the bare cost of Raft
 // and TLS. It checks that the answers agree, and says which targets are met. Run it in a checkout:
 //
-//	go run ./cmd/bspbench [-gap FOLDER] [-grape RUN_APP] [-networkit PYTHON] [-igraph PYTHON] [-gridgraph FOLDER] [-suites LIST]
+//	go run ./cmd/bspbench [-gap FOLDER] [-grape RUN_APP] [-networkit PYTHON] [-igraph PYTHON] [-pandas PYTHON] [-gridgraph FOLDER] [-suites LIST]
 //
 // An engine whose path is not given is left out. A failed run or a disagreement gives exit status 1; a
 // missed target does not. docs/performance.md has the method.
@@ -28,6 +28,7 @@ import (
 type options struct {
 	gap, grape, networkit string
 	igraph, gridgraph     string
+	pandas                string
 	gnutella              string
 	bin, data, report     string
 	suites                []suite
@@ -62,6 +63,7 @@ func parse(args []string, stderr io.Writer) (options, error) {
 	f.StringVar(&o.grape, "grape", "", "the `path` of libgrape-lite's run_app; Open MPI's mpirun must be on the PATH")
 	f.StringVar(&o.networkit, "networkit", "", "the `path` of a Python that has NetworKit")
 	f.StringVar(&o.igraph, "igraph", "", "the `path` of a Python that has igraph and NumPy")
+	f.StringVar(&o.pandas, "pandas", "", "the `path` of a Python that has pandas, pyarrow, NetworKit and igraph, for the suite python")
 	f.StringVar(&o.gridgraph, "gridgraph", "", "the `folder` with GridGraph's preprocess and pagerank")
 	f.StringVar(&o.gnutella, "gnutella", "", "the edge list `file` of p2p-Gnutella31, for the rankings (default a Kronecker graph)")
 	f.StringVar(&o.bin, "bin", "", "a `folder` with bspctl and the examples hello and messages (default build them)")
@@ -101,7 +103,7 @@ func (o options) check(leftover []string) error {
 	case o.repeats < 1:
 		return errors.New("-repeats must be 1 or more")
 	}
-	needed := []string{o.grape, o.networkit, o.igraph}
+	needed := []string{o.grape, o.networkit, o.igraph, o.pandas}
 	if o.grape != "" {
 		needed = append(needed, "mpirun")
 	}

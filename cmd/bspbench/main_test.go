@@ -51,7 +51,7 @@ func TestEverySuiteRunsWithoutOtherEngines(t *testing.T) {
 		t.Fatalf("got %d suites, want %d", len(r.Suites), len(suites))
 	}
 	for _, s := range r.Suites {
-		if len(s.Rows) == 0 {
+		if len(s.Rows) == 0 && s.Name != "python" { // It needs -pandas.
 			t.Errorf("%s has no rows", s.Name)
 		}
 		for _, row := range s.Rows {

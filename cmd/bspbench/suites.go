@@ -28,6 +28,7 @@ var suites = []suite{
 	{"questions", "Four programs on one load, embedded", (*bench).questionsSuite},
 	{"tables", "Conditions and kinds on a CSV file, embedded", (*bench).tablesSuite},
 	{"loading", "Other forms of one graph, embedded", (*bench).loadingSuite},
+	{"python", "From a pandas frame to a frame of ranks", (*bench).pythonSuite},
 	{"barrier", "An empty superstep on two grooms", (*bench).barrierSuite},
 	{"messages", "Messages between two grooms", (*bench).messagesSuite},
 	{"trivial", "A trivial job on a warm cluster", (*bench).trivialSuite},
