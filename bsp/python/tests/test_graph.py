@@ -208,3 +208,7 @@ def test_the_files_of_a_killed_process_go_with_the_next_graph(leftovers, payment
 def test_the_package_imports_with_nothing_installed():
     script = "import sys; sys.path.insert(0, sys.argv[1]); import lockstep, lockstep.testing; lockstep.Peer"
     subprocess.run([sys.executable, "-IS", "-c", script, Path(lockstep.__file__).parents[1]], check=True)
+
+
+def test_the_version_is_the_binarys():
+    assert f" {lockstep.__version__} " in subprocess.getoutput(f"'{_bspctl.path()}' version").replace(" v", " ")
