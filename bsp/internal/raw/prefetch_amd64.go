@@ -24,8 +24,10 @@ func Prefetch[T any](s []T) {
 	prefetch(unsafe.Pointer(unsafe.SliceData(s)), uintptr(len(s))*unsafe.Sizeof(element))
 }
 
-// PrefetchText is [Prefetch] for a string.
-func PrefetchText(s string) { prefetch(unsafe.Pointer(unsafe.StringData(s)), uintptr(len(s))) }
+// PrefetchAddresses starts to load what lies at each address, if anything does.
+func PrefetchAddresses(addresses []uintptr) {
+	prefetchAt64(nil, 1, unsafe.Slice((*int64)(unsafe.Pointer(unsafe.SliceData(addresses))), len(addresses)))
+}
 
 // PrefetchAt starts to load s[i] into the cache, for each i in indices.
 func PrefetchAt[T any, I int64 | uint32](s []T, indices []I) {

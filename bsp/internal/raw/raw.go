@@ -97,3 +97,6 @@ func Field[T, S any](s *S, offset uintptr) *T { return (*T)(unsafe.Add(unsafe.Po
 
 // Address returns where b starts, for telling which mapping holds it.
 func Address(b []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(b))) }
+
+// TextAddress is [Address] for a string.
+func TextAddress(s string) uintptr { return uintptr(unsafe.Pointer(unsafe.StringData(s))) }

@@ -45,27 +45,13 @@ type cell struct {
 	found atomic.Uint64
 }
 
-// A snapshot is what may be read of the shards without their locks. It lacks only ids that came later.
-type snapshot struct {
-	cells   [shards][]cell
-	letters [shards]string
-}
-
 // internScratch is the space that one goroutine needs for a batch.
 type internScratch struct {
-	// missed has the ids that were not found, by shard.
-	missed  [shards][]hashed
+	known   snapshot
+	missed  misses
 	spelled []byte
 	texts   [][]byte
 }
-
-type hashed struct {
-	hash  uint64
-	place int
-}
-
-// lookBatch is how many ids are looked up at a time.
-const lookBatch = 256
 
 func newInterner[ID identifier](outgrown func(ids, letters int64) bool) *interner[ID] {
 	t := &interner[ID]{seed: maphash.MakeSeed(), salt: rand.Uint64(), outgrown: outgrown}
@@ -109,111 +95,59 @@ func mix(id int64, salt uint64) uint64 {
 // internInts returns the code of each id, reusing the space of codes.
 func internInts(t *interner[int64], codes []uint32, ids []int64, scratch *internScratch) []uint32 {
 	codes = slices.Grow(codes, len(ids))[:len(ids)]
-	var hashes, found [lookBatch]uint64
-	var known snapshot
-	t.snap(&known)
-	for first := 0; first < len(ids); first += lookBatch {
-		batch := ids[first:min(first+lookBatch, len(ids))]
-		for i, id := range batch {
+	t.snap(scratch).find(codes, nil, &scratch.missed, func(hashes []uint64, first int) {
+		for i, id := range ids[first:][:len(hashes)] {
 			hashes[i] = mix(id, t.salt)
 		}
-		known.look(&found, hashes[:len(batch)])
-		scratch.note(codes, first, hashes[:len(batch)], &found)
-	}
+	})
 	t.add(codes, scratch, func(*shard, int64, int) bool { return true }, func(_ *shard, place int) int64 { return ids[place] })
 	return codes
 }
 
 // internTexts is internInts for texts, which it copies.
 func internTexts(t *interner[string], codes []uint32, ids [][]byte, scratch *internScratch) []uint32 {
-	codes = slices.Grow(codes, len(ids))[:len(ids)]
-	var hashes [lookBatch]uint64
-	var known snapshot
-	t.snap(&known)
-	for first := 0; first < len(ids); first += lookBatch {
-		batch := ids[first:min(first+lookBatch, len(ids))]
-		for i, id := range batch {
+	return internHashed(t, codes, ids, scratch, func(hashes []uint64, first int) {
+		for i, id := range ids[first:][:len(hashes)] {
 			hashes[i] = maphash.Bytes(t.seed, id)
 		}
-		known.findTexts(codes, first, batch, hashes[:len(batch)], scratch)
-	}
-	addTexts(t, codes, ids, scratch)
-	return codes
+	})
 }
 
-func addTexts(t *interner[string], codes []uint32, ids [][]byte, scratch *internScratch) {
+func internHashed(t *interner[string], codes []uint32, ids [][]byte, scratch *internScratch, hash func([]uint64, int)) []uint32 {
+	codes = slices.Grow(codes, len(ids))[:len(ids)]
+	t.snap(scratch).find(codes, ids, &scratch.missed, hash)
 	t.add(codes, scratch,
 		func(s *shard, key int64, place int) bool {
 			return textAt(s.letters.String(), key) == string(ids[place])
 		},
 		func(s *shard, place int) int64 { return s.store(ids[place]) })
+	return codes
 }
 
-// internStrings is internTexts for strings.
+// internStrings is internTexts for strings, of which it copies a few at a time.
 func internStrings(t *interner[string], codes []uint32, ids []string, scratch *internScratch) []uint32 {
-	scratch.spelled, scratch.texts = scratch.spelled[:0], scratch.texts[:0]
-	for _, id := range ids {
-		scratch.spelled = append(scratch.spelled, id...)
+	codes = slices.Grow(codes, len(ids))[:0]
+	for batch := range slices.Chunk(ids, 8<<10) {
+		scratch.spelled, scratch.texts = scratch.spelled[:0], scratch.texts[:0]
+		for _, id := range batch {
+			start := len(scratch.spelled)
+			scratch.spelled = append(scratch.spelled, id...)
+			scratch.texts = append(scratch.texts, scratch.spelled[start:])
+		}
+		codes = codes[:len(codes)+len(internTexts(t, codes[len(codes):], scratch.texts, scratch))]
 	}
-	rest := scratch.spelled
-	for _, id := range ids {
-		scratch.texts, rest = append(scratch.texts, rest[:len(id)]), rest[len(id):]
-	}
-	return internTexts(t, codes, scratch.texts, scratch)
+	return codes
 }
 
-func (t *interner[ID]) snap(to *snapshot) {
+func (t *interner[ID]) snap(scratch *internScratch) *snapshot {
 	for i, first := 0, rand.N(shards); i < shards; i++ {
 		number := (first + i) % shards
 		s := &t.shards[number]
 		s.Lock()
-		to.cells[number], to.letters[number] = s.cells, s.letters.String()
+		scratch.known.set(number, s.cells, s.letters.String())
 		s.Unlock()
 	}
-}
-
-// look finds the first cell with each hash, or gives 0. Its first loop has no branch that waits for a cell, and
-// settles most, since the ids that are common come early and so lie where their searches begin.
-func (k *snapshot) look(found *[lookBatch]uint64, hashes []uint64) {
-	var further [lookBatch]uint8
-	n := 0
-	for i, hash := range hashes {
-		cells := k.cells[hash%shards]
-		c := &cells[hash/shards&uint64(len(cells)-1)]
-		found[uint8(i)], further[uint8(n)] = c.found.Load(), uint8(i)
-		n += raw.OneIf(c.hash.Load() != hash)
-	}
-	for _, i := range further[:n] {
-		hash := hashes[i]
-		cells := k.cells[hash%shards]
-		for at := hash/shards + 1; found[i] != 0; at++ {
-			c := &cells[at&uint64(len(cells)-1)]
-			if found[i] = c.found.Load(); c.hash.Load() == hash {
-				break
-			}
-		}
-	}
-}
-
-// findTexts looks for the texts from the place first on, and checks their letters. It reads all the lengths before
-// it compares, which brings the letters into the cache side by side.
-func (k *snapshot) findTexts(codes []uint32, first int, ids [][]byte, hashes []uint64, scratch *internScratch) {
-	var found [lookBatch]uint64
-	var texts [lookBatch]string
-	k.look(&found, hashes)
-	for i, hash := range hashes {
-		if letters, key := k.letters[hash%shards], int64(found[uint8(i)]>>32)*4; key < int64(len(letters)) {
-			texts[uint8(i)] = textAt(letters, key)
-		} else {
-			found[uint8(i)] = 0
-		}
-	}
-	for i, id := range ids {
-		if texts[uint8(i)] != string(id) {
-			found[uint8(i)] = 0
-		}
-	}
-	scratch.note(codes, first, hashes, &found)
+	return &scratch.known
 }
 
 func textAt(letters string, key int64) string {
@@ -231,16 +165,6 @@ func (s *shard) store(text []byte) int64 {
 	s.letters.Write(text)
 	s.letters.Write(size[:-len(text)&3])
 	return int64(key)
-}
-
-// note writes the codes that were found from the place first on, and lists the other ids.
-func (s *internScratch) note(codes []uint32, first int, hashes []uint64, found *[lookBatch]uint64) {
-	codes = codes[first:][:len(hashes)]
-	for i, hash := range hashes {
-		if codes[i] = uint32(found[uint8(i)]) - 1; found[uint8(i)] == 0 {
-			s.missed[hash%shards] = append(s.missed[hash%shards], hashed{hash, first + i})
-		}
-	}
 }
 
 // add gives codes to the ids that were missed. Is says whether the id at a place has a key, given that it has its hash.

@@ -46,13 +46,7 @@ func checkInterning[ID identifier](t *testing.T, ids []ID, intern func(*interner
 func TestTextsWithOneHashStayApart(t *testing.T) {
 	table, ids := newInterner[string](nil), [][]byte{[]byte("one"), []byte("two"), []byte("one"), []byte("on"), {}}
 	for range 2 { // The second time they are all known.
-		var hashes [lookBatch]uint64
-		var known snapshot
-		var scratch internScratch
-		codes := make([]uint32, len(ids))
-		table.snap(&known)
-		known.findTexts(codes, 0, ids, hashes[:len(ids)], &scratch)
-		addTexts(table, codes, ids, &scratch)
+		codes := internHashed(table, nil, ids, new(internScratch), func(hashes []uint64, _ int) { clear(hashes) })
 		if want := []uint32{0, shards, 0, 2 * shards, 3 * shards}; !slices.Equal(codes, want) {
 			t.Fatalf("the codes are %v, want %v", codes, want)
 		}
