@@ -37,6 +37,7 @@ type Intake struct {
 	texts    *interner[string]
 	values   *interner[string]   // the texts among properties
 	counts   []uint32            // of each plain code, if those are dense; see [Intake.survey]
+	sparse   *listing[int64]     // or their listing, if they are less so
 	shelf    func() *memory.File // for sheets of edges that do not fit
 }
 
@@ -253,6 +254,10 @@ func (in *Intake) internPlain(cores int) {
 
 // listInts returns the distinct ids that are not text, whose blocks [Intake.survey] has left in one coding.
 func (in *Intake) listInts(cores int) listing[int64] {
+	if sparse := in.sparse; sparse != nil {
+		in.sparse = nil
+		return *sparse
+	}
 	if counts := in.counts; counts != nil {
 		in.counts = nil
 		return listPlain(counts)

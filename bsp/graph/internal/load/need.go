@@ -72,7 +72,7 @@ func require(p *bsp.Peer, need int64, failed bool) error {
 }
 
 // survey counts the distinct ids that the task has read, and refuses a graph with too many. Integers that are
-// dense enough index a table themselves, and the others are hashed. It is collective.
+// dense enough index a table or a bitmap themselves, and the others are hashed. It is collective.
 func (in *Intake) survey(p *bsp.Peer) error {
 	blocks, cores := in.blocks(plain), p.Cores()
 	size := 0
@@ -82,11 +82,14 @@ func (in *Intake) survey(p *bsp.Peer) error {
 	dense := len(in.blocks(internedInt)) == 0 && size <= 2*countEnds(blocks)+leastBlock
 	tables := int64(size) * codeBytes
 	var ints int64
-	if dense && (limit(p) == 0 || tables < limit(p)/2) {
+	if fits := limit(p) == 0 || tables < limit(p)/2; fits && dense {
 		in.counts = countCodes(cores, blocks, size)
 		for _, count := range in.counts {
 			ints += int64(min(count, 1))
 		}
+	} else if fits && len(in.blocks(internedInt)) == 0 && size <= sparsest*countEnds(blocks) {
+		in.sparse = new(listSparse(cores, blocks, size))
+		ints = int64(len(in.sparse.ids))
 	} else {
 		in.internPlain(cores)
 		ints, _ = in.ints.estimate()

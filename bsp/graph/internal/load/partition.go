@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"fmt"
+	"math"
 	"slices"
 	"sort"
 
@@ -49,7 +50,8 @@ func assign[ID identifier](l *loader, read listing[ID], own *data.Share[ID]) ([]
 	ids, counts = HandOverIDs(p, ids), bsp.HandOver(p, counts)
 
 	var degrees []uint32
-	own.IDs, degrees = unite(p.Cores(), ids, counts)
+	var places func(task int, into []uint32)
+	own.IDs, degrees, places = unite(p.Cores(), ids, counts)
 	if err := l.count(len(own.IDs)); err != nil {
 		return nil, err
 	}
@@ -57,11 +59,8 @@ func assign[ID identifier](l *loader, read listing[ID], own *data.Share[ID]) ([]
 
 	// Each reader learns the global numbers of the ids it sent, in the same order.
 	parallel.For(p.Cores(), p.Size(), func(_, task int) {
-		at := 0
-		for i, id := range ids[task] {
-			for own.IDs[at] != id {
-				at++
-			}
+		places(task, counts[task])
+		for i, at := range counts[task] {
 			counts[task][i] = uint32(l.Base) + uint32(l.ByKey[at])
 		}
 	})
@@ -76,7 +75,7 @@ func assign[ID identifier](l *loader, read listing[ID], own *data.Share[ID]) ([]
 	return globals, nil
 }
 
-// chooseCuts returns the least id of each task but the first, from a sample of every task's ids.
+// chooseCuts returns the least id of each task but the first. Task 0 chooses them from a sample of every task's ids.
 func chooseCuts[ID identifier](p *bsp.Peer, read listing[ID]) []ID {
 	const samples = 512
 	if p.Size() == 1 {
@@ -86,12 +85,11 @@ func chooseCuts[ID identifier](p *bsp.Peer, read listing[ID]) []ID {
 	for _, count := range read.counts {
 		total += int64(count)
 	}
-	var ids []ID
-	var weights []int64
+	ids, weights := make([][]ID, p.Size()), make([][]int64, p.Size())
 	var weight int64
 	for i, count := range read.counts {
 		if weight += int64(count); weight > total/samples || i == len(read.ids)-1 {
-			ids, weights, weight = append(ids, read.ids[i]), append(weights, weight), 0
+			ids[0], weights[0], weight = append(ids[0], read.ids[i]), append(weights[0], weight), 0
 		}
 	}
 
@@ -100,12 +98,11 @@ func chooseCuts[ID identifier](p *bsp.Peer, read listing[ID]) []ID {
 		weight int64
 	}
 	var all []sample
-	allWeights := bsp.AllGather(p, weights)
-	total = 0
-	for task, ids := range HandOverIDs(p, slices.Repeat([][]ID{ids}, p.Size())) {
+	weights, total = bsp.HandOver(p, weights), 0
+	for task, ids := range HandOverIDs(p, ids) {
 		for i, id := range ids {
-			all = append(all, sample{id, allWeights[task][i]})
-			total += allWeights[task][i]
+			all = append(all, sample{id, weights[task][i]})
+			total += weights[task][i]
 		}
 	}
 	slices.SortStableFunc(all, func(a, b sample) int { return cmp.Compare(a.id, b.id) })
@@ -117,13 +114,27 @@ func chooseCuts[ID identifier](p *bsp.Peer, read listing[ID]) []ID {
 		}
 		before += s.weight
 	}
-	return cuts
+	return bsp.Broadcast(p, 0, cuts)
 }
 
-// unite merges ascending lists of ids, and adds up the counts of each id.
-func unite[ID identifier](cores int, ids [][]ID, counts [][]uint32) ([]ID, []uint32) {
+// unite merges ascending lists of ids, and adds up the counts of each id. Places writes where each id of a list went.
+func unite[ID identifier](cores int, ids [][]ID, counts [][]uint32) (united []ID, totals []uint32, places func(list int, into []uint32)) {
+	places = func(list int, into []uint32) {
+		at := 0
+		for i, id := range ids[list] {
+			for united[at] != id {
+				at++
+			}
+			into[i] = uint32(at)
+		}
+	}
 	if len(ids) == 1 {
-		return ids[0], counts[0]
+		return ids[0], counts[0], places
+	}
+	if ints, ok := any(ids).([][]int64); ok {
+		if united, totals, places := uniteDense(ints, counts); places != nil {
+			return any(united).([]ID), totals, places
+		}
 	}
 	runs := make([][]entry[ID], len(ids))
 	for task := range runs {
@@ -133,11 +144,43 @@ func unite[ID identifier](cores int, ids [][]ID, counts [][]uint32) ([]ID, []uin
 		}
 	}
 	merged := mergeRuns(cores, runs)
-	united, totals := make([]ID, len(merged)), make([]uint32, len(merged))
+	united, totals = make([]ID, len(merged)), make([]uint32, len(merged))
 	for i, e := range merged {
 		united[i], totals[i] = e.id, e.number
 	}
-	return united, totals
+	return united, totals, places
+}
+
+// uniteDense is unite with a table in place of a merge, which with many tasks is ten times faster. It returns nothing
+// if the table would be larger than the lists.
+func uniteDense(ids [][]int64, counts [][]uint32) (united []int64, totals []uint32, places func(list int, into []uint32)) {
+	least, greatest, listed := int64(math.MaxInt64), int64(math.MinInt64), uint64(0)
+	for _, list := range ids {
+		if len(list) > 0 {
+			least, greatest, listed = min(least, list[0]), max(greatest, list[len(list)-1]), listed+uint64(len(list))
+		}
+	}
+	if uint64(greatest-least) >= 3*listed {
+		return nil, nil, nil
+	}
+	table, distinct := make([]uint32, greatest-least+1), 0 // each id's count, and then its place
+	for i, list := range ids {
+		for j, id := range list {
+			distinct += raw.OneIf(table[id-least] == 0)
+			table[id-least] = addCounts(table[id-least], counts[i][j])
+		}
+	}
+	united, totals = make([]int64, 0, distinct), make([]uint32, 0, distinct)
+	for i, count := range table {
+		if table[i] = uint32(len(united)); count > 0 {
+			united, totals = append(united, least+int64(i)), append(totals, count)
+		}
+	}
+	return united, totals, func(list int, into []uint32) {
+		for i, id := range ids[list] {
+			into[i] = table[id-least]
+		}
+	}
 }
 
 // orderByDegree numbers vertices by falling degree, keeping their order among equals. That packs the

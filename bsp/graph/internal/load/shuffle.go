@@ -1,11 +1,14 @@
 package load
 
 import (
+	"math/bits"
+	"runtime"
 	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/parallel"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
 )
 
 // shuffle sends each edge to the owners of its two ends, and returns the edges that this task is sent.
@@ -15,19 +18,20 @@ func (l *loader) shuffle(own *blockList) *blockList {
 	if p.Size() == 1 {
 		return own
 	}
-	edges, parts, perRound := own.blocks, pieces(own.blocks), max(8, 2*l.p.Cores())
+	l.reclaim()
+	defer l.reclaim()
+	edges, parts, perRound := own.blocks, pieces(own.blocks), max(8/tasksInWorker(p), 2*p.Cores()-1)
 	received, sent, buffers := &blockList{budget: l.budget, weighted: own.weighted}, 0, make([]block, perRound)
 	var spilled []*block
-	endLists := [2][][]uint32{make([][]uint32, p.Size()), make([][]uint32, p.Size())}
-	weightLists := [2][][]float64{make([][]float64, p.Size()), make([][]float64, p.Size())}
+	var lists [2]block
+	router := newRouter(p, l.First)
 	var arrived []uint32
 	for turn := range bsp.AllReduce(p, (len(parts)+perRound-1)/perRound, bsp.Max) {
 		round := slices.Clone(parts[:min(perRound, len(parts))])
 		parts = parts[len(round):]
 		parallel.For(p.Cores(), len(round), func(_, i int) { round[i] = round[i].open(&buffers[i], true) })
 		// Two sets of lists take turns, since a receiver in the same process reads them until its next collective.
-		ends, weights := endLists[turn%2], weightLists[turn%2]
-		l.route(round, ends, weights)
+		ends, weights := router.route(round, &lists[turn%2])
 		for _, part := range round {
 			if sent += len(part.ends); sent < edges[0].len() {
 				continue
@@ -58,44 +62,116 @@ func (l *loader) shuffle(own *blockList) *blockList {
 	return received
 }
 
-// route copies edges into a list for each task.
-func (l *loader) route(parts []block, ends [][]uint32, weights [][]float64) {
-	names := &l.Directory
-	next := make([][]int, len(parts)) // where each piece's edges go in each list
-	parallel.For(l.p.Cores(), len(parts), func(_, i int) {
-		counts, part := make([]int, len(ends), len(ends)+cacheLine), parts[i].ends
-		for e := 0; e+1 < len(part); e += 2 {
-			from, to := names.Owner(part[e]), names.Owner(part[e+1])
-			counts[from]++
-			counts[to] += raw.OneIf(from != to)
-		}
-		next[i] = counts
-	})
-	for task := range ends {
-		size := 0
-		for _, counts := range next {
-			counts[task], size = size, size+counts[task]
-		}
-		ends[task], weights[task] = slices.Grow(ends[task][:0], 2*size)[:2*size], weights[task][:0]
-		if size > 0 && parts[0].weights != nil {
-			weights[task] = slices.Grow(weights[task], size)[:size]
-		}
+// reclaim collects the garbage of a stage, so that the next can use its memory. A task's large arrays go back to the kernel at
+// once, but those of many tasks in one worker are small, and would pile up to the size of the graph. It is collective.
+func (l *loader) reclaim() {
+	const worthwhile = 1 << 16 // vertices; a collection takes some milliseconds
+	c := (*worker.Task)(l.p).Config()
+	if len(c.Assignment.Workers) == l.p.Size() || l.Directory.Vertices() < worthwhile {
+		return
 	}
-	parallel.For(l.p.Cores(), len(parts), func(_, i int) {
-		next, part := next[i], parts[i]
-		for e := range len(part.ends) / 2 {
-			src, dst := part.ends[2*e], part.ends[2*e+1]
-			from, to := names.Owner(src), names.Owner(dst)
-			// An edge inside one task is written twice to one place, which is cheaper than a branch.
-			x, y := next[from], next[to]
-			next[from], next[to] = x+1, y+1
-			ends[from][2*x], ends[from][2*x+1] = src, dst
-			ends[to][2*y], ends[to][2*y+1] = src, dst
-			if part.weights != nil {
-				weights[from][x], weights[to][y] = part.weights[e], part.weights[e]
+	bsp.AllGather(l.p, true)
+	if c.Alone && slices.Index(c.Assignment.Placement, c.Assignment.Member) == l.p.Rank() {
+		runtime.GC()
+	}
+	bsp.AllGather(l.p, true)
+}
+
+// A router sorts edges by the tasks of their ends. For a task behind a link it also sorts them by the high bits of the end
+// that the task owns, since the mesh leaves out the bits that a run of edges shares. The rows do not show this order.
+type router struct {
+	cores int
+	first []uint32
+	// owners has the task of the least global number with each value of the bits from ownerShift up.
+	owners                  []uint16
+	ownerShift, bucketShift uint
+	cursors                 [][]uint32 // by piece
+}
+
+func newRouter(p *bsp.Peer, first []uint32) *router {
+	const ownerBits, bucketBits = 12, 10
+	vertices := first[len(first)-1]
+	r := &router{cores: p.Cores(), first: first, ownerShift: uint(max(bits.Len32(vertices)-ownerBits, 0)), bucketShift: 32}
+	if len((*worker.Task)(p).Config().Assignment.Workers) > 1 {
+		r.bucketShift = uint(max(bits.Len32(vertices)-bucketBits, 0))
+	}
+	for global, task := uint64(0), uint16(0); global < uint64(vertices); global += 1 << r.ownerShift {
+		for uint64(first[task+1]) <= global {
+			task++
+		}
+		r.owners = append(r.owners, task)
+	}
+	return r
+}
+
+// bucket rises with the global number, and no two tasks share one.
+func bucket(global uint32, shift uint, task int) int { return int(uint64(global)>>shift) + task }
+
+// choose gives each end of some edges its cursor, and counts the uses of each. A target has cursor 0 if one task owns both
+// ends. With 64 tasks, the table of owners is three times faster than a binary search.
+func (r *router) choose(cursors []uint32, counts []int, ends []uint32) {
+	owners, first, ownerShift, bucketShift := r.owners, r.first[1:], r.ownerShift%32, r.bucketShift%64
+	for e := 0; e+1 < len(ends); e += 2 {
+		src, dst := ends[e], ends[e+1]
+		from, to := int(owners[src>>ownerShift]), int(owners[dst>>ownerShift])
+		for first[from] <= src {
+			from++
+		}
+		for first[to] <= dst {
+			to++
+		}
+		x, y := 2*bucket(src, bucketShift, from)+1, (2*bucket(dst, bucketShift, to)+2)&-raw.OneIf(from != to)
+		cursors[e], cursors[e+1] = uint32(x), uint32(y)
+		counts[x]++
+		counts[y]++
+	}
+}
+
+// route copies edges into a list for each task, in the space of a block.
+func (r *router) route(parts []block, space *block) (ends [][]uint32, weights [][]float64) {
+	tasks := len(r.first) - 1
+	r.cursors = append(r.cursors, make([][]uint32, max(0, len(parts)-len(r.cursors)))...)
+	next := make([][]int, len(parts)) // where each piece's edges go
+	parallel.For(r.cores, len(parts), func(_, i int) {
+		r.cursors[i] = slices.Grow(r.cursors[i][:0], len(parts[i].ends))[:len(parts[i].ends)]
+		next[i] = make([]int, 2*bucket(r.first[tasks], r.bucketShift, tasks)+cacheLine)
+		r.choose(r.cursors[i], next[i], parts[i].ends)
+	})
+	starts, size := make([]int, tasks+1), 0
+	for task := range tasks {
+		for side := 1; side <= 2; side++ {
+			for b := bucket(r.first[task], r.bucketShift, task); b <= bucket(r.first[task+1], r.bucketShift, task); b++ {
+				for _, counts := range next {
+					counts[2*b+side], size = size, size+counts[2*b+side]
+				}
+			}
+		}
+		starts[task+1] = size
+	}
+	for _, counts := range next { // An edge inside one task is also written to a spare place, which is cheaper than a branch.
+		counts[0], size = size, size+cacheLine
+	}
+	if space.ends = slices.Grow(space.ends[:0], 2*size)[:2*size]; len(parts) > 0 && parts[0].weights != nil {
+		space.weights = slices.Grow(space.weights[:0], size)[:size]
+	}
+	parallel.For(r.cores, len(parts), func(_, i int) {
+		next, cursors, to := next[i], r.cursors[i], raw.Slice[uint64](raw.Bytes(space.ends))
+		for e, edge := range raw.Slice[uint64](raw.Bytes(parts[i].ends)) {
+			first, second := cursors[2*e], cursors[2*e+1]
+			x, y := next[first], next[second]
+			next[first], next[second] = x+1, y+raw.OneIf(second != 0)
+			if to[x], to[y] = edge, edge; space.weights != nil {
+				space.weights[x], space.weights[y] = parts[i].weights[e], parts[i].weights[e]
 			}
 		}
 	})
+	ends, weights = make([][]uint32, tasks), make([][]float64, tasks)
+	for task := range tasks {
+		if ends[task] = space.ends[2*starts[task] : 2*starts[task+1]]; space.weights != nil {
+			weights[task] = space.weights[starts[task]:starts[task+1]]
+		}
+	}
+	return ends, weights
 }
 
 // cacheLine is the number of words that keeps one core's counters away from another's.

@@ -1,0 +1,30 @@
+package load
+
+import (
+	"math/bits"
+
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
+)
+
+// sparsest is the most possible codes for each end at which [listSparse] takes less memory than the ends do.
+const sparsest = 16
+
+// listSparse lists ids that are their own codes, but are too few for a table of all codes below size. That is so when
+// each of many tasks reads a small part of a graph. Their ranks in a bitmap become their codes, which takes a fifth of
+// the time of hashing and sorting them.
+func listSparse(cores int, blocks []*block, size int) listing[int64] {
+	set := data.NewBitmap(size)
+	before, n := markEnds(cores, blocks, set)
+	changePieces(cores, blocks, func(_ int, b block) {
+		for i, id := range b.ends {
+			b.ends[i] = before[id/64] + uint32(bits.OnesCount64(set[id/64]&(1<<(id%64)-1)))
+		}
+	})
+	l := listing[int64]{ids: make([]int64, 0, n), codes: make([]uint32, 0, n), counts: countCodes(cores, blocks, int(n)), limit: int(n)}
+	for i, word := range set {
+		for ; word != 0; word &= word - 1 {
+			l.ids, l.codes = append(l.ids, int64(64*i+bits.TrailingZeros64(word))), append(l.codes, uint32(len(l.codes)))
+		}
+	}
+	return l
+}
