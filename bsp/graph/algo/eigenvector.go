@@ -122,6 +122,6 @@ without a cycle has no such scores, and is refused. A run that has not converged
 If --iterations ends it first, it gives the scores as they are, and the summary says so.`,
 	Example:       "bspctl submit eigenvector --input edges.txt --undirected --output scores",
 	barrierWindow: traversalWindow,
-	revision:      2,
+	revision:      3,
 	kernel:        eigenvectorKernel,
 }

@@ -97,6 +97,6 @@ The scores converge only if --alpha is below 1 over the graph's greatest eigenva
 fails, and names a value that works.`,
 	Example:       "bspctl submit katz --input edges.txt --alpha 0.01 --output scores",
 	barrierWindow: traversalWindow,
-	revision:      2,
+	revision:      3,
 	kernel:        katzKernel,
 }

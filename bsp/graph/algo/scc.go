@@ -20,6 +20,9 @@ import (
 //     those that it reaches. Where the two agree, a component is complete. An edge whose ends differ in
 //     either is on no cycle. This always makes progress, but takes a superstep for each hop between tasks.
 //
+// The first two start by peeling off the vertices that no cycle leads to or from. And once what is left is no more than
+// one task's share of the input, it all goes to one task, whose search ends the matter.
+//
 // A removed vertex leaves clues to its component, which are read at the end from the last round back.
 
 // SCC labels each vertex with the least key among those that it reaches and that reach it.
@@ -35,12 +38,14 @@ const (
 	bypassing reduction = iota
 	contracting
 	splitting
+	// finishing is contracting on one task.
+	finishing
 )
 
 // A remainder is the graph of one round, and what the round makes of it.
 type remainder struct {
 	*graph.Graph
-	name  []graph.Key // each known vertex's key in the input
+	name  []graph.Key // each known vertex's key in the input, or NoKey once it is peeled
 	salt  uint64
 	clues blocks[clue]
 	rest  edgeList
@@ -57,20 +62,25 @@ func strongComponents(g *graph.Graph) ([]graph.Key, error) {
 		rest   edgeList
 		before int // the vertices of the last round
 		next   = contracting
+		// A round takes time for each pair of tasks, so with many it pays to finish sooner.
+		least = min(4*p.Size()*p.Size(), 1<<20)
+		share = struct{ vertices, edges int }{
+			max(least, bsp.AllReduce(p, int(g.Known()), bsp.Max)), max(least, int(g.Edges())/p.Size()),
+		}
 	)
 	for round := range p.Supersteps(&clues, &rest, &before, &next) {
-		r, err := newRemainder(g, &rest, round)
+		r, err := newRemainder(g, &rest, round, next == finishing)
 		if err != nil {
 			return nil, err
 		}
-		if round == 1 || r.Vertices() < before-before/32 {
+		if next != finishing && (round == 1 || r.Vertices() < before-before/32) {
 			next = bypassing
 		}
 		p.Activity(int64(r.Owned()), 0)
 		switch next {
 		case bypassing:
 			r.bypass(r.Edges() < g.Edges()+g.Edges()/2)
-		case contracting:
+		case contracting, finishing:
 			r.contract()
 		case splitting:
 			r.split(r.leastRanks())
@@ -79,19 +89,29 @@ func strongComponents(g *graph.Graph) ([]graph.Key, error) {
 		if round > 0 {
 			r.Release()
 		}
-		if !anyTask(p, len(rest.Ends) > 0) {
+		edges := 0
+		for _, block := range rest.Ends {
+			edges += len(block)
+		}
+		if edges = bsp.AllReduce(p, edges, bsp.Sum); edges == 0 {
 			break
+		} else if edges <= share.edges && min(before, 2*edges) <= share.vertices {
+			next = finishing
 		}
 	}
 	return followClues(g, clues), nil
 }
 
 // newRemainder returns the graph of a round. It is collective.
-func newRemainder(input *graph.Graph, rest *edgeList, round int) (*remainder, error) {
+func newRemainder(input *graph.Graph, rest *edgeList, round int, onOneTask bool) (*remainder, error) {
 	if round == 0 {
 		return &remainder{Graph: input, name: ownKeys(input)}, nil
 	}
-	g, err := rest.build(input, graph.Options{})
+	var options graph.Options
+	if onOneTask {
+		options.Partition = func(string, int) int { return 0 }
+	}
+	g, err := rest.build(input, options)
 	if err != nil {
 		return nil, err
 	}
@@ -107,6 +127,9 @@ func newRemainder(input *graph.Graph, rest *edgeList, round int) (*remainder, er
 // keep passes on to the next round the edges that ends gives two different names, neither of them NoKey.
 func (r *remainder) keep(ends func(v, u graph.Vertex) (from, to graph.Key)) {
 	for v := range r.Owned() {
+		if r.name[v] == graph.NoKey {
+			continue
+		}
 		lastFrom, lastTo := graph.NoKey, graph.NoKey // most repeats are of an edge to a giant component
 		for _, u := range r.Out.Of(v) {
 			from, to := ends(v, u)
@@ -118,17 +141,16 @@ func (r *remainder) keep(ends func(v, u graph.Vertex) (from, to graph.Key)) {
 	}
 }
 
-// bypass removes all dead ends, and those cheap vertices that draw a higher lot than their cheap neighbours.
+// bypass removes those cheap vertices that draw a higher lot than their cheap neighbours.
 // A cheap one needs no more new edges than it has. If there is room it may need four times as many, since
 // in a chain of dense parts most of those exist already.
 func (r *remainder) bypass(room bool) {
-	name, lot := graph.Fill(r.Graph, graph.NoKey), graph.Fill(r.Graph, uint64(0))
-	ins, outs := peelDeadEnds(r.Graph)
+	left := r.peel()
+	name, lot := slices.Clone(r.name), graph.Fill(r.Graph, uint64(0))
 	r.Each(func(v graph.Vertex) {
-		if in, out := ins[v], outs[v]; in > 0 && out > 0 {
-			if name[v] = r.name[v]; in == 1 || out == 1 || in*out <= in+out || room && in*out <= 4*(in+out) {
-				lot[v] = scramble(name[v], r.salt)
-			}
+		in, out := uint64(left[v][inward]), uint64(left[v][outward])
+		if name[v] != graph.NoKey && (in == 1 || out == 1 || in*out <= in+out || room && in*out <= 4*(in+out)) {
+			lot[v] = scramble(name[v], r.salt)
 		}
 	})
 	graph.Mirror(r.Graph, lot)
@@ -146,8 +168,11 @@ func (r *remainder) bypass(room bool) {
 	r.keep(func(v, u graph.Vertex) (from, to graph.Key) { return name[v], name[u] })
 	for _, v := range chosen {
 		for _, u := range r.In.Of(v) {
+			if name[u] == graph.NoKey {
+				continue
+			}
 			for _, w := range r.Out.Of(v) {
-				if name[u] == graph.NoKey || name[w] == graph.NoKey {
+				if name[w] == graph.NoKey {
 					continue
 				}
 				if r.clues.add(r.Graph, clue{r.name[v], name[u], name[w]}); u != w {
@@ -158,37 +183,18 @@ func (r *remainder) bypass(room bool) {
 	}
 }
 
-// peelDeadEnds takes away owned vertices with no edge in or none out, for as long as that makes more of them,
-// and returns the degrees that are left. Where ids follow the edges, as in a grid or a history of citations,
-// the first and the last task lose all their acyclic parts at once.
-func peelDeadEnds(g *graph.Graph) (in, out []int) {
-	in, out = make([]int, g.Owned()), make([]int, g.Owned())
-	g.Each(func(v graph.Vertex) { in[v], out[v] = g.In.Degree(v), g.Out.Degree(v) })
-	dead := g.Select(func(v graph.Vertex) bool { return in[v] == 0 || out[v] == 0 })
-	lower := func(degree []int, neighbours []graph.Vertex) {
-		for _, u := range neighbours {
-			if u < g.Owned() && in[u] > 0 && out[u] > 0 {
-				if degree[u]--; degree[u] == 0 {
-					dead = append(dead, u)
-				}
-			}
-		}
-	}
-	for len(dead) > 0 {
-		v := dead[len(dead)-1]
-		dead = dead[:len(dead)-1]
-		lower(in, g.Out.Of(v))
-		lower(out, g.In.Of(v))
-	}
-	return in, out
-}
-
 // contract merges vertices that one task can see to be on a cycle.
 func (r *remainder) contract() {
-	f := localCycles(r.Graph)
 	crossing := anyTask(r.Peer(), r.Known() > r.Owned())
 	if crossing {
+		r.peel()
+	}
+	f := localCycles(r.Graph, r.name)
+	if crossing {
 		r.Each(func(v graph.Vertex) {
+			if r.name[v] == graph.NoKey {
+				return
+			}
 			eachNeighbour(r.Graph, v, func(u graph.Vertex, mutual bool) {
 				if mutual && u >= r.Owned() {
 					f.join(v, []graph.Vertex{u})
@@ -209,8 +215,8 @@ func (r *remainder) contract() {
 }
 
 // localCycles returns a forest of the strong components that the owned vertices form among themselves. It
-// is Tarjan's search, with a stack of its own since a path can be as long as the graph.
-func localCycles(g *graph.Graph) forest {
+// is Tarjan's search, with a stack of its own since a path can be as long as the graph. It skips those without a name.
+func localCycles(g *graph.Graph, name []graph.Key) forest {
 	const unseen, closed = 0, math.MaxUint32
 	type visit struct {
 		v            graph.Vertex
@@ -219,7 +225,11 @@ func localCycles(g *graph.Graph) forest {
 	var path []visit
 	var open []graph.Vertex
 	f, low := newForest(g), graph.Fill(g, uint32(closed)) // the lowest place in open that a vertex reaches
-	clear(low[:g.Owned()])
+	for v, key := range name[:g.Owned()] {
+		if key != graph.NoKey {
+			low[v] = unseen
+		}
+	}
 	enter := func(v graph.Vertex) {
 		open = append(open, v)
 		low[v] = uint32(len(open))
@@ -350,6 +360,6 @@ var sccProgram = Program{
 the direction of the edges. In an undirected graph this is the same as wcc.`,
 	Example:       "bspctl submit scc --input edges.txt --output components",
 	barrierWindow: traversalWindow,
-	revision:      2,
+	revision:      3,
 	kernel:        sccKernel,
 }

@@ -73,17 +73,34 @@ func TestSCCOfDenseBlocks(t *testing.T) {
 	}
 }
 
-// A grid has no cycle, but bypassing alone takes it apart only a few vertices a round.
-func TestSCCPeelsAGrid(t *testing.T) {
-	const side = 60
-	var edges [][2]int
-	for v := side; v < side*side; v++ {
-		if edges = append(edges, [2]int{v - side, v}); v%side > 0 {
+const gridSide = 60
+
+// directedGrid has no cycle, but bypassing alone takes it apart only a few vertices a round.
+func directedGrid() (edges [][2]int) {
+	for v := gridSide; v < gridSide*gridSide; v++ {
+		if edges = append(edges, [2]int{v - gridSide, v}); v%gridSide > 0 {
 			edges = append(edges, [2]int{v - 1, v})
 		}
 	}
-	g := numbered(edges, ascending(side*side))
+	return edges
+}
+
+// With shuffled ids nearly every edge of it leads to another task.
+func TestSCCPeelsAShuffledGridInOneRound(t *testing.T) {
+	g := numbered(directedGrid(), rand.New(rand.NewPCG(1, 1)).Perm(gridSide*gridSide))
 	job := g.Job(t)
-	job.Tasks, job.MaxSupersteps = 4, 12
-	wantLabels(t, g, split(run(t, "scc", job).Output)[1], ascending(side*side))
+	job.Tasks, job.Workers = 4, 2
+	result := run(t, "scc", job)
+	if wantLabels(t, g, split(result.Output)[1], ascending(gridSide*gridSide)); result.Supersteps > 0 {
+		t.Errorf("it took %d supersteps", result.Supersteps)
+	}
+}
+
+// An edge back from the last corner leaves nothing to peel.
+func TestSCCFinishesASmallGraphOnOneOfManyTasks(t *testing.T) {
+	const n = gridSide * gridSide
+	g := numbered(append(directedGrid(), [2]int{n - 1, gridSide}), rand.New(rand.NewPCG(1, 1)).Perm(n))
+	job := g.Job(t)
+	job.Tasks, job.MaxSupersteps, job.CrashEverySuperstep = 48, 2, true
+	wantLabels(t, g, split(run(t, "scc", job).Output)[1], gonumComponents(g))
 }
