@@ -33,6 +33,8 @@ type Channel[T Number] struct {
 	none      T
 	uncounted bool
 
+	partial *partialSums[T] // set by the first call in which all send
+
 	offered, totals []T // scratch for pulling
 	sending         []T // scratch for pushing
 	cuts            []int
@@ -68,16 +70,15 @@ func (c *Channel[T]) count(senders, messages int64) {
 }
 
 // SendAll has every vertex send, and sets into[v] to the combination of what reaches each owned vertex:
-// zero for a sum of nothing, [Infinity] for the least of nothing. It overwrites the mirrors in sent, which
-// must be another slice than into. It is collective.
+// zero for a sum of nothing, [Infinity] for the least of nothing. It uses the mirrors in sent as scratch, and
+// sent must be another slice than into. It is collective.
 func (c *Channel[T]) SendAll(sent, into []T) {
 	c.check(sent, into)
 	if len(sent) > 0 && &sent[0] == &into[0] {
 		panic("graph: SendAll needs two different slices")
 	}
-	c.count(int64(c.g.Owned()), int64(len(c.along.data.Targets)))
-	Mirror(c.g, sent)
-	c.g.Chunks(func(_ int, from, to Vertex) { c.gather(from, sent, into[from:to]) })
+	c.shareAll(sent)
+	c.g.Chunks(func(_ int, from, to Vertex) { c.gatherAll(from, sent, into[from:to]) })
 }
 
 // Send has the owned vertices in from send, each listed once. It combines what arrives with what into

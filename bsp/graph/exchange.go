@@ -1,12 +1,12 @@
 package graph
 
 import (
+	"encoding/binary"
 	"reflect"
 	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
-	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/parallel"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 )
 
@@ -27,22 +27,8 @@ func outbox[T any](g *Graph) [][]T {
 
 // Mirror copies the value of every owned vertex to its mirrors. It is collective.
 func Mirror[T any](g *Graph, values []T) {
-	if g.peer.Size() == 1 {
-		return
-	}
-	out := outbox[T](g)
-	for task, shared := range g.data.Mirrors.Shared {
-		list := slices.Grow(out[task], len(shared))[:len(shared)]
-		parallel.Ranges(g.Cores(), len(shared), func(from, to int) {
-			for i := from; i < to; i++ {
-				list[i] = values[shared[i]]
-			}
-		})
-		out[task] = list
-	}
-	for task, list := range bsp.AllToAll(g.peer, out) {
-		held := g.data.Mirrors.Held[task]
-		copy(values[held.From:held.To], list)
+	if g.peer.Size() > 1 {
+		mirrorTo(audienceOf[T](g), values)
 	}
 }
 
@@ -52,27 +38,40 @@ type update[T any] struct {
 	Value T
 }
 
-// MirrorSome is [Mirror] for a few owned vertices, at a cost that follows their number. It returns the
+// MirrorSome is [Mirror] for some owned vertices, at a cost that follows their number. It returns the
 // mirrors of this task that were sent a value.
 func MirrorSome[T any](g *Graph, values []T, some []Vertex) []Vertex {
-	out := outbox[update[T]](g)
-	g.Parallel(len(out), func(_, task int) {
-		list := out[task]
-		for _, v := range some {
-			if at, ok := slices.BinarySearch(g.data.Mirrors.Shared[task], v); ok {
-				list = append(list, update[T]{Vertex(at), values[v]})
+	if g.peer.Size() == 1 {
+		return nil
+	}
+	a, lists := audienceOf[T](g), outbox[update[T]](g)
+	g.Parallel(len(a.groups), func(_, i int) {
+		list, set := lists[i], a.groups[i].set
+		for j := 0; j < len(some) && set != nil; j++ {
+			if v := some[j]; set.Has(uint32(v)) {
+				list = append(list, update[T]{v, values[v]})
 			}
 		}
-		out[task] = list
+		lists[i] = list
 	})
 	var updated []Vertex
-	for task, list := range bsp.AllToAll(g.peer, out) {
+	for task, list := range tell(a, lists) {
 		for _, u := range list {
-			v := g.data.Mirrors.Held[task].From + u.At
-			values[v], updated = u.Value, append(updated, v)
+			if v, ok := g.known(g.data.First[task] + uint32(u.At)); ok {
+				values[v], updated = u.Value, append(updated, v)
+			}
 		}
 	}
 	return updated
+}
+
+// known returns the vertex of a global number, if this task, which must be one of several, knows it.
+func (g *Graph) known(global uint32) (Vertex, bool) {
+	m := &g.data.Mirrors
+	if !m.Present.Has(global) {
+		return 0, false
+	}
+	return m.Local(global, uint32(g.Known())), true
 }
 
 // Fold is the reverse of [Mirror]: it combines the values of each owned vertex's mirrors into its own, in
@@ -92,7 +91,7 @@ func Fold[T any](g *Graph, values []T, combine func(own, mirror T) T) {
 // MirrorRows returns the rows of the owned vertices together with those of the mirrors, without weights.
 // A mirror's row has only the vertices that this task knows, in their owner's order. It is collective.
 func MirrorRows(g *Graph, rows *Rows) *Rows {
-	p, m := g.peer, &g.data.Mirrors
+	p := g.peer
 	if p.Size() == 1 {
 		return &Rows{data.Rows{Offsets: rows.data.Offsets, Targets: rows.data.Targets}}
 	}
@@ -109,31 +108,28 @@ func MirrorRows(g *Graph, rows *Rows) *Rows {
 		copy(all.Targets[all.Offsets[from]:], rows.data.Targets[all.Offsets[from]:all.Offsets[to]])
 	})
 
-	unsent, unfilled := slices.Clone(m.Shared), slices.Clone(m.Held)
+	a := audienceOf[byte](g)
+	unsent := slices.Clone(a.groups)
 	for more := true; more; {
-		out := outbox[uint32](g)
-		g.Parallel(len(out), func(_, task int) {
-			list := out[task]
-			for ; len(unsent[task]) > 0 && len(list) <= roundSize/len(out); unsent[task] = unsent[task][1:] {
-				for _, u := range rows.Of(unsent[task][0]) {
-					list = append(list, g.data.Global(u))
-				}
+		lists := outbox[byte](g)
+		g.Parallel(len(unsent), func(_, i int) {
+			list, rest := lists[i], unsent[i].list
+			for ; len(rest) > 0 && len(list) <= 2*roundSize/len(unsent); rest = rest[1:] {
+				list = g.appendRow(list, rest[0], rows.Of(rest[0]))
 			}
-			out[task] = list
+			lists[i], unsent[i].list = list, rest
 		})
-		in := bsp.AllToAll(p, out)
+		in := tell(a, lists)
 		g.Parallel(len(in), func(_, task int) {
-			for list, v := in[task], &unfilled[task].From; len(list) > 0; *v++ {
-				row := all.Of(*v)[:0]
-				for _, global := range list[:cap(row)] {
-					if m.Present.Has(global) {
-						row = append(row, m.Local(global, uint32(g.Known())))
-					}
+			for list := in[task]; len(list) > 0; {
+				end := rowHead + int(binary.LittleEndian.Uint32(list[4:]))
+				if v, ok := g.known(binary.LittleEndian.Uint32(list)); ok {
+					degree[v] = uint32(g.readRow(all.Of(v), list[rowHead:end]))
 				}
-				list, degree[*v] = list[cap(row):], uint32(len(row))
+				list = list[end:]
 			}
 		})
-		more = bsp.AllReduce(p, len(slices.MaxFunc(unsent, func(a, b []Vertex) int { return len(a) - len(b) })), bsp.Max) > 0
+		more = bsp.AllReduce(p, raw.OneIf(slices.ContainsFunc(unsent, func(r group) bool { return len(r.list) > 0 })), bsp.Max) > 0
 	}
 	size := all.Offsets[g.Owned()]
 	for v := g.Owned(); v < g.Known(); v++ {
@@ -143,6 +139,34 @@ func MirrorRows(g *Graph, rows *Rows) *Rows {
 	}
 	all.Offsets[g.Known()], all.Targets = size, all.Targets[:size]
 	return &Rows{all}
+}
+
+// A row travels as the global number of its vertex, its length in bytes, and the step from each global number in it to
+// the next as a varint. Rows mostly ascend and hold hubs, whose numbers are close, so most steps take one byte.
+const rowHead = 4 + 4
+
+func (g *Graph) appendRow(b []byte, v Vertex, row []Vertex) []byte {
+	start, last := len(b), uint32(0)
+	b = binary.LittleEndian.AppendUint64(b, uint64(g.data.Global(v)))
+	for _, u := range row {
+		global := g.data.Global(u)
+		b, last = binary.AppendUvarint(b, uint64(global-last)), global
+	}
+	binary.LittleEndian.PutUint32(b[start+4:], uint32(len(b)-start-rowHead))
+	return b
+}
+
+// readRow fills a row with those vertices of an encoded one that this task knows, and returns their number.
+func (g *Graph) readRow(row []Vertex, steps []byte) (n int) {
+	m, known := &g.data.Mirrors, uint32(g.Known())
+	for global := uint32(0); len(steps) > 0; {
+		step, size := binary.Uvarint(steps)
+		if global, steps = global+uint32(step), steps[size:]; m.Present.Has(global) {
+			row[n] = m.Local(global, known)
+			n++
+		}
+	}
+	return n
 }
 
 // roundSize is about the most entries of rows that a task holds at once, for a push or for other tasks.

@@ -12,18 +12,18 @@ func (c *Channel[T]) pull(from []Vertex, sent, into []T) []Vertex {
 	if c.offered == nil {
 		c.offered, c.totals = raw.Array[T](int(g.Known())), raw.Array[T](int(g.Owned()))
 	}
-	parallel.Ranges(g.Cores(), int(g.Owned()), func(from, to int) { fill(c.offered[from:to], c.none) })
+	parallel.Ranges(g.Cores(), int(g.Known()), func(from, to int) { fill(c.offered[from:to], c.none) })
 	parallel.Ranges(g.Cores(), len(from), func(i, j int) {
 		for _, v := range from[i:j] {
 			c.offered[v] = sent[v]
 		}
 	})
-	Mirror(g, c.offered)
+	MirrorSome(g, c.offered, from)
 	return g.collect(func(changed []Vertex, from, to Vertex) []Vertex {
 		if c.combiner == Any {
 			return c.pullAny(changed, from, to, into)
 		}
-		c.gather(from, c.offered, c.totals[from:to])
+		c.gather(c.against, from, c.offered, c.totals[from:to])
 		for v := from; v < to; v++ {
 			if absorb(c.combiner, c.none, &into[v], c.totals[v]) {
 				changed = append(changed, v)
@@ -53,8 +53,8 @@ func (c *Channel[T]) pullAny(changed []Vertex, from, to Vertex, into []T) []Vert
 }
 
 // gather fills totals, for the vertices that start at from, with the combination of their neighbours' values.
-func (c *Channel[T]) gather(from Vertex, values, totals []T) {
-	rows, none := c.against, c.none
+func (c *Channel[T]) gather(rows *Rows, from Vertex, values, totals []T) {
+	none := c.none
 	if floats, ok := any(values).([]float64); ok && c.combiner == Sum {
 		raw.SumRows(any(totals).([]float64), floats, rows.data.Offsets[from:], rows.data.Targets)
 		return

@@ -9,14 +9,13 @@ import (
 func (c *Channel[T]) SendAllAndSum(sent []T, term func(v Vertex, received T) float64) float64 {
 	g := c.g
 	c.check(sent, sent)
-	c.count(int64(g.Owned()), int64(len(c.along.data.Targets)))
-	Mirror(g, sent)
+	c.shareAll(sent)
 	const batch = 512
 	scratch := make([][batch]T, g.Cores())
 	parts := perChunk(g, func(core int, from, to Vertex) (part float64) {
 		for ; from < to; from += min(batch, to-from) {
 			received := scratch[core][:min(batch, to-from)]
-			c.gather(from, sent, received)
+			c.gatherAll(from, sent, received)
 			for i, value := range received {
 				part += term(from+Vertex(i), value)
 			}
@@ -24,4 +23,27 @@ func (c *Channel[T]) SendAllAndSum(sent []T, term func(v Vertex, received T) flo
 		return part
 	})
 	return bsp.AllReduce(g.peer, sum(parts), bsp.Sum)
+}
+
+// shareAll is the exchange of a send by all vertices. It is collective.
+func (c *Channel[T]) shareAll(sent []T) {
+	g := c.g
+	c.count(int64(g.Owned()), int64(len(c.along.data.Targets)))
+	if c.partial == nil {
+		c.partial = newPartialSums(c)
+	}
+	if c.partial.audience == nil {
+		Mirror(g, sent)
+	} else {
+		c.partial.exchange(c, sent)
+	}
+}
+
+// gatherAll is [Channel.gather] after [Channel.shareAll].
+func (c *Channel[T]) gatherAll(from Vertex, sent, totals []T) {
+	if c.gather(c.against, from, sent, totals); c.partial.audience != nil {
+		for i, sum := range c.partial.received[from:][:len(totals)] {
+			totals[i] += sum
+		}
+	}
 }

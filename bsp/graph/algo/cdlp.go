@@ -3,8 +3,8 @@ package algo
 import (
 	"fmt"
 	"math/bits"
-	"slices"
 
+	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
 )
 
@@ -31,15 +31,13 @@ func CDLP(g *graph.Graph, o CDLPOptions) (Labels, error) { return cdlpKernel.cal
 
 func propagateLabels(g *graph.Graph, o CDLPOptions) (Labels, error) {
 	p, settled, done := g.Peer(), false, 0
-	label, next := graph.Fill(g, graph.NoKey), graph.Fill(g, graph.NoKey)
-	g.Each(func(v graph.Vertex) { label[v] = g.Key(v) })
+	label, next := ownKeys(g), make([]graph.Key, g.Owned())
 	tallies := make([]tally, g.Cores())
 	for done = range p.Supersteps(&label, &settled) {
 		if done == *o.Iterations || settled {
 			break
 		}
 		p.Activity(int64(g.Owned()), int64(g.Known()-g.Owned()))
-		graph.Mirror(g, label)
 		g.Chunks(func(core int, from, to graph.Vertex) {
 			t := tallies[core]
 			for v := from; v < to; v++ {
@@ -51,8 +49,17 @@ func propagateLabels(g *graph.Graph, o CDLPOptions) (Labels, error) {
 			}
 			tallies[core] = t
 		})
-		settled = !anyTask(p, !slices.Equal(label[:g.Owned()], next[:g.Owned()]))
-		label, next = next, label
+		changed := g.Select(func(v graph.Vertex) bool { return next[v] != label[v] })
+		copy(label, next)
+		// After the first few iterations most labels stay, and then only the others travel.
+		switch all := bsp.AllReduce(p, len(changed), bsp.Sum); {
+		case all == 0 || done+1 == *o.Iterations:
+			settled = all == 0
+		case all > g.Vertices()/2:
+			graph.Mirror(g, label)
+		default:
+			graph.MirrorSome(g, label, changed)
+		}
 	}
 	return Labels{newGroups(g, label, o.Sizes), done, !settled}, nil
 }
@@ -129,6 +136,6 @@ most frequent among their neighbours, the least if there is a tie. In a directed
 once for each direction. This is the definition of LDBC Graphalytics. Labels may swap back and forth for
 ever, so it stops after --iterations, or earlier if nothing changes.`,
 	Example:  "bspctl submit cdlp --input edges.txt --undirected --iterations 10 --output communities",
-	revision: 1,
+	revision: 2,
 	kernel:   cdlpKernel,
 }

@@ -1,0 +1,128 @@
+package graph
+
+import (
+	"slices"
+
+	"github.com/lockstep-bsp/lockstep/bsp"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
+)
+
+// In a graph with hubs, most mirrors are small vertices whose few edges lead to hubs. When all vertices send to be
+// summed, it takes fewer bytes to add those up at their owner, and to send one sum for each hub. So an owner withholds a
+// vertex from a task if it has few receivers there, all of higher degree. Its mirror then holds zero, and the rows need no change.
+//
+// This changes the order of additions. So it goes by tasks and not by workers, which keeps placement out of the result.
+const (
+	// mostWithheld is the most receivers on one task for which a vertex is withheld. It bounds the extra rows.
+	mostWithheld = 8
+	// fewMirrors take about half a millisecond on a link of 1 Gbit/s, which is not worth saving.
+	fewMirrors = 1 << 13
+)
+
+// partialSums is what a channel needs for that.
+type partialSums[T Number] struct {
+	// audience leaves out the withheld. It is nil if no task withholds anything.
+	audience *audience
+	// By task: a row of withheld senders for each sum that goes there, and the owned vertices that its sums are for.
+	senders   []Rows
+	receivers [][]Vertex
+	received []T
+}
+
+// newPartialSums is collective.
+func newPartialSums[T Number](c *Channel[T]) *partialSums[T] {
+	g, p, m := c.g, c.g.peer, &c.g.data.Mirrors
+	s := &partialSums[T]{senders: make([]Rows, p.Size())}
+	if p.Size() == 1 || c.combiner != Sum && c.combiner != WeightedSum {
+		return s
+	}
+	sent, withheld, receivers := slices.Clone(m.Shared), make([][]Vertex, p.Size()), make([][]Vertex, p.Size())
+	g.Parallel(p.Size(), func(_, task int) {
+		if len(m.Shared[task]) > fewMirrors {
+			sent[task], withheld[task], receivers[task], s.senders[task].data = c.withhold(task)
+		}
+	})
+	if bsp.AllReduce(p, raw.OneIf(slices.ContainsFunc(withheld, func(list []Vertex) bool { return len(list) > 0 })), bsp.Max) == 0 {
+		return s
+	}
+	s.audience, s.receivers, s.received = newAudience(g, sent, true), bsp.HandOver(p, receivers), raw.Array[T](int(g.Owned()))
+	for task, list := range bsp.AllToAll(p, withheld) {
+		s.audience.mute(task, list)
+	}
+	return s
+}
+
+// withhold divides the vertices that a task mirrors into those that are sent there, and the positions of the others.
+// It also returns their receivers, as that task numbers them, with a row of senders for each. It withholds
+// nothing if that would save less than an eighth.
+func (c *Channel[T]) withhold(task int) (sent, withheld, receivers []Vertex, senders data.Rows) {
+	g, rows := c.g, &c.along.data
+	shared, held := g.data.Mirrors.Shared[task], g.data.Mirrors.Held[task]
+	// there returns the edges from v to that task. A vertex's number at its owner rises as its degree falls.
+	there := func(v Vertex) (from, to int64) {
+		row := rows.Of(v)
+		first, _ := slices.BinarySearch(row, held.From)
+		n, _ := slices.BinarySearch(row[first:min(len(row), first+mostWithheld+1)], held.To)
+		return rows.Offsets[v] + int64(first), rows.Offsets[v] + int64(first+n)
+	}
+	number := func(mirror Vertex) Vertex { return Vertex(g.data.Global(mirror) - g.data.First[task]) }
+	next := make([]int64, held.To-held.From) // the length of each mirror's row, and then where it goes on
+	for at, v := range shared {
+		g.paceRandom(at)
+		from, to := there(v)
+		if to-from > mostWithheld || to > from && number(rows.Targets[to-1]) >= v {
+			sent = append(sent, v)
+			continue
+		}
+		withheld = append(withheld, Vertex(at))
+		for _, u := range rows.Targets[from:to] {
+			next[u-held.From]++
+		}
+	}
+	size := int64(0)
+	senders.Offsets = []int64{0}
+	for i, n := range next {
+		if next[i], size = size, size+n; n > 0 {
+			receivers, senders.Offsets = append(receivers, number(held.From+Vertex(i))), append(senders.Offsets, size)
+		}
+	}
+	if len(withheld)-len(receivers) < len(shared)/8 {
+		return shared, nil, nil, data.Rows{}
+	}
+	if senders.Targets = Large[Vertex](g, int(size)); c.combiner == WeightedSum {
+		senders.Weights = Large[float64](g, int(size))
+	}
+	for i, at := range withheld {
+		g.paceRandom(i)
+		for edge, end := there(shared[at]); edge < end; edge++ {
+			place := &next[rows.Targets[edge]-held.From]
+			if senders.Targets[*place] = shared[at]; senders.Weights != nil {
+				senders.Weights[*place] = rows.Weights[edge]
+			}
+			*place++
+		}
+	}
+	return sent, withheld, receivers, senders
+}
+
+// exchange fills the mirrors in sent, and s.received. It is collective.
+func (s *partialSums[T]) exchange(c *Channel[T], sent []T) {
+	const piece = 1 << 12
+	g := c.g
+	mirrorTo(s.audience, sent)
+	out := outbox[T](g)
+	for task := range out {
+		n := max(len(s.senders[task].data.Offsets)-1, 0)
+		out[task] = slices.Grow(out[task], n)[:n]
+		g.Parallel((n+piece-1)/piece, func(_, i int) {
+			c.gather(&s.senders[task], Vertex(i*piece), sent, out[task][i*piece:min(n, (i+1)*piece)])
+		})
+	}
+	clear(s.received)
+	for task, sums := range bsp.AllToAll(g.peer, out) {
+		for i, v := range s.receivers[task] {
+			s.received[v] += sums[i]
+		}
+	}
+}
