@@ -2,6 +2,7 @@ package vertex
 
 import (
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 )
 
@@ -29,10 +30,31 @@ func Combine[V any, M graph.Number](j *Job[V, M], combiner graph.Combiner) {
 	case graph.Any:
 		in.combine = func(a, _ M) M { return a }
 	}
+	j.totals = newTotals(j.directory, func(values []M, reached data.Bitmap, terms []term[M]) []term[M] {
+		return addNumbers(combiner, values, reached, terms)
+	})
 	j.openFanouts(func(c *fanout[M]) {
 		ch := &combinedFanout[M]{fanout: c, values: graph.NewChannel[M](g, c.direction, combiner).Uncounted()}
 		c.carry = ch.carry
 	})
+}
+
+// addNumbers makes no call for a term, which lets the processor wait for several slots at once.
+func addNumbers[M graph.Number](combiner graph.Combiner, values []M, reached data.Bitmap, terms []term[M]) []term[M] {
+	for i, x := range terms {
+		if !reached.Has(x.slot) {
+			return terms[i:]
+		}
+		switch value := &values[x.slot]; {
+		case combiner == graph.Sum || combiner == graph.WeightedSum:
+			*value += x.message
+		case combiner == graph.Max:
+			*value = max(*value, x.message)
+		case combiner != graph.Any:
+			*value = min(*value, x.message)
+		}
+	}
+	return nil
 }
 
 // CombineFunc has the messages for each vertex combined into one by a function, which must be associative
@@ -40,9 +62,21 @@ func Combine[V any, M graph.Number](j *Job[V, M], combiner graph.Combiner) {
 func CombineFunc[V, M any](j *Job[V, M], combine func(a, b M) M) {
 	j.beforeRun("CombineFunc")
 	var none M
-	j.inbox.combine, j.inbox.weigh, j.inbox.none, j.fanouts = combine, nil, none, [2]*fanout[M]{}
-	// A fanout gives all receivers one value, which they could change for each other if it held a pointer.
-	if raw.Flat[M]() {
-		j.openFanouts(func(c *fanout[M]) { c.carry = c.carryByFunc })
+	j.inbox.combine, j.inbox.weigh, j.inbox.none, j.fanouts, j.totals = combine, nil, none, [2]*fanout[M]{}, nil
+	// A message with a pointer must be copied for its receiver before it is combined, or receivers could change each other's.
+	if !raw.Flat[M]() {
+		return
 	}
+	j.openFanouts(func(c *fanout[M]) { c.carry = c.carryByFunc })
+	j.totals = newTotals(j.directory, func(values []M, reached data.Bitmap, terms []term[M]) []term[M] {
+		for i := range terms {
+			x := &terms[i]
+			if !reached.Has(x.slot) {
+				return terms[i:]
+			}
+			value := &values[x.slot]
+			*value = combine(*value, x.message)
+		}
+		return nil
+	})
 }

@@ -2,20 +2,25 @@ package vertex
 
 import (
 	"slices"
+	"sync/atomic"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/parallel"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 )
 
 // cacheLine is the number of bytes that keeps what one core writes away from another's.
 const cacheLine = 128
 
-// A piece records what a run of the active vertices did in a superstep. The cuts depend only on the
-// number of active vertices, and pieces are read in order, so no result depends on the cores.
+// A piece records what a run of the active vertices did in a superstep. The cuts depend only on which
+// vertices are active, and pieces are read in order, so no result depends on the cores.
 type piece[V, M any] struct {
 	awake     int               // they have been moved to the front of the run
 	senders   [2][]graph.Vertex // of the values that wait in each fanout
 	arcs      [2]int64          // of the senders
-	sends     []send[M]
+	core      int               // that ran it, and holds its terms and parcels
+	spans     [lanes]span       // of its terms
+	parcels   span
 	requests  []request
 	additions []addition[V]
 	idUses    []idUse
@@ -25,24 +30,27 @@ type piece[V, M any] struct {
 // emptied returns a piece with nothing in it and the memory of p.
 func (p *piece[V, M]) emptied() piece[V, M] {
 	return piece[V, M]{
-		senders: [2][]graph.Vertex{p.senders[0][:0], p.senders[1][:0]},
-		sends:   p.sends[:0], requests: p.requests[:0], additions: p.additions[:0], idUses: p.idUses[:0],
+		senders:  [2][]graph.Vertex{p.senders[0][:0], p.senders[1][:0]},
+		requests: p.requests[:0], additions: p.additions[:0], idUses: p.idUses[:0],
 	}
 }
 
 // workload says which exchanges a superstep needs, so that all tasks skip the same ones.
 type workload struct {
-	IDs, Sends, Requests int
+	IDs, Envelopes, Requests int
+	// Shipments is the most that any task needs for its envelopes.
+	Shipments int
 	// Arcs counts the loaded edges that a fanout has a value for, and Idle the others.
 	Arcs, Idle [2]int64
 }
 
 func (p *piece[V, M]) workload() workload {
-	return workload{IDs: len(p.idUses), Sends: len(p.sends), Requests: len(p.requests) + len(p.additions), Arcs: p.arcs}
+	return workload{IDs: len(p.idUses), Requests: len(p.requests) + len(p.additions), Arcs: p.arcs}
 }
 
 func (w workload) plus(x workload) workload {
-	w.IDs, w.Sends, w.Requests = w.IDs+x.IDs, w.Sends+x.Sends, w.Requests+x.Requests
+	w.IDs, w.Envelopes, w.Requests = w.IDs+x.IDs, w.Envelopes+x.Envelopes, w.Requests+x.Requests
+	w.Shipments = max(w.Shipments, x.Shipments)
 	for way := range w.Arcs {
 		w.Arcs[way], w.Idle[way] = w.Arcs[way]+x.Arcs[way], w.Idle[way]+x.Idle[way]
 	}
@@ -51,47 +59,111 @@ func (w workload) plus(x workload) workload {
 
 // compute calls the program for each active vertex, and leaves those that did not halt in j.active.
 func (j *Job[V, M]) compute(step int, program func(*Vertex[V, M], []M)) {
-	g, active := j.directory.g, j.active
-	g.Peer().Activity(int64(len(active)), 0)
-	for core := len(j.cursors); core < g.Cores(); core++ {
-		j.cursors = append(j.cursors, &Vertex[V, M]{job: j, edges: j.edges, core: core})
+	active := j.active
+	j.directory.g.Peer().Activity(int64(len(active)), 0)
+	if j.inbox.combine == nil { // Messages are then sent in the order in which they must arrive.
+		j.directory.sortByKey(active)
 	}
-	for _, v := range j.cursors {
-		v.step = step
-		for way, c := range j.fanouts {
-			v.sides[way] = side[M]{loaded: *j.edges.loaded[way], edits: j.edges.edits[way], sorted: v.sides[way].sorted}
-			if c != nil {
-				v.sides[way].sent = c.sent
-			}
-		}
-	}
-	size := min(max(len(active)/256, 64), 4096)
-	count := (len(active) + size - 1) / size
+	j.prepare(step)
+	cuts := j.cut(active)
+	count := len(cuts) - 1
 	j.pieces = slices.Grow(j.pieces[:0], count)[:count]
 	for _, a := range j.aggregators {
 		a.open(count)
 	}
-	g.Parallel(count, func(core, i int) {
-		v := j.cursors[core]
-		v.piece = j.pieces[i].emptied()
-		j.visit(v, active[i*size:min(len(active), (i+1)*size)], program)
-		j.pieces[i] = v.piece
-		for _, a := range j.aggregators {
-			a.file(core, i)
-		}
-	})
+	for done := 0; done < count; {
+		first := done
+		done = j.round(first, func(v *Vertex[V, M], i int) { j.visit(v, active[cuts[i]:cuts[i+1]], program) })
+		j.addRound(j.pieces[first:done])
+	}
 	for _, a := range j.aggregators {
 		a.close()
 	}
 	awake := 0
 	for i := range j.pieces {
-		if awake < i*size {
-			copy(active[awake:], active[i*size:][:j.pieces[i].awake])
+		if awake < cuts[i] {
+			copy(active[awake:], active[cuts[i]:][:j.pieces[i].awake])
 		}
 		awake += j.pieces[i].awake
 	}
 	j.active = active[:awake]
 	j.inbox.discardRead()
+}
+
+// prepare readies each core for a superstep.
+func (j *Job[V, M]) prepare(step int) {
+	for len(j.cursors) < j.directory.g.Cores() {
+		j.cursors = append(j.cursors, &Vertex[V, M]{job: j, edges: j.edges})
+	}
+	j.post.pool.reset()
+	j.post.packer.reset()
+	for _, v := range j.cursors {
+		v.step, v.issued = step, j.directory.issued()
+		v.packer.reset()
+		for way, c := range j.fanouts {
+			w := &v.sides[way]
+			if w.loaded, w.edits = *j.edges.loaded[way], j.edges.edits[way]; c != nil {
+				w.sent = c.sent
+			}
+		}
+	}
+}
+
+// cut returns where each piece of the active vertices starts, and then their number. A piece has few vertices, since a
+// program may do much for each, and few edges, since it may send along each.
+func (j *Job[V, M]) cut(active []graph.Vertex) []int {
+	r, t := j.directory, j.edges
+	whole := len(active) == int(r.g.Owned()) && len(r.own) == 0
+	if whole && j.wholeCuts != nil {
+		return j.wholeCuts
+	}
+	cuts, size, arcs := []int{0}, min(max(len(active)/256, 64), 4096), 0
+	for i, at := range active {
+		if at < r.g.Owned() {
+			arcs += max(t.loaded[outward].Degree(at), t.loaded[inward].Degree(at))
+		}
+		if arcs >= parallel.Chunk || i+1-cuts[len(cuts)-1] == size || i+1 == len(active) {
+			cuts, arcs = append(cuts, i+1), 0
+		}
+	}
+	if whole {
+		j.wholeCuts = cuts
+	}
+	return cuts
+}
+
+// round runs the pieces from first on, until some core has listed enough terms, and returns the next piece to run.
+func (j *Job[V, M]) round(first int, run func(v *Vertex[V, M], piece int)) int {
+	var taken atomic.Int64
+	var full atomic.Bool
+	left := len(j.pieces) - first
+	j.directory.g.Parallel(min(len(j.cursors), left), func(core, _ int) {
+		for v := j.cursors[core]; !full.Load(); j.post.pool.budget.Pace() {
+			i := first + int(taken.Add(1)) - 1
+			if i >= len(j.pieces) {
+				return
+			}
+			v.piece = j.pieces[i].emptied()
+			v.core, v.parcels.From = core, len(v.packer.parcels)
+			for lane := range v.terms {
+				v.spans[lane].From = len(v.terms[lane])
+			}
+			run(v, i)
+			for lane := range v.terms {
+				v.spans[lane].To = len(v.terms[lane])
+			}
+			v.packer.seal()
+			v.parcels.To = len(v.packer.parcels)
+			j.pieces[i] = v.piece
+			for _, a := range j.aggregators {
+				a.file(core, i)
+			}
+			if v.listed()*raw.Size[term[M]]() >= roundBytes {
+				full.Store(true)
+			}
+		}
+	})
+	return first + min(int(taken.Load()), left)
 }
 
 // visit is the loop that every vertex goes through. It empties the inbox as it goes, while that is in cache.
@@ -103,6 +175,9 @@ func (j *Job[V, M]) visit(v *Vertex[V, M], run []graph.Vertex, program func(*Ver
 	}
 	for _, at := range run {
 		v.at, v.Value, v.halted = at, values[at], false
+		if in.combine == nil {
+			v.from = j.directory.key(at)
+		}
 		program(v, in.of(at))
 		values[at] = v.Value
 		in.empty(at)
@@ -128,8 +203,10 @@ func (j *Job[V, M]) schedule() {
 	case len(j.active) == owned:
 	case in.dense || len(j.active)+len(in.woken) > owned/16:
 		marked := slices.Clone(in.Got)
-		for _, at := range append(j.active, in.woken...) {
-			marked[at] = true
+		for _, list := range [][]graph.Vertex{j.active, in.woken} {
+			for _, at := range list {
+				marked[at] = true
+			}
 		}
 		j.active = j.active[:0]
 		for at, active := range marked {

@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"math/bits"
 	"slices"
+	"sort"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/radix"
 )
 
 // A directory knows which vertices there are, and relates their ids, keys and tasks. It extends the graph's
@@ -19,6 +22,8 @@ type directory struct {
 	// partitioned relates the two.
 	sorted      *graph.Graph
 	partitioned *partitioned
+	base        Key // g's least key in this task
+	sorter      radix.Sorter[graph.Vertex]
 
 	changes
 	// The rest follows from changes.Added.
@@ -41,6 +46,7 @@ type home struct {
 
 func newDirectory(g *graph.Graph) *directory {
 	r := &directory{g: g, sorted: g, byID: map[ID]Key{}}
+	r.base = Key(sort.Search(g.Vertices(), func(k int) bool { return g.Owner(Key(k)) >= g.Peer().Rank() }))
 	if g.Options().Partition != nil {
 		r.sorted, r.partitioned = newPartitioned(g)
 	}
@@ -136,10 +142,38 @@ func (r *directory) vertex(k Key) graph.Vertex {
 	if i := r.added(k); i >= 0 {
 		return r.homes[i].at
 	} else if r.partitioned != nil {
-		return r.partitioned.known[k].at
+		return r.partitioned.home(k).at
 	}
 	at, _ := r.g.Vertex(k)
 	return at
+}
+
+// place returns the position of a vertex among this task's, in key order.
+func (r *directory) place(at graph.Vertex) uint32 {
+	if at < r.g.Owned() {
+		return uint32(r.g.Key(at) - r.base)
+	}
+	return uint32(at - r.g.Known() + r.g.Owned())
+}
+
+// vertexAt is the reverse of place.
+func (r *directory) vertexAt(place uint32) graph.Vertex {
+	if at, loaded := r.g.Vertex(r.base + Key(place)); loaded {
+		return at
+	}
+	return graph.Vertex(place) - r.g.Owned() + r.g.Known()
+}
+
+func (r *directory) sortByKey(vertices []graph.Vertex) {
+	for i, at := range vertices {
+		vertices[i] = graph.Vertex(r.place(at))
+	}
+	if !slices.IsSorted(vertices) {
+		r.sorter.Sort(vertices, 0, bits.Len(uint(r.size())))
+	}
+	for i, place := range vertices {
+		vertices[i] = r.vertexAt(uint32(place))
+	}
 }
 
 func (r *directory) present(k Key) bool {

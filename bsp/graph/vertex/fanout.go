@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 )
 
 // A fanout takes values along the loaded edges in one direction, with no message stored for an edge.
@@ -82,24 +83,53 @@ func (c *fanout[M]) carryByFunc(load traffic, in *inbox[M]) {
 		}
 		return
 	}
-	sends := graph.Fill(g, load.whole)
-	for _, from := range load.senders {
-		sends[from] = true
-	}
-	graph.Mirror(g, sends)
-	graph.Mirror(g, c.sent)
-	g.Each(func(at graph.Vertex) {
-		total, got := in.Messages[at], in.Got[at]
-		for _, from := range c.against.Of(at) {
-			if sends[from] && got {
-				total = in.combine(total, c.sent[from])
-			} else if sends[from] {
-				total, got = c.sent[from], true
-			}
+	var sends []bool
+	if !load.whole {
+		sends = graph.Fill(g, false)
+		for _, from := range load.senders {
+			sends[from] = true
 		}
-		in.Messages[at], in.Got[at] = total, got
+		graph.Mirror(g, sends)
+	}
+	graph.Mirror(g, c.sent)
+	g.Chunks(func(_ int, from, to graph.Vertex) {
+		var senders []graph.Vertex
+		for at := from; at < to; at++ {
+			row := c.against.Of(at)
+			if !load.whole {
+				senders = keepSenders(senders, row, sends)
+				row = senders
+			}
+			if len(row) > 0 && !in.Got[at] {
+				in.Messages[at], in.Got[at], row = c.sent[row[0]], true, row[1:]
+			}
+			in.Messages[at] = fold(in.combine, in.Messages[at], c.sent, row)
+		}
 	})
 	in.dense = true
+}
+
+// keepSenders returns those of a row that send, in the space of scratch. A branch on each would often be mispredicted.
+func keepSenders(scratch, row []graph.Vertex, sends []bool) []graph.Vertex {
+	kept, n := slices.Grow(scratch[:0], len(row))[:len(row)], 0
+	for _, from := range row {
+		kept[n] = from
+		n += raw.OneIf(sends[from])
+	}
+	return kept[:n]
+}
+
+// fold combines the values of a row into total. A call loses every register, so it loads four values for each time
+// that it has to fetch its place again.
+func fold[M any](combine func(M, M) M, total M, values []M, row []graph.Vertex) M {
+	for ; len(row) >= 4; row = row[4:] {
+		a, b, c, d := raw.At(values, row[0]), raw.At(values, row[1]), raw.At(values, row[2]), raw.At(values, row[3])
+		total = combine(combine(combine(combine(total, a), b), c), d)
+	}
+	for _, from := range row {
+		total = combine(total, raw.At(values, from))
+	}
+	return total
 }
 
 // A combinedFanout is a fanout that runs on the engine's edge loops.

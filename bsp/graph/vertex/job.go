@@ -3,9 +3,11 @@ package vertex
 import (
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/load"
 )
 
 // A Job is one task's share of a vertex program, whose vertices hold a V and send an M. Both can be any
@@ -23,18 +25,20 @@ type Job[V, M any] struct {
 	directory   *directory
 	edges       *topology
 	values      []V            // by vertex
-	active      []graph.Vertex // ascending
+	active      []graph.Vertex // each once
 	inbox       inbox[M]
 	fanouts     [2]*fanout[M] // by direction; nil if each edge carries a message of its own
+	totals      *totals[M]    // nil if the fanouts are
 	aggregators []aggregator
 
-	initial  []initialValue[V]
-	ran      bool
-	cursors  []*Vertex[V, M] // by core
-	pieces   []piece[V, M]
-	outbox   [][]envelope[M]
-	transfer transfer[envelope[M]]
-	arrived  []envelope[M]
+	initial   []initialValue[V]
+	ran       bool
+	cursors   []*Vertex[V, M] // by core
+	pieces    []piece[V, M]
+	wholeCuts []int       // of the pieces, when all loaded vertices are active
+	sorted    [2]lazyRows // by direction
+	post      post[M]
+	sorters   []sorter[M] // by core
 }
 
 type initialValue[V any] struct {
@@ -79,6 +83,11 @@ func (j *Job[V, M]) Run(compute func(v *Vertex[V, M], messages []M)) error {
 	}
 	r, p := j.directory, j.directory.g.Peer()
 	j.inbox.open(r.g)
+	j.post.pool.budget = load.Budget(p)
+	for way := range j.edges.back + 1 {
+		j.sorted[way].get = sync.OnceValue(func() *sortedRows { return j.newSortedRows(way) })
+	}
+	defer j.release()
 	j.active = r.everyone()
 	for i, a := range j.aggregators {
 		a.join(p, i)
@@ -100,6 +109,17 @@ func (j *Job[V, M]) Run(compute func(v *Vertex[V, M], messages []M)) error {
 		active.Add(len(j.active))
 	}
 	return p.Err()
+}
+
+// release gives back the arrays that only supersteps need, so that a program's next job has the room.
+func (j *Job[V, M]) release() {
+	j.post.pool.release()
+	for _, rows := range j.sorted {
+		if rows.made != nil {
+			graph.Release(j.directory.g, rows.made.keys)
+			graph.Release(j.directory.g, rows.made.weights)
+		}
+	}
 }
 
 // state points to all that a checkpoint holds.
@@ -145,7 +165,8 @@ func (j *Job[V, M]) begin(m *Master) bool {
 // Messages leave first, so they follow the edges that their senders saw.
 func (j *Job[V, M]) finish() error {
 	p := j.directory.g.Peer()
-	var own workload
+	own := workload{Envelopes: j.gatherParcels()}
+	own.Shipments = len(j.post.shipments)
 	for i := range j.pieces {
 		own = own.plus(j.pieces[i].workload())
 	}
@@ -161,8 +182,8 @@ func (j *Job[V, M]) finish() error {
 		}
 	}
 	j.carry(own, all)
-	if all.Sends > 0 {
-		j.inbox.receive(j.directory, j.exchangeMessages())
+	if all.Envelopes > 0 {
+		j.deliver(all)
 	}
 	if all.Requests > 0 || j.CreateMissing && j.directory.Gone > 0 {
 		j.mutate()

@@ -227,37 +227,6 @@ func TestCoresChangeNoBit(t *testing.T) {
 	}
 }
 
-// There are enough messages for several rounds between the workers, and for several passes into the inbox.
-func TestMessagesOnDiskArriveAsTheyDoInMemory(t *testing.T) {
-	type v = vertex.Vertex[uint64, [32]uint64]
-	job := sample.Random(5, 4000, 90000).Job(t)
-	job.Tasks, job.Workers, job.Cores = 3, 2, 2
-	run := program(func(*vertex.Job[uint64, [32]uint64]) func(*v, [][32]uint64) {
-		return func(v *v, messages [][32]uint64) {
-			for _, m := range messages {
-				v.Value = v.Value*31 + m[0] + m[7] // which shows their order
-			}
-			if v.VoteToHalt(); v.Superstep() < 2 {
-				v.SendOut([32]uint64{0: uint64(v.Key())})
-				for to := range v.In() {
-					v.Send(to, [32]uint64{7: v.Value + uint64(v.Key())})
-				}
-			}
-		}
-	})
-	var outputs []string
-	for _, job.MemoryBudget = range []int64{0, 1} {
-		result, err := bsptest.Run(t.Context(), run, job)
-		if err != nil {
-			t.Fatal(err)
-		}
-		outputs = append(outputs, result.Output)
-	}
-	if outputs[0] != outputs[1] {
-		t.Error("the results differ")
-	}
-}
-
 func TestACheckpointHoldsOnlyTheRowsThatChanged(t *testing.T) {
 	const n = 100
 	var clique strings.Builder

@@ -1,164 +1,139 @@
 package vertex
 
 import (
-	"cmp"
-	"iter"
 	"slices"
 
-	"github.com/lockstep-bsp/lockstep/bsp/graph"
-	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/load"
+	"github.com/lockstep-bsp/lockstep/bsp"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/parallel"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/memory"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 )
 
-// A send is a call to send that no fanout takes. It becomes an envelope for each receiver.
-type send[M any] struct {
-	from    graph.Vertex
-	to      ref
-	message M
+// A post takes a superstep's envelopes to their tasks. They go a shipment at a time, since all that one exchange brings
+// from other workers is held in memory, outside the budget.
+type post[M any] struct {
+	pool      pool[M]
+	packer    packer[M] // for totals, and then for what arrives
+	shipments [][]parcel[M]
+	outboxes  [2][]envelope[M] // which take turns, since a receiver may read one until its next collective
+	owners    []int32          // scratch: the task of each envelope in a shipment
 }
 
-type envelope[M any] struct {
-	From, To Key
-	Message  M
-}
-
-// leastShare is the number of envelopes that are worth waking another core for.
+// leastShare is the number of messages that are worth waking another core for.
 const leastShare = 1 << 12
 
-// A bundle is the sends of one vertex.
-type bundle[V, M any] struct {
-	from  Key
-	sends []send[M]
-	piece *piece[V, M]
+// share calls work for each i from 0 to n, on as many cores as a number of messages is worth.
+func (j *Job[V, M]) share(messages, n int, work func(core, i int)) {
+	parallel.Paced(j.post.pool.budget, min(j.directory.g.Cores(), 1+messages/leastShare), n, work)
 }
 
-// exchangeMessages returns the envelopes for this task, in order of their senders' keys unless there is a
-// combiner. They are good until the next collective, which this is too.
-func (j *Job[V, M]) exchangeMessages() []envelope[M] {
-	p := j.directory.g.Peer()
-	bundles := j.bundles()
-	j.directory.locate(j.farReceivers(bundles))
-	j.fillOutbox(bundles)
-	lists := j.transfer.allToAll(p, j.outbox)
-	if len(lists) == 1 {
-		return lists[0]
-	}
-	size := 0
-	for _, list := range lists {
-		size += len(list)
-	}
-	if j.arrived = memory.Resize(load.Budget(p), j.arrived, size); j.inbox.combine == nil {
-		merge(j.arrived, slices.Clone(lists))
-		return j.arrived
-	}
-	rest := j.arrived
-	for _, list := range lists {
-		rest = rest[copy(rest, list):]
-	}
-	return j.arrived
-}
-
-// bundles sorts the senders rather than the envelopes, of which there are many more.
-func (j *Job[V, M]) bundles() (bundles []bundle[V, M]) {
+// gatherParcels cuts all that was sent into shipments, in order, and returns the number of envelopes.
+func (j *Job[V, M]) gatherParcels() (count int) {
+	o, g := &j.post, j.directory.g
+	var parcels []parcel[M]
 	for i := range j.pieces {
-		for sends := j.pieces[i].sends; len(sends) > 0; {
-			n := 1
-			for n < len(sends) && sends[n].from == sends[0].from {
-				n++
-			}
-			bundles, sends = append(bundles, bundle[V, M]{j.directory.key(sends[0].from), sends[:n], &j.pieces[i]}), sends[n:]
+		p := &j.pieces[i]
+		parcels = append(parcels, j.cursors[p.core].packer.parcels[p.parcels.From:p.parcels.To]...)
+	}
+	if g.Peer().Activity(0, int64(envelopesIn(parcels))); j.totals != nil {
+		j.packTotals()
+		parcels = append(parcels, o.packer.parcels...)
+		o.packer.reset()
+	}
+	o.shipments = o.shipments[:0]
+	first, size, most := 0, 0, max(8, 2*g.Cores())*blockLen[M]()
+	for i, c := range parcels {
+		if size += len(c.envelopes); size >= most || i == len(parcels)-1 {
+			o.shipments, first, count, size = append(o.shipments, parcels[first:i+1]), i+1, count+size, 0
 		}
 	}
-	if j.inbox.combine == nil {
-		slices.SortFunc(bundles, func(a, b bundle[V, M]) int { return cmp.Compare(a.from, b.from) })
-	}
-	return bundles
+	return count
 }
 
-// farReceivers yields the receivers that may be no loaded neighbour of their sender.
-func (j *Job[V, M]) farReceivers(bundles []bundle[V, M]) iter.Seq[Key] {
-	return func(yield func(Key) bool) {
-		var row []edge
-		more := true
-		for _, b := range bundles {
-			from := b.sends[0].from
-			direct := slices.ContainsFunc(b.sends, func(p send[M]) bool { return p.to < alongEdges || p.to >= firstIDUse })
-			if direct || j.edges.edits[outward].has(from) || j.edges.edits[inward].has(from) {
-				row = j.unbundle(b, row, func(to Key, _ M) { more = more && yield(to) })
+func envelopesIn[M any](parcels []parcel[M]) (count int) {
+	for _, c := range parcels {
+		count += len(c.envelopes)
+	}
+	return count
+}
+
+// deliver takes all envelopes to their receivers' inboxes. It is collective.
+func (j *Job[V, M]) deliver(all workload) {
+	o, p := &j.post, j.directory.g.Peer()
+	j.directory.locate(func(yield func(Key) bool) {
+		for _, c := range slices.Concat(o.shipments...) {
+			o.pool.budget.Pace()
+			for i := range c.envelopes {
+				if !yield(c.envelopes[i].To) {
+					return
+				}
 			}
 		}
+	})
+	arrived := j.newArrivals(all.Envelopes / p.Size())
+	for _, parcels := range extend(o.shipments, all.Shipments) {
+		if p.Size() == 1 && raw.Flat[M]() { // There is nothing to route, and nothing to copy.
+			lists := make([][]envelope[M], len(parcels))
+			for i, c := range parcels {
+				lists[i] = c.envelopes
+			}
+			arrived.add(lists, func(int) int { return 0 })
+		} else {
+			arrived.add(bsp.AllToAll(p, j.route(parcels)), func(task int) int { return task })
+		}
+		o.pool.free(parcels)
+	}
+	arrived.file()
+}
+
+// route returns a shipment's envelopes for each task, in order. It goes over the parcels twice: to count what each
+// has for each task, and then to write that in its place.
+func (j *Job[V, M]) route(parcels []parcel[M]) [][]envelope[M] {
+	r, o := j.directory, &j.post
+	tasks, count := r.g.Peer().Size(), envelopesIn(parcels)
+	stride := tasks + cacheLine/8
+	next, out := make([]int, len(parcels)*stride), make([][]envelope[M], tasks)
+	o.outboxes[0], o.outboxes[1] = memory.Resize(o.pool.budget, o.outboxes[1], count), o.outboxes[0]
+	o.owners = memory.Resize(o.pool.budget, o.owners, count)
+	outbox, owners, rest := o.outboxes[0], make([][]int32, len(parcels)), o.owners
+	for i, c := range parcels {
+		owners[i], rest = rest[:len(c.envelopes)], rest[len(c.envelopes):]
+	}
+	j.share(count, len(parcels), func(_, i int) {
+		findOwners(r, owners[i], parcels[i].envelopes)
+		counts := next[i*stride:]
+		for _, task := range owners[i] {
+			counts[task]++
+		}
+	})
+	size := 0
+	for task := range out {
+		start := size
+		for i := task; i < len(next); i += stride {
+			next[i], size = size, size+next[i]
+		}
+		out[task] = outbox[start:size]
+	}
+	j.share(count, len(parcels), func(_, i int) { scatter(outbox, parcels[i].envelopes, owners[i], next[i*stride:]) })
+	return out
+}
+
+func findOwners[M any](r *directory, owners []int32, envelopes []envelope[M]) {
+	if g := r.g; r.partitioned == nil && len(r.Added) == 0 { // This loop makes no call.
+		for i := range owners {
+			owners[i] = int32(g.Owner(envelopes[i].To))
+		}
+		return
+	}
+	for i := range owners {
+		owners[i] = int32(r.owner(envelopes[i].To))
 	}
 }
 
-// fillOutbox goes over shares of the bundles twice: to count each share's envelopes for each task, and then
-// to write them in their places.
-func (j *Job[V, M]) fillOutbox(bundles []bundle[V, M]) {
-	r, tasks := j.directory, j.directory.g.Peer().Size()
-	next := make([][]int, min(16*r.g.Cores(), 1+len(bundles)/64))
-	inShares := func(write bool) {
-		r.g.Parallel(len(next), func(_, i int) {
-			counts, row := extend(slices.Clone(next[i]), tasks), []edge(nil)
-			for _, b := range bundles[i*len(bundles)/len(next) : (i+1)*len(bundles)/len(next)] {
-				row = j.unbundle(b, row, func(to Key, message M) {
-					task := r.owner(to)
-					if write {
-						j.outbox[task][counts[task]] = envelope[M]{b.from, to, message}
-					}
-					counts[task]++
-				})
-			}
-			next[i] = counts
-		})
-	}
-	inShares(false)
-	j.outbox = extend(j.outbox, tasks)
-	for task, list := range j.outbox {
-		size := 0
-		for _, counts := range next {
-			counts[task], size = size, size+counts[task]
-		}
-		j.outbox[task] = memory.Resize(load.Budget(r.g.Peer()), list, size)
-		r.g.Peer().Activity(0, int64(size))
-	}
-	inShares(true)
-}
-
-// unbundle calls send for each receiver of a bundle's messages. Row is scratch space, which it returns.
-func (j *Job[V, M]) unbundle(b bundle[V, M], row []edge, send func(Key, M)) []edge {
-	for _, s := range b.sends {
-		if s.to < alongEdges || s.to >= firstIDUse {
-			send(b.piece.key(s.to), s.message)
-			continue
-		}
-		row = j.edges.appendRow(row[:0], s.from, direction(s.to-alongEdges))
-		for _, e := range row {
-			if weigh := j.inbox.weigh; weigh != nil {
-				send(e.Other, weigh(s.message, e.Weight))
-			} else {
-				send(e.Other, s.message)
-			}
-		}
-	}
-	return row
-}
-
-// merge fills all from lists that are each in order of sender, and uses them up. No sender is in two of them, and
-// tasks mostly own ranges of keys, so it takes long runs from one list.
-func merge[M any](all []envelope[M], lists [][]envelope[M]) {
-	for len(all) > 0 {
-		least, next := -1, NoKey
-		for i, list := range lists {
-			switch {
-			case len(list) == 0:
-			case least < 0:
-				least = i
-			case list[0].From < lists[least][0].From:
-				least, next = i, lists[least][0].From
-			default:
-				next = min(next, list[0].From)
-			}
-		}
-		n, _ := slices.BinarySearchFunc(lists[least], next, func(e envelope[M], k Key) int { return cmp.Compare(e.From, k) })
-		all, lists[least] = all[copy(all, lists[least][:n]):], lists[least][n:]
+// scatter moves each envelope to the next free place of its group.
+func scatter[M any](to, from []envelope[M], groups []int32, next []int) {
+	for i, group := range groups[:len(from)] {
+		at := next[group]
+		next[group], to[at] = at+1, from[i]
 	}
 }

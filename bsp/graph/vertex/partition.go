@@ -10,9 +10,10 @@ import (
 // No task holds more than its share of that relation: a graph of the same ids in ranges says who owns each key,
 // and a task asks it about those that it does not know.
 type partitioned struct {
-	// keys is by vertex, and known has the same vertices by key.
+	// keys is by vertex. Known has the same keys, and homes is by their numbers there.
 	keys  []Key
-	known map[Key]home
+	known keySet
+	homes []home
 	// owners is by vertex of the graph in ranges. Located has what that last answered.
 	owners  []int32
 	located map[Key]int32
@@ -29,12 +30,14 @@ func newPartitioned(g *graph.Graph) (*graph.Graph, *partitioned) {
 		panic(err) // These ids have made a graph before.
 	}
 	p := &partitioned{
-		keys: extend(keys, int(g.Known())), known: make(map[Key]home, g.Known()),
+		keys: extend(keys, int(g.Known())), homes: make([]home, g.Known()),
 		owners: make([]int32, sorted.Owned()), located: map[Key]int32{},
 	}
 	graph.Mirror(g, p.keys)
+	p.known = newKeySet(g.Vertices(), len(p.keys), func(at int) Key { return p.keys[at] })
 	for at := range g.Known() {
-		p.known[p.keys[at]] = home{int32(g.Owner(g.Key(at))), at}
+		i, _ := p.known.number(p.keys[at])
+		p.homes[i] = home{int32(g.Owner(g.Key(at))), at}
 	}
 	claims := make([]graph.Message[int32], len(keys))
 	for at, key := range keys {
@@ -50,7 +53,7 @@ func (p *partitioned) locate(sorted *graph.Graph, keys iter.Seq[Key]) {
 	clear(p.located)
 	var unknown []Key
 	for key := range keys {
-		if _, known := p.known[key]; !known && int(key) < sorted.Vertices() {
+		if _, known := p.known.number(key); !known && int(key) < sorted.Vertices() {
 			unknown = append(unknown, key)
 		}
 	}
@@ -59,10 +62,16 @@ func (p *partitioned) locate(sorted *graph.Graph, keys iter.Seq[Key]) {
 	}
 }
 
+// home returns that of a known key.
+func (p *partitioned) home(k Key) home {
+	i, _ := p.known.number(k)
+	return p.homes[i]
+}
+
 // owner returns -1 for a key that is neither known nor located, and so another task's.
 func (p *partitioned) owner(k Key) int {
-	if h, known := p.known[k]; known {
-		return int(h.task)
+	if i, known := p.known.number(k); known {
+		return int(p.homes[i].task)
 	} else if task, located := p.located[k]; located {
 		return int(task)
 	}

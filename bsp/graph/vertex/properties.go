@@ -33,13 +33,26 @@ func along[V, M, E, P any](v *Vertex[V, M], way direction, properties *graph.Pro
 	if v.at >= r.g.Owned() {
 		return
 	}
+	if r.partitioned == nil && !edits.has(v.at) {
+		// A loop over each iterator by name is compiled in place, where one over a variable costs two more calls an edge.
+		if way == outward {
+			for other, e := range properties.Out(v.at) {
+				if !yield(r.g.Key(other), e) {
+					return
+				}
+			}
+			return
+		}
+		for other, e := range properties.In(v.at) {
+			if !yield(r.g.Key(other), e) {
+				return
+			}
+		}
+		return
+	}
 	loaded := properties.Out(v.at)
 	if way == inward {
 		loaded = properties.In(v.at)
-	}
-	if r.partitioned == nil && !edits.has(v.at) {
-		loaded(func(other graph.Vertex, e E) bool { return yield(r.g.Key(other), e) })
-		return
 	}
 	// A partitioner gives the graph keys of its own, and so another order.
 	var kept []graph.Message[E]

@@ -97,6 +97,11 @@ func (s *script[M]) compute(v actor[M], value int64, messages []M, total int64) 
 			send(s.make(r))
 		}
 	}
+	if r.Float64() < odds/2 {
+		for to := range v.Out() {
+			v.Send(to, s.make(r))
+		}
+	}
 	for r.Float64() < odds/3 {
 		v.Send(someone(s.createMissing), s.make(r))
 	}

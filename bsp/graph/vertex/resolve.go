@@ -6,19 +6,17 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
 )
 
-// A ref is an address as a piece records it: a key, the edges in one direction, or one of the piece's uses of an id.
+// A ref is an address as a piece records it: a key, or one of the piece's uses of an id.
 type ref uint64
 
-const (
-	alongEdges ref = 1 << 32 // plus the direction
-	firstIDUse ref = 1 << 33
-)
+const firstIDUse ref = 1 << 32
 
 // An idUse is a use of an id, whose key is found when the superstep ends.
 type idUse struct {
 	id   ID
 	by   graph.Vertex
 	want want
+	key  *Key // where an envelope waits for it
 }
 
 // want says what to do about an id that has no key.
@@ -69,6 +67,11 @@ func (j *Job[V, M]) resolve() error {
 		} else if m.want == needed {
 			return fmt.Errorf("vertex %q has a message or an edge for %q, but the graph has no such vertex; "+
 				"add it, or set the job's CreateMissing", r.id(m.by), m.id)
+		}
+	}
+	for i, m := range idUses {
+		if m.key != nil {
+			*m.key = keys[i]
 		}
 	}
 	for i := range j.pieces {

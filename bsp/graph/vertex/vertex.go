@@ -21,14 +21,23 @@ type Vertex[V, M any] struct {
 	Value V
 
 	at     graph.Vertex
+	from   Key // its key, if messages are ordered by that
 	halted bool
 	piece[V, M]
 
-	job        *Job[V, M]
-	edges      *topology
-	step, core int
-	sides      [2]side[M]
-	_          [cacheLine]byte
+	// Send lists a term for a key that has a slot, and packs an envelope for any other.
+	slots            keySet
+	dense            Key // the keys below it are their own slots
+	terms, termSpace [lanes][]term[M]
+	packer           packer[M]
+	issued           Key
+
+	job    *Job[V, M]
+	edges  *topology
+	step   int
+	sides  [2]side[M]
+	sorter rowSorter
+	_      [cacheLine]byte
 }
 
 // A side is what a core needs of the edges in one direction. It holds copies, since the pointers to the
@@ -38,8 +47,9 @@ type side[M any] struct {
 	edits  edits
 	sent   []M // the fanout's, if there is one
 
-	sortedAt graph.Vertex // one more than the vertex whose edges are in sorted
-	sorted   []edge
+	sorted  *sortedRows // nil until this core first needs them
+	keys    []Key       // scratch for a row that has changed
+	weights []float64
 }
 
 func (w *side[M]) degree(at graph.Vertex) int {
@@ -79,12 +89,13 @@ func (v *Vertex[V, M]) In() iter.Seq2[Key, float64] { return v.neighbours(v.edge
 
 func (v *Vertex[V, M]) neighbours(way direction) iter.Seq2[Key, float64] {
 	return func(yield func(Key, float64) bool) {
-		w := &v.sides[way]
-		if w.sortedAt != v.at+1 {
-			w.sortedAt, w.sorted = v.at+1, v.edges.sortedRow(w.sorted, v.at, way)
-		}
-		for _, e := range w.sorted {
-			if !yield(e.Other, e.Weight) {
+		keys, weights := v.row(way)
+		for i, key := range keys {
+			weight := 1.0
+			if i < len(weights) {
+				weight = weights[i]
+			}
+			if !yield(key, weight) {
 				return
 			}
 		}
@@ -93,10 +104,43 @@ func (v *Vertex[V, M]) neighbours(way direction) iter.Seq2[Key, float64] {
 
 // Send sends a message to any vertex. [Job.CreateMissing] has the rule for one that does not exist.
 func (v *Vertex[V, M]) Send(to Address, message M) {
-	if len(v.sends) == cap(v.sends) { // There may be one for each edge.
-		v.sends = graph.Append(v.job.directory.g, v.sends, send[M]{})[:len(v.sends)]
+	// It may be called for each edge, so it only writes where there is room, and saves no registers for other work.
+	if key, ok := to.(Key); ok {
+		slot := uint32(key)
+		if key >= v.dense {
+			if slot, ok = v.slots.number(key); !ok {
+				if w := &v.packer; len(w.open) < cap(w.open) && key < v.issued {
+					w.open = append(w.open, envelope[M]{v.from, key, message})
+					return
+				}
+				v.sendSlowly(to, message)
+				return
+			}
+		}
+		if list := &v.terms[slot/laneWidth%lanes]; len(*list) < cap(*list) {
+			*list = append(*list, term[M]{receiver{slot, key}, message})
+			return
+		}
 	}
-	v.sends = append(v.sends, send[M]{v.at, v.refer(to, needed), message})
+	v.sendSlowly(to, message)
+}
+
+// sendSlowly is the rest of Send: it makes room, and takes addresses that must be looked up or refused.
+func (v *Vertex[V, M]) sendSlowly(to Address, message M) {
+	j, ref := v.job, v.refer(to, needed)
+	if j.totals != nil {
+		if v.slots = j.totals.slots(); len(j.totals.values) == j.directory.g.Vertices() {
+			v.dense = Key(len(j.totals.values))
+		}
+	}
+	if slot, ok := v.slots.number(Key(ref)); ok && ref < firstIDUse {
+		v.list(term[M]{receiver{slot, Key(ref)}, message})
+		return
+	}
+	e := &v.packer.extend(&j.post.pool, 1)[0]
+	if *e = (envelope[M]{v.from, Key(ref), message}); ref >= firstIDUse {
+		v.idUses[ref-firstIDUse].key = &e.To
+	}
 }
 
 // SendOut sends a message along each edge from the vertex. With a combiner it stores one value however
@@ -109,12 +153,35 @@ func (v *Vertex[V, M]) SendIn(message M) { v.spread(v.edges.back, message) }
 func (v *Vertex[V, M]) spread(way direction, message M) {
 	w, at := &v.sides[way], v.at
 	if w.sent == nil || w.edits.has(at) {
-		v.sends = append(v.sends, send[M]{at, alongEdges + ref(way), message})
+		v.sendEach(way, message)
 	} else if senders := v.senders[way]; len(senders) > 0 && senders[len(senders)-1] == at {
 		w.sent[at] = v.job.inbox.combine(w.sent[at], message)
 	} else {
 		w.sent[at] = message
 		v.senders[way] = append(v.senders[way], at)
+	}
+}
+
+// sendEach sends a message for each edge, where no fanout can take it.
+func (v *Vertex[V, M]) sendEach(way direction, message M) {
+	j := v.job
+	if w := &v.sides[way]; w.edits.has(v.at) {
+		for _, e := range w.edits.row(v.at) {
+			if j.inbox.weigh != nil {
+				v.Send(e.Other, j.inbox.weigh(message, e.Weight))
+			} else {
+				v.Send(e.Other, message)
+			}
+		}
+		return
+	}
+	// A job that has no fanout has no totals either, and uses no weights.
+	for row := v.sides[way].loaded.Of(v.at); len(row) > 0; {
+		room := v.packer.extend(&j.post.pool, len(row))
+		for i, other := range row[:len(room)] {
+			room[i] = envelope[M]{v.from, j.directory.key(other), message}
+		}
+		row = row[len(room):]
 	}
 }
 
@@ -150,7 +217,7 @@ func (v *Vertex[V, M]) refer(to Address, want want) ref {
 		}
 		return ref(NoKey)
 	case ID:
-		v.idUses = append(v.idUses, idUse{to, v.at, want})
+		v.idUses = append(v.idUses, idUse{id: to, by: v.at, want: want})
 		return firstIDUse + ref(len(v.idUses)-1)
 	}
 	panic("an address must be a vertex.Key or a vertex.ID")
