@@ -10,6 +10,7 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/load"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/property"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 )
 
@@ -87,11 +88,29 @@ func (t *Properties[E, V]) In(v Vertex) iter.Seq2[Vertex, E] { return t.along(t.
 
 func (t *Properties[E, V]) along(edges []property.Edge) iter.Seq2[Vertex, E] {
 	return func(yield func(Vertex, E) bool) {
-		for _, e := range edges {
+		for i, e := range edges {
+			if i%edgesAhead == 0 {
+				t.prefetch(edges[i:])
+			}
 			if !yield(e.Other, t.edgeFields.Row(t.edges.Columns, int(e.Row))) {
 				return
 			}
 		}
+	}
+}
+
+const edgesAhead = 64
+
+// prefetch starts to load the cells of the first edges. Their rows lie anywhere in the columns, and a program's loop would
+// take those cache misses one by one.
+func (t *Properties[E, V]) prefetch(edges []property.Edge) {
+	var rows [edgesAhead]uint32
+	edges = edges[:min(len(edges), len(rows))]
+	for i, e := range edges {
+		rows[i] = e.Row
+	}
+	for i := range t.edges.Columns {
+		raw.PrefetchAt(t.edges.Columns[i].Words, rows[:len(edges)])
 	}
 }
 
