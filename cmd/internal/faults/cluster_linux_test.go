@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -39,6 +40,8 @@ type cluster struct {
 	client          *client.Client
 	// leaderCaller returns a new connection that, unlike a client's, never gives up.
 	leaderCaller func() *rpc.Leader
+	// newGroom adds a groom of the pool to grooms, which is yet to be started.
+	newGroom func() *daemon
 }
 
 // daemon is a master or a groom. Its methods can be called at any time, in any order.
@@ -47,6 +50,10 @@ type daemon struct {
 	t         testing.TB
 	name, dir string
 	command   []string
+	// gone is true once it is never to start again, and lost if it had no chance to clean up either.
+	gone, lost atomic.Bool
+	// terminated is the process that was last sent SIGTERM.
+	terminated atomic.Pointer[os.Process]
 
 	mu      sync.Mutex
 	process *os.Process
@@ -69,23 +76,38 @@ func startCluster(t testing.TB, grooms int) *cluster {
 	for i, h := range hosts[:3] {
 		addresses, peers = append(addresses, h.advertise), append(peers, fmt.Sprintf("master-%d=%s", i, h.advertise))
 	}
-	add := func(role creds.Role, i int, h host, flags ...string) *daemon {
-		name := fmt.Sprintf("%s-%d", role, i)
+	add := func(role creds.Role, name, credential string, h host, flags ...string) *daemon {
 		d := &daemon{host: h, t: t, name: name, dir: filepath.Join(c.dir, name)}
 		d.command = slices.Concat(h.enter, []string{
-			bspctltest.Binary(t), string(role), "run", "--credential", credential(role, name), "--dir", d.dir,
+			bspctltest.Binary(t), string(role), "run", "--credential", credential, "--dir", d.dir,
 			"--listen", h.listen, "--advertise", h.advertise,
 		}, flags)
 		t.Cleanup(d.kill)
-		d.start()
 		return d
 	}
 	tables := file("master.toml", masterTables)
 	for i, h := range hosts[:3] {
-		c.masters = append(c.masters, add(creds.Master, i, h, "--config", tables, "--peers", strings.Join(peers, ","), "--store", c.store()))
+		name := fmt.Sprint("master-", i)
+		c.masters = append(c.masters,
+			add(creds.Master, name, credential(creds.Master, name), h, "--config", tables, "--peers", strings.Join(peers, ","), "--store", c.store()))
 	}
+	flags := []string{"--masters", strings.Join(addresses, ","), "--slots", "2", "--grace", "5s", "--worker-user", must(user.Current()).Username}
 	for i, h := range hosts[3:] {
-		c.grooms = append(c.grooms, add(creds.Groom, i, h, "--masters", strings.Join(addresses, ","), "--slots", "2", "--worker-user", must(user.Current()).Username))
+		name := fmt.Sprint("groom-", i)
+		c.grooms = append(c.grooms, add(creds.Groom, name, credential(creds.Groom, name), h, flags...))
+	}
+	pool := credential(creds.Pool, "spot")
+	c.newGroom = func() *daemon {
+		i := len(c.grooms)
+		name := fmt.Sprint("groom-", i)
+		must(0, os.Mkdir(filepath.Join(c.dir, name), 0o755))
+		file(filepath.Join(name, "member"), name)
+		g := add(creds.Groom, name, pool, hosts[3+i%grooms].onPort(7400+i), flags...)
+		g.name, c.grooms = "spot:"+name, append(c.grooms, g)
+		return g
+	}
+	for _, d := range c.daemons() {
+		d.start()
 	}
 	t.Cleanup(c.showLogs)
 
@@ -139,8 +161,11 @@ func (c *cluster) leftovers() (found []string) {
 			found = append(found, fmt.Sprint("process ", p.Pid))
 			_ = p.Release()
 		}
+		if !g.lost.Load() {
+			found = append(found, must(filepath.Glob(filepath.Join(g.dir, "*", "attempts", "*")))...)
+		}
 	}
-	for _, pattern := range []string{"store/*/jobs/*", "store/*/uploads/*/*", "groom-*/*/attempts/*", "groom-*/attempts/*"} {
+	for _, pattern := range []string{"store/*/jobs/*", "store/*/uploads/*/*"} {
 		found = append(found, must(filepath.Glob(filepath.Join(c.dir, pattern)))...)
 	}
 	return append(found, must(filepath.Glob(filepath.Join(c.Dir, ".*")))...)
@@ -169,11 +194,11 @@ func (c *cluster) showLogs() {
 	c.t.Logf("the daemons' last lines:\n%s", strings.Join(lines[max(0, len(lines)-150):], ""))
 }
 
-// start starts the daemon unless it runs.
+// start starts the daemon unless it runs or is gone.
 func (d *daemon) start() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.process != nil {
+	if d.process != nil || d.gone.Load() {
 		return
 	}
 	log := must(os.OpenFile(d.dir+".log", os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600))
@@ -185,7 +210,7 @@ func (d *daemon) start() {
 	d.process, d.exited = cmd.Process, exited
 	go func() {
 		defer close(exited)
-		if err := cmd.Wait(); cmd.ProcessState.Exited() {
+		if err := cmd.Wait(); cmd.ProcessState.Exited() && (err != nil || d.terminated.Load() != cmd.Process) {
 			d.t.Errorf("%s exited by itself: %v", d.name, err)
 		}
 	}()
@@ -199,6 +224,33 @@ func (d *daemon) kill() {
 		<-d.exited
 		d.process = nil
 	}
+}
+
+// terminate sends SIGTERM. The result waits until the daemon has exited.
+func (d *daemon) terminate() (await func()) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	process, exited := d.process, d.exited
+	if process == nil {
+		return func() {}
+	}
+	d.terminated.Store(process)
+	signal([]*os.Process{process}, syscall.SIGTERM)
+	return func() {
+		<-exited
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		if d.process == process {
+			d.process = nil
+		}
+	}
+}
+
+// lose kills a groom for good.
+func (d *daemon) lose() {
+	d.gone.Store(true)
+	d.lost.Store(true)
+	d.kill()
 }
 
 // processes returns the daemon's process, if it runs.
@@ -233,7 +285,7 @@ func cut(from, to []*daemon) (heal func()) {
 	each := func(change func(a, b host) error) {
 		for _, a := range from {
 			for _, b := range to {
-				if a != b {
+				if a.ip != b.ip {
 					must(0, change(a.host, b.host))
 				}
 			}

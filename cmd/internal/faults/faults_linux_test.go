@@ -1,11 +1,17 @@
 package faults
 
 import (
+	"context"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"syscall"
+	"time"
+
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 )
 
 // fault is something that goes wrong, until the function that it returns is called.
@@ -23,7 +29,7 @@ type fault struct {
 type victims struct {
 	c                *cluster
 	leader, follower *daemon
-	// groom runs a worker if any does, and so does peer if two do.
+	// groom runs a worker if any does, and so does peer if two do. They are the same if no other is left.
 	groom, peer *daemon
 }
 
@@ -37,14 +43,16 @@ func (c *cluster) draw(random *rand.Rand) victims {
 	v.follower = slices.DeleteFunc(shuffled(c.masters), func(m *daemon) bool { return m == v.leader })[0]
 	var busy, idle []*daemon
 	for _, g := range shuffled(c.grooms) {
-		if len(g.workers()) > 0 {
+		switch {
+		case g.gone.Load():
+		case len(g.workers()) > 0:
 			busy = append(busy, g)
-		} else {
+		default:
 			idle = append(idle, g)
 		}
 	}
 	grooms := slices.Concat(busy, idle)
-	v.groom, v.peer = grooms[0], grooms[1]
+	v.groom, v.peer = grooms[0], grooms[min(1, len(grooms)-1)]
 	return v
 }
 
@@ -87,6 +95,67 @@ func (v victims) duringRecovery(folder string) (heal func()) {
 	return heal
 }
 
+// loseForGood kills a groom that never returns. Only the last is replaced.
+func (v victims) loseForGood(grooms ...*daemon) (heal func()) {
+	for _, g := range grooms {
+		g.lose()
+	}
+	if slices.ContainsFunc(v.c.grooms, func(g *daemon) bool { return !g.gone.Load() }) {
+		return func() {}
+	}
+	return v.c.newGroom().start
+}
+
+// replace stops a groom with SIGTERM, and later starts a new one from the pool.
+func (c *cluster) replace(g *daemon) (heal func()) {
+	g.gone.Store(true)
+	g.lost.Store(true) // Another fault may kill it before it has cleaned up.
+	stopped, next := g.terminate(), c.newGroom()
+	return func() {
+		next.start()
+		stopped()
+	}
+}
+
+// order makes a call of an operator, and later the one that takes it back. Each waits out any outage of the masters.
+// The job may have ended by then, or the groom not have registered.
+func (c *cluster) order(call func(ctx context.Context, leader rpc.Caller, undo bool) error) (heal func()) {
+	leader := c.leaderCaller()
+	try := func(undo bool) {
+		if err := call(c.t.Context(), leader, undo); err != nil && rpc.CodeOf(err) != rpc.Invalid && rpc.CodeOf(err) != rpc.NotFound {
+			c.t.Errorf("an operator's call failed: %v", err)
+		}
+	}
+	var first sync.WaitGroup
+	first.Go(func() { try(false) })
+	return func() {
+		first.Wait()
+		try(true)
+		leader.Close()
+	}
+}
+
+func (v victims) suspend(grace *time.Duration) (heal func()) {
+	return v.c.order(func(ctx context.Context, leader rpc.Caller, undo bool) error {
+		jobs, err := protocol.Jobs.Call(ctx, leader, protocol.JobsRequest{Ended: 1})
+		switch {
+		case err != nil:
+		case undo:
+			_, err = protocol.Resume.Call(ctx, leader, jobs[0].ID)
+		default:
+			_, err = protocol.Suspend.Call(ctx, leader, protocol.SuspendRequest{ID: jobs[0].ID, Grace: grace})
+		}
+		return err
+	})
+}
+
+func (v victims) drain() (heal func()) {
+	return v.c.order(func(ctx context.Context, leader rpc.Caller, undo bool) error {
+		_, err := protocol.Drain.Call(ctx, leader, protocol.DrainRequest{Groom: v.groom.name, Now: !undo, Grace: lease, Undo: undo})
+		return err
+	})
+}
+
 func only(d ...*daemon) []*daemon { return d }
 
 // The first two are those that leave a submission a quorum to go to.
@@ -106,6 +175,25 @@ var faults = []fault{
 		signal(v.groom.workers(), syscall.SIGKILL)
 		return func() {}
 	}},
+
+	{name: "lose a groom for good", inject: func(v victims) func() { return v.loseForGood(v.groom) }},
+	{name: "lose two grooms for good", inject: func(v victims) func() { return v.loseForGood(v.groom, v.peer) }},
+	{name: "lose two grooms and add one", inject: func(v victims) func() {
+		next := v.c.newGroom()
+		v.loseForGood(v.groom, v.peer)
+		return next.start
+	}},
+	{name: "replace a groom after SIGTERM", inject: func(v victims) func() { return v.c.replace(v.groom) }},
+	{name: "restart a groom with SIGTERM", inject: func(v victims) func() {
+		stopped := v.groom.terminate()
+		return func() {
+			stopped()
+			v.groom.start()
+		}
+	}},
+	{name: "drain a groom", inject: victims.drain},
+	{name: "suspend the job", inject: func(v victims) func() { return v.suspend(nil) }},
+	{name: "suspend the job with a short grace", inject: func(v victims) func() { return v.suspend(new(lease / 10)) }},
 
 	{name: "take the store away", inject: func(v victims) func() { return v.c.takeAway(v.c.store()) }},
 	{name: "take the store away and kill a worker", inject: func(v victims) func() { return v.duringRecovery(v.c.store()) }},

@@ -67,6 +67,13 @@ type host struct {
 	enter []string
 }
 
+// onPort returns the host for a further daemon on it.
+func (h host) onPort(port int) host {
+	listen, _, _ := net.SplitHostPort(h.listen)
+	h.listen, h.advertise = net.JoinHostPort(listen, strconv.Itoa(port)), net.JoinHostPort(h.ip, strconv.Itoa(port))
+	return h
+}
+
 var networks atomic.Int32
 
 // newHosts returns machines on a network of their own, which the test can reach.

@@ -113,6 +113,9 @@ func (r *trial) check(result bspctltest.Result) {
 	for range job.Epoch - 1 {
 		r.totals.add("recoveries")
 	}
+	if job.Slots < len(job.Tasks) {
+		r.totals.add("runs whose last attempt was packed")
+	}
 	if job.Spilled > 0 {
 		r.totals.add("runs whose last attempt spilled")
 	}
@@ -178,7 +181,7 @@ func (r *trial) await(m moment) string {
 		job, ok := r.c.job()
 		staged := len(must(filepath.Glob(filepath.Join(r.c.Dir, ".*", "*", "part-*"))))
 		switch {
-		case !ok || job.State == wire.Waiting:
+		case !ok || job.State == wire.Waiting || job.State == wire.Suspended:
 		case job.State.Ended():
 			return ""
 		case staged >= 3:
