@@ -74,17 +74,19 @@ func TestWhoEndsWhenMemoryIsShort(t *testing.T) {
 func TestAWorkersBudget(t *testing.T) {
 	for name, c := range map[string]struct {
 		asked        int64
+		slots        int
 		limits       machine.Limits
 		embedded     *Embedded
 		most, budget int64
 	}{
-		"its share by slots":  {most: 800, budget: 200},
-		"what it asked for":   {asked: 300, most: 600, budget: 600},
-		"all, when embedded":  {embedded: new(Embedded), most: 800, budget: 800},
-		"no more than exists": {asked: 300, limits: machine.Limits{Shared: 700, Process: 500}, most: 500, budget: 500},
+		"its share by slots":      {most: 800, budget: 200},
+		"its one slot, if packed": {slots: 1, most: 800, budget: 100},
+		"what it asked for":       {asked: 300, most: 600, budget: 600},
+		"all, when embedded":      {embedded: new(Embedded), most: 800, budget: 800},
+		"no more than exists":     {asked: 300, limits: machine.Limits{Shared: 700, Process: 500}, most: 500, budget: 500},
 	} {
 		g := &GroomServer{info: protocol.GroomInfo{Slots: 8, Memory: 800}, limits: c.limits, embedded: c.embedded}
-		most, budget := g.grant(g.allowanceOf(&protocol.Assignment{Spec: wire.JobSpec{Memory: c.asked}, Splits: make([]storage.Split, 2)}))
+		most, budget := g.grant(g.allowanceOf(&protocol.Assignment{Spec: wire.JobSpec{Memory: c.asked}, Slots: c.slots, Splits: make([]storage.Split, 2)}))
 		if most != c.most || budget != c.budget {
 			t.Errorf("%s: got %d within %d, want %d within %d", name, budget, most, c.budget, c.most)
 		}

@@ -60,6 +60,7 @@ type driver struct {
 // cleaner is what a driver asks of the [janitor].
 type cleaner interface {
 	prune(ctx context.Context, id wire.JobID, saved signal)
+	noteEnd(*state.Job)
 	keep(job *state.Job, changed <-chan struct{})
 	retire(*state.Job)
 	undoIfLate(*state.Job)
@@ -89,6 +90,7 @@ func (ds *drivers) find(id wire.JobID) *driver {
 }
 
 func (d *driver) run() {
+	var noted time.Time
 	for d.term.ctx.Err() == nil {
 		switch job, changed := d.term.replica.Watch(d.id); {
 		case job == nil:
@@ -96,6 +98,10 @@ func (d *driver) run() {
 		case job.State.Ended():
 			if job.Placement != nil {
 				d.wakeGrooms(job.Placement.Workers...)
+			}
+			if !job.EndedAt.Equal(noted) {
+				noted = job.EndedAt
+				d.janitor.noteEnd(job)
 			}
 			if job.Resumable() {
 				d.janitor.keep(job, changed)

@@ -52,9 +52,6 @@ func (j *janitor) prune(ctx context.Context, id wire.JobID, saved signal) {
 
 // keep holds on to the checkpoint of a job that has failed, until the job changes or its time is up.
 func (j *janitor) keep(job *state.Job, changed <-chan struct{}) {
-	if job.EndedAt.After(j.since) { // An earlier leader has counted the others.
-		j.noteEnd(job)
-	}
 	j.term.report(job, "remove the job's staged output", j.clean(j.term.ctx, job, j.store.Unstage))
 	for expiry := job.EndedAt.Add(j.timings.CheckpointLife); ; {
 		select {
@@ -83,12 +80,14 @@ func (j *janitor) retire(job *state.Job) {
 	}
 	record, err := history.Encode(job.Record())
 	j.term.report(job, "encode the job's record", err)
-	if j.term.decide(&state.Command{Job: job.ID, Retire: &state.Retire{Size: len(record), MaxJobs: j.limits.HistoryJobs, MaxBytes: j.limits.HistoryBytes}}) && !job.Passing {
-		j.noteEnd(job)
-	}
+	j.term.decide(&state.Command{Job: job.ID, Retire: &state.Retire{Size: len(record), MaxJobs: j.limits.HistoryJobs, MaxBytes: j.limits.HistoryBytes}})
 }
 
+// noteEnd counts and logs the end of a job, unless that was an earlier leader's to do.
 func (j *janitor) noteEnd(job *state.Job) {
+	if job.EndedAt.Before(j.since) {
+		return
+	}
 	j.ended.WithLabelValues(string(job.State)).Inc()
 	j.term.log.Info("job ended", "job", job.ID, "state", job.State, "supersteps", job.Superstep(), "error", job.Error)
 }

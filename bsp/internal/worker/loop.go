@@ -90,7 +90,8 @@ func (t *Task) enterLoop(state []any) (l *loop, err error) {
 	t.loops.entered++
 	l = &loop{scope: t.loops.scope, number: t.loops.entered}
 	if l.number == 1 {
-		t.loops.pace = pace{every: int64(t.w.Assignment.Spec.CheckpointEvery), since: time.Now(), superstep: t.superstep}
+		a := &t.w.Assignment
+		t.loops.pace = pace{every: int64(a.Spec.CheckpointEvery), since: time.Now(), superstep: t.superstep, recovering: a.Attempt.Epoch > 1}
 	} else if !t.w.checkpoints() {
 		return l, nil
 	}
@@ -113,7 +114,7 @@ func (t *Task) saveFlags(l *loop) (flags uint32) {
 	// A checkpoint here makes those of the turn's own loops needless, so that they do not pile up.
 	size := func() int64 { return t.checkpointSize(l) }
 	if t.rank == 0 && (t.loops.saved.inside(l) || t.w.stopping.Load() && t.loops.pace.allows(time.Now()) ||
-		 t.loops.pace.due(time.Now(), t.superstep+1, size)) {
+		t.loops.pace.due(time.Now(), t.superstep+1, size)) {
 		flags = flagSave
 	}
 	return flags | uint32(l.number)<<loopShift

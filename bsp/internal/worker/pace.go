@@ -5,6 +5,8 @@ import "time"
 const (
 	// spacing is how many times its own cost lies between two checkpoints. That makes them 4% of a job.
 	spacing = 24
+	// firstSpacing is that of a recovery's first, so that a job gets on even if it loses a groom more often than that.
+	firstSpacing = 2
 	// leastInterval spares short jobs: redoing this much costs less than the recovery itself.
 	leastInterval = time.Second
 	// longestCommit is the most that a checkpoint's commit counts for. Beyond that it was waiting for an
@@ -23,8 +25,8 @@ type pace struct {
 	since     time.Time
 	superstep int64
 	cost      time.Duration
-	// skipped is true if the store could not take the last one.
-	skipped bool
+	// skipped is true if the store could not take the last one, and recovering until a later attempt has tried its first.
+	skipped, recovering bool
 }
 
 // allows reports whether a checkpoint may be taken that is asked for. A store that is away is not tried at every barrier.
@@ -41,10 +43,11 @@ func (p *pace) due(now time.Time, superstep int64, size func() int64) bool {
 	if p.cost == 0 {
 		p.cost = guessedLatency + time.Duration(float64(size())/guessedBandwidth*float64(time.Second))
 	}
-	return elapsed >= spacing*p.cost
+	return elapsed >= spacing*p.cost || p.recovering && elapsed >= firstSpacing*p.cost
 }
 
 // saved notes a checkpoint, given how long the slowest task took to write its files.
 func (p *pace) saved(began, ended time.Time, writing time.Duration, superstep int64) {
-	p.since, p.superstep, p.cost, p.skipped = ended, superstep, min(ended.Sub(began), writing+longestCommit), false
+	p.since, p.superstep, p.cost = ended, superstep, min(ended.Sub(began), writing+longestCommit)
+	p.skipped, p.recovering = false, false
 }

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"strings"
 	"testing"
@@ -37,6 +38,21 @@ func TestCheckpointsCostUnderFivePercent(t *testing.T) {
 		if spent == 0 {
 			t.Errorf("%+v: no checkpoint", c)
 		}
+	}
+}
+
+func TestOnlyTheFirstCheckpointOfARecoveryComesEarly(t *testing.T) {
+	at := func(second int64) time.Time { return time.Unix(second, 0) }
+	p := pace{since: at(0), cost: time.Second, recovering: true}
+	var got []int64
+	for second := range int64(30) {
+		if p.due(at(second), second, nil) {
+			p.saved(at(second-1), at(second), time.Second, second)
+			got = append(got, second)
+		}
+	}
+	if fmt.Sprint(got) != "[2 26]" {
+		t.Errorf("saved after %v seconds", got)
 	}
 }
 
@@ -98,6 +114,43 @@ func TestTheSlowestTaskSetsThePaceAndAnOutageDoesNot(t *testing.T) {
 		}}, Config{Welcome: protocol.Welcome{Assignment: a}, Host: log, Store: log})
 		if err != nil || log.saves != 4 {
 			t.Errorf("got %d checkpoints of a second each in 90 seconds, want 4: %v", log.saves, err)
+		}
+	})
+}
+
+// stoppingHost asks for checkpoints, and has a store that is away.
+type stoppingHost struct {
+	slowLog
+	tries []time.Duration
+	began time.Time
+}
+
+func (*stoppingHost) Report(context.Context, protocol.AttemptReport) (protocol.Orders, error) {
+	return protocol.Orders{Checkpoint: true}, nil
+}
+
+func (h *stoppingHost) Create(_ context.Context, url string) (storage.Writer, error) {
+	if !strings.HasPrefix(url, "/c/") {
+		return discarding{io.Discard}, nil
+	}
+	h.tries = append(h.tries, time.Since(h.began))
+	return nil, io.ErrClosedPipe
+}
+
+func TestAJobThatIsToStopSavesAtItsNextBarrierButSparesAStoreThatIsAway(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		host := &stoppingHost{began: time.Now()}
+		a := protocol.Assignment{Workers: []string{"g1"}, Placement: []int{0}, Splits: make([]storage.Split, 1), CheckpointFolder: "/c"}
+		a.Spec.CheckpointEvery = 1000
+		err := Run(t.Context(), Program{Run: func(t *Task) error {
+			t.Supersteps(nil, func(turn int) bool {
+				time.Sleep(300 * time.Millisecond)
+				return turn < 7
+			})
+			return nil
+		}}, Config{Welcome: protocol.Welcome{Assignment: a}, Host: host, Store: host, Log: io.Discard})
+		if got := fmt.Sprint(host.tries); err != nil || got != "[300ms 1.5s]" {
+			t.Errorf("it tried to save after %s: %v", got, err)
 		}
 	})
 }

@@ -33,7 +33,9 @@ func (s shortCuts) before(l *loop) shortCuts {
 
 // save takes a checkpoint before a turn. The job does not need one, so if the store cannot take it, it is skipped.
 func (t *Task) save(l *loop, turn int) error {
-	t.writeCopies()
+	if !t.w.stopping.Load() { // A copy could use up the grace period.
+		t.writeCopies()
+	}
 	began, a := time.Now(), &t.w.Assignment
 	saved := t.describe(l, turn)
 	if err := t.w.checkMapped(); err != nil {

@@ -29,12 +29,14 @@ type world struct {
 	*state.State
 	now     time.Time
 	resting map[wire.JobID]bool
-	plan    scheduler.Plan
+	// packed is what the workers of every packed job report.
+	packed scheduler.Packed
+	plan   scheduler.Plan
 }
 
 // newWorld has a groom for each number of slots, with a byte of memory per slot.
 func newWorld(t testing.TB, slots ...int) *world {
-	w := &world{TB: t, State: state.New(nil), now: time.Unix(1, 0)}
+	w := &world{TB: t, State: state.New(nil), now: time.Unix(1, 0), packed: scheduler.Packed{Saving: true}}
 	for i, n := range slots {
 		w.apply(state.Command{Register: &protocol.GroomInfo{Name: fmt.Sprint("g", i+1), Slots: n, Memory: int64(n), Platform: "linux/amd64"}})
 	}
@@ -69,7 +71,11 @@ func (w *world) rollBack(id wire.JobID, suspects ...string) {
 }
 
 func (w *world) view() scheduler.View {
-	return scheduler.View{Now: w.now, Lines: w.WaitQueue().Heads(scheduler.Depth), Grooms: slices.Clone(w.Grooms()), Shares: w.Shares(), InBackoff: w.resting}
+	v := scheduler.View{Now: w.now, Lines: w.WaitQueue().Heads(scheduler.Depth), Grooms: slices.Clone(w.Grooms()), Shares: w.Shares(), InBackoff: w.resting}
+	for _, w.packed.Job = range w.Packed() {
+		v.Packed = append(v.Packed, w.packed)
+	}
+	return v
 }
 
 // schedule returns the jobs that start, in order.
@@ -77,6 +83,9 @@ func (w *world) schedule(s scheduler.Scheduler) (started []wire.JobID) {
 	w.Helper()
 	if w.plan = s.Plan(w.view()); len(w.plan.Starts) > 0 {
 		w.apply(state.Command{Place: w.plan.Starts})
+	}
+	for _, m := range w.plan.Moves {
+		w.apply(state.Command{Job: m.Job.ID, Spread: &state.Spreading{Epoch: m.Job.Group.Epoch, Undo: m.Undo}})
 	}
 	for _, start := range w.plan.Starts {
 		if started = append(started, start.After.Job); !w.Job(start.After.Job).Placed() {

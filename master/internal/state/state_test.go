@@ -84,6 +84,7 @@ func (r *replica) image(t *testing.T) []byte {
 	s, q := r.Snapshot(), r.WaitQueue()
 	lists := append(q.Heads(99), q.Uninitialised(99), slices.Collect(maps.Values(r.history)))
 	slices.SortFunc(lists[len(lists)-1], state.Compare)
+	lists = append(lists, r.Packed())
 	for _, g := range r.Grooms() {
 		lists = append(lists, r.JobsOn(g.Name))
 	}
@@ -104,13 +105,13 @@ func randomCommand(random *rand.Rand, s *state.State) (c state.Command) {
 	groom := pick(random, "g1", "g2", "g3")
 	id := wire.JobID(fmt.Sprint("job", random.IntN(6)))
 	job := s.Job(id)
-	switch n := random.IntN(40); {
+	switch n := random.IntN(44); {
 	case n < 4:
-		return state.Command{Register: &protocol.GroomInfo{Name: groom, Incarnation: pick[uint64](random, 1, 1, 1, 2), Slots: 3, Memory: 4}}
+		return state.Command{Register: &protocol.GroomInfo{Name: groom, Incarnation: pick[uint64](random, 1, 1, 1, 2), Slots: 3, Memory: 4, Stopping: random.IntN(8) == 0}}
 	case n == 4:
 		return state.Command{Lose: []state.Loss{{Groom: groom, Incarnation: 2, Leaving: random.IntN(2) == 0, Disposable: groom == "g3"}}}
 	case n == 5:
-		return state.Command{Drain: &protocol.DrainRequest{Groom: groom, Now: random.IntN(2) == 0, Undo: random.IntN(3) > 0}}
+		return state.Command{Drain: &protocol.DrainRequest{Groom: groom, Now: random.IntN(2) == 0, Grace: time.Duration(random.IntN(2)), Undo: random.IntN(3) > 0}}
 	case n == 6:
 		return pick(random, state.Command{Revoke: groom}, state.Command{Found: groom}, state.Command{Remove: groom}, state.Command{Forget: new(time.Unix(1<<33, 0))})
 	case job == nil || n == 7:
@@ -119,7 +120,14 @@ func randomCommand(random *rand.Rand, s *state.State) (c state.Command) {
 	case n == 8:
 		return state.Command{Job: id, SetPriority: new(pick(random, wire.Low, wire.High))}
 	case n == 9:
-		return state.Command{Job: id, End: &state.End{State: pick(random, wire.Killed, wire.JobFailed), Epoch: job.Group.Epoch, Message: "why"}}
+		return state.Command{Job: id, End: &state.End{State: pick(random, wire.Killed, wire.JobFailed), Epoch: job.Group.Epoch, Message: "why", Passing: true}}
+	case n == 10:
+		return state.Command{Job: id, Suspend: &state.Stop{Name: "analyst"}}
+	case n == 11 || n == 12:
+		return state.Command{Job: id, Resume: "analyst"}
+	case n == 13:
+		return pick(random, state.Command{Job: id, Expire: true}, state.Command{Job: id, Halt: &state.Halt{Epoch: job.Group.Epoch, Late: groom == "g1"}},
+			state.Command{Job: id, Spread: &state.Spreading{Epoch: job.Group.Epoch, Undo: groom == "g1"}})
 	case job.State.Ended():
 		return state.Command{Job: id, Retire: &state.Retire{Size: 1 + random.IntN(3), MaxJobs: 3, MaxBytes: 6}}
 	case job.Winner != nil:
@@ -127,7 +135,8 @@ func randomCommand(random *rand.Rand, s *state.State) (c state.Command) {
 	case job.Input == nil:
 		return state.Command{Job: id, Init: &state.Input{Tasks: 2, Hosts: [][]string{{groom}, nil}}}
 	case !job.Placed():
-		p := pick(random, &state.Placement{Workers: []string{groom}, Tasks: []int{0, 0}}, &state.Placement{Workers: []string{"g2", "g1"}, Tasks: []int{0, 1}})
+		p := pick(random, &state.Placement{Workers: []string{groom}, Tasks: []int{0, 0}}, &state.Placement{Workers: []string{"g2", "g1"}, Tasks: []int{0, 1}},
+			&state.Placement{Workers: []string{groom}, Tasks: []int{0, 0}, Slots: []int{1}})
 		return state.Command{Place: []state.Place{{After: job.Attempt(), Placement: p}}}
 	}
 	epoch := job.Group.Epoch - pick[uint64](random, 0, 0, 0, 1)
@@ -136,7 +145,7 @@ func randomCommand(random *rand.Rand, s *state.State) (c state.Command) {
 	case 0:
 		return state.Command{Job: id, Win: &state.Win{Winner: &state.Winner{Epoch: epoch, Parts: []output.Part{{Size: 1}}}, Progress: progress}}
 	case 1:
-		kind := pick(random, state.Charged, state.Charged, state.Planned, state.BadCheckpoint)
+		kind := pick(random, state.Charged, state.Charged, state.Planned, state.BadCheckpoint, state.Crowded)
 		return state.Command{Job: id, RollBack: &state.Fault{Epoch: epoch, Kind: kind, Cause: groom, Suspects: []string{groom}, Progress: progress}}
 	}
 	barrier := group.Barrier{Superstep: job.Superstep() + random.Int64N(2), Kind: pick(random, group.Start, group.Step, group.Save)}
@@ -179,7 +188,7 @@ func TestReplicasAgreeWithOrWithoutSnapshots(t *testing.T) {
 			}
 		}
 	}
-	if len(seen) != 11 {
+	if len(seen) != 13 {
 		t.Errorf("the random commands led only to %v", slices.Sorted(maps.Keys(seen)))
 	}
 }
@@ -193,6 +202,9 @@ func checkInvariants(t *testing.T, r *replica) {
 	for job := range r.Jobs() {
 		if job.Placed() != (job.State == wire.Running && job.Winner == nil) {
 			t.Fatalf("a job that is %s has %d members", job.State, job.Group.Members)
+		}
+		if len(job.Stops) > 0 && !job.Placed() {
+			t.Fatalf("a job that is %s is still to stop", job.State)
 		}
 		for member := range job.Group.Members {
 			if _, live := r.Groom(job.Placement.Workers[member]); !live {
