@@ -52,6 +52,8 @@ type JobStatus struct {
 	// the pages of mapped files. Spilled is the bytes that they all wrote to scratch files.
 	PeakMemory int64 `json:"peak_memory"`
 	Spilled    int64 `json:"spilled"`
+	// Sent is the bytes that the tasks of the latest attempt sent.
+	Sent Traffic `json:"sent"`
 
 	Tasks    []TaskStatus     `json:"tasks"`
 	Counters map[string]int64 `json:"counters,omitempty"`
