@@ -43,7 +43,8 @@ func newBench(ctx context.Context, o options, progress io.Writer) (*bench, error
 		b.bin, err = filepath.Abs(b.bin)
 	} else if len(o.suites) > 0 {
 		b.bin = b.scratch
-		_, err = execute(ctx, nil, "go", "build", "-o", b.bin, module+"cmd/bspctl", module+"examples/hello", module+"examples/messages")
+		_, err = execute(ctx, nil, "go", "build", "-o", b.bin, module+"cmd/bspctl", module+"examples/hello", module+"examples/messages",
+			module+"cmd/bspbench/internal/users")
 	}
 	if err != nil {
 		b.close()

@@ -66,7 +66,7 @@ func parse(args []string, stderr io.Writer) (options, error) {
 	f.StringVar(&o.pandas, "pandas", "", "the `path` of a Python that has pandas, pyarrow, NetworKit and igraph, for the suite python")
 	f.StringVar(&o.gridgraph, "gridgraph", "", "the `folder` with GridGraph's preprocess and pagerank")
 	f.StringVar(&o.gnutella, "gnutella", "", "the edge list `file` of p2p-Gnutella31, for the rankings (default a Kronecker graph)")
-	f.StringVar(&o.bin, "bin", "", "a `folder` with bspctl and the examples hello and messages (default build them)")
+	f.StringVar(&o.bin, "bin", "", "a `folder` with bspctl, the examples hello and messages, and bspbench's internal/users (default build them)")
 	f.StringVar(&o.data, "data", filepath.Join(os.TempDir(), "bspbench"), "the `folder` that keeps the inputs, and the clusters' logs and stores")
 	f.StringVar(&o.report, "report", "", "update performance.{json,svg,md} in this `folder`")
 	f.IntVar(&o.scale, "scale", 20, "the Kronecker graph's scale; the other inputs follow it")

@@ -24,6 +24,7 @@ func tiny(t *testing.T, args ...string) (report, error) {
 	bin, data := t.TempDir(), t.TempDir()
 	for name, built := range map[string]string{
 		"bspctl": bspctltest.Binary(t), "hello": bspctltest.Build(t, "examples/hello"), "messages": bspctltest.Build(t, "examples/messages"),
+		"users": bspctltest.Build(t, "cmd/bspbench/internal/users"),
 	} {
 		must(t, os.Symlink(built, filepath.Join(bin, name)))
 	}

@@ -26,6 +26,7 @@ var suites = []suite{
 	{"saved", "A saved graph, embedded", (*bench).savedSuite},
 	{"budget", "A graph that is larger than memory, embedded", (*bench).budgetSuite},
 	{"questions", "Four programs on one load, embedded", (*bench).questionsSuite},
+	{"users", "Users' vertex programs, embedded", (*bench).usersSuite},
 	{"tables", "Conditions and kinds on a CSV file, embedded", (*bench).tablesSuite},
 	{"loading", "Other forms of one graph, embedded", (*bench).loadingSuite},
 	{"python", "From a pandas frame to a frame of ranks", (*bench).pythonSuite},
