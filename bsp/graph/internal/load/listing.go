@@ -60,7 +60,7 @@ func (t *interner[ID]) list(cores int, blocks []*block) listing[ID] {
 			t.shards[s].empty()
 		}
 		runs[run] = entries
-		(&idSorter[ID]{words: make([]uint64, size), copied: make([]entry[ID], size)}).sort(entries, 0)
+		sortEntries(entries)
 	})
 	merged := mergeRuns(cores, runs)
 	l.ids, l.codes, l.counts = make([]ID, len(merged)), make([]uint32, len(merged)), make([]uint32, len(merged))
@@ -70,7 +70,16 @@ func (t *interner[ID]) list(cores int, blocks []*block) listing[ID] {
 	return l
 }
 
-// An idSorter is the scratch space to sort ids four bytes at a time, which takes a third of the time of comparing them.
+// sortEntries sorts distinct ids by radix, four bytes at a time.
+func sortEntries[ID identifier](list []entry[ID]) {
+	s := &idSorter[ID]{words: raw.Large[uint64](len(list)), copied: raw.Array[entry[ID]](len(list))}
+	s.sort(list, 0)
+	raw.Discard(s.words)
+	if raw.Discard(s.Spare); raw.Flat[ID]() {
+		raw.Discard(s.copied)
+	}
+}
+
 type idSorter[ID identifier] struct {
 	radix.Sorter[uint64]
 	words  []uint64
@@ -87,6 +96,10 @@ func (s *idSorter[ID]) sort(list []entry[ID], depth int) {
 	words := s.words[:len(list)]
 	for i := range list {
 		words[i] = uint64(fourBytes(&list[i].id, depth))<<32 | uint64(i)
+	}
+	if !slices.ContainsFunc(words, func(word uint64) bool { return word>>32 != words[0]>>32 }) {
+		s.sort(list, depth+4)
+		return
 	}
 	s.Sort(words, 32, 32)
 	copy(s.copied, list)
@@ -110,8 +123,12 @@ func fourBytes[ID identifier](id *ID, from int) uint32 {
 	if !ok {
 		return uint32((uint64(*any(id).(*int64)) ^ 1<<63) << (8 * from) >> 32)
 	}
+	rest := (*text)[min(from, len(*text)):]
+	if len(rest) >= 4 { // Without a call, the cache misses of several ids overlap.
+		return uint32(rest[0])<<24 | uint32(rest[1])<<16 | uint32(rest[2])<<8 | uint32(rest[3])
+	}
 	var four [4]byte
-	copy(four[:], (*text)[min(from, len(*text)):])
+	copy(four[:], rest)
 	return binary.BigEndian.Uint32(four[:])
 }
 

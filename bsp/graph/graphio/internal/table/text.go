@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/number"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 )
 
 // TextWriter writes TSV, CSV or JSON Lines.
@@ -122,12 +123,27 @@ func (p *page) fill(columns []Column, from, to int) {
 			case c.Width > 0:
 				text = c.AppendVector(text, row)
 			default:
+				if row%textsAhead == 0 {
+					prefetch(c.Texts[min(row+textsAhead, to):to])
+				}
 				text = p.appendText(text, c.Texts[row])
 			}
 		}
 		text = append(text, p.end...)
 	}
 	p.text = text
+}
+
+const textsAhead = 16
+
+// prefetch asks for the first few texts. Ids lie in the order in which they were read, so each is a cache miss.
+func prefetch(texts []string) {
+	var ends [2 * textsAhead]uintptr
+	texts = texts[:min(len(texts), textsAhead)]
+	for i, text := range texts {
+		ends[2*i], ends[2*i+1] = raw.TextAddress(text), raw.TextAddress(text)+uintptr(len(text))
+	}
+	raw.PrefetchAddresses(ends[:2*len(texts)])
 }
 
 func (p *page) appendFloat(text []byte, x float64) []byte {
