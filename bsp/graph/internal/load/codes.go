@@ -63,12 +63,19 @@ func countCodes(cores int, blocks []*block, size int) []uint32 {
 	return totals
 }
 
+// countBatch is kept apart so that its variables stay in registers.
+//
+//go:noinline
 func countBatch(totals []uint32, counts []uint8, codes []uint32) {
 	for _, code := range codes {
-		counts[code]++
-		for carried := counts[code] != 0; !carried; {
-			total := atomic.LoadUint32(&totals[code])
-			carried = atomic.CompareAndSwapUint32(&totals[code], total, addCounts(total, 1<<8))
+		count := counts[code] + 1
+		if counts[code] = count; count != 0 {
+			continue
+		}
+		for total := &totals[code]; ; {
+			if before := atomic.LoadUint32(total); atomic.CompareAndSwapUint32(total, before, addCounts(before, 1<<8)) {
+				break
+			}
 		}
 	}
 }

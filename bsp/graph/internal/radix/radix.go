@@ -48,7 +48,7 @@ func (s *Sorter[N]) Sorted(list []N, skip, bits int) []N {
 			distribute(to, from, starts, shift, mask)
 		} else {
 			clear(next[:mask+1])
-			distributeAndCount(to, from, starts, shift, mask, next, uint(width))
+			distributeAndCount(to, from, starts, shift, mask, next, 1<<(32-width))
 		}
 		from, to = to, from
 	}
@@ -79,17 +79,18 @@ func distribute[N ~uint32 | ~uint64](to, from []N, starts *histogram, shift uint
 	}
 }
 
-// distributeAndCount also counts the digit above, while the processor waits for the writes.
+// distributeAndCount also counts the digit above, while the processor waits for the writes. Scale stands for a
+// second shift, since amd64 has one register to shift by.
 //
 //go:noinline
-func distributeAndCount[N ~uint32 | ~uint64](to, from []N, starts *histogram, shift uint, mask uint64, next *histogram, width uint) {
+func distributeAndCount[N ~uint32 | ~uint64](to, from []N, starts *histogram, shift uint, mask uint64, next *histogram, scale uint64) {
 	mask %= 1 << widestDigit
 	_, _ = starts[0], next[0]
 	for _, n := range from {
 		digits := uint64(n) >> (shift % 64)
 		at := starts[digits&mask]
 		to[at], starts[digits&mask] = n, at+1
-		next[digits>>(width%64)&mask]++
+		next[digits*scale>>32&mask]++
 	}
 }
 
