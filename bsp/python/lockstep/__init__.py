@@ -32,34 +32,23 @@ from ._main import main
 from ._peer import Peer
 from ._ports import Aggregator, Queue
 
-__all__ = [
-    "Aggregator",
-    "Cluster",
-    "Error",
-    "Graph",
-    "Job",
-    "JobError",
-    "Lines",
-    "Peer",
-    "Queue",
-    "Size",
-    "connect",
-    "main",
-]
+__all__ = ["Aggregator", "Error", "Lines", "Peer", "Queue", "main"]
 
 if TYPE_CHECKING:
     from .graphs import Cluster, Graph, Job, JobError, Size, connect
 
+    __all__ += ["Cluster", "Graph", "Job", "JobError", "Size", "connect"]
     __version__: str
 else:
+    _GRAPHS = ["Cluster", "Graph", "Job", "JobError", "Size", "connect"]
 
     def __getattr__(name: str) -> object:
         """Graphs need pyarrow, which a groom need not have, so they are imported when they are first named."""
         if name == "__version__":
-            return importlib.import_module(".graphs.command", __name__).ask("version")["version"].removeprefix("v")
-        if name in __all__:
+            return importlib.import_module("._bspctl", __name__).version()
+        if name in _GRAPHS:
             return getattr(importlib.import_module(".graphs", __name__), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> "list[str]":
-        return __all__
+        return __all__ + _GRAPHS

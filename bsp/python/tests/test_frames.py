@@ -103,7 +103,7 @@ def test_ends_of_different_types():
     assert lockstep.Graph(views).wcc()["id"].type == pa.string_view()
     with pytest.raises(lockstep.Error, match=r"'source' is int64, 'target' is \w*string; .* kinds="):
         lockstep.Graph(pd.DataFrame({"source": [1], "target": ["1"]}))
-    with pytest.raises(lockstep.Error, match="'source' must have values of one type"):
+    with pytest.raises(lockstep.Error, match="'source' must have values of one plain type"):
         lockstep.Graph(pd.DataFrame({"source": [1, "a"], "target": [2, 3]}))
     with pytest.raises(lockstep.Error, match="an id cannot be a list"):
         lockstep.Graph(pd.DataFrame({"source": [(0, 0)], "target": [(0, 1)]}))
@@ -197,6 +197,12 @@ def test_the_columns_of_vertices_come_out_as_they_went_in(graph, payments):
     result = graph.keep("opened >= 2024-01-01").bfs(1)
     pd.testing.assert_frame_equal(result.drop(columns="depth"), accounts.rename_axis("id").reset_index())
     assert listed(graph.wcc().age) == [30, 40, None, None, None, None, 50]
+
+
+def test_vertices_may_be_ids_alone(payments):
+    for ids in ([77], np.array([77]), pd.Index([77], name="a"), pd.Series({5: 77}).rename_axis("b"), pl.Series([77])):
+        result = lockstep.Graph(payments, "payer", "payee", vertices=ids).wcc()
+        assert result.values.tolist()[-2:] == [[9, 8], [77, 77]]
 
 
 def test_kinds_are_a_column_beside_the_id():

@@ -97,6 +97,8 @@ def test_ids_as_arguments(graph):
             graph.bfs([1, absent])
     with pytest.raises(lockstep.Error, match="empty"):
         graph.pagerank(personalize=[])
+    with pytest.raises(TypeError, match="ids or weights"):
+        graph.pagerank(personalize=pd.Series({1: 2.0}))
 
 
 def test_an_id_is_never_taken_for_a_list_a_header_or_a_file():
@@ -206,9 +208,10 @@ def test_the_files_of_a_killed_process_go_with_the_next_graph(leftovers, payment
 
 
 def test_the_package_imports_with_nothing_installed():
-    script = "import sys; sys.path.insert(0, sys.argv[1]); import lockstep, lockstep.testing; lockstep.Peer"
+    script = "import sys; sys.path.insert(0, sys.argv[1]); from lockstep import *; import lockstep.testing"
     subprocess.run([sys.executable, "-IS", "-c", script, Path(lockstep.__file__).parents[1]], check=True)
 
 
 def test_the_version_is_the_binarys():
-    assert f" {lockstep.__version__} " in subprocess.getoutput(f"'{_bspctl.path()}' version").replace(" v", " ")
+    build = json.loads(subprocess.check_output([_bspctl.path(), "version", "--json"]))
+    assert build["version"] in (lockstep.__version__, "v" + lockstep.__version__)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import importlib
 import importlib.util
+import uuid
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -18,6 +19,16 @@ class Column(NamedTuple):
 
     values: Any
     dtypes: Sequence[Any] = ()
+
+
+def array(values: Any, of: Any = None) -> Any:
+    """Return a series or a list as an array. NaN is a null, and older releases of pyarrow need help with UUIDs."""
+    try:
+        return pa.array(values, of, from_pandas=True)
+    except (pa.ArrowInvalid, pa.ArrowTypeError):
+        if not any(isinstance(one, uuid.UUID) for one in values):
+            raise
+        return pa.array([one.bytes if isinstance(one, uuid.UUID) else one for one in values], pa.uuid())
 
 
 class Arrow:
@@ -65,8 +76,8 @@ class Pandas(Arrow):
         return [(name, frame.index.get_level_values(i)) for i, name in levels] + list(frame.items())
 
     def read(self, column: Any) -> Column:
-        """NaN is a null."""
-        return Column(pa.chunked_array(pa.table([pa.array(column, from_pandas=True)], [""])[0]), [column.dtype])
+        """See Arrow.read."""
+        return Column(pa.table({"": array(column)})[0], [column.dtype])
 
     def restore(self, column: Column) -> Any:
         """Categories are joined, and integers with nulls stay integers."""
@@ -108,7 +119,7 @@ class Polars(Arrow):
 
     def read(self, column: Any) -> Column:
         """Arrow would see only the addresses of objects."""
-        values = pa.array(column.to_list()) if column.dtype == self.pl.Object else column.to_arrow()
+        values = array(column.to_list()) if column.dtype == self.pl.Object else column.to_arrow()
         return Column(pa.chunked_array([values]), [column.dtype])
 
     def restore(self, column: Column) -> Any:
@@ -146,7 +157,7 @@ def library_of(frame: Any) -> Arrow:
             return Pandas()
         if home == "polars" and base.__name__ in ("DataFrame", "LazyFrame"):
             return Polars(lazy=base.__name__ == "LazyFrame")
-    if not hasattr(frame, "__arrow_c_stream__") or not hasattr(frame, "schema") | hasattr(frame, "columns"):
+    if not hasattr(frame, "__arrow_c_stream__") or not (hasattr(frame, "schema") or hasattr(frame, "columns")):
         raise TypeError(f"want a pandas, Polars or Arrow frame, a path or a URL, and not a {type(frame).__name__}")
     return Arrow()
 

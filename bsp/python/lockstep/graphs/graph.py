@@ -63,7 +63,7 @@ class Graph(Programs[Frame]):
         target: likewise.
         weight: the column of the weights, which every program that can use weights then does.
         vertices: a frame or a path with more vertices, in its column "id" or else its first. Its other columns come out
-            in the results. With two kinds, it is a dict with such a table for either.
+            in the results. A list of ids will do too. With two kinds, it is a dict with such a table for either.
         kinds: what the sources and the targets are, such as ("user", "film"). Results then have a column "kind".
         undirected: whether every edge goes both ways.
         frames: the library of the results, if not that of the edges. For files it is the first of these installed.
@@ -142,7 +142,7 @@ class Graph(Programs[Frame]):
         for name in step["run"].split(","):
             for option in ID_OPTIONS.get(name, []):
                 if options.get(option) is not None:
-                    step[option] = self._id_table(options[option])
+                    step[option] = self._id_table(option, options[option])
         return self._with(_steps=[*self._steps, step])
 
     def keep(self, condition: str) -> Graph[Frame]:
@@ -222,10 +222,12 @@ class Graph(Programs[Frame]):
         if self._profile:
             raise Error(f"this graph is on a cluster, where {instead}")
 
-    def _id_table(self, ids: Any) -> Any:
+    def _id_table(self, option: str, ids: Any) -> Any:
         """Return the table of an argument. In a file ids need no escapes, and may be any number."""
-        if isinstance(ids, Mapping):
-            return pa.table({"id": self._id_table(list(ids))["id"], "weight": [float(w) for w in ids.values()]})
+        if isinstance(ids, Mapping) and ids and option == "personalize":
+            return pa.table({"id": self._tables.ids.words(ids), "weight": [float(w) for w in ids.values()]})
+        if option == "personalize" and hasattr(ids, "to_dict") and "float" in str(getattr(ids, "dtype", "")).lower():
+            raise TypeError("a series of floats could be ids or weights; pass its tolist() or its to_dict()")
         pair = isinstance(ids, tuple) and len(ids) == 2 and ids[0] in (self._tables.edges["kinds"] or ())
         single = pair or isinstance(ids, (str, bytes)) or not isinstance(ids, Iterable)
         if not (words := self._tables.ids.words([ids] if single else ids)):
@@ -280,7 +282,7 @@ class Graph(Programs[Frame]):
                 raise Error(explain(outcome.error or "", names))
             if self._profile:
                 scratch.remove()
-                status = command.ask("job", "status", words[2], outcome.output.decode().strip())
+                status = _first_status(words[2], outcome.output.decode().strip())
             else:
                 status = json.loads(outcome.output)
             read = self._reader(edges)
@@ -354,13 +356,23 @@ def _with_id_files(step: plan.Section, folder: Path, number: int) -> plan.Sectio
     return step
 
 
+def _first_status(cluster: str, job: str) -> Any:
+    """If this fails the caller never learns of the job, so it must not go on."""
+    try:
+        return command.ask("job", "status", cluster, job)
+    except BaseException:
+        command.run(["job", "kill", cluster, job])
+        raise
+
+
 def _finish(job: Job[Frame]) -> Job[Frame]:
     """Wait for a job that nobody else knows of, and so end it if the wait is interrupted."""
     try:
         return job.wait()
     except BaseException:
-        with contextlib.suppress(Error):
-            job.kill()
+        if job.state != "failed":  # That one may yet be resumed.
+            with contextlib.suppress(Error):
+                job.kill()
         raise
 
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .._errors import Error
-from .frames import Arrow, Column, is_text
+from .frames import Arrow, Column, array, is_text
 
 _REFUSALS = (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError, TypeError)
 
@@ -91,7 +91,7 @@ class Spelling:
     def spell_one_by_one(self, ids: list[Any]) -> list[str]:
         """Return as text the ids that a user gave as arguments."""
         try:
-            typed = pa.array(ids, self.type)
+            typed = array(ids, self.type)
             if (pa.types.is_integer(self.type) or is_text(self.type)) and typed.to_pylist() != ids:
                 raise TypeError  # Arrow has taken 1.5 for 1.
             texts = self.spell(pa.chunked_array([typed])).cast(pa.string()).to_pylist()

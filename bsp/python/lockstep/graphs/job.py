@@ -93,18 +93,18 @@ class Job(Generic[Frame]):
 
     def refresh(self) -> Job[Frame]:
         """Ask the cluster how far the job is."""
-        return self if self.state in _ENDED else self._change("status")
+        return self._change("status") if self._profile else self
 
     def kill(self) -> Job[Frame]:
         """End the job, unless it has ended. It then publishes nothing."""
-        return self if self.state in _ENDED else self._change("kill")
+        return self._change("kill") if self._profile else self
 
-    def suspend(self) -> Job[Frame]:
-        """Have the job take a checkpoint and give up its slots, until `resume`."""
-        return self._change("suspend")
+    def suspend(self, grace: float | None = None) -> Job[Frame]:
+        """Stop the job at its next checkpoint, or else after `grace` seconds, and free its slots until `resume`."""
+        return self._change("suspend", *([] if grace is None else [f"--grace={grace:f}s"]))
 
     def resume(self) -> Job[Frame]:
-        """Put a suspended job back on the queue."""
+        """Let a job go on from its checkpoint, if it was suspended or failed for a cause that may have passed."""
         return self._change("resume")
 
     def wait(self, timeout: float | None = None) -> Job[Frame]:
@@ -132,7 +132,7 @@ class Job(Generic[Frame]):
             if name.endswith(("stopped", "not converged")):
                 warnings.warn(f"{self.status['name']}: {name}: {value}", RuntimeWarning, stacklevel=_depth())
         with pq.ParquetFile(path) as file:
-            return self._read(file.read(), summary)
+            return self._read(file.read() if file.num_row_groups else file.schema_arrow.empty_table(), summary)
 
     def report(self) -> str:
         """Return the job's dashboard page, as HTML that needs no other file."""
@@ -142,13 +142,13 @@ class Job(Generic[Frame]):
         """Return what the job's workers on a cluster have printed."""
         return self._print("logs")
 
-    def _words(self, verb: str) -> list[str]:
+    def _words(self, verb: str, *flags: str) -> list[str]:
         if self._profile is None:
-            raise Error(f"job {self.id} ran in this process and has ended; {verb} is for a job on a cluster")
-        return ["job", verb, f"--cluster={self._profile}", "--", self.id]
+            raise Error(f"job {self.id} ran on this machine and has ended; {verb} is for a job on a cluster")
+        return ["job", verb, f"--cluster={self._profile}", *flags, "--", self.id]
 
-    def _change(self, verb: str) -> Job[Frame]:
-        self.status = command.ask(*self._words(verb))
+    def _change(self, verb: str, *flags: str) -> Job[Frame]:
+        self.status = command.ask(*self._words(verb, *flags))
         return self
 
     def _print(self, verb: str) -> str:

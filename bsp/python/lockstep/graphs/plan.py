@@ -45,7 +45,8 @@ def id_columns(steps: Sequence[Section], stored: set[str], names: Sequence[str])
     """Return which of a result's names are those of ids, given the plan's steps and a saved graph's columns of ids."""
     found = {"id", *stored}
     for step in steps:
-        given, switches = step.get("as") or [], {"", *(key for key, value in step.items() if str(value) == "True")}
+        given = step.get("as") or []
+        switches = {"", *(key for key, value in step.items() if str(value).lower() in ("true", "t", "1"))}
         for program in step["run"].split(",") if "run" in step else []:
             for switch, rows in ROWS.get(program, {}).items():
                 if switch in switches and rows == ["step_0"]:

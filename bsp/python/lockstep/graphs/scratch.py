@@ -28,9 +28,6 @@ class Scratch:
         self.path = unlocked.rename(parent / unlocked.name[1:])
         self.remove = weakref.finalize(self, _remove, self.path, lock, os.getpid())
 
-    def __reduce__(self) -> str:
-        raise TypeError("a graph's or a job's files belong to this process; pass on the path of graph.save(path)")
-
 
 def _remove(path: Path, lock: int, owner: int) -> None:
     if os.getpid() == owner:  # A forked child must leave its parent's files.

@@ -18,6 +18,8 @@ from .frames import Arrow, Column
 from .ids import Ids, Spelling, common_type, plain
 from .scratch import Scratch
 
+_UNREADABLE = (pa.ArrowException, OverflowError, UnicodeError)
+
 
 def is_path(value: Any) -> bool:
     """Report whether a value is a path or a URL, or a list of them."""
@@ -52,12 +54,12 @@ class _Frame:
                 raise Error(f"the column {label!r} cannot be {role} too")
             try:
                 self._add(label, labelled[labels.index(label)][1])
-            except (pa.ArrowException, OverflowError) as error:
-                raise Error(f"the column {label!r} must have values of one type, such as str: {error}") from None
+            except _UNREADABLE as error:
+                raise Error(f"the column {label!r} must have values of one plain type, such as str: {error}") from None
         for label, column in labelled:
             if str(label) not in self.columns and labels.count(label) == 1:
                 # A column that the engine could not use either, such as one of lists, need not stop the others.
-                with contextlib.suppress(pa.ArrowException, OverflowError):
+                with contextlib.suppress(*_UNREADABLE):
                     if pa.types.is_nested(self._add(label, column).type):
                         del self.columns[str(label)]
 
@@ -65,6 +67,16 @@ class _Frame:
         values, dtypes = self.library.read(column)
         self.columns[str(label)] = column = Column(plain(values), dtypes)
         return column.values
+
+
+def _vertices(table: Any) -> _Frame:
+    """Take a frame whose ids are in its column "id" or else its first, or take ids alone."""
+    if isinstance(table, (list, tuple, set, range)) or getattr(table, "ndim", 2) == 1 or hasattr(table, "to_frame"):
+        series = hasattr(table, "to_frame")
+        table = table.to_frame(name="id") if series else pa.table({"id": frames.array(table)})
+        if hasattr(table, "reset_index"):
+            table = table.reset_index(drop=True)
+    return _Frame(table, lambda labels: {"the id": "id" if "id" in labels or not labels else labels[0]})
 
 
 class Tables:
@@ -108,9 +120,7 @@ class Tables:
             if is_path(table):
                 section["input"] = list(map(absolute, table if isinstance(table, (list, tuple)) else [table]))
             elif section is not self.edges:
-                held.append(
-                    (section, _Frame(table, lambda all_: {"the id": "id" if "id" in all_ else all_[0]}), [kind])
-                )
+                held.append((section, _vertices(table), [kind]))
 
         self.library = held[0][1].library if held and not library else frames.library_named(library)
         spellings = _spellings(held, self.library)
@@ -124,6 +134,9 @@ class Tables:
         except BaseException:
             self._scratch.remove()  # A notebook keeps the traceback, and with it this object.
             raise
+
+    def __reduce__(self) -> str:
+        raise TypeError("a graph's files belong to this process; pass on the path of graph.save(path)")
 
     def _write(self, section: dict[str, Any], frame: _Frame, spellings: Sequence[Spelling]) -> None:
         arrays = {name: column.values for name, column in frame.columns.items()}
