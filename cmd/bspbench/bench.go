@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
 const module = "github.com/lockstep-bsp/lockstep/"
@@ -91,6 +93,9 @@ type outcome struct {
 	total, compute float64
 	// load is the seconds that Lockstep took to read the input and build the graph.
 	load float64
+	// cpu is the seconds that the command used, and job its last status, if the run was Lockstep's.
+	cpu float64
+	job wire.JobStatus
 	// modularity is that of the communities, if the run found any.
 	modularity float64
 	// peak is resident memory in bytes, or 0 if it is not known.

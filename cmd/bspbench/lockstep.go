@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
@@ -21,13 +22,15 @@ type venue struct {
 	profile string
 	// tasks is 0 for the default.
 	tasks int
+	// enter starts a command on the cluster's network, if it has one of its own.
+	enter []string
 }
 
 var embedded = venue{name: "Lockstep"}
 
 // submit runs a job to its end, with its output in a folder.
 func (b *bench) submit(v venue, output, program string, args ...string) (exited, wire.JobStatus, error) {
-	argv := []string{b.bspctl(), "submit", program, "--json", "--output", output}
+	argv := slices.Concat(v.enter, []string{b.bspctl(), "submit", program, "--json", "--output", output})
 	if v.tasks > 0 {
 		argv = append(argv, "--tasks", strconv.Itoa(v.tasks))
 	}
@@ -54,7 +57,7 @@ func (b *bench) lockstep(v venue) engine {
 		output := filepath.Join(folder, "lockstep")
 		args := append(t.words(t.flags), "--input", t.path, "--undirected="+strconv.FormatBool(!t.directed))
 		e, job, err := b.submit(v, output, t.program, args...)
-		o := outcome{total: e.seconds, compute: job.Seconds.Compute, load: job.Seconds.Load, peak: e.peak}
+		o := outcome{total: e.seconds, compute: job.Seconds.Compute, load: job.Seconds.Load, peak: e.peak, cpu: e.cpu, job: job}
 		summary := map[string]string{}
 		for _, fact := range job.Summary {
 			summary[fact.Name] = fact.Value
@@ -103,7 +106,7 @@ func (b *bench) onCluster(grooms int, use func(cluster) error) (err error) {
 	if err := json.Unmarshal([]byte(e.stdout), &status); err != nil {
 		return err
 	}
-	c := cluster{venue: venue{fmt.Sprintf("Lockstep, %d grooms", grooms), filepath.Join(dir, "client.toml"), grooms}}
+	c := cluster{venue: venue{name: fmt.Sprintf("Lockstep, %d grooms", grooms), profile: filepath.Join(dir, "client.toml"), tasks: grooms}}
 	for _, g := range status.Grooms {
 		c.groomPIDs = append(c.groomPIDs, g.PID)
 	}

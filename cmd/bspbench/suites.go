@@ -30,6 +30,7 @@ var suites = []suite{
 	{"tables", "Conditions and kinds on a CSV file, embedded", (*bench).tablesSuite},
 	{"loading", "Other forms of one graph, embedded", (*bench).loadingSuite},
 	{"python", "From a pandas frame to a frame of ranks", (*bench).pythonSuite},
+	{"tasks", "Many tasks, embedded", (*bench).tasksSuite},
 	{"barrier", "An empty superstep on two grooms", (*bench).barrierSuite},
 	{"messages", "Messages between two grooms", (*bench).messagesSuite},
 	{"trivial", "A trivial job on a warm cluster", (*bench).trivialSuite},

@@ -128,9 +128,9 @@ func (b *bench) tenfold(shape, n, tasks, repeats int, words []string) (row, erro
 	return r, nil
 }
 
-// cpuOn runs a job on a shape with random weights, and shuffled ids of which the first stays 0.
-func (b *bench) cpuOn(shape, n, tasks int, words []string) (float64, error) {
-	in, err := b.input(fmt.Sprint(hardShapes[shape].name, n, ".wel"), func(path string) error {
+// hardShape has random weights, and shuffled ids of which the first stays 0.
+func (b *bench) hardShape(shape, n int) (input, error) {
+	return b.input(fmt.Sprint(hardShapes[shape].name, n, ".wel"), func(path string) error {
 		r := rand.New(rand.NewPCG(1, 1))
 		ids, text := r.Perm(n), []byte(nil)
 		ids[slices.Index(ids, 0)], ids[0] = ids[0], 0
@@ -143,6 +143,10 @@ func (b *bench) cpuOn(shape, n, tasks int, words []string) (float64, error) {
 		}
 		return os.WriteFile(path, text, 0o644)
 	})
+}
+
+func (b *bench) cpuOn(shape, n, tasks int, words []string) (float64, error) {
+	in, err := b.hardShape(shape, n)
 	if err != nil {
 		return 0, err
 	}

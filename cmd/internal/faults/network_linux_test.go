@@ -1,17 +1,17 @@
 package faults
 
 import (
-	"errors"
 	"fmt"
 	"net"
 	"os"
 	"os/exec"
-	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
+
+	"github.com/lockstep-bsp/lockstep/cmd/internal/netns"
 )
 
 const insideVariable = "LOCKSTEP_FAULTS_NAMESPACE"
@@ -26,18 +26,14 @@ func TestMain(m *testing.M) {
 		must(0, run("ip", "link", "set", "lo", "up"))
 		os.Exit(m.Run())
 	}
-	isolated := func(args ...string) *exec.Cmd {
-		cmd := exec.Command(args[0], args[1:]...)
-		cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNET, Pdeathsig: syscall.SIGKILL}
-		return cmd
-	}
-	if err := isolated("sh", "-c", "ip link add name one type veth peer name two && ip link add name three type bridge && nsenter --version").Run(); err != nil {
-		fmt.Println("no network namespaces, so no link will be cut: that takes root, iproute2 and nsenter")
+	if netns.Check() != nil {
+		fmt.Println("no network namespaces, so no link will be cut: that takes root, iproute2 and util-linux")
 		os.Exit(m.Run())
 	}
 	// This downloads what bspctl needs while there is still a network.
 	must(0, run("go", "list", "-deps", "../../bspctl"))
-	cmd := isolated(os.Args...)
+	cmd := exec.Command(os.Args[0], os.Args[1:]...)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNET, Pdeathsig: syscall.SIGKILL}
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), insideVariable+"=1"), os.Stdout, os.Stderr
 	if err := cmd.Run(); err != nil {
 		os.Exit(1)
@@ -60,7 +56,8 @@ func run(command ...string) error {
 
 // host is one machine's place on the network.
 type host struct {
-	ip string
+	ip        string
+	namespace *netns.Host
 	// listen and advertise are its daemon's addresses.
 	listen, advertise string
 	// enter starts a command that runs on it.
@@ -89,40 +86,13 @@ func newHosts(t testing.TB, n int) []host {
 		return hosts
 	}
 
-	bridge, subnet := fmt.Sprint("net", id), fmt.Sprintf("10.%d.%d.", id/250, id%250)
-	must(0, ip(nil, "link add "+bridge+" address 02:00:00:00:00:fe up type bridge", "address add "+subnet+"254/24 dev "+bridge))
-	t.Cleanup(func() { must(0, ip(nil, "link delete "+bridge)) })
-	for i := range hosts {
-		// The namespace lasts as long as this process, which ends when its input does.
-		holder := exec.Command("cat")
-		holder.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNET}
-		input := must(holder.StdinPipe())
-		must(0, holder.Start())
-		t.Cleanup(func() { must(0, errors.Join(input.Close(), holder.Wait())) })
-		pid, cable, address := strconv.Itoa(holder.Process.Pid), fmt.Sprint(bridge, "-", i), fmt.Sprint(subnet, i+1)
-		hosts[i] = host{ip: address, listen: ":7400", advertise: address + ":7400", enter: []string{"nsenter", "--net", "--target", pid}}
-		must(0, ip(nil, "link add "+cable+" master "+bridge+" up type veth peer name eth0 netns "+pid))
-		must(0, ip(hosts[i].enter, "link set lo up", "address add "+address+"/24 dev eth0", "link set eth0 up"))
+	network := must(new(netns.Host).NewNetwork(id, n))
+	t.Cleanup(func() { must(0, network.Close()) })
+	for i, h := range network.Hosts {
+		hosts[i] = host{ip: h.IP, namespace: h, listen: ":7400", advertise: h.IP + ":7400", enter: h.Enter}
 	}
 	return hosts
 }
 
-func ip(enter []string, commands ...string) error {
-	args := slices.Concat(enter, []string{"ip", "-batch", "-"})
-	cmd := exec.Command(args[0], args[1:]...)
-	cmd.Stdin = strings.NewReader(strings.Join(commands, "\n") + "\n")
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("ip %q: %w: %s", commands, err, out)
-	}
-	return nil
-}
-
-// drop loses every packet that h sends to another host, with no error to the sender, by addressing them
-// to a network card that does not exist.
-func (h host) drop(to host) error {
-	return ip(h.enter, "neighbour replace "+to.ip+" lladdr 02:00:00:00:00:00 nud permanent dev eth0")
-}
-
-func (h host) restore(to host) error {
-	return ip(h.enter, "neighbour flush to "+to.ip+" nud all dev eth0")
-}
+func (h host) drop(to host) error    { return h.namespace.Drop(to.namespace) }
+func (h host) restore(to host) error { return h.namespace.Restore(to.namespace) }
