@@ -1,7 +1,7 @@
 package algo
 
 import (
-	"sync/atomic"
+	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
 )
@@ -28,56 +28,63 @@ type refinement struct {
 	community []graph.Key
 	// around has, for each owned vertex, the volume of its community and the weight of its edges to the rest of that.
 	around []balance
+	// waits is set for an owned vertex that must choose again.
+	waits []bool
 }
 
 // refine returns the name of each known vertex's part. It is collective.
 func (d *division) refine(salt uint64) []graph.Key {
-	// Only a vertex that had to wait has a turn in the second sweep.
-	const sweeps = 2
-	r := &refinement{community: d.label, around: graph.Fill(d.Graph, balance{})}
-	d.Each(func(v graph.Vertex) { r.around[v] = balance{d.balance[d.slot[v]].Volume, d.weightInside(v)} })
+	r := &refinement{community: d.label, around: graph.Fill(d.Graph, balance{}), waits: graph.Fill(d.Graph, false)}
+	d.each(func(v graph.Vertex) { r.around[v] = balance{d.balance[d.slot[v]].Volume, d.weightInside(v)} })
 	r.division = d.divide(ownKeys(d.Graph), func(v graph.Vertex) balance { return balance{d.degree[v], r.around[v].Cut} })
-	joining := func(m move) balance { return balance{r.degree[m.v], r.around[m.v].Cut - m.inside} }
-	for sweep := range graph.Key(sweeps) {
-		r.sweep(rule{choose: r.bestPart, brings: joining}, scramble(sweep, salt))
-	}
+	// An edge between two that join a part in one batch stays in its cut, which errs towards letting others join.
+	joining := rule{r.bestPart, func(m move) balance { return balance{r.degree[m.v], r.around[m.v].Cut - 2*m.inside} }}
+	r.sweep(joining, allOwned(r.Graph), 1, scramble(0, salt))
+	waiting := r.Select(func(v graph.Vertex) bool { return r.waits[v] })
+	r.sweep(joining, waiting, r.share(waiting), scramble(1, salt))
 	return r.label
 }
 
 // weightInside returns the weight of v's edges to the others in its group.
 func (d *division) weightInside(v graph.Vertex) float64 {
-	own, weights, sum := d.label[v], d.Out.Weights(v), 0.0
-	if weights == nil {
-		sum = float64(occurrences(own, d.label, d.Out.Of(v)))
+	row, weights := d.row(v)
+	label, own, count, sum := d.label, d.label[v], 0, 0.0
+	for _, u := range row[len(weights):] {
+		count += oneIf(label[u] == own)
 	}
-	for i, u := range d.Out.Of(v)[:len(weights)] {
-		sum += float64(float64(oneIf(d.label[u] == own)) * weights[i])
+	for i, u := range row[:len(weights)] {
+		sum += float64(float64(oneIf(label[u] == own)) * weights[i])
 	}
-	return sum - d.loop(v)
+	return float64(count) + sum - d.loopInRow(v)
 }
 
-func (r *refinement) bestPart(v graph.Vertex, t *ties) slot {
-	whole, best := r.around[v].Volume, choice{at: slot(v)}
+func (r *refinement) bestPart(v graph.Vertex, t *ties) move {
+	whole, stay := r.around[v].Volume, move{v: v, to: slot(v)}
 	wellConnected := func(part balance) bool {
 		return part.Cut >= float64(r.resolution*(part.Volume/r.volume)*(whole-part.Volume))
 	}
 	if !r.alone(v) || !wellConnected(r.balance[v]) {
-		return best.at
+		return stay
 	}
-	t.reset(r.Out.Degree(v))
-	addTies(t, r.Out, v, r.slot, sieve{r.community, r.community[v], r.community[v]})
-	pull := r.resolution * (r.degree[v] / r.volume)
-	for at, weight := range t.drain {
-		if slot(at) != slot(v) && weight >= best.gain && wellConnected(r.balance[at]) {
-			r.offer(&best, slot(at), weight-float64(pull*r.balance[at].Volume))
-		}
+	row, weights := r.row(v)
+	t.reset(min(len(row), len(r.balance)))
+	t.add(row, weights, r.slot, r.community, r.community[v])
+	t.take(slot(v))
+	found, pull := t.drain(0), r.resolution*(r.degree[v]/r.volume)
+	best, _ := r.best(found, pull)
+	if best >= 0 && !wellConnected(r.balance[found[best].group()]) { // That is rare, so the others were not looked at.
+		found = slices.DeleteFunc(found, func(t tie) bool { return !wellConnected(r.balance[t.group()]) })
+		best, _ = r.best(found, pull)
+	}
+	if best < 0 {
+		return stay
 	}
 	// The first slots are those of the known vertices. One that is alone may be leaving in this very batch, so v waits.
-	if u := graph.Vertex(best.at); u != v && u < r.Known() && atomic.LoadUint32(&r.turn[u])&^woken == r.now && r.alone(u) {
-		atomic.StoreUint32(&r.turn[v], r.now|woken)
-		return slot(v)
+	if u := graph.Vertex(found[best].group()); !r.small && u < r.Known() && r.alone(u) && r.batchOf(u) == r.now {
+		r.waits[v] = true
+		return stay
 	}
-	return best.at
+	return move{v, found[best].group(), found[best].weight}
 }
 
 // alone reports whether nothing has joined a known vertex that has not moved.
@@ -90,6 +97,6 @@ var leidenProgram = Program{
 	Summary:  "find communities by raising modularity, with Leiden's refinement",
 	Help:     "It reaches a higher modularity than louvain, and takes longer.\n\n" + communityHelp,
 	Example:  "bspctl submit leiden --input edges.txt --output communities",
-	revision: 1,
+	revision: 2,
 	kernel:   leidenKernel,
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/sample"
 )
 
-// serialRefinement is the paper's refinement, in batches whose vertices choose at once. It works out every
-// volume and cut from the edges. Each salt is a sweep.
+// serialRefinement is the paper's refinement, in batches whose vertices choose at once. It works out every volume
+// and cut from the edges, and leaves in a cut those between two that joined the part at once. Each salt is a sweep.
 func serialRefinement(rows []sample.Neighbours, community []int, resolution float64, salts []uint64, batches int) (part []int) {
 	degree, total := make([]float64, len(rows)), 0.0
 	for v, row := range rows {
@@ -21,7 +21,7 @@ func serialRefinement(rows []sample.Neighbours, community []int, resolution floa
 		}
 		total += degree[v]
 	}
-	part = ascending(len(rows))
+	part, joined := ascending(len(rows)), make([][2]uint64, len(rows))
 	measure := func(p int) (size int, volume float64, wellConnected bool) {
 		cut, whole := 0.0, 0.0
 		for v, row := range rows {
@@ -31,7 +31,7 @@ func serialRefinement(rows []sample.Neighbours, community []int, resolution floa
 			}
 			size, volume = size+1, volume+degree[v]
 			for u, weight := range row {
-				cut += weight * float64(oneIf(community[u] == community[p] && part[u] != p))
+				cut += weight * float64(oneIf(community[u] == community[p] && (part[u] != p || u != v && joined[u] == joined[v])))
 			}
 		}
 		return size, volume, cut >= resolution*(volume/total)*(whole-volume)
@@ -40,7 +40,8 @@ func serialRefinement(rows []sample.Neighbours, community []int, resolution floa
 	for _, salt := range salts {
 		var waiting []int
 		for batch := range uint64(batches) {
-			now := slices.DeleteFunc(slices.Clone(due), func(v int) bool { return scramble(graph.Key(v), salt)>>32*uint64(batches)>>32 != batch })
+			other := func(v int) bool { return scramble(graph.Key(v), salt)>>32*uint64(batches)>>32 != batch }
+			now := slices.DeleteFunc(slices.Clone(due), other)
 			after := slices.Clone(part)
 			for _, v := range now {
 				if size, _, well := measure(v); size > 1 || !well {
@@ -59,10 +60,10 @@ func serialRefinement(rows []sample.Neighbours, community []int, resolution floa
 						best, most = p, gain
 					}
 				}
-				if size, _, _ := measure(best); best != v && size == 1 && slices.Contains(now, best) {
+				if size, _, _ := measure(best); best != v && size == 1 && !other(best) {
 					waiting = append(waiting, v)
-				} else {
-					after[v] = best
+				} else if best != v {
+					after[v], joined[v] = best, [2]uint64{salt, batch}
 				}
 			}
 			part = after

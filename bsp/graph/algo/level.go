@@ -1,6 +1,7 @@
 package algo
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
@@ -9,6 +10,9 @@ import (
 // A level is a graph whose vertices move between communities: the input, or a contraction of the level below.
 type level struct {
 	*graph.Graph
+	// collapsed has the edges, if the graph has only the vertices.
+	collapsed *collapsedRows
+	ascent
 	resolution float64
 	degree     []float64 // of each known vertex, by weight
 	volume     float64   // the sum of all degrees
@@ -17,9 +21,20 @@ type level struct {
 	ties  []*ties // by core
 }
 
+// An ascent says how far a pass has come.
+type ascent struct {
+	Height int
+	// Climbed is about the modularity that the levels above the input have added.
+	Climbed float64
+	// Gauge is the size of the last level that is built whatever the number of tasks. It stands in for that of those
+	// above it, since a task that collapses them never learns how many distinct edges they have.
+	Gauge struct{ Vertices, Edges int64 }
+}
+
 // newLevel is collective.
 func newLevel(g *graph.Graph, resolution float64) *level {
 	l := &level{Graph: g, resolution: resolution, degree: graph.Fill(g, 0.0)}
+	l.Gauge.Vertices, l.Gauge.Edges = int64(g.Vertices()), g.Edges()
 	for range g.Cores() {
 		l.ties = append(l.ties, new(ties))
 	}
@@ -34,52 +49,77 @@ func newLevel(g *graph.Graph, resolution float64) *level {
 	return l
 }
 
-// A nextLevel is what one superstep leaves for the next.
-type nextLevel struct {
-	Edges edgeList
-	// Start has the community of each vertex, unless all start alone.
-	Start []graph.Message[graph.Key]
+// size is the number of vertices and edges.
+func (l *level) size() int64 { return int64(l.Vertices()) + l.Gauge.Edges }
+
+// work is the size, with each edge counted at both its ends.
+func (l *level) work() float64 { return float64(l.size() + l.Gauge.Edges) }
+
+// row returns the neighbours of an owned vertex and the weights of its edges, which are nil if all are 1.
+// A neighbour may be repeated.
+func (l *level) row(v graph.Vertex) ([]graph.Vertex, []float64) {
+	if l.collapsed != nil {
+		return l.collapsed.row(v)
+	}
+	return l.Out.Of(v), l.Out.Weights(v)
 }
 
-// contracted is the view of the levels above the input.
-var contracted = weightedIf(true, graph.Options{Undirected: true})
-
-// build returns the level, and the community that each vertex starts in. It is collective.
-func (n *nextLevel) build(input *level) (*level, []graph.Key, error) {
-	g, err := n.Edges.build(input.Graph, contracted)
-	if err != nil {
-		return nil, nil, err
+// loopInRow returns the weight that v has in its own row.
+func (l *level) loopInRow(v graph.Vertex) float64 {
+	if l.collapsed != nil {
+		return 0
 	}
-	l, label := newLevel(g, input.resolution), ownKeys(g)
-	l.small = input.small
-	for v, community := range graph.Deliver(g, n.Start) {
-		label[v] = community
-	}
-	return l, label, nil
+	return l.degree[v] - l.Out.Strength(v)
 }
-
-func (l *level) size() int64 { return int64(l.Vertices()) + l.Edges() }
 
 // loop returns the weight of v's self loop, which its degree counts twice.
-func (l *level) loop(v graph.Vertex) float64 { return l.degree[v] - l.Out.Strength(v) }
-
-// pieceSize is the number of vertices whose rows are fetched together.
-const pieceSize = 32
-
-// fetch brings the ends of some vertices' rows into the cache. A vertex that is taken by itself waits for memory several times
-// in a row. Here those waits overlap, which takes a third off a sweep.
-func (l *level) fetch(some []graph.Vertex, t *ties) {
-	sum := 0.0
-	for _, v := range some {
-		sum += l.degree[v] + float64(l.Out.Degree(v))
+func (l *level) loop(v graph.Vertex) float64 {
+	if l.collapsed != nil {
+		return l.collapsed.loop[v]
 	}
-	for _, v := range some {
-		if row := l.Out.Of(v); len(row) > 0 {
-			weights := l.Out.Weights(v)
-			sum += float64(row[0]^row[len(row)-1]) + weightAt(weights, 0) + weightAt(weights, len(row)-1)
+	return l.loopInRow(v)
+}
+
+// pieces is [graph.Graph.Chunks], whose ranges would be too large on a level that keeps its edges apart.
+func (l *level) pieces(work func(from, to graph.Vertex)) {
+	owned := int(l.Owned())
+	size := 1 + min(owned/(32*len(l.ties)), 1<<8)
+	l.Parallel((owned+size-1)/size, func(_, i int) {
+		work(graph.Vertex(i*size), graph.Vertex(min(owned, (i+1)*size)))
+	})
+}
+
+func (l *level) each(visit func(graph.Vertex)) {
+	l.pieces(func(from, to graph.Vertex) {
+		for v := from; v < to; v++ {
+			visit(v)
+		}
+	})
+}
+
+// Release gives back the memory of the edges of a level above the input.
+func (l *level) Release() {
+	if l.Graph.Release(); l.collapsed != nil {
+		graph.Release(l.Graph, l.collapsed.targets)
+		graph.Release(l.Graph, l.collapsed.weights)
+	}
+}
+
+// fetching yields some vertices, and loads each one's row a few turns ahead. That takes a quarter off a sweep.
+func (l *level) fetching(some []graph.Vertex) iter.Seq[graph.Vertex] {
+	const ahead = 6
+	return func(yield func(graph.Vertex) bool) {
+		for i := -ahead; i < len(some); i++ {
+			if i+ahead < len(some) {
+				v := some[i+ahead]
+				row, weights := l.row(v)
+				prefetchRow(row, weights, &l.degree[v])
+			}
+			if i >= 0 && !yield(some[i]) {
+				return
+			}
 		}
 	}
-	t.fetched += sum
 }
 
 // modularity is that of a community for each vertex. It is collective.
@@ -88,84 +128,4 @@ func (l *level) modularity() float64 {
 		share := l.degree[v] / l.volume
 		return 2*l.loop(v)/l.volume - float64(l.resolution*share*share)
 	})
-}
-
-// numberParts numbers the parts, each of which is named by one of its vertices, in the order of their names. So in the
-// next level each one's id is also its key. It returns the number of each known vertex's part, and their count. It is collective.
-func (l *level) numberParts(name []graph.Key) (part []graph.Key, parts int) {
-	number, count := graph.Fill(l.Graph, graph.NoKey), 0
-	for _, v := range inKeyOrder(l.Graph) {
-		if name[v] == l.Key(v) {
-			number[v], count = graph.Key(count), count+1
-		}
-	}
-	before, parts := placeAmongTasks(l.Peer(), count)
-	for v := range l.Owned() {
-		number[v] += graph.Key(before)
-	}
-	copy(number, graph.Lookup(l.Graph, number, name[:l.Owned()]))
-	graph.Mirror(l.Graph, number)
-	return number, parts
-}
-
-// contract adds up the edges of the owned vertices by the parts that they join. Every part gets a self
-// loop for the edges inside it, if only of no weight, so that none is missing from the next level.
-func (l *level) contract(part []graph.Key) (edges edgeList) {
-	const pieceWork = 1 << 15
-	s, of := newSlots(l.Graph, part[:l.Owned()])
-	rest, _ := sortInto(len(s.name), inKeyOrder(l.Graph), func(v graph.Vertex) int { return int(of[v]) })
-	// The cores take a few pieces each at a time, so that little waits to join the list.
-	pieces := make([]contraction, 4*l.Cores())
-	for len(rest) > 0 {
-		n := 0
-		for ; n < len(pieces) && len(rest) > 0; n++ {
-			end := 0
-			for work := 0; end < len(rest) && (work < pieceWork || work < 8*pieceWork && of[rest[end]] == of[rest[end-1]]); end++ {
-				work += 1 + l.Out.Degree(rest[end])
-			}
-			pieces[n].members, rest = rest[:end], rest[end:]
-		}
-		l.Parallel(n, func(core, i int) { pieces[i].list(l, part, l.ties[core]) })
-		for _, piece := range pieces[:n] {
-			edges.Ends.add(l.Graph, piece.ends...)
-			edges.Weights.add(l.Graph, piece.weights...)
-		}
-	}
-	return edges
-}
-
-// A contraction is the edges that some vertices add to the next level.
-type contraction struct {
-	members []graph.Vertex // part by part
-	ends    [][2]graph.Key
-	weights []float64
-}
-
-func (c *contraction) list(l *level, part []graph.Key, t *ties) {
-	ends, weights := c.ends[:0], c.weights[:0]
-	for rest, fetched := c.members, 0; len(rest) > 0; {
-		for ; fetched < min(len(c.members), len(c.members)-len(rest)+pieceSize); fetched += pieceSize {
-			l.fetch(c.members[fetched:min(len(c.members), fetched+pieceSize)], t)
-		}
-		own, members, degree := part[rest[0]], 0, 0
-		for ; members < len(rest) && part[rest[members]] == own; members++ {
-			degree += l.Out.Degree(rest[members])
-		}
-		t.reset(min(degree, int(l.Known())))
-		inside := 0.0 // counts each edge twice
-		for _, v := range rest[:members] {
-			inside += l.loop(v)
-			// An edge is seen from both its ends, and left to the lesser part.
-			addTies(t, l.Out, v, part, sieve{part, own, graph.NoKey})
-		}
-		for to, weight := range t.drain {
-			if graph.Key(to) == own {
-				inside += weight
-			} else {
-				ends, weights = append(ends, [2]graph.Key{own, graph.Key(to)}), append(weights, weight)
-			}
-		}
-		ends, weights, rest = append(ends, [2]graph.Key{own, own}), append(weights, inside/2), rest[members:]
-	}
-	c.ends, c.weights = ends, weights
 }

@@ -4,18 +4,17 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
 )
 
 // Communities by the Louvain method of Blondel and others. Vertices move to the neighbouring community
 // that raises modularity most (moves.go). When that stops paying, each community becomes one vertex of a
-// smaller graph, the next level (level.go), and those move. Each level is a superstep, and is spread over
+// smaller graph, the next level (level.go, contract.go), and those move. A level is spread over
 // the tasks like the first until one is small enough for a single task (small_level.go).
 //
 // Moves can leave a community in pieces, so each is cut into its connected parts before it is contracted,
-// which only raises modularity. When the top level has no move left, another pass starts from the
+// which only raises modularity. When the top level has no move left, another pass (climb.go) starts from the
 // communities found. That frees the vertices that an early contraction tied to the wrong side.
 
 // LouvainOptions are the options of [Louvain].
@@ -51,6 +50,8 @@ type outcome struct {
 	// Label is nil if all vertices are alone.
 	Label      []graph.Key
 	Modularity float64
+	// Climbed is about the most that the levels above the input have added to it in one pass.
+	Climbed float64
 }
 
 func (m method) run(g *graph.Graph, o LouvainOptions) (r Communities, err error) {
@@ -78,13 +79,19 @@ func (m method) run(g *graph.Graph, o LouvainOptions) (r Communities, err error)
 // iterate returns the best outcome of some passes, each of which starts from the one before. Once they cease to gain
 // it stops, or on a small level starts afresh.
 func (m method) iterate(input *level, start []graph.Key, passes int, seed uint64) (outcome, error) {
-	const worthwhileGain = 1e-4
-	best, last := outcome{nil, math.Inf(-1)}, outcome{start, math.Inf(-1)}
+	const worthwhileGain, worthRefining = 1e-4, 0.02
+	best, last := outcome{Modularity: math.Inf(-1)}, outcome{Label: start, Modularity: math.Inf(-1)}
 	for pass := range input.Peer().Supersteps(&best, &last) {
-		found, err := m.climb(input, last.Label, scramble(graph.Key(pass), seed))
+		c := &climb{method: m, input: input, seed: scramble(graph.Key(pass), seed)}
+		if c.shakes = !math.IsInf(last.Modularity, 0); c.shakes && pass+1 == passes && !input.small {
+			// Where single vertices have found nearly all, parts add a few in a thousand, for most of the cost of a pass.
+			c.refines = m.refines && last.Climbed > worthRefining
+		}
+		found, err := c.run(last.Label)
 		if err != nil {
 			return best, err
 		}
+		found.Climbed = max(found.Climbed, last.Climbed)
 		if pass == 0 || found.Modularity > best.Modularity+roundingGain {
 			best = found
 		}
@@ -92,71 +99,16 @@ func (m method) iterate(input *level, start []graph.Key, passes int, seed uint64
 		if pass+1 == passes || stalled && !input.small {
 			break
 		} else if last = found; stalled {
-			last = outcome{nil, math.Inf(-1)}
+			last = outcome{Modularity: math.Inf(-1)}
 		}
 	}
 	return best, input.Peer().Err()
 }
 
-// climb is a pass: it improves the communities of the input level by level.
-func (m method) climb(input *level, start []graph.Key, seed uint64) (top outcome, err error) {
-	var next nextLevel
-	// member is the vertex of the level that holds each owned vertex of the input.
-	keys := ownKeys(input.Graph)
-	member := slices.Clone(keys[:input.Owned()])
-	for height := range input.Peer().Supersteps(&next, &member) {
-		l, label := input, []graph.Key(nil)
-		if height == 0 {
-			label = slices.Concat(start, keys[len(start):])
-		} else if l, label, err = next.build(input); err != nil {
-			return top, err
-		}
-		salt, last := scramble(graph.Key(height), seed), true
-		if !l.small && l.size() <= m.smallSize {
-			if top, err = m.onOneTask(l, label, 1, salt); err != nil {
-				return top, err
-			}
-			member = graph.Lookup(l.Graph, top.Label, member)
-		} else if part, parts, communities := m.findParts(l, label, salt); parts == l.Vertices() {
-			top.Modularity = l.modularity()
-		} else {
-			next, member, last = nextLevel{l.contract(part), communities}, graph.Lookup(l.Graph, part, member), false
-		}
-		if height > 0 {
-			l.Release()
-		}
-		if last {
-			break
-		}
-	}
-	if err = input.Peer().Err(); err == nil {
-		top.Label = leastOfGroups(input.Graph, member, keys)
-	}
-	return top, err
-}
-
-// findParts moves the vertices of a level, and numbers the parts that are to be the vertices of the next. It also returns
-// the communities that those start in, unless they start alone. It is collective.
-func (m method) findParts(l *level, label []graph.Key, salt uint64) (part []graph.Key, parts int, start []graph.Message[graph.Key]) {
-	if d := l.improve(label, salt); m.refines {
-		name := d.refine(^salt)
-		if part, parts = l.numberParts(name); parts < l.Vertices() {
-			for v, first := range leastOfGroups(l.Graph, label, part) {
-				if name[v] == l.Key(graph.Vertex(v)) {
-					start = append(start, graph.Message[graph.Key]{To: part[v], Value: first})
-				}
-			}
-			return part, parts, start
-		}
-	}
-	part, parts = l.numberParts(connectedParts(l.Graph, label))
-	return part, parts, nil
-}
-
 func communityKernel(m method) kernel[LouvainOptions, Communities] {
 	return kernel[LouvainOptions, Communities]{
 		view: func(o LouvainOptions) graph.Options {
-			return weightedIf(o.Weighted, graph.Options{Undirected: true, ValueBytes: 120})
+			return weightedIf(o.Weighted, graph.Options{Undirected: true, ValueBytes: 130})
 		},
 		compute: m.run,
 		columns: func(o LouvainOptions, r Communities) []graph.Column { return r.columns("community", o.Sizes) },
@@ -182,6 +134,6 @@ var louvainProgram = Program{
 	Summary:  "find communities by raising modularity",
 	Help:     communityHelp,
 	Example:  "bspctl submit louvain --input edges.txt --output communities",
-	revision: 2,
+	revision: 3,
 	kernel:   louvainKernel,
 }

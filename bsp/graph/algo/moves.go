@@ -2,7 +2,6 @@ package algo
 
 import (
 	"slices"
-	"sync/atomic"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
@@ -14,8 +13,8 @@ import (
 // moves. On a small level each vertex is a batch. Lots and ties go by keys, so neither the cores nor the
 // tasks have a say in any choice.
 //
-// After the first sweep only those vertices have a turn that were woken: a neighbour has moved since their last,
-// and not into their community.
+// Once few move, a vertex has another turn only when enough of its neighbours have gone elsewhere. If one were
+// enough, the hubs would always have a turn, and they have most of the edges.
 
 // A division puts the vertices of a level in groups.
 type division struct {
@@ -24,14 +23,14 @@ type division struct {
 	// label and slot have the group of each known vertex.
 	label []graph.Key
 	slot  []slot
-	// turn has each known vertex's batch in this sweep, from 1, or 0 for none. The bit woken asks for a turn in the next.
-	turn []uint32
-	// now is the batch whose turn it is, and salt decides this sweep's lots.
-	now  uint32
-	salt uint64
+	// now is the batch whose turn it is, among those of this sweep, and salt decides the sweep's lots.
+	now, batches int
+	salt         uint64
+	// slack is the share of the weight to its own community that a vertex disregards when it chooses.
+	slack float64
+	// gained is about what the moves have added to modularity.
+	gained float64
 }
-
-const woken = 1 << 31
 
 // More batches have fewer clashes, but each costs three exchanges. So a sweep has one for so many vertices and edges.
 const (
@@ -43,15 +42,16 @@ const (
 type move struct {
 	v  graph.Vertex
 	to slot
-	// inside is its share of the batch's change to the weight inside groups, in which an edge counts at both its ends.
+	// inside is the weight of its edges to the group that it joins, less that of those to the one that it leaves.
+	// It knows nothing of the other moves of its batch.
 	inside float64
 }
 
-// divide starts with all vertices woken. Own gives what an owned vertex brings to its group. It is collective.
+// divide starts from the groups in label. Own gives what an owned vertex brings to its group. It is collective.
 func (l *level) divide(label []graph.Key, own func(graph.Vertex) balance) *division {
 	graph.Mirror(l.Graph, label)
 	s, of := newSlots(l.Graph, label)
-	d := &division{level: l, ledger: newLedger(s), label: label, slot: of, turn: graph.Fill(l.Graph, uint32(woken))}
+	d := &division{level: l, ledger: newLedger(s), label: label, slot: of}
 	for v := range l.Owned() {
 		d.post(of[v], own(v))
 	}
@@ -59,148 +59,154 @@ func (l *level) divide(label []graph.Key, own func(graph.Vertex) balance) *divis
 	return d
 }
 
-// A rule says how vertices move.
-type rule struct {
-	// choose returns the group that v should be in. It is called on all cores.
-	choose func(v graph.Vertex, t *ties) slot
-	// brings returns what a move adds to the group that it joins.
-	brings func(m move) balance
-	// wakes is set if a move wakes the neighbours that it leaves outside.
-	wakes bool
+// share returns the part of the level's work that some of each task's vertices make up. It is collective.
+func (l *level) share(some []graph.Vertex) float64 {
+	volume := 0.0
+	for _, v := range some {
+		volume += l.degree[v]
+	}
+	all := bsp.AllReduce(l.Peer(), [2]float64{float64(len(some)), volume}, func(a, b [2]float64) [2]float64 {
+		return [2]float64{a[0] + b[0], a[1] + b[1]}
+	})
+	return (all[0] + float64(all[1]/l.volume*float64(2*l.Gauge.Edges))) / l.work()
 }
 
-// sweep gives a turn to each vertex that was woken. It returns this task's part of the change to the weight inside
-// groups, and the share of the level that had a turn. It is collective.
-func (d *division) sweep(r rule, salt uint64) (inside, share float64) {
-	d.salt = salt
-	order, start, share := d.deal()
+// A rule says how vertices move.
+type rule struct {
+	// choose returns the move of v, which is to its own group if it stays. It is called on all cores.
+	choose func(v graph.Vertex, t *ties) move
+	// brings returns what a move adds to the group that it joins.
+	brings func(m move) balance
+}
+
+// sweep gives a turn to some vertices, which are such a share of the level. It returns those that moved, and the sum of
+// their moves' inside. It is collective.
+func (d *division) sweep(r rule, due []graph.Vertex, share float64, salt uint64) (moved []graph.Vertex, inside float64) {
 	var (
-		batch, moved, mirrors []graph.Vertex
-		moves                 []move
+		batch, mirrors []graph.Vertex
+		moves          []move
+		pieces         int
 	)
 	choose := func(core, piece int) {
-		first, t := piece*pieceSize, d.ties[core]
-		some := batch[first:min(len(batch), first+pieceSize)]
-		d.fetch(some, t)
-		for _, v := range some {
-			t.fetched += d.balance[d.slot[v]].Volume
-		}
-		for i, v := range some {
-			moves[first+i] = move{v: v, to: r.choose(v, t)}
+		// The first vertices have the most edges, so the pieces grow.
+		i, end := len(batch)*piece*piece/(pieces*pieces), len(batch)*(piece+1)*(piece+1)/(pieces*pieces)
+		for v := range d.fetching(batch[i:end]) {
+			moves[i], i = r.choose(v, d.ties[core]), i+1
 		}
 	}
-	weigh := func(_, piece int) {
-		for i := piece * pieceSize; i < min(len(moves), (piece+1)*pieceSize); i++ {
-			d.weigh(&moves[i], r.wakes)
-		}
-	}
-	for b := range len(start) - 1 {
-		d.now, batch = uint32(b+1), order[start[b]:start[b+1]]
-		moves, moved = slices.Grow(moves[:0], len(batch))[:len(batch)], moved[:0]
-		d.Parallel((len(batch)+pieceSize-1)/pieceSize, choose)
-		moves = slices.DeleteFunc(moves, func(m move) bool { return m.to == d.slot[m.v] })
+	order, start := d.deal(due, share, salt)
+	moved = order[:0] // No more have moved than have had their turn.
+	for d.now = range d.batches {
+		batch = order[start[d.now]:start[d.now+1]]
+		moves, pieces = slices.Grow(moves[:0], len(batch))[:len(batch)], min(len(batch), max(16*len(d.ties), len(batch)>>9))
+		d.Parallel(pieces, choose)
+		earlier := len(moved)
 		for _, m := range moves {
-			moved, d.label[m.v] = append(moved, m.v), d.name[m.to]
+			if from := d.slot[m.v]; from != m.to {
+				d.post(from, balance{Volume: -d.degree[m.v]})
+				d.post(m.to, r.brings(m))
+				d.slot[m.v], d.label[m.v], moved, inside = m.to, d.name[m.to], append(moved, m.v), inside+m.inside
+			}
 		}
 		if d.Peer().Size() > 1 {
-			mirrors = graph.MirrorSome(d.Graph, d.label, moved)
-		}
-		d.Parallel((len(moves)+pieceSize-1)/pieceSize, weigh)
-		for _, m := range moves {
-			d.post(d.slot[m.v], balance{Volume: -d.degree[m.v]})
-			d.post(m.to, r.brings(m))
-			d.slot[m.v], inside = m.to, inside+m.inside
+			mirrors = graph.MirrorSome(d.Graph, d.label, moved[earlier:])
 		}
 		for _, u := range mirrors {
 			d.slot[u] = d.find(d.label[u])
 		}
 		d.settle()
 	}
-	d.Peer().Activity(int64(len(order)), 0)
-	return inside, share
+	d.Peer().Activity(int64(len(due)), 0)
+	return moved, inside
 }
 
-// deal gives out the turns. Batch i is order[start[i]:start[i+1]]. It is collective.
-func (d *division) deal() (order []graph.Vertex, start []uint32, share float64) {
-	graph.Fold(d.Graph, d.turn, func(own, mirror uint32) uint32 { return own | mirror })
-	work, batches := 0, 0
-	for v := range d.Owned() {
-		if d.turn[v] >= woken {
-			order, work = append(order, v), work+1+d.Out.Degree(v)
+// deal gives out the turns. Batch i is order[start[i]:start[i+1]].
+func (d *division) deal(due []graph.Vertex, share float64, salt uint64) (order []graph.Vertex, start []uint32) {
+	if d.salt = salt; !d.small {
+		d.batches = min(max(int(share*d.work()/batchWork), fewestBatches), mostBatches)
+		return sortInto(d.batches, due, d.batchOf)
+	}
+	order, _ = sortInto(int(d.Owned()), due, func(v graph.Vertex) int { return int(d.Key(v)) })
+	d.batches, start = len(order), make([]uint32, len(order)+1)
+	for i := range order { // the shuffle of Fisher and Yates
+		other := scramble(graph.Key(i), salt) % uint64(i+1)
+		order[i], order[other], start[i+1] = order[other], order[i], uint32(i+1)
+	}
+	return order, start
+}
+
+// batchOf returns the batch of a known vertex, if it has a turn, on a level that is not small.
+func (d *division) batchOf(v graph.Vertex) int {
+	return int(scramble(d.Key(v), d.salt) >> 32 * uint64(d.batches) >> 32)
+}
+
+// best returns the index of the tie that gains most, and its gain, or -1 and 0 if none gains. Pull is the weight that
+// chance would give to each unit of a group's volume. Of equal gains the one that draws the lower lot is the best.
+func (d *division) best(found []tie, pull float64) (best int, gain float64) {
+	balance, best := d.balance, -1
+	for i, t := range found {
+		// The conversion forbids a fused multiply-add, which would round differently on arm64.
+		its := t.weight - float64(pull*balance[t.group()].Volume)
+		if its >= gain && (its > gain || best >= 0 && d.lot(t) < d.lot(found[best])) {
+			best, gain = i, its
 		}
 	}
-	clear(d.turn)
-	if work = bsp.AllReduce(d.Peer(), work, bsp.Sum); d.small {
-		batches = len(order)
-		order, _ = sortInto(int(d.Owned()), order, func(v graph.Vertex) int { return int(d.Key(v)) })
-		for i, v := range order { // the shuffle of Fisher and Yates
-			other := order[scramble(graph.Key(i), d.salt)%uint64(i+1)]
-			d.turn[v] = uint32(i + 1)
-			d.turn[v], d.turn[other] = d.turn[other], d.turn[v]
-		}
-	} else if work > 0 {
-		batches = min(max(work/batchWork, fewestBatches), mostBatches)
-		for _, v := range order {
-			d.turn[v] = 1 + uint32(scramble(d.Key(v), d.salt)>>32*uint64(batches)>>32)
-		}
-		graph.Mirror(d.Graph, d.turn)
-	}
-	order, start = sortInto(batches, order, func(v graph.Vertex) int { return int(d.turn[v] - 1) })
-	return order, start, float64(work) / float64(d.size()+d.Edges())
+	return best, gain
 }
 
-// weigh finds what a move changes, and may wake the neighbours that it leaves outside. The labels are those after
-// the batch, and the slots still those before it.
-func (d *division) weigh(m *move, wakes bool) {
-	group, turn, now := d.slot, d.turn, d.now
-	from, to, weights, inside := group[m.v], m.to, d.Out.Weights(m.v), 0.0
-	for i, u := range d.Out.Of(m.v) {
-		at, t := group[u], atomic.LoadUint32(&turn[u])
-		joins, leaves := oneIf(at == to), oneIf(at == from)
-		change := 2 * (joins - leaves)
-		if t&^woken == now && d.label[u] != d.name[at] { // it has moved too, and counts its own end
-			joins = oneIf(d.label[u] == d.name[to])
-			change = joins - leaves
-		}
-		inside += float64(float64(change) * weightAt(weights, i))
-		if wakes && oneIf(t <= now)&^joins == 1 {
-			atomic.StoreUint32(&turn[u], t|woken)
-		}
-	}
-	m.inside = inside
-}
+func (d *division) lot(t tie) uint64 { return scramble(d.name[t.group()], d.salt) }
 
-// A choice is the best group that a vertex has seen so far.
-type choice struct {
-	at   slot
-	gain float64
-}
-
-// offer takes a group if it is better, or as good and draws the lower lot.
-func (d *division) offer(best *choice, at slot, gain float64) {
-	if gain > best.gain || gain == best.gain && d.drawsLower(at, best.at) {
-		*best = choice{at, gain}
-	}
-}
-
-func (d *division) drawsLower(a, b slot) bool {
-	return scramble(d.name[a], d.salt) < scramble(d.name[b], d.salt)
-}
-
-// improve moves vertices between the communities that label gives them, for as long as that pays. It is collective.
-func (l *level) improve(label []graph.Key, salt uint64) *division {
+// improve moves vertices between the communities that label gives them, for as long as that pays. The slack
+// halves with each sweep. It is collective.
+func (l *level) improve(label []graph.Key, slack float64, salt uint64) *division {
+	// Moves that clash gain less than they seem to, so the gains alone might never end the sweeps.
+	const mostSweeps = 100
 	d := l.divide(label, func(v graph.Vertex) balance { return balance{Volume: l.degree[v]} })
-	r := rule{d.bestCommunity, func(m move) balance { return balance{Volume: l.degree[m.v]} }, true}
-	for sweep, expected := graph.Key(0), d.expected(); ; sweep++ {
-		inside, share := d.sweep(r, scramble(sweep, salt))
+	r := rule{d.bestCommunity, func(m move) balance { return balance{Volume: l.degree[m.v]} }}
+	all, stirred := allOwned(l.Graph), graph.Fill(l.Graph, 0.0)
+	due, share, expected := all, 1.0, d.expected()
+	for sweep := range graph.Key(mostSweeps) {
+		d.slack, slack = slack, slack/2
+		moved, inside := d.sweep(r, due, share, scramble(sweep, salt))
 		before := expected
 		expected = d.expected()
 		// A sweep must gain in proportion to its cost, since the levels above make up for most of what is left.
-		worthwhile := 3e-4 * (share + 0.02)
-		if gain := bsp.AllReduce(l.Peer(), inside/l.volume+before-expected, bsp.Sum); !(gain > worthwhile) {
-			return d
+		gain, worthwhile := bsp.AllReduce(l.Peer(), 2*inside/l.volume+before-expected, bsp.Sum), 3e-4*(share+0.02)
+		if d.gained += gain; !(gain > worthwhile) {
+			break
+		}
+		if due = all; l.share(moved) < 0.1 { // Otherwise nearly all would be woken.
+			due = d.wake(moved, stirred)
+		} else {
+			clear(stirred)
+		}
+		share = l.share(due)
+	}
+	return d
+}
+
+// wake returns the vertices that are due after some have moved. Stirred has the weight of each one's edges to those
+// that have gone to other groups than its own, since it was last woken. A 24th of its edges wakes it. It is collective.
+func (d *division) wake(moved []graph.Vertex, stirred []float64) (due []graph.Vertex) {
+	group := d.slot
+	for some := range slices.Chunk(moved, 1<<8) {
+		d.Parallel(1, func(_, _ int) { // on one core, since the cores would fight over the hubs
+			for v := range d.fetching(some) {
+				row, weights := d.row(v)
+				for i, u := range row {
+					stirred[u] += float64(float64(oneIf(group[u] != group[v])) * weightAt(weights, i))
+				}
+			}
+		})
+	}
+	graph.Fold(d.Graph, stirred, bsp.Sum)
+	clear(stirred[d.Owned():])
+	for v := range d.Owned() {
+		if stirred[v]*24 > d.degree[v]-2*d.loop(v) {
+			due, stirred[v] = append(due, v), 0
 		}
 	}
+	return due
 }
 
 // expected returns the share of the weight that chance would put inside the communities whose namesakes this task owns.
@@ -212,28 +218,21 @@ func (d *division) expected() (sum float64) {
 	return float64(d.resolution * sum)
 }
 
-// bestCommunity returns the community in which v adds most to modularity. It stays unless another is better.
-func (d *division) bestCommunity(v graph.Vertex, t *ties) slot {
-	t.reset(d.Out.Degree(v))
-	addTies(t, d.Out, v, d.slot, sieve{})
-	// The conversions forbid a fused multiply-add, which would round differently on arm64.
+// bestCommunity moves v to the community in which it adds most to modularity. It stays unless another is better.
+func (d *division) bestCommunity(v graph.Vertex, t *ties) move {
+	row, weights := d.row(v)
+	t.reset(min(len(row), len(d.balance)))
+	t.add(row, weights, d.slot, nil, 0)
 	own, pull := d.slot[v], d.resolution*(d.degree[v]/d.volume)
-	stay := -d.loop(v) - float64(pull*(d.balance[own].Volume-d.degree[v]))
-	best := choice{at: own}
-	for at, weight := range t.drain {
-		if slot(at) == own {
-			stay += weight
-		} else if weight >= best.gain { // otherwise its volume need not be fetched
-			d.offer(&best, slot(at), weight-float64(pull*d.balance[at].Volume))
-		}
-	}
-	switch {
-	case best.gain <= stay+float64(roundingGain*d.degree[v]):
-		return own
-	case best.gain > 0:
-		return best.at
+	held := float64((1 - d.slack) * (t.take(own) - d.loopInRow(v)))
+	stay := held - float64(pull*(d.balance[own].Volume-d.degree[v])) + float64(roundingGain*d.degree[v])
+	found := t.drain(max(stay, 0)) // The volumes of the others need not be fetched.
+	switch best, gain := d.best(found, pull); {
+	case gain <= stay:
+	case best >= 0:
+		return move{v, found[best].group(), found[best].weight - held}
 	case d.balance[v].Volume <= float64(roundingGain*d.volume): // It is best off alone, and the community of its name is empty.
-		return slot(v)
+		return move{v, slot(v), -held}
 	}
-	return own
+	return move{v: v, to: own}
 }

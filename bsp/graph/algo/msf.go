@@ -90,6 +90,7 @@ func spanningForest(g *graph.Graph, _ MSFOptions) (Forest, error) {
 
 // findExits brings each vertex's exit up to date, and drops those that have none.
 func findExits(g *graph.Graph, tree []graph.Key, border []borderVertex) []borderVertex {
+	const pieceSize = 32
 	g.Parallel((len(border)+pieceSize-1)/pieceSize, func(_, piece int) {
 		for i := piece * pieceSize; i < min(len(border), (piece+1)*pieceSize); i++ {
 			b := &border[i]

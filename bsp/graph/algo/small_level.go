@@ -35,7 +35,7 @@ func (m method) onOneTask(l *level, start []graph.Key, passes int, seed uint64) 
 			found.Label = found.Label[copy(labels[task], found.Label):]
 		}
 	}
-	found = outcome{graph.Fill(l.Graph, graph.NoKey), bsp.Broadcast(p, 0, found.Modularity)}
+	found = outcome{Label: graph.Fill(l.Graph, graph.NoKey), Modularity: bsp.Broadcast(p, 0, found.Modularity)}
 	for i, label := range bsp.HandOver(p, labels)[0] {
 		found.Label[order[i]] = label
 	}
@@ -62,6 +62,6 @@ func (m method) alone(l *level, edges []inprocess.Edge[int64], label []graph.Key
 		for v, name := range best.Label {
 			label[g.Key(graph.Vertex(v))] = name
 		}
-		return outcome{label, best.Modularity}, err
+		return outcome{Label: label, Modularity: best.Modularity}, err
 	}, struct{}{})
 }
