@@ -1,7 +1,7 @@
 // Bspbench measures Lockstep against other engines on the same files, and against the bare cost of Raft
 // and TLS. It checks that the answers agree, and says which targets are met. Run it in a checkout:
 //
-//	go run ./cmd/bspbench [-gap FOLDER] [-grape RUN_APP] [-networkit PYTHON] [-igraph PYTHON] [-pandas PYTHON] [-gridgraph FOLDER] [-suites LIST]
+//	go run ./cmd/bspbench [-gap FOLDER] [-grape RUN_APP] [-networkit PYTHON] [-igraph PYTHON] [-pandas PYTHON] [-gridgraph FOLDER] [-gve PROGRAM] [-suites LIST]
 //
 // An engine whose path is not given is left out. A failed run or a disagreement gives exit status 1; a
 // missed target does not. docs/performance.md has the method.
@@ -29,7 +29,7 @@ type options struct {
 	gap, grape, networkit string
 	igraph, gridgraph     string
 	pandas                string
-	gnutella              string
+	gve, gnutella         string
 	bin, data, report     string
 	suites                []suite
 	scale, repeats        int
@@ -65,6 +65,7 @@ func parse(args []string, stderr io.Writer) (options, error) {
 	f.StringVar(&o.igraph, "igraph", "", "the `path` of a Python that has igraph and NumPy")
 	f.StringVar(&o.pandas, "pandas", "", "the `path` of a Python that has pandas, pyarrow, NetworKit and igraph, for the suite python")
 	f.StringVar(&o.gridgraph, "gridgraph", "", "the `folder` with GridGraph's preprocess and pagerank")
+	f.StringVar(&o.gve, "gve", "", "the `path` of GVE-Leiden's program, built for as many threads as there are cores")
 	f.StringVar(&o.gnutella, "gnutella", "", "the edge list `file` of p2p-Gnutella31, for the rankings (default a Kronecker graph)")
 	f.StringVar(&o.bin, "bin", "", "a `folder` with bspctl, the examples hello and messages, and bspbench's internal/users (default build them)")
 	f.StringVar(&o.data, "data", filepath.Join(os.TempDir(), "bspbench"), "the `folder` that keeps the inputs, and the clusters' logs and stores")
@@ -103,7 +104,7 @@ func (o options) check(leftover []string) error {
 	case o.repeats < 1:
 		return errors.New("-repeats must be 1 or more")
 	}
-	needed := []string{o.grape, o.networkit, o.igraph, o.pandas}
+	needed := []string{o.grape, o.gve, o.networkit, o.igraph, o.pandas}
 	if o.grape != "" {
 		needed = append(needed, "mpirun")
 	}

@@ -21,6 +21,7 @@ var suites = []suite{
 	{"shapes", "Awkward shapes in two tasks", (*bench).shapesSuite},
 	{"networkit", "Other algorithms, embedded", (*bench).networkitSuite},
 	{"programs", "More programs, against the faster of NetworKit and igraph", (*bench).programsSuite},
+	{"communities", "Louvain and Leiden against GVE's, embedded", (*bench).communitiesSuite},
 	{"rankings", "Many personalised rankings in one job, embedded", (*bench).rankingsSuite},
 	{"tenfold", "Ten times the size, on each program's worst shape", (*bench).tenfoldSuite},
 	{"saved", "A saved graph, embedded", (*bench).savedSuite},
