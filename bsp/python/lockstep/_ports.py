@@ -45,16 +45,18 @@ class Queue(Generic[T]):
         self._pipes, self._name, self._inbox = pipes, name, inbox
         self._batches = [_Batch() for _ in range(size)]
         self._was_read = False
+        self._arrays = Arrays()  # Making these two for each message would slow a small one by a fifth.
+        self._set_aside = self._arrays.set_aside
         self._lent = False  # The program has the arrays of the inbox, and may have changed them.
 
     def send(self, to: int, message: T) -> None:
         """Send a message to the task of a rank, which may be this one."""
-        self._add([to], [message])
+        self._add((to,), [message])
 
     def send_batch(self, to: int, messages: Iterable[T]) -> None:
         """Send several messages to one task, which is many times faster than one by one."""
         if run := list(messages):
-            self._add([to], run)
+            self._add((to,), run)
 
     def send_all(self, message: T) -> None:
         """Send a message to every task, this one included."""
@@ -80,17 +82,21 @@ class Queue(Generic[T]):
         return self._inbox.get(self._name, [])
 
     def _add(self, ranks: Iterable[int], messages: list[T]) -> None:
-        arrays = Arrays()
-        run = pickle.dumps(messages, PROTOCOL, buffer_callback=arrays.set_aside)
-        for to in ranks:
-            if not 0 <= to < len(self._batches):
-                raise IndexError(f"queue {self._name!r}: no task has rank {to} in a job of {len(self._batches)}")
-            batch = self._batches[to]
-            batch.runs.append(run)
-            batch.count += len(messages)
-            batch.size += len(run)
-            if arrays or batch.size >= _FULL_BATCH:  # Arrays must leave before the program can change them.
-                self._post(operator.index(to), arrays)
+        arrays = self._arrays
+        try:
+            run = pickle.dumps(messages, PROTOCOL, buffer_callback=self._set_aside)
+            for to in ranks:
+                if not 0 <= to < len(self._batches):
+                    raise IndexError(f"queue {self._name!r}: no task has rank {to} in a job of {len(self._batches)}")
+                batch = self._batches[to]
+                batch.runs.append(run)
+                batch.count += len(messages)
+                batch.size += len(run)
+                if arrays or batch.size >= _FULL_BATCH:  # Arrays must leave before the program can change them.
+                    self._post(operator.index(to), arrays)
+        finally:
+            if arrays:
+                arrays.clear()
 
     def _post(self, to: int, arrays: Sequence[Buffer] = ()) -> None:
         batch = self._batches[to]

@@ -1,4 +1,4 @@
-"""Test a Lockstep program from Python, with pytest or unittest. It needs `bspctl`, in PATH or named by BSPCTL."""
+"""Test a Lockstep program from Python, with pytest or unittest."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Union
+
+from . import _bspctl
 
 _Path = Union[str, "os.PathLike[str]"]
 
@@ -43,7 +45,7 @@ def check(
     Each job is then run again, crashed and restored at every superstep, in new processes. So a variable that
     was left out of the state is lost, even a module's. AssertionError says what differed, or why a job failed.
     """
-    command = [os.environ.get("BSPCTL", "bspctl"), "check", os.path.abspath(script), "--json"]
+    command = [_bspctl.path(), "check", os.path.abspath(script), "--json"]
     command += [f"--tasks={n}" for n in tasks]
     command += [f"--input={os.fspath(path)}" for path in inputs]
     command += [f"--file={os.fspath(path)}" for path in files]
