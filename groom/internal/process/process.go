@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/groom/internal/guard"
 )
 
 // drainTimeout bounds the wait for the end of a dead worker's output, which a child that left the
@@ -65,10 +66,6 @@ type Spec struct {
 	Output io.Writer
 }
 
-// guardScript kills its process group when its input closes, as it does when the groom dies. The worker
-// cannot be left to do that: it may not have called bsp.Main yet, or be the first to die, of a broken pipe.
-const guardScript = "trap '' HUP INT TERM; read line; kill -s KILL 0"
-
 // Process is a running worker. It is in a process group of its own, which a guard leads.
 type Process struct {
 	// Socket is the groom's end of the worker's lifeline. The caller closes it.
@@ -81,10 +78,11 @@ type Process struct {
 // Start starts a worker.
 func Start(spec Spec) (_ *Process, err error) {
 	defer spec.Listener.Close()
-	p := &Process{guard: &exec.Cmd{
-		Path: "/bin/sh", Args: []string{"sh", "-c", guardScript}, Env: []string{}, SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
-	}}
-	if _, err = p.guard.StdinPipe(); err == nil { // The command holds the pipe open until it is waited for.
+	p := &Process{guard: &exec.Cmd{Args: []string{guard.Name}, Env: []string{}, SysProcAttr: &syscall.SysProcAttr{Setpgid: true}}}
+	if p.guard.Path, err = guard.Path(); err == nil {
+		_, err = p.guard.StdinPipe() // The command holds the pipe open until it is waited for.
+	}
+	if err == nil {
 		err = p.guard.Start()
 	}
 	if err != nil {
