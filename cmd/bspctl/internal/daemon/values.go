@@ -39,6 +39,9 @@ func (s *Size) UnmarshalText(text []byte) error { return s.Set(string(text)) }
 // Duration is a time written with its unit, such as "300ms" or "2m". It too serves as both.
 type Duration struct{ d time.Duration }
 
+// NewDuration returns d as a setting.
+func NewDuration(d time.Duration) Duration { return Duration{d} }
+
 // Set implements [pflag.Value].
 func (d *Duration) Set(text string) (err error) {
 	d.d, err = time.ParseDuration(text)

@@ -35,6 +35,8 @@ const (
 	authorityName = "authority.pem"
 	adminName     = "admin.pem"
 	storeName     = "store"
+	// grace ends before cluster down loses its patience with a groom.
+	grace = stopPatience / 2
 	// The authority lies beside the certificates, so nothing is gained by their expiring.
 	certificateLife = 20 * 365 * 24 * time.Hour
 )
@@ -135,7 +137,7 @@ func (c *Cluster) furnish(ctx context.Context) error {
 func (c *Cluster) settingsOf(d Daemon) any {
 	process := daemon.Process{Credential: d.Name + ".pem", Dir: ".", Listen: cmp.Or(d.Address, "127.0.0.1:0")}
 	if d.Role == creds.Groom {
-		settings := daemon.Groom{Process: process, Masters: c.plan.Masters, Slots: c.plan.Slots}
+		settings := daemon.Groom{Process: process, Masters: c.plan.Masters, Slots: c.plan.Slots, Grace: daemon.NewDuration(grace)}
 		// Only root's groom would switch to another user, who could not read root's files.
 		if root, err := user.LookupId("0"); err == nil && os.Geteuid() == 0 {
 			settings.WorkerUser = root.Username
