@@ -1,5 +1,5 @@
-// Bspdist builds Lockstep's releases: an archive and a Python wheel for each platform, a Debian package for each Linux one,
-// and their checksums. Run it in a git checkout; it needs only Go and git.
+// Bspdist builds Lockstep's releases: an archive and a Python wheel for each platform, a Debian package and a container
+// image for each Linux one, and their checksums. Run it in a git checkout; it needs only Go and git.
 //
 //	go run ./cmd/bspdist [-version 1.2.0] [-platforms linux/amd64] [-output dist] [-wheels]
 //
@@ -81,6 +81,13 @@ func run(version string, platforms []string, output string, onlyWheels bool) err
 		deb, err := r.debian(goarch, binary)
 		if err == nil {
 			err = save(fmt.Sprintf("lockstep_%s_%s.deb", r.debianVersion(), goarch), deb)
+		}
+		if err != nil {
+			return err
+		}
+		image, err := r.image(goarch, binary)
+		if err == nil {
+			err = save(fmt.Sprintf("lockstep-%s-image-%s.tar", r.version, goarch), image)
 		}
 		if err != nil {
 			return err
