@@ -31,7 +31,8 @@ func TestASharedFolderLastsUntilItIsFullAndUnused(t *testing.T) {
 	first := acquire()
 	check(os.WriteFile(filepath.Join(first, "small"), make([]byte, 10), 0o600))
 	check(s.Release(first))
-	if restart(); acquire() != first || acquire() != first || !exists(filepath.Join(first, "small")) {
+	restart()
+	if one, another := acquire(), acquire(); one != first || another != first || !exists(filepath.Join(first, "small")) {
 		t.Fatal("a folder within its limit was not kept")
 	}
 	check(os.WriteFile(filepath.Join(first, "more"), []byte{0}, 0o600))

@@ -17,8 +17,8 @@ import (
 // master would misread. Fields are encoded by name, so never rename one.
 //
 // Format 2 added outages, checkpoints that a recovery checks, the edges output, and what has been made in the store
-// and beside an output. Format 3 added pools, the versions of grooms, packed placements, stops at a checkpoint, and jobs
-// that are suspended or keep their checkpoint after a failure.
+// and beside an output. Format 3 added pools, the versions of grooms, packed placements, stops at a checkpoint, jobs
+// that are suspended or keep their checkpoint after a failure, and kinds of artifact.
 const Format = 3
 
 // MaxCommandSize bounds an entry of the log, so that none holds up the heartbeats behind it.
