@@ -138,7 +138,7 @@ func TestAJobThatFailedForAPassingCauseCanBeResumed(t *testing.T) {
 	c := start(t, 1, func(c *master.Config) { c.Timings.Shortfall = time.Millisecond })
 	g := c.groom("g1", 1)
 	out := c.path("out.tsv")
-	id := c.submit(wire.JobSpec{Output: out, MaxAttempts: 1})
+	id := c.submit(wire.JobSpec{Output: out, Overwrite: true, MaxAttempts: 1})
 	started(g).checkpoint(7)[0].fail(crash("killed"))
 	equal(t, "resumable", c.await(id, wire.JobFailed).ResumableUntil != nil, true)
 	equal(t, "the files are discarded", g.stopped().Discard, false)
@@ -149,7 +149,7 @@ func TestAJobThatFailedForAPassingCauseCanBeResumed(t *testing.T) {
 	workers := started(g)
 	refused(t, errorOf(c.resume(id)), rpc.Exists, string(other))
 	workers.succeed(0)
-	contains(t, errorOf(c.resume(id)).Error(), "cannot be resumed", "already exists")
+	refused(t, errorOf(c.resume(id)), rpc.Exists, "may have been written since")
 	check(t, os.Remove(out))
 
 	must(c.resume(id))(t)

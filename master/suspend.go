@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/output"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
@@ -35,11 +36,14 @@ func (l *leader) resume(ctx context.Context, id wire.JobID) (wire.JobStatus, err
 
 // checkOutputsAgain is for a job that has failed, and so has let others use their names.
 func (l *leader) checkOutputsAgain(ctx context.Context, job *state.Job) error {
-	err := l.resolving.do(ctx, l.config.Timings.FileTimeout, func(ctx context.Context) error {
-		return l.store.NamedTargets(job).Check(ctx, l.store.Files)
-	})
-	if err != nil {
-		return fmt.Errorf("job %s cannot be resumed: %w", job.ID, err)
+	for _, target := range l.store.NamedTargets(job) {
+		target.Overwrite = false // As the job will have it.
+		err := l.resolving.do(ctx, l.config.Timings.FileTimeout, func(ctx context.Context) error { return target.Check(ctx, l.store.Files) })
+		if errors.Is(err, output.ErrTaken) {
+			return rpc.Errorf(rpc.Exists, "output %s exists, and may have been written since job %s failed; move it away, then resume the job", target.URL, job.ID)
+		} else if err != nil {
+			return fmt.Errorf("job %s cannot be resumed: %w", job.ID, err)
+		}
 	}
 	return nil
 }

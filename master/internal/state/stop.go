@@ -186,6 +186,9 @@ func (s *State) resume(at time.Time, job *Job, user string) error {
 		if j.Passing {
 			j.Passing, j.Unstaged, j.EndedAt, j.Error, j.Stack = false, true, time.Time{}, "", ""
 			j.Strikes, j.FirstStrike, j.Suspects = 0, "", nil
+			// Its output was free meanwhile, so what is there may be newer than what it was meant to replace.
+			j.Spec = new(*j.Spec)
+			j.Spec.Overwrite = false
 		}
 		j.State, j.Resumed, j.SuspendedBy, j.Outages = wire.Waiting, true, "", 0
 		j.note(at, wire.EventResumed, "by "+user)
