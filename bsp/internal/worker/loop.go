@@ -91,7 +91,10 @@ func (t *Task) enterLoop(state []any) (l *loop, err error) {
 	l = &loop{scope: t.loops.scope, number: t.loops.entered}
 	if l.number == 1 {
 		a := &t.w.Assignment
-		t.loops.pace = pace{every: int64(a.Spec.CheckpointEvery), since: time.Now(), superstep: t.superstep, recovering: a.Attempt.Epoch > 1}
+		t.loops.pace = pace{every: int64(a.Spec.CheckpointEvery), since: time.Now(), superstep: t.superstep}
+		if a.Attempt.Epoch > 1 {
+			t.loops.pace.recover(t.superstep)
+		}
 	} else if !t.w.checkpoints() {
 		return l, nil
 	}

@@ -5,8 +5,10 @@ import "time"
 const (
 	// spacing is how many times its own cost lies between two checkpoints. That makes them 4% of a job.
 	spacing = 24
-	// firstSpacing is that of a recovery's first, so that a job gets on even if it loses a groom more often than that.
-	firstSpacing = 2
+	// A recovery begins with this spacing and interval, and doubles them. So at most half of its work is at risk, and a
+	// job gets on even if it loses a groom more often than it would otherwise save.
+	firstSpacing  = 2
+	firstInterval = 100 * time.Millisecond
 	// leastInterval spares short jobs: redoing this much costs less than the recovery itself.
 	leastInterval = time.Second
 	// longestCommit is the most that a checkpoint's commit counts for. Beyond that it was waiting for an
@@ -25,8 +27,16 @@ type pace struct {
 	since     time.Time
 	superstep int64
 	cost      time.Duration
-	// skipped is true if the store could not take the last one, and recovering until a later attempt has tried its first.
-	skipped, recovering bool
+	// skipped is true if the store could not take the last one.
+	skipped bool
+	// recovered is when a later attempt began to compute, and zero in the first.
+	recovered time.Time
+}
+
+// recover starts the pace of a later attempt.
+func (p *pace) recover(superstep int64) {
+	p.recovered = time.Now()
+	p.since, p.superstep = p.recovered, superstep
 }
 
 // allows reports whether a checkpoint may be taken that is asked for. A store that is away is not tried at every barrier.
@@ -37,17 +47,18 @@ func (p *pace) due(now time.Time, superstep int64, size func() int64) bool {
 		return superstep/p.every > p.superstep/p.every
 	}
 	elapsed := now.Sub(p.since)
-	if elapsed < leastInterval {
+	early := !p.recovered.IsZero() && elapsed >= max(firstInterval, p.since.Sub(p.recovered))
+	if elapsed < leastInterval && !early {
 		return false
 	}
 	if p.cost == 0 {
 		p.cost = guessedLatency + time.Duration(float64(size())/guessedBandwidth*float64(time.Second))
 	}
-	return elapsed >= spacing*p.cost || p.recovering && elapsed >= firstSpacing*p.cost
+	return elapsed >= spacing*p.cost || early && elapsed >= firstSpacing*p.cost
 }
 
 // saved notes a checkpoint, given how long the slowest task took to write its files.
 func (p *pace) saved(began, ended time.Time, writing time.Duration, superstep int64) {
 	p.since, p.superstep, p.cost = ended, superstep, min(ended.Sub(began), writing+longestCommit)
-	p.skipped, p.recovering = false, false
+	p.skipped = false
 }

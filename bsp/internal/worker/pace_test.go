@@ -41,17 +41,17 @@ func TestCheckpointsCostUnderFivePercent(t *testing.T) {
 	}
 }
 
-func TestOnlyTheFirstCheckpointOfARecoveryComesEarly(t *testing.T) {
+func TestTheCheckpointsOfARecoveryBeginCloseTogether(t *testing.T) {
 	at := func(second int64) time.Time { return time.Unix(second, 0) }
-	p := pace{since: at(0), cost: time.Second, recovering: true}
+	p := pace{since: at(0), cost: time.Second, recovered: at(0)}
 	var got []int64
-	for second := range int64(30) {
+	for second := range int64(90) {
 		if p.due(at(second), second, nil) {
 			p.saved(at(second-1), at(second), time.Second, second)
 			got = append(got, second)
 		}
 	}
-	if fmt.Sprint(got) != "[2 26]" {
+	if fmt.Sprint(got) != "[2 4 8 16 32 56 80]" {
 		t.Errorf("saved after %v seconds", got)
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/checkpoint"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/memory"
@@ -94,7 +93,7 @@ func (t *Task) restore(l *loop, f *checkpoint.File) error {
 	}
 	t.superstep, t.halt, t.loops.entered = f.Superstep, false, f.Loops
 	t.progress.restore(f.Task)
-	t.loops.pace.since, t.loops.pace.superstep = time.Now(), t.superstep
+	t.loops.pace.recover(t.superstep)
 	// What the program sent just before its loop was delivered in the first turn, which is past.
 	t.mailbox.seal()
 	if _, _, err := t.round(mesh.Mark{MarkHeader: mesh.MarkHeader{Op: opRestore}}, nil); err != nil {
@@ -131,7 +130,7 @@ func (t *Task) check(l *loop, turn int) error {
 	}
 	link.Loop = l.number
 	r.check, t.loops.saved = nil, shortCuts(f.Earlier).with(link)
-	t.loops.pace.since, t.loops.pace.superstep = time.Now(), t.superstep
+	t.loops.pace.recover(t.superstep)
 	t.output.journal.adopt(f.Output)
 	return nil
 }

@@ -19,17 +19,18 @@ type spot struct {
 	*bspctltest.Cluster
 	b  *testing.B
 	id wire.JobID
-}
-
-func (s spot) submit(output string) wire.JobID {
-	return s.Submit("pagerank", "--input", "edges", "--tasks", "6", "--iterations", "6000", "--output", output)
+	// want is the digest of an undisturbed run's output.
+	want string
 }
 
 func startSpot(b *testing.B) spot {
 	s := spot{Cluster: bspctltest.StartCluster(b, 3, 3, 2), b: b}
-	s.Run("generate", "kronecker", "--scale", "17", "--output", "edges")
-	s.Run("job", "wait", string(s.submit("calm")))
-	s.id = s.submit("out")
+	edges := filepath.Join(s.Dir, "edges")
+	s.Run("generate", "kronecker", "--scale", "16", "--output", edges)
+	flags := []string{"--input", edges, "--tasks", "6", "--iterations", "1500", "--output", "out"}
+	embedded := bspctltest.NewShell(b)
+	embedded.Run(append([]string{"submit", "pagerank"}, flags...)...)
+	s.want, s.id = digestOf(filepath.Join(embedded.Dir, "out")), s.Submit("pagerank", flags...)
 	return s
 }
 
@@ -43,7 +44,7 @@ func (s spot) computing(after uint64) wire.JobStatus {
 // finish checks the job's output, and returns its attempts.
 func (s spot) finish() []wire.AttemptStatus {
 	s.Run("job", "wait", string(s.id))
-	if digestOf(filepath.Join(s.Dir, "out")) != digestOf(filepath.Join(s.Dir, "calm")) {
+	if digestOf(filepath.Join(s.Dir, "out")) != s.want {
 		s.b.Fatal("the output is not that of the undisturbed run")
 	}
 	return must(s.Client.Detail(s.b.Context(), s.id)).Attempts
@@ -67,18 +68,20 @@ func BenchmarkLostCapacity(b *testing.B) {
 	}
 }
 
-// BenchmarkReplacement replaces the oldest groom by a new one from a pool, every few seconds until the job has ended.
+// BenchmarkReplacement replaces the oldest groom by a new one from a pool every few seconds, until each has gone twice.
 func BenchmarkReplacement(b *testing.B) {
-	for name, signal := range map[string]syscall.Signal{"SIGTERM": syscall.SIGTERM, "SIGKILL": syscall.SIGKILL} {
+	run := func(name string, signal syscall.Signal, interval time.Duration) {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				startSpot(b).replaceAll(signal)
+				startSpot(b).replaceAll(signal, interval)
 			}
 		})
 	}
+	run("SIGTERM", syscall.SIGTERM, 2*time.Second)
+	run("SIGKILL", syscall.SIGKILL, 4*time.Second) // A killed groom is missed only once its lease has run out.
 }
 
-func (s spot) replaceAll(signal syscall.Signal) {
+func (s spot) replaceAll(signal syscall.Signal, interval time.Duration) {
 	s.Run("cert", "issue", "pool", "spot", "--authority", filepath.Join(s.Folder, "authority.pem"))
 	status := s.Status()
 	var masters []string
@@ -89,12 +92,9 @@ func (s spot) replaceAll(signal syscall.Signal) {
 	for _, g := range status.Grooms {
 		stops = append(stops, func() { s.Signal(g.PID, signal) })
 	}
-	// A killed groom is missed only once its lease has run out.
-	interval := map[syscall.Signal]time.Duration{syscall.SIGTERM: 3 * time.Second, syscall.SIGKILL: 6 * time.Second}[signal]
-	replaced := 0
-	for ; ; replaced++ {
-		if time.Sleep(interval); must(s.Client.Status(s.b.Context(), s.id)).State.Ended() {
-			break
+	for replaced := range 2 * len(status.Grooms) {
+		if time.Sleep(interval); must(s.Client.Status(s.b.Context(), s.id)).State == wire.Succeeded {
+			s.b.Fatalf("the job ended when only %d grooms had been replaced", replaced)
 		}
 		stops[replaced]()
 		next := s.Start("groom", "run", "--credential", "spot.pem", "--dir", fmt.Sprint("spot-", replaced), "--listen", "127.0.0.1:0",
@@ -107,8 +107,5 @@ func (s spot) replaceAll(signal syscall.Signal) {
 		repeated += attempts[i].Superstep - a.ResumedFrom
 	}
 	charged := len(slices.DeleteFunc(slices.Clone(attempts), func(a wire.AttemptStatus) bool { return !a.Charged }))
-	s.b.Logf("%d grooms replaced, %d attempts, %d of them charged, %d supersteps repeated", replaced, len(attempts), charged, repeated)
-	if replaced < len(status.Grooms) {
-		s.b.Error("the job ended before every groom was replaced")
-	}
+	s.b.Logf("%d attempts, %d of them charged, %d supersteps repeated", len(attempts), charged, repeated)
 }
