@@ -82,3 +82,35 @@ def test_failures(cluster, tmp_path):
         cluster.job("job-none")
     with pytest.raises(lockstep.Error, match=r"none\.toml"):
         lockstep.connect(tmp_path / "none.toml")
+
+
+def test_a_suspended_job_can_be_resumed(cluster, payments):
+    job = cluster.graph(payments, "payer", "payee").submit("pagerank", **ENDLESS)
+    try:
+        assert job.suspend().state == "suspended"
+        assert job.resume().state in ("waiting", "running")
+    finally:
+        job.kill()
+
+
+def test_the_lines_of_the_manual(profile, payments, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "team.toml").write_text(profile.read_text())
+    (tmp_path / "admin.pem").symlink_to(profile.parent / "admin.pem")
+    payments.to_csv("edges.csv", index=False)
+    frame, url, folder = payments, f"file://{tmp_path}/edges.csv", "groups"
+
+    g = lockstep.Graph(frame, source="payer", target="payee", weight="amount")
+    ranks = g.pagerank()  # a frame of id and rank
+    groups = g.where("amount >= 100").run("wcc", "louvain")  # one table
+    inner = g.step("kcore").keep("core >= 3").pagerank()
+    components = lockstep.connect("team.toml").graph(url).wcc()  # such as s3://data/edges
+
+    assert [len(table) for table in (ranks, groups, inner, components)] == [6, 4, 0, 6]
+
+    cluster = lockstep.connect("team.toml")
+    job_id = cluster.graph(url).submit("wcc", output=folder, priority="high").id
+    # Later, in any process. It raises JobError unless the job succeeded.
+    cluster.job(job_id).wait()
+
+    assert (tmp_path / "groups" / "_SUCCESS").exists()

@@ -53,7 +53,7 @@ def test_exactly_the_columns_of_ids_get_the_type_of_the_ids(program, switch):
     assert result.select_dtypes("float32").isin(ids).all(axis=None)
 
 
-def test_the_lines_of_the_manual(graph):
+def test_conditions_and_steps(graph):
     ranks = graph.pagerank()
     assert list(ranks.columns) == ["id", "rank"]
     assert ranks["rank"].sum() == pytest.approx(1)
