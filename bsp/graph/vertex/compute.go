@@ -24,7 +24,6 @@ type piece[V, M any] struct {
 	requests  []request
 	additions []addition[V]
 	idUses    []idUse
-	keys      []Key // of the idUses, once they are resolved
 }
 
 // emptied returns a piece with nothing in it and the memory of p.

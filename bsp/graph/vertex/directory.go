@@ -26,8 +26,9 @@ type directory struct {
 	sorter      radix.Sorter[graph.Vertex]
 
 	changes
+	// byID has every added vertex, and the loaded ones that this task has looked up. A recovery forgets the latter.
+	byID map[ID]Key
 	// The rest follows from changes.Added.
-	byID  map[ID]Key
 	homes []home // of each added vertex
 	own   []Key  // the added vertices of this task
 }

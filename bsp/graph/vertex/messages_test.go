@@ -168,3 +168,35 @@ func TestCombinedMessagesAreNotKept(t *testing.T) {
 		t.Errorf("%d messages of 8 bytes took %d", repeats*edges, bytes)
 	}
 }
+
+// A task remembers the ids that it has looked up, but not across a recovery.
+func TestARecoveryChangesNoBitOfWhatIsSentByID(t *testing.T) {
+	type v = vertex.Vertex[float64, float64]
+	g := sample.Random(8, 40, 200)
+	run := program(func(j *vertex.Job[float64, float64]) func(*v, []float64) {
+		vertex.Combine(j, graph.Sum)
+		return func(v *v, messages []float64) {
+			if v.VoteToHalt(); len(messages) > 0 {
+				v.Value = messages[0]
+			}
+			for i := 0; i < 9 && v.Superstep() < 4; i++ {
+				to := (int(v.Key()) + i*i) % len(g.IDs)
+				v.Send(vertex.ID(g.IDs[to]), math.Sin(v.Value+float64(i)))
+				v.Send(vertex.Key(to), math.Cos(float64(v.Key())))
+			}
+		}
+	})
+	var outputs []string
+	job := g.Job(t)
+	job.Tasks = 2
+	for _, job.CrashEverySuperstep = range []bool{false, true} {
+		result, err := bsptest.Run(t.Context(), run, job)
+		if err != nil {
+			t.Fatal(err)
+		}
+		outputs = append(outputs, result.Output)
+	}
+	if outputs[0] != outputs[1] {
+		t.Error("the results differ")
+	}
+}

@@ -168,7 +168,7 @@ func (t *topology) rewire(all []edgeChange) {
 
 	rows, changed := make([][]edge, len(groups)), make([]bool, len(groups))
 	t.directory.g.Parallel(len(groups), func(_, i int) {
-		old := t.sortedRow(nil, t.directory.vertex(groups[i][0].At), groups[i][0].Way)
+		old := t.sortedRow(t.directory.vertex(groups[i][0].At), groups[i][0].Way)
 		rows[i] = rewired(old, groups[i])
 		changed[i] = !slices.Equal(old, rows[i])
 	})

@@ -11,12 +11,13 @@ type ref uint64
 
 const firstIDUse ref = 1 << 32
 
-// An idUse is a use of an id, whose key is found when the superstep ends.
+// An idUse is a use of an id that the task has not met before. Its key is found when the superstep ends.
 type idUse struct {
 	id   ID
 	by   graph.Vertex
 	want want
-	key  *Key // where an envelope waits for it
+	key  Key
+	to   *Key // of an envelope that waits for the key
 }
 
 // want says what to do about an id that has no key.
@@ -30,53 +31,63 @@ const (
 
 func (p *piece[V, M]) key(r ref) Key {
 	if r >= firstIDUse {
-		return p.keys[r-firstIDUse]
+		return p.idUses[r-firstIDUse].key
 	}
 	return Key(r)
+}
+
+func (j *Job[V, M]) idUses(yield func(*idUse) bool) {
+	for i := range j.pieces {
+		for k := range j.pieces[i].idUses {
+			if !yield(&j.pieces[i].idUses[k]) {
+				return
+			}
+		}
+	}
 }
 
 // resolve finds the keys of all the ids that were mentioned, and makes room for the new ones. It is collective.
 func (j *Job[V, M]) resolve() error {
 	r := j.directory
-	var idUses []idUse
-	for i := range j.pieces {
-		idUses = append(idUses, j.pieces[i].idUses...)
-	}
-	ids := make([]ID, len(idUses))
-	for i, m := range idUses {
-		ids[i] = m.id
+	var ids []ID
+	numbers := map[ID]Key{} // in ids, which stand in for the uses' keys until those are known
+	for use := range j.idUses {
+		var seen bool
+		if use.key, seen = numbers[use.id]; !seen {
+			use.key, numbers[use.id], ids = Key(len(ids)), Key(len(ids)), append(ids, use.id)
+		}
 	}
 	keys := r.find(ids)
 	var fresh []ID
-	for i, m := range idUses {
-		if keys[i] == NoKey && (m.want == created || m.want == needed && j.CreateMissing) {
-			if m.id == "" {
-				return fmt.Errorf("vertex %q would add a vertex with an empty id", r.id(m.by))
+	for use := range j.idUses {
+		if keys[use.key] == NoKey && (use.want == created || use.want == needed && j.CreateMissing) {
+			if use.id == "" {
+				return fmt.Errorf("vertex %q would add a vertex with an empty id", r.id(use.by))
 			}
-			fresh = append(fresh, m.id)
+			fresh = append(fresh, use.id)
 		}
 	}
 	had := len(r.own)
 	r.issue(fresh)
-	for i, m := range idUses {
+	for i, id := range ids {
 		if keys[i] != NoKey {
-			continue
-		}
-		if key, ok := r.byID[m.id]; ok {
+			r.byID[id] = keys[i]
+		} else if key, added := r.byID[id]; added {
 			keys[i] = key
-		} else if m.want == needed {
-			return fmt.Errorf("vertex %q has a message or an edge for %q, but the graph has no such vertex; "+
-				"add it, or set the job's CreateMissing", r.id(m.by), m.id)
 		}
 	}
-	for i, m := range idUses {
-		if m.key != nil {
-			*m.key = keys[i]
+	for use := range j.idUses {
+		if use.key = keys[use.key]; use.key == NoKey && use.want == needed {
+			return fmt.Errorf("vertex %q has a message or an edge for %q, but the graph has no such vertex; "+
+				"add it, or set the job's CreateMissing", r.id(use.by), use.id)
+		} else if use.to != nil {
+			*use.to = use.key
 		}
 	}
 	for i := range j.pieces {
-		n := len(j.pieces[i].idUses)
-		j.pieces[i].keys, keys = keys[:n], keys[n:]
+		if p := &j.pieces[i]; len(p.requests)+len(p.additions) == 0 {
+			p.idUses = nil // There may have been one for each edge, and those ids will not be looked up again.
+		}
 	}
 	for _, key := range r.own[had:] {
 		j.values = extend(j.values, r.size())

@@ -72,9 +72,9 @@ func (t *topology) appendRow(row []edge, at graph.Vertex, way direction) []edge 
 	return row
 }
 
-// sortedRow returns a vertex's edges in key order, in the space of scratch.
-func (t *topology) sortedRow(scratch []edge, at graph.Vertex, way direction) []edge {
-	row := t.appendRow(scratch[:0], at, way)
+// sortedRow returns a vertex's edges in key order.
+func (t *topology) sortedRow(at graph.Vertex, way direction) []edge {
+	row := t.appendRow(nil, at, way)
 	slices.SortFunc(row, func(a, b edge) int { return cmp.Compare(a.Other, b.Other) })
 	return row
 }

@@ -104,7 +104,7 @@ func (v *Vertex[V, M]) neighbours(way direction) iter.Seq2[Key, float64] {
 
 // Send sends a message to any vertex. [Job.CreateMissing] has the rule for one that does not exist.
 func (v *Vertex[V, M]) Send(to Address, message M) {
-	// It may be called for each edge, so it only writes where there is room, and saves no registers for other work.
+	// It may be called for each edge, so it only writes where there is room, and leaves the rest to another call.
 	if key, ok := to.(Key); ok {
 		slot := uint32(key)
 		if key >= v.dense {
@@ -128,23 +128,25 @@ func (v *Vertex[V, M]) Send(to Address, message M) {
 // sendSlowly is the rest of Send: it makes room, and takes addresses that must be looked up or refused.
 func (v *Vertex[V, M]) sendSlowly(to Address, message M) {
 	j, ref := v.job, v.refer(to, needed)
-	if j.totals != nil {
+	if j.totals != nil && v.slots == nil {
 		if v.slots = j.totals.slots(); len(j.totals.values) == j.directory.g.Vertices() {
 			v.dense = Key(len(j.totals.values))
 		}
 	}
-	if slot, ok := v.slots.number(Key(ref)); ok && ref < firstIDUse {
+	// A message for an id always has an envelope, so that no rounding depends on whether the id has been met.
+	_, isKey := to.(Key)
+	if slot, ok := v.slots.number(Key(ref)); ok && isKey {
 		v.list(term[M]{receiver{slot, Key(ref)}, message})
 		return
 	}
 	e := &v.packer.extend(&j.post.pool, 1)[0]
 	if *e = (envelope[M]{v.from, Key(ref), message}); ref >= firstIDUse {
-		v.idUses[ref-firstIDUse].key = &e.To
+		v.idUses[ref-firstIDUse].to = &e.To
 	}
 }
 
 // SendOut sends a message along each edge from the vertex. With a combiner it stores one value however
-// many edges there are, so it is much faster than a loop over [Vertex.Out].
+// many edges there are, so it is several times faster than a loop over [Vertex.Out].
 func (v *Vertex[V, M]) SendOut(message M) { v.spread(outward, message) }
 
 // SendIn is [Vertex.SendOut] backwards, along each edge to the vertex.
@@ -217,6 +219,9 @@ func (v *Vertex[V, M]) refer(to Address, want want) ref {
 		}
 		return ref(NoKey)
 	case ID:
+		if key, met := v.job.directory.byID[to]; met {
+			return ref(key)
+		}
 		v.idUses = append(v.idUses, idUse{id: to, by: v.at, want: want})
 		return firstIDUse + ref(len(v.idUses)-1)
 	}
