@@ -21,6 +21,7 @@ var (
 	sendEach       = usersProgram{"Send for each edge, Combine", "--send edges --combine sum", 12}
 	sendEachListed = usersProgram{"Send for each edge, no combiner", "--send edges", 25}
 	sendOutListed  = usersProgram{"SendOut, no combiner", "--send out", 25}
+	sendOut        = usersProgram{"SendOut, Combine", "--send out --combine sum", 0}
 	sendOutFunc    = usersProgram{"SendOut, CombineFunc", "--send out --combine func", 3}
 )
 
@@ -45,9 +46,9 @@ func (b *bench) usersSuite() error {
 	strangers := usersProgram{"As many more sends to any vertex, Combine", "--send strangers --combine sum", 0}
 	at := func(more string) string { return fmt.Sprint("scale ", scale, more) }
 	for _, c := range []usersCase{
-		{fmt.Sprint("scale ", b.scale), large, 1, "pagerank", true, []usersProgram{sendEach, sendEachListed, sendOutListed, sendOutFunc}},
+		{fmt.Sprint("scale ", b.scale), large, 1, "pagerank", true, []usersProgram{sendEach, sendEachListed, sendOutListed, sendOutFunc, sendOut}},
 		{at(""), small, 1, "pagerank", false, []usersProgram{sendEach, sendOutListed, sendOutFunc, structs, {"Send of a struct, no combiner", "--send structs", 0}}},
-		{at(", text ids"), named, 1, "pagerank", false, []usersProgram{sendEach}},
+		{at(", text ids"), named, 1, "pagerank", false, []usersProgram{sendEach, {"Send to an id for each edge, Combine", "--send ids --combine sum", 0}}},
 		{at(", 2 tasks"), small, 2, "pagerank", false, []usersProgram{sendEach, sendOutListed, sendOutFunc}},
 		{at(", 4 tasks"), small, 4, "pagerank", false, []usersProgram{sendEach, sendOutListed, strangers}},
 		{at(""), weighted, 1, "pagerank", false, []usersProgram{{"Send for each edge with properties, Combine", "--send properties --combine sum", 0}}},

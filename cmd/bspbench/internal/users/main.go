@@ -17,7 +17,7 @@ func main() { bsp.Main(run) }
 
 func run(p *bsp.Peer) error {
 	var flags flag.FlagSet
-	send := flags.String("send", "edges", "how ranks travel: edges, out, structs, strangers or properties; or paths, for shortest paths")
+	send := flags.String("send", "edges", "how ranks travel: edges, out, structs, strangers, ids or properties; or paths, for shortest paths")
 	combine := flags.String("combine", "", "sum, func, or nothing for no combiner")
 	iterations := flags.Int("iterations", 20, "how often ranks are passed on")
 	source := flags.String("source", "", "where paths start")
@@ -51,6 +51,8 @@ func run(p *bsp.Peer) error {
 				v.Send(last-to, 0)
 			}
 		})
+	case "ids":
+		return rankByIDs(g, *combine, *iterations)
 	case "structs":
 		return rankWithStructs(g, *combine, *iterations)
 	}
@@ -126,6 +128,20 @@ func rankWithStructs(g *graph.Graph, combine string, iterations int) error {
 		message := gift{share, share, v.Key()}
 		for to := range v.Out() {
 			v.Send(to, message)
+		}
+	})
+}
+
+// rankByIDs names each receiver by its id, as a program does that keeps edges of its own reading.
+func rankByIDs(g *graph.Graph, combine string, iterations int) error {
+	job, keys := newJob(g, combine), make([]vertex.Key, g.Vertices())
+	for i := range keys {
+		keys[i] = vertex.Key(i)
+	}
+	ids := job.IDs(keys)
+	return rank(g, job, iterations, sum, func(v *page, share float64) {
+		for to := range v.Out() {
+			v.Send(ids[to], share)
 		}
 	})
 }
