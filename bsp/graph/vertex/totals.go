@@ -1,7 +1,6 @@
 package vertex
 
 import (
-	"slices"
 	"sync"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
@@ -56,16 +55,27 @@ func newTotals[M any](r *directory, adder adder[M]) *totals[M] {
 // that is not yet reached, and returns the rest.
 type adder[M any] func(values []M, reached data.Bitmap, terms []term[M]) []term[M]
 
-// add fetches some slots' values before it combines into them, which saves two fifths of its time. The processor
-// would take their cache misses one by one, since any two terms may be for one slot.
-func (t *totals[M]) add(lane int, all []term[M]) {
-	var slots [128]uint32
+// termsAhead is the number of terms whose values are fetched together.
+const termsAhead = 128
+
+// prefetch starts to load the values for the first terms, and the terms that follow those. It saves two fifths of the time
+// of adding: a processor takes those cache misses one by one, since any two terms may be for one slot.
+func (t *totals[M]) prefetch(terms []term[M], slots *[termsAhead]uint32) {
+	n := min(len(terms), len(slots))
+	raw.Prefetch(terms[n:min(len(terms), 2*n)])
+	for i := range n {
+		slots[i] = terms[i].slot
+	}
+	raw.PrefetchAt(t.values, slots[:n])
+}
+
+func (t *totals[M]) add(lane int, rest []term[M]) {
+	var slots [termsAhead]uint32
 	firsts := t.firsts[lane]
-	for terms := range slices.Chunk(all, len(slots)) {
-		for i := range terms {
-			slots[i] = terms[i].slot
-		}
-		raw.PrefetchAt(t.values, slots[:len(terms)])
+	for len(rest) > 0 {
+		t.prefetch(rest, &slots)
+		terms := rest[:min(len(rest), termsAhead)]
+		rest = rest[len(terms):]
 		for terms = t.adder(t.values, t.reached, terms); len(terms) > 0; terms = t.adder(t.values, t.reached, terms[1:]) {
 			x := &terms[0]
 			t.reached.Add(x.slot)
