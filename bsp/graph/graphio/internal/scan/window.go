@@ -115,7 +115,7 @@ func (c column) ints(values []int64, floats bool) int {
 	}
 }
 
-// vectorInts reads unsigned integers four rows at a time, if the processor can, at three times the speed of shortInts.
+// vectorInts reads plain integers four rows at a time, if the processor can, at twice the speed of shortInts.
 // It stops at the first four with anything else among them.
 func (c column) vectorInts(values []int64) int {
 	if !vectors || len(values) < 4 {
@@ -146,6 +146,9 @@ func (c column) weights(values []float64, notation number.Notation, mark byte) i
 	wholes := raw.Slice[int64](raw.Bytes(values))
 	wholes = wholes[:c.vectorInts(wholes)]
 	for row, whole := range wholes {
+		if whole < 0 {
+			return row
+		}
 		values[row] = float64(whole)
 	}
 	for row := len(wholes); row < len(values); row++ {

@@ -74,11 +74,24 @@ done:
 	VZEROUPPER
 	RET
 
-// FIELD reads the field at SI into numbers of four digits; the last has three, and then the byte that ends the field.
-// It gathers the bits of all lengths in R10, and in Y7 the greatest of each byte, before and after its least is taken off.
+// PLAIN puts the start of the field at SI in DX.
+#define PLAIN \
+	MOVWLZX (SI), DX
+
+// SIGNED starts it after its minus sign, if it has one, and shifts a byte that says so into R12.
+#define SIGNED \
+	MOVWLZX (SI), DX                     \
+	XORL    AX, AX                       \
+	CMPB    window_text(R11)(DX*1), $'-' \
+	SETEQ   AX                           \
+	ADDL    AX, DX                       \
+	MOVB    AX, R12                      \
+	RORL    $8, R12
+
+// FIELD reads that field into numbers of four digits; the last has three, and then the byte that ends the field. It
+// gathers the bits of all lengths in R10, and in Y7 the greatest of each byte, before and after its least is taken off.
 #define FIELD(y) \
 	MOVWLZX    2(SI), AX                       \
-	MOVWLZX    (SI), DX                        \
 	ADDQ       R8, SI                          \
 	VPXOR      (window_text-32)(R11)(AX*1), Y8, y \
 	SUBL       DX, AX                          \
@@ -99,6 +112,36 @@ done:
 	VPSRLQ    $32, a, b \
 	VPMULUDQ  Y13, a, a \
 	VPADDQ    b, a, a
+
+// FOUR reads four fields into Y0. It leaves bits in Y4 for a byte out of its range, or a number of 64 bits.
+#define FOUR(START) \
+	START                        \
+	FIELD(Y0)                    \
+	START                        \
+	FIELD(Y1)                    \
+	START                        \
+	FIELD(Y2)                    \
+	START                        \
+	FIELD(Y3)                    \
+	JOIN(Y0, Y1)                 \
+	JOIN(Y2, Y3)                 \
+	VPERM2I128 $0x20, Y2, Y0, Y1 \
+	VPERM2I128 $0x31, Y2, Y0, Y0 \
+	VPMULUDQ   Y5, Y1, Y1        \
+	VPMULUDQ   Y6, Y1, Y1        \
+	VPADDQ     Y1, Y0, Y0        \
+	VPSUBUSB   Y9, Y7, Y4        \
+	VPSRLQ     $63, Y0, Y1       \
+	VPOR       Y1, Y4, Y4
+
+// KEEP stores them, unless there is a doubt.
+#define KEEP(doubt) \
+	VPTEST  Y4, Y4         \
+	JNE     doubt          \
+	CMPL    R10, $32       \
+	JCC     doubt          \
+	VMOVDQU Y0, (DI)(BX*8) \
+	ADDQ    $4, BX
 
 // func vectorInts(values []int64, w *window, first, stride int, end byte) (rows int)
 TEXT ·vectorInts(SB), NOSPLIT, $0-64
@@ -131,32 +174,37 @@ TEXT ·vectorInts(SB), NOSPLIT, $0-64
 	XORL  BX, BX
 	ANDQ  $-4, CX
 
-four:
-	CMPQ       BX, CX
-	JGE        done
-	FIELD(Y0)
-	FIELD(Y1)
-	FIELD(Y2)
-	FIELD(Y3)
-	JOIN(Y0, Y1)
-	JOIN(Y2, Y3)
-	VPERM2I128 $0x20, Y2, Y0, Y1
-	VPERM2I128 $0x31, Y2, Y0, Y0
-	VPMULUDQ   Y5, Y1, Y1
-	VPMULUDQ   Y6, Y1, Y1
-	VPADDQ     Y1, Y0, Y0
+plain:
+	CMPQ BX, CX
+	JGE  done
+	FOUR(PLAIN)
+	KEEP(again)
+	JMP  plain
 
-	// Doubts: a byte out of its range, a number of 64 bits, or a field that has no shape.
-	VPSUBUSB  Y9, Y7, Y4
-	VPSRLQ    $63, Y0, Y1
-	VPOR      Y1, Y4, Y4
-	VPTEST    Y4, Y4
-	JNE       done
-	CMPL      R10, $32
-	JCC       done
-	VMOVDQU   Y0, (DI)(BX*8)
-	ADDQ      $4, BX
-	JMP       four
+	// The doubt may be a sign, as half of all hashes have. Only from here on is it worth looking for them.
+again:
+	SUBQ  R8, SI
+	SUBQ  R8, SI
+	SUBQ  R8, SI
+	SUBQ  R8, SI
+	VPXOR Y7, Y7, Y7
+	XORL  R10, R10
+
+signed:
+	CMPQ      BX, CX
+	JGE       done
+	FOUR(SIGNED)
+	VMOVD     R12, X1
+	VPMOVZXBQ X1, Y1
+	VPXOR     Y2, Y2, Y2
+	VPCMPEQQ  Y2, Y0, Y3
+	VPAND     Y1, Y3, Y3
+	VPOR      Y3, Y4, Y4 // -0 is a text
+	VPSUBQ    Y1, Y2, Y2
+	VPXOR     Y2, Y0, Y0
+	VPADDQ    Y1, Y0, Y0
+	KEEP(done)
+	JMP       signed
 
 done:
 	MOVQ BX, rows+56(FP)
