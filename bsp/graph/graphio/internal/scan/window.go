@@ -86,7 +86,7 @@ func (c column) field(row int) (at, n int, ok bool) {
 
 // ints reads plain integers and, if floats is set, the likes of 2.0.
 func (c column) ints(values []int64, floats bool) int {
-	for row := c.vectorInts(values); ; row++ {
+	for row := c.manyInts(values); ; row++ {
 		if row = c.shortInts(values, row); row == len(values) {
 			return row
 		}
@@ -115,14 +115,14 @@ func (c column) ints(values []int64, floats bool) int {
 	}
 }
 
-// vectorInts reads plain integers four rows at a time, if the processor can, at twice the speed of shortInts.
+// manyInts reads plain integers four rows at a time, if the processor can, at twice the speed of shortInts.
 // It stops at the first four with anything else among them.
-func (c column) vectorInts(values []int64) int {
+func (c column) manyInts(values []int64) int {
 	if !vectors || len(values) < 4 {
 		return 0
 	}
 	_ = c.starts[c.first+(len(values)-1)*c.stride+1]
-	return vectorInts(values, c.window, c.first, c.stride, c.end)
+	return vectorInts(values, c)
 }
 
 // shortInts reads integers of up to eight digits, from the given row on. It calls nothing, so that its
@@ -144,7 +144,7 @@ func (c column) shortInts(values []int64, row int) int {
 // weights reads numbers that are not negative.
 func (c column) weights(values []float64, notation number.Notation, mark byte) int {
 	wholes := raw.Slice[int64](raw.Bytes(values))
-	wholes = wholes[:c.vectorInts(wholes)]
+	wholes = wholes[:c.manyInts(wholes)]
 	for row, whole := range wholes {
 		if whole < 0 {
 			return row

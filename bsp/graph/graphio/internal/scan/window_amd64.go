@@ -10,8 +10,12 @@ var vectors = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.H
 //go:noescape
 func vectorStops(w *window, size int, separator byte) (fields int)
 
+func vectorInts(values []int64, c column) (rows int) {
+	return intsAVX2(values, c.window, c.first, c.stride, &shapes, c.end)
+}
+
 //go:noescape
-func vectorInts(values []int64, w *window, first, stride int, end byte) (rows int)
+func intsAVX2(values []int64, w *window, first, stride int, shapes *[32]shape, end byte) (rows int)
 
 // A shape describes the 32 bytes that end with a field and the byte after it: which belong to those, and the
 // least digit that each may be.

@@ -143,8 +143,8 @@ done:
 	VMOVDQU Y0, (DI)(BX*8) \
 	ADDQ    $4, BX
 
-// func vectorInts(values []int64, w *window, first, stride int, end byte) (rows int)
-TEXT ·vectorInts(SB), NOSPLIT, $0-64
+// func intsAVX2(values []int64, w *window, first, stride int, shapes *[32]shape, end byte) (rows int)
+TEXT ·intsAVX2(SB), NOSPLIT, $0-72
 	MOVQ    values_base+0(FP), DI
 	MOVQ    values_len+8(FP), CX
 	MOVQ    w+24(FP), R11
@@ -152,8 +152,8 @@ TEXT ·vectorInts(SB), NOSPLIT, $0-64
 	LEAQ    window_starts(R11)(SI*2), SI
 	MOVQ    stride+40(FP), R8
 	ADDQ    R8, R8
-	LEAQ    ·shapes(SB), R9
-	MOVBQZX end+48(FP), DX
+	MOVQ    shapes+48(FP), R9
+	MOVBQZX end+56(FP), DX
 	SHLQ    $56, DX
 	MOVQ    $0x0030303030303030, AX
 	ORQ     AX, DX
@@ -207,6 +207,6 @@ signed:
 	JMP       signed
 
 done:
-	MOVQ BX, rows+56(FP)
+	MOVQ BX, rows+64(FP)
 	VZEROUPPER
 	RET

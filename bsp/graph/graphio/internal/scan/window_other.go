@@ -6,4 +6,4 @@ var vectors = false
 
 func vectorStops(*window, int, byte) int { panic("no vector instructions") }
 
-func vectorInts([]int64, *window, int, int, byte) int { panic("no vector instructions") }
+func vectorInts([]int64, column) int { panic("no vector instructions") }
