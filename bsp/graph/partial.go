@@ -27,7 +27,7 @@ type partialSums[T Number] struct {
 	// By task: a row of withheld senders for each sum that goes there, and the owned vertices that its sums are for.
 	senders   []Rows
 	receivers [][]Vertex
-	received []T
+	received  []T
 }
 
 // newPartialSums is collective.
@@ -59,26 +59,25 @@ func newPartialSums[T Number](c *Channel[T]) *partialSums[T] {
 func (c *Channel[T]) withhold(task int) (sent, withheld, receivers []Vertex, senders data.Rows) {
 	g, rows := c.g, &c.along.data
 	shared, held := g.data.Mirrors.Shared[task], g.data.Mirrors.Held[task]
-	// there returns the edges from v to that task. A vertex's number at its owner rises as its degree falls.
-	there := func(v Vertex) (from, to int64) {
-		row := rows.Of(v)
-		first, _ := slices.BinarySearch(row, held.From)
-		n, _ := slices.BinarySearch(row[first:min(len(row), first+mostWithheld+1)], held.To)
-		return rows.Offsets[v] + int64(first), rows.Offsets[v] + int64(first+n)
-	}
+	// A vertex's number at its owner rises as its degree falls.
 	number := func(mirror Vertex) Vertex { return Vertex(g.data.Global(mirror) - g.data.First[task]) }
-	next := make([]int64, held.To-held.From) // the length of each mirror's row, and then where it goes on
+	next := make([]int64, held.To-held.From)  // the length of each mirror's row, and then where it goes on
+	edges := make([][2]int64, 0, len(shared)) // of each withheld vertex to that task
 	for at, v := range shared {
 		g.paceRandom(at)
-		from, to := there(v)
-		if to-from > mostWithheld || to > from && number(rows.Targets[to-1]) >= v {
+		row := rows.Of(v)
+		first := firstFrom(row, held.From)
+		there := row[first:min(len(row), first+mostWithheld+1)]
+		there = there[:firstFrom(there, held.To)]
+		if len(there) > mostWithheld || len(there) > 0 && number(there[len(there)-1]) >= v {
 			sent = append(sent, v)
 			continue
 		}
-		withheld = append(withheld, Vertex(at))
-		for _, u := range rows.Targets[from:to] {
+		for _, u := range there {
 			next[u-held.From]++
 		}
+		from := rows.Offsets[v] + int64(first)
+		withheld, edges = append(withheld, Vertex(at)), append(edges, [2]int64{from, from + int64(len(there))})
 	}
 	size := int64(0)
 	senders.Offsets = []int64{0}
@@ -95,7 +94,7 @@ func (c *Channel[T]) withhold(task int) (sent, withheld, receivers []Vertex, sen
 	}
 	for i, at := range withheld {
 		g.paceRandom(i)
-		for edge, end := there(shared[at]); edge < end; edge++ {
+		for edge := edges[i][0]; edge < edges[i][1]; edge++ {
 			place := &next[rows.Targets[edge]-held.From]
 			if senders.Targets[*place] = shared[at]; senders.Weights != nil {
 				senders.Weights[*place] = rows.Weights[edge]
@@ -104,6 +103,15 @@ func (c *Channel[T]) withhold(task int) (sent, withheld, receivers []Vertex, sen
 		}
 	}
 	return sent, withheld, receivers, senders
+}
+
+// firstFrom returns the number of vertices in a row that are less than v. Having no branch to mispredict, it is
+// faster than [slices.BinarySearch].
+func firstFrom(row []Vertex, v Vertex) (first int) {
+	for n := len(row) + 1; n > 1; n -= n / 2 {
+		first += n / 2 & -raw.OneIf(row[first+n/2-1] < v)
+	}
+	return first
 }
 
 // exchange fills the mirrors in sent, and s.received. It is collective.

@@ -59,14 +59,14 @@ func pack(out *bufio.Writer, data []byte, count int) (written int) {
 	record := recordBytes(len(data), count)
 	for ; len(data) >= record*blockWords; data = data[record*blockWords:] {
 		for first := 0; first < record; first += 8 {
-			base, mask := binary.LittleEndian.Uint64(data[first:]), uint64(0)
-			for i := range words {
-				words[i] = binary.LittleEndian.Uint64(data[first+i*record:]) ^ base
-				mask |= words[i]
+			if record == 8 {
+				copy(raw.Bytes(words[:]), data)
+			} else {
+				for i := range words {
+					words[i] = binary.LittleEndian.Uint64(data[first+i*record:])
+				}
 			}
-			binary.LittleEndian.PutUint64(block[:], base)
-			binary.LittleEndian.PutUint64(block[8:], mask)
-			n, _ := out.Write(block[:packWords(&block, &words, mask)])
+			n, _ := out.Write(block[:packWords(&block, &words)])
 			written += n
 		}
 	}
@@ -74,8 +74,14 @@ func pack(out *bufio.Writer, data []byte, count int) (written int) {
 	return written + n
 }
 
-// packWords writes the bits of a mask from each word after a block's head, and returns the size of the block.
-func packWords(block *[blockRoom]byte, words *[blockWords]uint64, mask uint64) int {
+// packWords fills a block, and returns its size.
+func packWords(block *[blockRoom]byte, words *[blockWords]uint64) int {
+	base, mask := words[0], uint64(0)
+	for i := 0; i < blockWords; i += 4 {
+		mask |= (words[i] ^ base) | (words[i+1] ^ base) | (words[i+2] ^ base) | (words[i+3] ^ base)
+	}
+	binary.LittleEndian.PutUint64(block[:], base)
+	binary.LittleEndian.PutUint64(block[8:], mask)
 	low, high := spansOf(mask)
 	width, lowBits, highBits := low.width+high.width, low.ones()<<low.shift, high.ones()<<high.shift
 	if width == 64 {
@@ -100,15 +106,15 @@ func unpack(in io.Reader, data []byte, count int) error {
 	record := recordBytes(len(data), count)
 	for ; len(data) >= record*blockWords; data = data[record*blockWords:] {
 		for first := 0; first < record; first += 8 {
-			if _, err := io.ReadFull(in, block[:blockHead]); err != nil {
+			if err := unpackWords(in, &block, &words); err != nil {
 				return err
 			}
-			base := binary.LittleEndian.Uint64(block[:])
-			if err := unpackWords(in, &block, &words, binary.LittleEndian.Uint64(block[8:])); err != nil {
-				return err
+			if record == 8 {
+				copy(data, raw.Bytes(words[:]))
+				continue
 			}
 			for i := range words {
-				binary.LittleEndian.PutUint64(data[first+i*record:], base^words[i])
+				binary.LittleEndian.PutUint64(data[first+i*record:], words[i])
 			}
 		}
 	}
@@ -116,21 +122,25 @@ func unpack(in io.Reader, data []byte, count int) error {
 	return err
 }
 
-// unpackWords reads the rest of a block.
-func unpackWords(in io.Reader, block *[blockRoom]byte, words *[blockWords]uint64, mask uint64) error {
-	low, high := spansOf(mask)
+// unpackWords reads a block.
+func unpackWords(in io.Reader, block *[blockRoom]byte, words *[blockWords]uint64) error {
+	if _, err := io.ReadFull(in, block[:blockHead]); err != nil {
+		return err
+	}
+	low, high := spansOf(binary.LittleEndian.Uint64(block[8:]))
 	width, lowBits, highBits := low.width+high.width, low.ones()<<low.shift, high.ones()<<high.shift
 	if width == 64 {
 		_, err := io.ReadFull(in, raw.Bytes(words[:]))
 		return err
 	}
+	shared := binary.LittleEndian.Uint64(block[:]) &^ (lowBits | highBits)
 	if _, err := io.ReadFull(in, block[:width*blockWords/8]); err != nil {
 		return err
 	}
 	for i := range words {
 		bit := uint(i) * width
 		packed := binary.LittleEndian.Uint64(block[bit/8%(8*blockWords):]) >> (bit % 8)
-		words[i] = packed<<(low.shift%64)&lowBits | packed<<((high.shift-low.width)%64)&highBits
+		words[i] = shared | packed<<(low.shift%64)&lowBits | packed<<((high.shift-low.width)%64)&highBits
 	}
 	return nil
 }
