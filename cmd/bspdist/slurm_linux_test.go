@@ -64,6 +64,8 @@ func TestSlurm(t *testing.T) {
 		if keys := m.sh(`grep -rls 'PRIVATE KEY' local "my work" /run || true`); keys != "" {
 			m.Errorf("there are keys in %s", keys)
 		}
+		m.sh(`kill -KILL $(grep -lsaP '^bspctl\x00groom' /proc/[0-9]*/cmdline | cut -d/ -f3 | tail -n 1)`)
+		m.await(`grep -qs 'job running.* grooms=1' local/*/master.log`)
 		m.sh("scancel " + id)
 		ends(id, "CANCELLED", "edges.txt parts.tsv")
 	})
