@@ -69,6 +69,9 @@ func replaceAllButKeys(t *testing.T, folder, archive, oldAddress, address string
 	err = os.CopyFS(folder, stored)
 	for _, path := range settings {
 		text, readErr := os.ReadFile(path)
+		if filepath.Base(path) == "master.toml" { // The stored result grows older with each day.
+			text = append(text, "[timings]\nresult_life = '1000000h'\n"...)
+		}
 		err = errors.Join(err, readErr, os.WriteFile(path, bytes.ReplaceAll(text, []byte(oldAddress), []byte(address)), 0o644))
 	}
 	if err != nil {
