@@ -183,7 +183,7 @@ func (l *leader) status(ctx context.Context, job *state.Job) wire.JobStatus {
 	}
 	if progress != nil {
 		s.Seconds, s.Counters, s.Summary = progress.Seconds, progress.Counters, progress.Summary
-		s.PeakMemory, s.Spilled = progress.PeakMemory, progress.Spilled
+		s.PeakMemory, s.Spilled, s.Sent = progress.PeakMemory, progress.Spilled, progress.Sent
 		s.Numbers = attempt.Numbers(s.Summary)
 	}
 	if stdin := job.Spec.Stdin; stdin != nil {

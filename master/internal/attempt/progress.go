@@ -63,6 +63,7 @@ func Totals(workers []Worker, tasks []*protocol.TaskReport) *state.Progress {
 		p.Seconds.Load = max(p.Seconds.Load, task.Seconds.Load)
 		p.Seconds.Compute = max(p.Seconds.Compute, task.Seconds.Compute)
 		p.Seconds.Write = max(p.Seconds.Write, task.Seconds.Write)
+		p.Sent.Add(task.Sent)
 		for name, n := range task.Counters {
 			p.Counters[protocol.Clip(name, maxName)] += n
 		}

@@ -119,8 +119,9 @@ type Progress struct {
 	Counters  map[string]int64
 	Summary   []wire.Fact
 	Timelines []wire.Timeline
-	// PeakMemory and Spilled are only shown, so a master that drops them misreads nothing.
-	PeakMemory, Spilled int64 `codec:",omitempty"`
+	// PeakMemory, Spilled and Sent are only shown, so a master that drops them misreads nothing.
+	PeakMemory, Spilled int64        `codec:",omitempty"`
+	Sent                wire.Traffic `codec:",omitempty"`
 }
 
 // Suspect is a groom that had a part in a job's faults.

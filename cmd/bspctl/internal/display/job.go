@@ -100,6 +100,10 @@ func addFindings(t *Table, job wire.JobStatus) {
 	if job.PeakMemory > 0 { // A job of the first release has none.
 		t.Row("memory", machine.DescribeUse(job.PeakMemory, job.Spilled))
 	}
+	if sent := job.Sent.Network; sent != (wire.Bytes{}) {
+		size := func(n int64) string { return humanize.IBytes(uint64(n)) }
+		t.Row("network", fmt.Sprintf("load %s, compute %s, write %s", size(sent.Load), size(sent.Compute), size(sent.Write)))
+	}
 }
 
 func tasks(tasks []wire.TaskStatus) string {
