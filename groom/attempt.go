@@ -37,7 +37,7 @@ type attempt struct {
 	heard atomic.Bool
 	// stopping is set while the leader wants a checkpoint, and fenced once it has said that the epoch is over.
 	stopping, fenced atomic.Bool
-	welcome protocol.Welcome
+	welcome          protocol.Welcome
 	// inputFolder holds the worker's links into the cache.
 	inputFolder string
 	allowance   allowance

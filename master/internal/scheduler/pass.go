@@ -207,4 +207,3 @@ func (p *pass) expire(at time.Time) {
 		p.Expires = at
 	}
 }
-

@@ -33,7 +33,9 @@ A program that takes no checkpoints is stopped only if you give --grace, and the
 		if *grace < 0 {
 			return usagef("--grace cannot be negative")
 		} else if cmd.Flags().Changed("grace") {
-			suspend = func(ctx context.Context, id wire.JobID) (wire.JobStatus, error) { return c.SuspendWithin(ctx, id, *grace) }
+			suspend = func(ctx context.Context, id wire.JobID) (wire.JobStatus, error) {
+				return c.SuspendWithin(ctx, id, *grace)
+			}
 		}
 		choices := fmt.Sprintf("\n  to stop it without one:  %s\n  to let it run on:        %s",
 			again(cmd, "job suspend "+args[0]+" --grace 0s"), again(cmd, "job resume "+args[0]))
