@@ -56,7 +56,7 @@ func newTotals[M any](r *directory, adder adder[M]) *totals[M] {
 type adder[M any] func(values []M, reached data.Bitmap, terms []term[M]) []term[M]
 
 // termsAhead is the number of terms whose values are fetched together.
-const termsAhead = 128
+const termsAhead = 64
 
 // prefetch starts to load the values for the first terms, and the terms that follow those. It saves two fifths of the time
 // of adding: a processor takes those cache misses one by one, since any two terms may be for one slot.
@@ -72,10 +72,10 @@ func (t *totals[M]) prefetch(terms []term[M], slots *[termsAhead]uint32) {
 func (t *totals[M]) add(lane int, rest []term[M]) {
 	var slots [termsAhead]uint32
 	firsts := t.firsts[lane]
-	for len(rest) > 0 {
-		t.prefetch(rest, &slots)
+	for t.prefetch(rest, &slots); len(rest) > 0; {
 		terms := rest[:min(len(rest), termsAhead)]
 		rest = rest[len(terms):]
+		t.prefetch(rest, &slots)
 		for terms = t.adder(t.values, t.reached, terms); len(terms) > 0; terms = t.adder(t.values, t.reached, terms[1:]) {
 			x := &terms[0]
 			t.reached.Add(x.slot)
