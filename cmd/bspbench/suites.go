@@ -32,6 +32,7 @@ var suites = []suite{
 	{"loading", "Other forms of one graph, embedded", (*bench).loadingSuite},
 	{"python", "From a pandas frame to a frame of ranks", (*bench).pythonSuite},
 	{"tasks", "Many tasks, embedded", (*bench).tasksSuite},
+	{"network", "Bytes between grooms, and slow links", (*bench).networkSuite},
 	{"barrier", "An empty superstep on two grooms", (*bench).barrierSuite},
 	{"messages", "Messages between two grooms", (*bench).messagesSuite},
 	{"trivial", "A trivial job on a warm cluster", (*bench).trivialSuite},
