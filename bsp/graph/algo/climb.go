@@ -12,8 +12,8 @@ type climb struct {
 	method
 	input *level
 	seed  uint64
-	// shakes is set if it starts where another has ended, and so where hardly any single move gains.
-	shakes bool
+	// slack is that of its first sweep over the input.
+	slack float64
 
 	next nextLevel
 	// member is the vertex of the level that holds each owned vertex of the input.
@@ -60,11 +60,7 @@ func (c *climb) step(l *level, label []graph.Key) (*level, []graph.Key, error) {
 		}
 		return nil, nil, err
 	}
-	slack := 0.0
-	if c.shakes && l.Height == 0 {
-		slack = 1.0 / 8 // Moves at a small loss lead on to others. On a Kronecker graph that gains 2% in the end.
-	}
-	d := l.improve(label, slack, salt)
+	d := l.improve(label, c.slack*float64(oneIf(l.Height == 0)), salt)
 	above := ascent{Height: l.Height + 1}
 	if l.Height > 0 {
 		above.Climbed = l.Climbed + d.gained

@@ -90,7 +90,7 @@ func (r *refinement) bestPart(v graph.Vertex, t *ties) move {
 // alone reports whether nothing has joined a known vertex that has not moved.
 func (r *refinement) alone(v graph.Vertex) bool { return r.balance[v].Volume == r.degree[v] }
 
-var leidenKernel = communityKernel(method{refines: true, smallSize: smallLevelSize})
+var leidenKernel = communityKernel(method{refines: true, shake: 1.0 / 8, smallSize: smallLevelSize})
 
 var leidenProgram = Program{
 	Name:     "leiden",

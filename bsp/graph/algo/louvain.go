@@ -41,6 +41,9 @@ const roundingGain = 1e-12
 // A method is Louvain's or Leiden's.
 type method struct {
 	refines bool
+	// shake is the slack with which a pass starts where another has ended. There hardly any single move gains, but those
+	// at a small loss lead on to others. On a Kronecker graph 1/16 gains 1% for next to nothing, and 1/8 gains 2% for a sweep.
+	shake float64
 	// smallSize is the most vertices and edges that a small level has.
 	smallSize int64
 }
@@ -83,9 +86,10 @@ func (m method) iterate(input *level, start []graph.Key, passes int, seed uint64
 	best, last := outcome{Modularity: math.Inf(-1)}, outcome{Label: start, Modularity: math.Inf(-1)}
 	for pass := range input.Peer().Supersteps(&best, &last) {
 		c := &climb{method: m, input: input, seed: scramble(graph.Key(pass), seed)}
-		if c.shakes = !math.IsInf(last.Modularity, 0); c.shakes && pass+1 == passes && !input.small {
+		if !math.IsInf(last.Modularity, 0) { // It goes on from another.
 			// Where single vertices have found nearly all, parts add a few in a thousand, for most of the cost of a pass.
-			c.refines = m.refines && last.Climbed > worthRefining
+			idle := pass+1 == passes && !input.small && last.Climbed < worthRefining
+			c.slack, c.refines = m.shake, m.refines && !idle
 		}
 		found, err := c.run(last.Label)
 		if err != nil {
@@ -127,7 +131,7 @@ A repeated edge counts once, or with --weighted as the sum of its weights.
 The method is a heuristic: another --seed gives other communities of about the same modularity. The task
 count changes nothing, except through the rounding of weights that are not whole numbers.`
 
-var louvainKernel = communityKernel(method{smallSize: smallLevelSize})
+var louvainKernel = communityKernel(method{shake: 1.0 / 16, smallSize: smallLevelSize})
 
 var louvainProgram = Program{
 	Name:     "louvain",

@@ -88,7 +88,7 @@ func TestSharedLevelsDependOnNeitherTasksNorCoresNorCrashes(t *testing.T) {
 					if err != nil {
 						return err
 					}
-					r, err := communityKernel(method{refines, 12}).call(g, LouvainOptions{Weighted: weighted, Passes: 2})
+					r, err := communityKernel(method{refines, 1.0 / 8, 12}).call(g, LouvainOptions{Weighted: weighted, Passes: 2})
 					if err != nil {
 						return err
 					}

@@ -1,6 +1,7 @@
 package algo
 
 import (
+	"math"
 	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
@@ -143,12 +144,17 @@ func (d *division) batchOf(v graph.Vertex) int {
 // best returns the index of the tie that gains most, and its gain, or -1 and 0 if none gains. Pull is the weight that
 // chance would give to each unit of a group's volume. Of equal gains the one that draws the lower lot is the best.
 func (d *division) best(found []tie, pull float64) (best int, gain float64) {
-	balance, best := d.balance, -1
+	// Positive floats compare as their bits do. That needs no branch, so the waits for the volumes overlap.
+	// The conversion forbids a fused multiply-add, which would round differently on arm64.
+	balance, most := d.balance, int64(1)
+	bitsOf := func(t tie) int64 { return int64(math.Float64bits(t.weight - float64(pull*balance[t.group()].Volume))) }
+	for _, t := range found {
+		most = max(most, bitsOf(t))
+	}
+	best = -1
 	for i, t := range found {
-		// The conversion forbids a fused multiply-add, which would round differently on arm64.
-		its := t.weight - float64(pull*balance[t.group()].Volume)
-		if its >= gain && (its > gain || best >= 0 && d.lot(t) < d.lot(found[best])) {
-			best, gain = i, its
+		if bitsOf(t) == most && (best < 0 || d.lot(t) < d.lot(found[best])) {
+			best, gain = i, math.Float64frombits(uint64(most))
 		}
 	}
 	return best, gain
@@ -156,8 +162,8 @@ func (d *division) best(found []tie, pull float64) (best int, gain float64) {
 
 func (d *division) lot(t tie) uint64 { return scramble(d.name[t.group()], d.salt) }
 
-// improve moves vertices between the communities that label gives them, for as long as that pays. The slack
-// halves with each sweep. It is collective.
+// improve moves vertices between the communities that label gives them, for as long as that pays. Only the first
+// sweep has the slack. It is collective.
 func (l *level) improve(label []graph.Key, slack float64, salt uint64) *division {
 	// Moves that clash gain less than they seem to, so the gains alone might never end the sweeps.
 	const mostSweeps = 100
@@ -166,7 +172,7 @@ func (l *level) improve(label []graph.Key, slack float64, salt uint64) *division
 	all, stirred := allOwned(l.Graph), graph.Fill(l.Graph, 0.0)
 	due, share, expected := all, 1.0, d.expected()
 	for sweep := range graph.Key(mostSweeps) {
-		d.slack, slack = slack, slack/2
+		d.slack, slack = slack, 0
 		moved, inside := d.sweep(r, due, share, scramble(sweep, salt))
 		before := expected
 		expected = d.expected()
@@ -186,7 +192,7 @@ func (l *level) improve(label []graph.Key, slack float64, salt uint64) *division
 }
 
 // wake returns the vertices that are due after some have moved. Stirred has the weight of each one's edges to those
-// that have gone to other groups than its own, since it was last woken. A 24th of its edges wakes it. It is collective.
+// that have gone to other groups than its own, since it was last woken. It is collective.
 func (d *division) wake(moved []graph.Vertex, stirred []float64) (due []graph.Vertex) {
 	group := d.slot
 	for some := range slices.Chunk(moved, 1<<8) {
@@ -201,8 +207,18 @@ func (d *division) wake(moved []graph.Vertex, stirred []float64) (due []graph.Ve
 	}
 	graph.Fold(d.Graph, stirred, bsp.Sum)
 	clear(stirred[d.Owned():])
+	if d.slack > 0 {
+		for _, v := range moved { // It may have moved at a loss.
+			stirred[v] = math.Inf(1)
+		}
+	}
+	hub := 4 * (d.volume / float64(d.Vertices()))
 	for v := range d.Owned() {
-		if stirred[v]*24 > d.degree[v]-2*d.loop(v) {
+		enough := 1.0 / 24
+		if d.degree[v] > hub { // The changes among so many neighbours mostly cancel out.
+			enough = 1.0 / 8
+		}
+		if stirred[v] > enough*(d.degree[v]-2*d.loop(v)) {
 			due, stirred[v] = append(due, v), 0
 		}
 	}
