@@ -212,13 +212,15 @@ func (d *division) wake(moved []graph.Vertex, stirred []float64) (due []graph.Ve
 			stirred[v] = math.Inf(1)
 		}
 	}
-	hub := 4 * (d.volume / float64(d.Vertices()))
+	hub := 128 * (d.volume / float64(2*d.Gauge.Edges)) // the weight of so many edges
 	for v := range d.Owned() {
-		enough := 1.0 / 24
-		if d.degree[v] > hub { // The changes among so many neighbours mostly cancel out.
+		outward, enough := d.degree[v]-2*d.loop(v), 1.0/24
+		if d.small { // Its turns cost little.
+			enough = 0
+		} else if outward > hub { // The changes among so many neighbours mostly cancel out.
 			enough = 1.0 / 8
 		}
-		if stirred[v] > enough*(d.degree[v]-2*d.loop(v)) {
+		if stirred[v] > enough*outward {
 			due, stirred[v] = append(due, v), 0
 		}
 	}
