@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 import os
-import subprocess
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
+from subprocess import PIPE
 from typing import Union
 
 from . import _bspctl
@@ -45,13 +45,14 @@ def check(
     Each job is then run again, crashed and restored at every superstep, in new processes. So a variable that
     was left out of the state is lost, even a module's. AssertionError says what differed, or why a job failed.
     """
-    command = [_bspctl.path(), "check", os.path.abspath(script), "--json"]
+    command = ["check", os.path.abspath(script), "--json"]
     command += [f"--tasks={n}" for n in tasks]
     command += [f"--input={os.fspath(path)}" for path in inputs]
     command += [f"--file={os.fspath(path)}" for path in files]
     # The script gets this interpreter, and so the packages that the test has.
     path = os.pathsep.join([os.path.dirname(sys.executable), os.environ.get("PATH", os.defpath)])
-    done = subprocess.run([*command, "--", *args], env={**os.environ, "PATH": path}, capture_output=True)
-    if done.returncode != 0:
-        raise AssertionError(done.stderr.decode(errors="replace").strip())
-    return [Result(job["parts"], job["counters"], job["summary"]) for job in json.loads(done.stdout)]
+    with _bspctl.started([*command, "--", *args], {"PATH": path}, stdout=PIPE, stderr=PIPE) as child:
+        printed, errors = child.communicate()
+    if child.returncode != 0:
+        raise AssertionError(errors.decode(errors="replace").strip())
+    return [Result(job["parts"], job["counters"], job["summary"]) for job in json.loads(printed)]

@@ -7,7 +7,6 @@ import json
 import os
 import re
 import select
-import subprocess
 import sys
 import tempfile
 import time
@@ -57,17 +56,10 @@ def run(
         with open(writer, "wb") as stderr, open(stdin or os.devnull, "rb") as source:
             if progress:
                 tty.setraw(writer)
-            command, env = [_bspctl.path(), *words], {**os.environ, "TERM": "vt100"}
-            try:
-                child = subprocess.Popen(command, stdin=source, stdout=output, stderr=stderr, env=env)
-            except FileNotFoundError:
-                raise Error(f"there is no {command[0]}; install this package with pip, or name it in BSPCTL") from None
-        try:
-            printed = _listen(reader, timeout)
-            child.wait()
-        except BaseException as cause:
-            _stop(child, signalled=isinstance(cause, KeyboardInterrupt))
-            raise
+            streams = {"stdin": source, "stdout": output, "stderr": stderr}
+            child = stack.enter_context(_bspctl.started(words, {"TERM": "vt100"}, **streams))
+        printed = _listen(reader, timeout)
+        child.wait()
         output.seek(0)
         return Outcome(b"" if stdout else output.read(), _error(printed, child.returncode))
 
@@ -97,18 +89,6 @@ def _listen(reader: int, timeout: float | None) -> str:
     finally:
         if shown:
             print("\r" + " " * len(shown) + "\r", end="", flush=True)
-
-
-def _stop(child: subprocess.Popen[bytes], *, signalled: bool) -> None:
-    """End bspctl. It tidies up after one signal but not after two, and Ctrl-C may have sent it the first."""
-    try:
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            child.wait(0.5 if signalled else 0)
-        child.terminate()
-        child.wait(10)
-    except BaseException:
-        child.kill()
-        child.wait()
 
 
 def _error(printed: str, status: int) -> str | None:

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -19,6 +20,10 @@ const (
 	exitFailure = 1
 	exitUsage   = 2
 )
+
+// lifeline is the variable that gives the descriptor of a pipe, on which a byte or the end is an interrupt. A caller, such
+// as the Python package, holds the other end, so that its job does not outlive it even if it is killed.
+const lifeline = "BSPCTL_LIFELINE"
 
 // Main runs a command line and returns its exit status.
 func Main(args []string) int {
@@ -62,5 +67,15 @@ func interruptible() (context.Context, context.CancelFunc) {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), signals...)
 	context.AfterFunc(ctx, stop)
+	if fd, err := strconv.Atoi(os.Getenv(lifeline)); err == nil {
+		_ = os.Unsetenv(lifeline) // A job's script may run bspctl too.
+		// This does not count as the first signal, since Ctrl-C reaches both the caller and this process.
+		tied, cancel := context.WithCancel(ctx)
+		go func() {
+			_, _ = os.NewFile(uintptr(fd), lifeline).Read(make([]byte, 1))
+			cancel()
+		}()
+		return tied, stop
+	}
 	return ctx, stop
 }
