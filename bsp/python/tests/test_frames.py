@@ -107,6 +107,8 @@ def test_ends_of_different_types():
         lockstep.Graph(pd.DataFrame({"source": [1, "a"], "target": [2, 3]}))
     with pytest.raises(lockstep.Error, match="an id cannot be a list"):
         lockstep.Graph(pd.DataFrame({"source": [(0, 0)], "target": [(0, 1)]}))
+    with pytest.raises(lockstep.Error, match=r"an id cannot be a .*interval"):
+        lockstep.Graph(pd.DataFrame(dict.fromkeys(["source", "target"], pd.cut([1], [0, 2]))))
 
 
 @pytest.mark.parametrize(
@@ -199,10 +201,36 @@ def test_the_columns_of_vertices_come_out_as_they_went_in(graph, payments):
     assert listed(graph.wcc().age) == [30, 40, None, None, None, None, 50]
 
 
+def test_a_column_of_bytes_comes_out_as_text():
+    vertices = pd.DataFrame({"id": [1, 2], "digest": [b"\xff", b"a"]})
+    graph = lockstep.Graph(pd.DataFrame({"source": [1], "target": [2]}), vertices=vertices)
+    assert list(graph.wcc().digest) == ["0xff", "a"]
+
+
 def test_vertices_may_be_ids_alone(payments):
-    for ids in ([77], np.array([77]), pd.Index([77], name="a"), pd.Series({5: 77}).rename_axis("b"), pl.Series([77])):
+    for ids in (
+        [77],
+        {77: 0}.keys(),
+        np.array([77]),
+        pd.Index([77], name="a"),
+        pd.Series({5: 77}).rename_axis("b"),
+        pl.Series([77]),
+    ):
         result = lockstep.Graph(payments, "payer", "payee", vertices=ids).wcc()
         assert result.values.tolist()[-2:] == [[9, 8], [77, 77]]
+
+
+def test_a_list_of_names_is_one_of_vertices_and_not_of_files():
+    graph = lockstep.Graph(pd.DataFrame({"source": ["a"], "target": ["b"]}), vertices=["a", "c"])
+    assert list(graph.wcc().id) == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("unit", ["ms", "us", "ns"])
+def test_the_durations_of_edges_are_in_seconds(unit):
+    trips = pd.DataFrame({"source": [1, 2], "target": [2, 3], "took": pd.to_timedelta(["1.5s", "365D"]).as_unit(unit)})
+    graph = lockstep.Graph(trips, weight="took")
+    assert list(graph.sssp(1).distance) == [0, 1.5, 31_536_001.5]
+    assert list(graph.where("took > 60").wcc().id) == [2, 3]
 
 
 def test_kinds_are_a_column_beside_the_id():

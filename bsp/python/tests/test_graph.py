@@ -5,6 +5,7 @@ import json
 import os
 import pickle
 import runpy
+import select
 import signal
 import subprocess
 import sys
@@ -122,6 +123,7 @@ def test_files(tmp_path, monkeypatch):
 
 def test_errors_have_the_engines_message(graph):
     for ask, message in [
+        (lambda: graph.bfs(5), "^bfs failed: --source: the graph has no vertex"),
         (lambda: graph.pagerank(damping=2), "damping.*from 0 to 1$"),
         (lambda: graph.run("pagerenk"), 'there is no built-in program "pagerenk"'),
         (lambda: graph.run("wcc", damping=1), 'wcc has no setting "damping"'),
@@ -161,6 +163,48 @@ def test_a_graph_is_saved_once_and_its_files_go_with_it(leftovers):
     assert leftovers() == []
 
 
+def test_a_saved_copy_answers_as_its_tables_do():
+    for rows in (10, 100_000):
+        frame = ring(rows).assign(km=2.5)
+        graph = lockstep.Graph(frame)
+        assert len(graph.wcc()) == rows
+        assert list(graph.sssp(1, target=0).distance) == [0, 2.5]
+        assert graph.degree(weighted=True).out[0] == 2.5
+        with pytest.raises(lockstep.JobError, match='the frame of edges: row 1: the weight "-1" is negative'):
+            lockstep.Graph(frame.assign(weight=-1)).msf()
+
+
+def test_the_memory_of_a_first_question_binds_its_load():
+    with pytest.raises(lockstep.JobError, match=r"^load failed: .*memory"):
+        lockstep.Graph(ring(1_000_000)).run("wcc", memory="1MiB")
+
+
+@pytest.mark.parametrize("pattern", ["[in]", "*]/day/*.csv"])
+def test_files_that_have_changed_are_read_again(tmp_path, leftovers, pattern):
+    (folder := tmp_path / "[in]" / "day").mkdir(parents=True)
+    (folder / "a.csv").write_text("from,to\n1,2\n")
+    (more := tmp_path / "more.txt").write_text("1\n")
+    graph = lockstep.Graph(tmp_path / pattern, vertices=more)
+    assert graph.size() == (2, 1)
+    first = list(tmp_path.rglob("*.lockstep"))
+    assert list(graph.wcc().id) == [1, 2]
+    assert list(tmp_path.rglob("*.lockstep")) == first
+    (folder / "a.csv").write_text("from,to\n1,3\n")
+    assert list(graph.wcc().id) == [1, 3]
+    (folder / "b.csv").write_text("from,to\n1,4\n")
+    assert graph.size() == (3, 2)
+    more.write_text("9\n")
+    assert list(graph.wcc().id) == [1, 3, 4, 9]
+    assert leftovers().count("part-00000.lockstep") == 1
+
+
+def test_many_graphs_hold_few_descriptors():
+    before = len(os.listdir("/dev/fd"))
+    graphs = [lockstep.Graph(ring(3)) for _ in range(50)]
+    assert len(os.listdir("/dev/fd")) <= before + 1
+    assert graphs[0].size() == (3, 3)
+
+
 def test_errors_leave_no_files(leftovers, payments):
     graph = lockstep.Graph(payments, "payer", "payee")
     before, kept = leftovers(), []
@@ -197,6 +241,19 @@ def test_an_interrupt_stops_the_job(leftovers, send):
     with pytest.raises(ProcessLookupError):
         os.killpg(child.pid, 0)
     assert leftovers() == []
+
+
+def test_a_job_ends_with_the_process_that_asked(leftovers, monkeypatch, tmp_path):
+    """This bspctl holds a pipe open for as long as it lives."""
+    os.mkfifo(alive := tmp_path / "alive")
+    (wrapper := tmp_path / "bspctl").write_text(f'#!/bin/bash\nexec "{_bspctl.path()}" "$@" 99>"{alive}"\n')
+    wrapper.chmod(0o700)
+    monkeypatch.setenv("BSPCTL", str(wrapper))
+    with open(os.open(alive, os.O_RDONLY | os.O_NONBLOCK)) as pipe, start_endless_job() as child:
+        child.kill()
+        if not select.select([pipe], [], [], 60)[0]:
+            os.killpg(child.pid, signal.SIGKILL)
+            pytest.fail("the job runs on")
 
 
 def test_the_files_of_a_killed_process_go_with_the_next_graph(leftovers, payments):

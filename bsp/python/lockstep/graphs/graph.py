@@ -45,17 +45,17 @@ class Size(NamedTuple):
     edges: int
 
 
-class _Saved:
+class _Copy:
     """The saved copy of some tables, which the graphs that differ only in their steps share."""
 
-    def __init__(self, path: str | None = None) -> None:
-        self.path = path
+    def __init__(self) -> None:
         self.scratch: Scratch | None = None
+        self.stamps: object = None
         self.lock = threading.Lock()
 
 
 class Graph(Programs[Frame]):
-    """A graph from a frame or from files. It never changes: `where`, `step` and `keep` return a new one.
+    """A graph from a frame or from files. No method changes it: `where`, `step` and `keep` return a new one.
 
     Args:
         edges: a pandas, Polars or Arrow frame with a row for each edge; or a path, a glob or a URL, or a list of them.
@@ -119,7 +119,8 @@ class Graph(Programs[Frame]):
         self._where = _listed(reading.pop("where", []))
         self._tables = Tables(edges, roles, vertices, kinds, frames, {"undirected": undirected, **reading})
         self._steps: list[dict[str, Any]] = []
-        self._saved = _Saved()
+        self._copy = _Copy()
+        self._saved: str | None = None  # where `save` has put it
         self._stored_ids: set[str] = set()  # the columns of ids that were saved with the graph
         self._size: Size | None = None
         self._profile: str | None = None
@@ -130,9 +131,9 @@ class Graph(Programs[Frame]):
         """Return the graph of the edges' rows that meet a condition, such as "type == 'TRANSFER' and amount >= 100"."""
         if self._steps:
             raise Error("where chooses among the rows of the edges, so it must come before any step or keep")
-        if self._saved.path and not self._saved.scratch:
+        if self._saved:
             raise Error("a saved graph has no rows to choose among; call where before save")
-        return self._with(_where=[*self._where, condition], _saved=_Saved())
+        return self._with(_where=[*self._where, condition], _copy=_Copy())
 
     def step(self, *programs: str, as_: str | Sequence[str] | None = None, **options: Any) -> Graph[Frame]:
         """Return this graph with the columns of some programs, for `keep` and the results. `as_` names the columns."""
@@ -183,10 +184,10 @@ class Graph(Programs[Frame]):
 
     def size(self) -> Size:
         """Count the vertices and the edges that are left."""
-        if self._size is None and all("run" in step for step in self._steps):
+        if all("run" in step for step in self._steps):
             numbers = _finish(self._with(_steps=[])._with_a_program()._start({"top": 1, "name": "size"})).numbers
             self._size = Size(int(numbers["vertices"]), int(numbers["edges"]))
-        elif self._size is None:
+        else:
             self._require_local("save(URL).size() counts what a keep has left")
             scratch = Scratch()
             try:
@@ -200,7 +201,7 @@ class Graph(Programs[Frame]):
         """Store the graph that is left in a folder, with its columns, and return it. `Graph(path)` opens it later."""
         self._last[:] = [job := self._save(absolute(path), overwrite=overwrite)]
         ids = plan.id_columns(self._steps, self._stored_ids, job.summary["saved"].partition(", with ")[2].split(", "))
-        return self._with(_steps=[], _saved=_Saved(absolute(path)), _stored_ids=ids)
+        return self._with(_steps=[], _copy=_Copy(), _saved=absolute(path), _stored_ids=ids)
 
     @property
     def last_job(self) -> Job[Frame]:
@@ -237,31 +238,40 @@ class Graph(Programs[Frame]):
     def _save(self, path: str | Path, **options: Any) -> Job[Frame]:
         return _finish(self.step("save")._start({"output": f"{path}/", **options}))
 
-    def _sections(self) -> dict[str, Any]:
-        """Return the plan's tables. On this machine that is a saved graph, from its first use on."""
-        tables, saved = self._tables, self._saved
+    def _start(self, options: plan.Section, edges: bool = False) -> Job[Frame]:
+        """Run the plan here, or submit it to the cluster. Here it reads a saved copy of the tables, if that pays."""
+        if self._saved:
+            return self._launch({"edges": [{"input": self._saved}], "vertices": []}, options, edges)
+        tables = self._tables
         sections = {"edges": [{**tables.edges, "where": self._where or None}], "vertices": tables.vertices}
         small = tables.rows is not None and tables.rows < _WORTH_SAVING
         if not (self._profile or small or _is_saved(tables.edges["input"])):
-            with saved.lock:
-                if saved.path is None:
-                    scratch = Scratch()
-                    try:
-                        folder = str(scratch.path / "graph")
-                        _finish(
-                            self._with(_steps=[{"run": "save"}])._start({"output": folder, "name": "load"}, sections)
-                        )
-                    except BaseException:
-                        scratch.remove()
-                        raise
-                    saved.path, saved.scratch = folder, scratch
-        return {"edges": [{"input": saved.path}], "vertices": []} if saved.path else sections
+            copied = self._copied(sections, options)
+            job = self._launch({"edges": [{"input": copied.path / "graph"}]}, options, edges)
+            # The copy has only the weights that need no guess. The tables have the answer then, or the better error.
+            if str(copied.path) not in job.status.get("error", ""):
+                return job
+        return self._launch(sections, options, edges)
 
-    def _start(self, options: plan.Section, sections: dict[str, Any] | None = None, edges: bool = False) -> Job[Frame]:
-        """Run the plan here, or submit it to the cluster."""
-        sections = sections or self._sections()
+    def _copied(self, sections: dict[str, Any], options: plan.Section) -> Scratch:
+        """Return the saved copy of the tables, which is made on first use and again when their files have changed."""
+        saved, stamps = self._copy, self._tables.stamps()
+        with saved.lock:
+            if saved.scratch is None or saved.stamps != stamps:
+                saved.scratch, scratch = None, Scratch()
+                load = {"output": f"{scratch.path}/graph", "name": "load", "memory": options.get("memory")}
+                try:
+                    self._with(_steps=[{"run": "save"}])._launch(sections, load).wait()
+                except BaseException:
+                    scratch.remove()
+                    raise
+                saved.scratch, saved.stamps = scratch, stamps
+            return saved.scratch
+
+    def _launch(self, sections: dict[str, Any], options: plan.Section, edges: bool = False) -> Job[Frame]:
         programs = ",".join(step["run"] for step in self._steps if "run" in step)
-        top = {"name": programs[:200], **self._job_options, **options}
+        given = {key: value for key, value in options.items() if value is not None}
+        top = {"name": programs[:200], **self._job_options, **given}
         top.update({key: absolute(top[key]) for key in ("output", "edges_output") if top.get(key)})
         scratch, names, stdin = Scratch(), dict(self._tables.frames), None
         try:

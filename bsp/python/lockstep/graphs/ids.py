@@ -63,7 +63,7 @@ class Spelling:
     """How the engine knows the ids of some columns."""
 
     def __init__(self, columns: Sequence[Column], of: Any) -> None:
-        if pa.types.is_nested(of):
+        if pa.types.is_nested(getattr(of, "storage_type", of)):
             raise Error(f"an id cannot be a {of}; join its parts into one string")
         self.type, self.dtypes = of, [dtype for column in columns for dtype in column.dtypes]
         self._known = self._texts = None

@@ -19,7 +19,9 @@ from .scratch import Scratch
 
 _ENDED = ("succeeded", "failed", "killed")
 # What bspctl says of the plan's file, which the user never saw.
-_OF_THE_PLAN = re.compile(r"\S*/plan\.toml: |\[\[edges\]\] 1: |(?<=[:;] )\S*ids-\d+\.parquet: |; if that is a header.*")
+_OF_THE_PLAN = re.compile(
+    r"\S*/plan\.toml: |\[\[(edges|step)\]\] 1: |(?<=[:;] )\S*ids-\d+\.parquet: |; if that is a header.*"
+)
 _KEYWORDS = "\nIn Python such a flag is a keyword: --missing= is missing='', and --columns is source, target and weight"
 
 

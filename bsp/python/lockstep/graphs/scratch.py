@@ -14,25 +14,39 @@ _PREFIX = "lockstep-python-"
 
 
 class Scratch:
-    """A folder that lasts as long as this object, and is locked meanwhile."""
+    """A folder that lasts as long as this object."""
 
     def __init__(self) -> None:
         # As for bspctl, the default is on disk, since /tmp is often memory.
         on_disk = not os.environ.get("TMPDIR") and os.access("/var/tmp", os.W_OK | os.X_OK)
-        parent = Path("/var/tmp" if on_disk else tempfile.gettempdir())
+        parent, owner = Path("/var/tmp" if on_disk else tempfile.gettempdir()), os.getpid()
+        home = _homes.get((parent, owner))
+        if home is None or not home.path.exists():
+            home = _homes[parent, owner] = _Home(parent)
+        self.path = Path(tempfile.mkdtemp(dir=home.path))
+        self.remove = weakref.finalize(self, _remove, self.path, owner, home)
+
+
+class _Home:
+    """A process's locked folder, which lasts while it has a Scratch. A lock for each would use up the descriptors."""
+
+    def __init__(self, parent: Path) -> None:
         _sweep(parent)
         # It gets the name that a sweep looks for only once it is locked.
         unlocked = Path(tempfile.mkdtemp(prefix="." + _PREFIX, dir=parent))
         lock = os.open(unlocked, os.O_RDONLY)
         fcntl.flock(lock, fcntl.LOCK_SH)
         self.path = unlocked.rename(parent / unlocked.name[1:])
-        self.remove = weakref.finalize(self, _remove, self.path, lock, os.getpid())
+        weakref.finalize(self, os.close, lock)
+        weakref.finalize(self, _remove, self.path, os.getpid())
 
 
-def _remove(path: Path, lock: int, owner: int) -> None:
+_homes: weakref.WeakValueDictionary[tuple[Path, int], _Home] = weakref.WeakValueDictionary()
+
+
+def _remove(path: Path, owner: int, _kept_until_now: _Home | None = None) -> None:
     if os.getpid() == owner:  # A forked child must leave its parent's files.
         shutil.rmtree(path, ignore_errors=True)
-    os.close(lock)
 
 
 def _sweep(parent: Path) -> None:

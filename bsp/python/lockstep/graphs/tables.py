@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import glob
 import os
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence, Set
 from pathlib import Path
 from typing import Any
 
@@ -21,10 +22,13 @@ from .scratch import Scratch
 _UNREADABLE = (pa.ArrowException, OverflowError, UnicodeError)
 
 
-def is_path(value: Any) -> bool:
-    """Report whether a value is a path or a URL, or a list of them."""
-    paths = value if isinstance(value, (list, tuple)) and value else [value]
-    return all(isinstance(path, (str, os.PathLike)) for path in paths)
+def _paths(table: Any, listed: tuple[type, ...]) -> list[str] | None:
+    """Return a table's paths and URLs, if it is one or is a list of those types."""
+    if isinstance(table, (str, os.PathLike)):
+        return [absolute(table)]
+    if isinstance(table, (list, tuple)) and table and all(isinstance(path, listed) for path in table):
+        return list(map(absolute, table))
+    return None
 
 
 def absolute(path: str | os.PathLike[str]) -> str:
@@ -71,7 +75,7 @@ class _Frame:
 
 def _vertices(table: Any) -> _Frame:
     """Take a frame whose ids are in its column "id" or else its first, or take ids alone."""
-    if isinstance(table, (list, tuple, set, range)) or getattr(table, "ndim", 2) == 1 or hasattr(table, "to_frame"):
+    if isinstance(table, (list, tuple, Set, range)) or getattr(table, "ndim", 2) == 1 or hasattr(table, "to_frame"):
         series = hasattr(table, "to_frame")
         table = table.to_frame(name="id") if series else pa.table({"id": frames.array(table)})
         if hasattr(table, "reset_index"):
@@ -107,19 +111,19 @@ class Tables:
         self._columns: dict[str, Column] = {}
 
         held: list[tuple[dict[str, Any], _Frame, list[str]]] = []  # with the kind of each leading column of ids
-        if is_path(edges):
+        if paths := _paths(edges, (str, os.PathLike)):
             if roles and not {"source", "target"} <= roles.keys():
                 raise Error("name both the source and the target of a file, or neither")
-            self.edges = {"columns": [str(label) for label in roles.values()] or None, **self.edges}
+            self.edges = {"columns": [str(label) for label in roles.values()] or None, **self.edges, "input": paths}
         else:
             frame = _Frame(edges, lambda _: {"source": "source", "target": "target", **roles})
             self.rows = len(next(iter(frame.columns.values())).values)
             self.edges["columns"] = [_position(i, frame) for i in range(1, 4 if "weight" in roles else 3)]
             held.append((self.edges, frame, ends))
-        for section, (kind, table) in zip([self.edges, *self.vertices], [("", edges), *by_kind.items()]):
-            if is_path(table):
-                section["input"] = list(map(absolute, table if isinstance(table, (list, tuple)) else [table]))
-            elif section is not self.edges:
+        for section, (kind, table) in zip(self.vertices, by_kind.items()):
+            if paths := _paths(table, (os.PathLike,)):  # A list of strings is one of ids.
+                section["input"] = paths
+            else:
                 held.append((section, _vertices(table), [kind]))
 
         self.library = held[0][1].library if held and not library else frames.library_named(library)
@@ -138,9 +142,27 @@ class Tables:
     def __reduce__(self) -> str:
         raise TypeError("a graph's files belong to this process; pass on the path of graph.save(path)")
 
+    def stamps(self) -> set[tuple[object, ...]]:
+        """Return a value that changes when a local file of the tables is changed, added or removed."""
+        inputs = (section["input"] for section in (self.edges, *self.vertices))
+        patterns = [path for paths in inputs if isinstance(paths, list) for path in paths if "://" not in path]
+        found = [path for one in patterns for path in ([one] if os.path.exists(one) else glob.glob(one))]
+        below = [path for one in found for path in glob.glob(glob.escape(one) + "/**", recursive=True)]
+        stamps: set[tuple[object, ...]] = set()
+        for path in found + below:
+            with contextlib.suppress(OSError):  # The job will say what is wrong with it.
+                stat = os.stat(path)
+                stamps.add((path, stat.st_ino, stat.st_size, stat.st_ctime_ns))
+        return stamps
+
     def _write(self, section: dict[str, Any], frame: _Frame, spellings: Sequence[Spelling]) -> None:
         arrays = {name: column.values for name, column in frame.columns.items()}
         ids = {name: spelling.spell(arrays[name]) for name, spelling in zip(arrays, spellings)}
+        for name, values in arrays.items():
+            if section is self.edges and pa.types.is_duration(
+                values.type
+            ):  # Its own unit is an accident of its library.
+                arrays[name] = pc.divide(values, pa.scalar(1, pa.duration("s")))
         # A frame has nulls of its own, so NA is a name. But to say so would also let those nulls pass.
         if section.get("missing") is None and not any(map(_has_gaps, ids.values())):
             section["missing"] = ""
@@ -149,7 +171,8 @@ class Tables:
         write(pa.table({**arrays, **ids}), path)
         if section is not self.edges:
             for name, (values, dtypes) in list(frame.columns.items())[1:]:
-                self._columns[name] = Column(pa.nulls(0, values.type), _own(dtypes, frame, self.library))
+                if "binary" not in str(values.type):  # The bytes of "0xff" would not be those that went in.
+                    self._columns[name] = Column(pa.nulls(0, values.type), _own(dtypes, frame, self.library))
 
     def restore(self, result: Any, ids: set[str], kinded: bool) -> Any:
         """Return a result as a frame, with the types that its ids and its vertices' columns came with."""
