@@ -201,6 +201,18 @@ def test_the_columns_of_vertices_come_out_as_they_went_in(graph, payments):
     assert listed(graph.wcc().age) == [30, 40, None, None, None, None, 50]
 
 
+def test_an_index_without_a_name_may_hold_the_ids_of_vertices(payments):
+    ages = pd.DataFrame({"age": [30, 40, 50]}, index=[1, 2, 8])
+    with pytest.raises(lockstep.Error, match="could be their index or their first column"):
+        lockstep.Graph(payments, "payer", "payee", vertices=ages)
+    for vertices, count in [
+        (ages.rename_axis("id"), 6),
+        (ages.reset_index(drop=True), 9),
+        (ages.assign(id=[1, 2, 7]), 7),
+    ]:
+        assert len(lockstep.Graph(payments, "payer", "payee", vertices=vertices).wcc()) == count
+
+
 def test_a_column_of_bytes_comes_out_as_text():
     vertices = pd.DataFrame({"id": [1, 2], "digest": [b"\xff", b"a"]})
     graph = lockstep.Graph(pd.DataFrame({"source": [1], "target": [2]}), vertices=vertices)

@@ -80,6 +80,13 @@ def _vertices(table: Any) -> _Frame:
         table = table.to_frame(name="id") if series else pa.table({"id": frames.array(table)})
         if hasattr(table, "reset_index"):
             table = table.reset_index(drop=True)
+    if isinstance(library := frames.library_of(table), frames.Pandas) and "id" not in table:
+        index = table.index
+        if all(name is None for name in index.names) and not isinstance(index, library.pd.RangeIndex):
+            raise Error(
+                "the ids of the vertices could be their index or their first column; "
+                "call rename_axis('id') for the index, or reset_index(drop=True) for the column"
+            )
     return _Frame(table, lambda labels: {"the id": "id" if "id" in labels or not labels else labels[0]})
 
 
