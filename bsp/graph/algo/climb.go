@@ -76,7 +76,7 @@ func (c *climb) step(l *level, label []graph.Key) (*level, []graph.Key, error) {
 			return c.next.collapse(l, part, parts)
 		}
 	}
-	c.next.Edges = l.contract(part)
+	c.next.Edges = l.contract(part, parts)
 	return nil, nil, nil
 }
 

@@ -122,7 +122,7 @@ func relabel(to, row, within []graph.Vertex, but graph.Vertex) (n int) {
 
 // contract adds up the edges of the owned vertices by the parts that they join. Every part gets a self
 // loop for the edges inside it, if only of no weight, so that none is missing from the next level.
-func (l *level) contract(part []graph.Key) (edges edgeList) {
+func (l *level) contract(part []graph.Key, parts int) (edges edgeList) {
 	const pieceWork = 1 << 15
 	s, of := newSlots(l.Graph, part)
 	rest, _ := sortInto(len(s.name), allOwned(l.Graph), func(v graph.Vertex) int { return int(of[v]) })
@@ -138,7 +138,7 @@ func (l *level) contract(part []graph.Key) (edges edgeList) {
 			}
 			pieces[n].members, rest = rest[:end], rest[end:]
 		}
-		l.Parallel(n, func(core, i int) { pieces[i].list(l, of, s.name, l.ties[core]) })
+		l.Parallel(n, func(core, i int) { pieces[i].list(l, of, s.name, parts, l.ties[core]) })
 		for _, piece := range pieces[:n] {
 			edges.Ends.add(l.Graph, piece.ends...)
 			edges.Weights.add(l.Graph, piece.weights...)
@@ -154,7 +154,7 @@ type contraction struct {
 	weights []float64
 }
 
-func (c *contraction) list(l *level, of []slot, name []graph.Key, t *ties) {
+func (c *contraction) list(l *level, of []slot, name []graph.Key, parts int, t *ties) {
 	c.ends, c.weights = c.ends[:0], c.weights[:0]
 	for rest := c.members; len(rest) > 0; {
 		own, members, degree := of[rest[0]], 0, 0
@@ -162,7 +162,7 @@ func (c *contraction) list(l *level, of []slot, name []graph.Key, t *ties) {
 			row, _ := l.row(rest[members])
 			degree += len(row)
 		}
-		t.reset(min(degree, len(name)))
+		t.reset(min(degree, parts))
 		inside := 0.0 // counts each edge twice
 		for v := range l.fetching(rest[:members]) {
 			row, weights := l.row(v)

@@ -193,15 +193,12 @@ func (l *level) improve(label []graph.Key, slack float64, salt uint64) *division
 
 // wake returns the vertices that are due after some have moved. Stirred has the weight of each one's edges to those
 // that have gone to other groups than its own, since it was last woken. It is collective.
-func (d *division) wake(moved []graph.Vertex, stirred []float64) (due []graph.Vertex) {
-	group := d.slot
+func (d *division) wake(moved []graph.Vertex, stirred []float64) []graph.Vertex {
 	for some := range slices.Chunk(moved, 1<<8) {
 		d.Parallel(1, func(_, _ int) { // on one core, since the cores would fight over the hubs
 			for v := range d.fetching(some) {
 				row, weights := d.row(v)
-				for i, u := range row {
-					stirred[u] += float64(float64(oneIf(group[u] != group[v])) * weightAt(weights, i))
-				}
+				stir(stirred, row, weights, d.slot, d.slot[v])
 			}
 		})
 	}
@@ -213,18 +210,28 @@ func (d *division) wake(moved []graph.Vertex, stirred []float64) (due []graph.Ve
 		}
 	}
 	hub := 128 * (d.volume / float64(2*d.Gauge.Edges)) // the weight of so many edges
-	for v := range d.Owned() {
+	return d.Select(func(v graph.Vertex) bool {
 		outward, enough := d.degree[v]-2*d.loop(v), 1.0/24
 		if d.small { // Its turns cost little.
 			enough = 0
 		} else if outward > hub { // The changes among so many neighbours mostly cancel out.
 			enough = 1.0 / 8
 		}
-		if stirred[v] > enough*outward {
-			due, stirred[v] = append(due, v), 0
+		woken := stirred[v] > enough*outward
+		if woken {
+			stirred[v] = 0
 		}
+		return woken
+	})
+}
+
+// stir adds the weights of a row to its vertices that are outside a group. Inlined, its loop runs out of registers.
+//
+//go:noinline
+func stir(stirred []float64, row []graph.Vertex, weights []float64, group []slot, own slot) {
+	for i, u := range row {
+		stirred[u] += math.Float64frombits(math.Float64bits(weightAt(weights, i)) & -uint64(oneIf(group[u] != own)))
 	}
-	return due
 }
 
 // expected returns the share of the weight that chance would put inside the communities whose namesakes this task owns.
@@ -238,12 +245,14 @@ func (d *division) expected() (sum float64) {
 
 // bestCommunity moves v to the community in which it adds most to modularity. It stays unless another is better.
 func (d *division) bestCommunity(v graph.Vertex, t *ties) move {
+	// What is read before the edges is waited for together with them.
+	own, pull, loop := d.slot[v], d.resolution*(d.degree[v]/d.volume), d.loopInRow(v)
+	others := d.balance[own].Volume - d.degree[v]
 	row, weights := d.row(v)
 	t.reset(min(len(row), len(d.balance)))
 	t.add(row, weights, d.slot, nil, 0)
-	own, pull := d.slot[v], d.resolution*(d.degree[v]/d.volume)
-	held := float64((1 - d.slack) * (t.take(own) - d.loopInRow(v)))
-	stay := held - float64(pull*(d.balance[own].Volume-d.degree[v])) + float64(roundingGain*d.degree[v])
+	held := float64((1 - d.slack) * (t.take(own) - loop))
+	stay := held - float64(pull*others) + float64(roundingGain*d.degree[v])
 	found := t.drain(max(stay, 0)) // The volumes of the others need not be fetched.
 	switch best, gain := d.best(found, pull); {
 	case gain <= stay:
