@@ -9,8 +9,8 @@ import (
 func TestEveryCaseOfAFaultNamesTestsThatExist(t *testing.T) {
 	files := readRepository(t)
 	page := files[".md"]["docs/fault-tolerance.md"]
-	if cases := regexp.MustCompile("(?m)^\\| \\d+ \\|.*\\| `Test.*` \\|$").FindAllString(page, -1); len(cases) != 39 {
-		t.Errorf("%d cases name a test, want 39", len(cases))
+	if cases := regexp.MustCompile("(?m)^\\| \\d+ \\|.*\\| `Test.*` \\|$").FindAllString(page, -1); len(cases) != 41 {
+		t.Errorf("%d cases name a test, want 41", len(cases))
 	}
 	for _, name := range regexp.MustCompile(`\bTest[A-Z]\w+`).FindAllString(page, -1) {
 		found := false
