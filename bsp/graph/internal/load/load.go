@@ -69,7 +69,8 @@ func Assemble(p *bsp.Peer, in *Intake, partition func(string, int) int, forms ..
 	}
 	for i, form := range forms {
 		g := &data.Graph{Vertices: l.Vertices, Form: form}
-		loops := l.buildRows(g, edges, i == len(forms)-1)
+		var loops int64
+		l.inHalves(func() { loops = l.buildRows(g, edges, i == len(forms)-1) })
 		g.Loops = bsp.AllReduce(p, loops, bsp.Sum)
 		if err := Count(p, g); err != nil {
 			return nil, 0, err

@@ -2,7 +2,6 @@ package load
 
 import (
 	"math/bits"
-	"runtime"
 	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
@@ -60,21 +59,6 @@ func (l *loader) shuffle(own *blockList) *blockList {
 	}
 	discard(append(spilled, received.spare...))
 	return received
-}
-
-// reclaim collects the garbage of a stage, so that the next can use its memory. A task's large arrays go back to the kernel at
-// once, but those of many tasks in one worker are small, and would pile up to the size of the graph. It is collective.
-func (l *loader) reclaim() {
-	const worthwhile = 1 << 16 // vertices; a collection takes some milliseconds
-	c := (*worker.Task)(l.p).Config()
-	if len(c.Assignment.Workers) == l.p.Size() || l.Directory.Vertices() < worthwhile {
-		return
-	}
-	bsp.AllGather(l.p, true)
-	if c.Alone && slices.Index(c.Assignment.Placement, c.Assignment.Member) == l.p.Rank() {
-		runtime.GC()
-	}
-	bsp.AllGather(l.p, true)
 }
 
 // A router sorts edges by the tasks of their ends. For a task behind a link it also sorts them by the high bits of the end
