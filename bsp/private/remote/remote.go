@@ -7,6 +7,7 @@ package remote
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
@@ -25,6 +26,8 @@ type Cluster struct {
 	master rpc.Caller
 	// leader is master, unless that was given to New.
 	leader *rpc.Leader
+	// profile holds the addresses that were given to Dial.
+	profile []string
 	// outages tells a call in flight why no leader was found. Calls share it, since they share the cause.
 	outages chan *wire.NoLeaderError
 }
@@ -35,7 +38,7 @@ func New(master rpc.Caller) *Cluster { return &Cluster{master: master} }
 // Dial returns the cluster that has a master at one of the addresses. It connects at its first call.
 func Dial(credential *creds.Credential, masters []string) *Cluster {
 	leader := rpc.NewLeader(credential, masters)
-	c := &Cluster{master: leader, leader: leader, outages: make(chan *wire.NoLeaderError)}
+	c := &Cluster{master: leader, leader: leader, profile: slices.Clone(masters), outages: make(chan *wire.NoLeaderError)}
 	leader.Searching = func(why error) {
 		if outage, ok := errors.AsType[*wire.NoLeaderError](why); ok {
 			select {
@@ -56,9 +59,10 @@ func (c *Cluster) Close() error {
 }
 
 // Learn takes the leader's list of masters, so that a client that goes on asking outlives those in its profile.
+// It keeps those too: through a tunnel or a forwarded port, they are the only addresses that the client can reach.
 func (c *Cluster) Learn(masters []string) {
 	if c.leader != nil {
-		c.leader.Learn(masters)
+		c.leader.Learn(slices.Concat(c.profile, masters))
 	}
 }
 
