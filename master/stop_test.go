@@ -3,6 +3,7 @@ package master_test
 import (
 	"errors"
 	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -58,6 +59,42 @@ func TestASuspendedJobKeepsItsCheckpointAndItsOutputThroughAFailover(t *testing.
 	equal(t, "events", eventKinds(c.detail(id)),
 		"submitted@0 initialised@0 started@0 checkpoint@36 interrupted@36 suspended@36 resumed@36 recovered@36 finished@40 succeeded@40")
 	refused(t, errorOf(c.resume(id)), rpc.Invalid, "its state is succeeded")
+}
+
+func TestTheSweepSparesWhatAJobNeedsToBeResumed(t *testing.T) {
+	for state, stop := range map[wire.JobState]func(*cluster, crew){
+		wire.Suspended: func(c *cluster, workers crew) {
+			must(c.suspend(workers[0].Attempt.Job, nil))(c)
+			workers.stopAt(2)
+		},
+		wire.JobFailed: func(_ *cluster, workers crew) { workers.checkpoint(2)[0].fail(crash("killed")) },
+	} {
+		t.Run(string(state), func(t *testing.T) {
+			c := start(t, 1)
+			program, unused := artifact("program", "1"), artifact("unused", "2")
+			must(c.stage(program, 0, "1"))(t)
+			must(c.stage(unused, 0, "2"))(t)
+			g := c.groom("g1", 1)
+			id := c.submit(wire.JobSpec{Program: wire.Program{Executable: &program, Platform: "linux/amd64"}, MaxAttempts: 1})
+			workers := started(g).step(1)
+			stop(c, workers)
+			c.await(id, state)
+
+			// The sweep that takes the unused artifact has passed over all the rest.
+			n := c.masters[0]
+			n.kill()
+			n.config.Timings.Sweep, n.config.Timings.ArtifactLife, n.config.Timings.ResultLife = 20*time.Millisecond, time.Millisecond, time.Millisecond
+			c.run(n)
+			c.until("the unused artifact is gone", func() bool {
+				return errorOf(os.Stat(filepath.Join(workers[0].ArtifactFolder, unused.Digest))) != nil
+			})
+			must(c.resume(id))(t)
+			workers = started(g)
+			must(os.Stat(filepath.Join(workers[0].ArtifactFolder, program.Digest)))(t)
+			must(os.Stat(filepath.Join(workers[0].CheckpointFolder, "state-e1-s2-0")))(t)
+			equal(t, "the superstep resumed from", workers.succeed(3).ResumedFrom, 2)
+		})
+	}
 }
 
 func TestSuspendingInEachStage(t *testing.T) {
