@@ -62,6 +62,9 @@ func refuseRepeats(f *pflag.Flag) {
 	if !repeatable(f) {
 		f.Value = &once{Value: f.Value}
 	}
+	if f.DefValue == "0s" {
+		f.DefValue = "0" // The help leaves out a default of zero, but knows this one only in a value that is not wrapped.
+	}
 }
 
 type once struct {
