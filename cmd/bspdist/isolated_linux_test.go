@@ -113,7 +113,7 @@ func (m machine) start(name, script string, args ...string) *exec.Cmd {
 	must(0, cmd.Start())
 	m.Cleanup(func() {
 		if m.Failed() {
-			m.Logf("%s ends:\n%s", name, m.sh(`tail -n 15 "$1" | cut -c -400`, log.Name()))
+			m.Logf("%s ends:\n%s", name, m.sh(`tail -n 50 "$1" | cut -c -400`, log.Name()))
 		}
 	})
 	return cmd

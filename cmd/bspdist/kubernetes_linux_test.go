@@ -59,7 +59,7 @@ func runPods(m machine) {
 		m.Helper()
 		m.write("root/client.toml", fmt.Sprintf("credential = 'operator.pem'\nmasters = ['%s:7400', '%s:7400', '%s:7400']",
 			k.running["master-0"].ip, k.running["master-1"].ip, k.running["master-2"].ip))
-		return m.sh("cp -u operator.pem probe root; BSP_CLUSTER=client.toml timeout 120 chroot root bspctl " + words)
+		return m.sh("cp -u operator.pem probe root; BSP_CLUSTER=client.toml timeout -v -k 5 60 chroot root bspctl " + words)
 	}
 	ctl("submit pagerank --tasks 3 --input /shared/edges.txt --output /shared/ranks")
 	m.sh("bspctl submit pagerank --tasks 3 --input volumes/shared/edges.txt --output ranks; diff -r ranks volumes/shared/ranks")
@@ -98,7 +98,7 @@ func runPods(m machine) {
 	k.stop("master-1")
 	m.sh("rm -r volumes/state-master-1")
 	k.run(lost)
-	m.await("BSP_CLUSTER=client.toml chroot root bspctl master add master-1 master-1.master.lockstep.svc:7400")
+	m.await("BSP_CLUSTER=client.toml timeout -k 5 60 chroot root bspctl master add master-1 master-1.master.lockstep.svc:7400")
 	k.sync()
 	var cluster wire.ClusterStatus
 	must(0, json.Unmarshal([]byte(ctl("cluster status --json")), &cluster))
