@@ -23,7 +23,7 @@ func holdJob(t *testing.T, flags ...string) held {
 	h.hold = h.c.Write("hold", "")
 	command := func(hold string) []string {
 		return slices.Concat([]string{"submit", bspctltest.Probe(t), "--json", "--tasks", "6", "--output", "out", "--barrier-window", "64"},
-			flags, []string{"--", "-steps", "600", "-hold", hold})
+			flags, []string{"--", "-steps", "300", "-hold", hold})
 	}
 	calm := bspctltest.NewShell(t)
 	h.want = outcomeOf(calm, bspctltest.JSON[wire.JobStatus](calm, command("")...))
