@@ -39,7 +39,11 @@ func (b *bench) countBytes() error {
 				return err
 			}
 			engines := []engine{b.lockstep(embedded)}
-			for _, tasks := range slices.Compact([]int{2, 4, min(16, most), most}) {
+			counts := []int{2, 4, min(16, most)}
+			if k.kernel == pagerank { // So many grooms take over ten seconds a job on two cores.
+				counts = append(counts, most)
+			}
+			for _, tasks := range slices.Compact(counts) {
 				c.name, c.tasks = fmt.Sprint(tasks, " grooms"), tasks
 				engines = append(engines, b.lockstep(c.venue))
 			}
