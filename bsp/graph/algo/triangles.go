@@ -18,7 +18,7 @@ func Triangles(g *graph.Graph, o TrianglesOptions) ([]int64, error) {
 }
 
 var trianglesKernel = kernel[TrianglesOptions, []int64]{
-	view: always[TrianglesOptions](graph.Options{Undirected: true, DropLoops: true, ValueBytes: 56}),
+	view: always[TrianglesOptions](graph.Options{Undirected: true, DropLoops: true, ValueBytes: 64}),
 	compute: func(g *graph.Graph, _ TrianglesOptions) ([]int64, error) {
 		_, triangles := neighbourLinks(g)
 		return triangles[:g.Owned()], nil
