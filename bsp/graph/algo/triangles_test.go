@@ -1,6 +1,7 @@
 package algo
 
 import (
+	"fmt"
 	"strconv"
 	"testing"
 
@@ -44,5 +45,18 @@ func TestTrianglesOfAPublishedGraph(t *testing.T) {
 	}
 	if total := result.Summary["triangles"]; len(column) != 8361 || corners != 39906 || total != "13302" {
 		t.Errorf("%d rows that add up to %d, and %s triangles", len(column), corners, total)
+	}
+}
+
+func TestAHubWithManyLowerNeighboursCountsThemAll(t *testing.T) {
+	const pages = 2*mostLower + 5 // of a book, whose spine is the edge from 0 to 1
+	edges, want := []byte("0 1\n"), []float64{pages, pages}
+	for page := 2; page < 2+pages; page++ {
+		edges, want = fmt.Appendf(edges, "0 %d\n%[1]d 1\n", page), append(want, 1)
+	}
+	for _, tasks := range []int{1, 3} {
+		job := onText(t, string(edges))
+		job.Tasks = tasks
+		wantNumbers(t, split(run(t, "triangles", job).Output)[1], want, 0)
 	}
 }
