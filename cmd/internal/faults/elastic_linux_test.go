@@ -90,7 +90,8 @@ func TestSuspendAndDrainStopABuiltInWhereItIs(t *testing.T) {
 	id := strings.TrimSpace(r.c.Run("submit", "pagerank", "--detach", "--input", r.c.Write("edges", "1 2\n2 3\n3 1\n1 3\n"), "--tasks", "6",
 		"--iterations", "100000000", "--checkpoint-every", "100000000", "--output", "out"))
 	computing := func(job wire.JobStatus) bool { return job.State == wire.Running && job.Superstep > job.ResumedFrom }
-	r.awaitJob("a superstep", computing)
+	// Times come with the heartbeats, so the first can be later than many supersteps.
+	r.awaitJob("a superstep and its time", func(job wire.JobStatus) bool { return computing(job) && job.Seconds.Compute > 0 })
 	suspended := bspctltest.JSON[wire.JobStatus](r.c.Shell, "job", "suspend", id)
 	if suspended.State != wire.Suspended || suspended.Checkpoint != suspended.Superstep || suspended.Seconds.Compute == 0 {
 		t.Errorf("after job suspend: %+v", suspended)
