@@ -17,7 +17,7 @@ import (
 //
 // In a skewed graph most vertices are still waiting when most edges have been followed, and nearly all have their
 // final distance. So once, when three quarters of its edges are done, a task sweeps: it takes all that wait, in the
-// order of their rows. That saves a fifth of the time there, and elsewhere wastes one turn of a thin frontier.
+// order of their rows. That saves a quarter of the time there, and elsewhere wastes a turn or two of a thin frontier.
 
 // SSSP returns the least total weight of a path from a source to each vertex. The graph must have weights.
 func SSSP(g *graph.Graph, o RouteOptions) (Routes[float64], error) { return ssspKernel.call(g, o) }
@@ -50,22 +50,31 @@ func shortestPaths(g *graph.Graph, sources []graph.Vertex, goal *goal[float64]) 
 		var e effort
 		width, horizon := min(reach, usual), min(last.Nearest+reach, goal.within)
 		for queue.nearest() <= horizon && (e.Redone < shortRound || !e.wasteful()) {
-			if untilSweep < 0 {
-				taken, untilSweep = queue.takeAll(g), math.MaxInt
-			} else {
-				taken = queue.take(taken[:0], queue.nearest()+width, g.Out)
-			}
+			taken = queue.take(taken[:0], queue.nearest()+width, g.Out)
 			for _, v := range taken {
 				e.count(&turns[v], g.Out.Degree(v))
 				untilSweep -= g.Out.Degree(v)
 			}
 			queue.pushAll(edges.Push(taken, queue.Distance, queue.Distance))
+			if untilSweep < 0 {
+				untilSweep = math.MaxInt
+				sweep(g, edges, queue)
+			}
 		}
 		e.Beyond = !math.IsInf(queue.nearest(), 1)
 		queue.pushAll(edges.Flush(queue.Distance))
 		agreed.Add(progress{queue.nearest(), e})
 	}
 	return queue.Distance
+}
+
+// sweep lets all waiting vertices pass their distances on, and then those that this changed, for as long as their number halves.
+func sweep(g *graph.Graph, edges *graph.Channel[float64], queue *radixHeap) {
+	senders := queue.takeAll(g)
+	for before := math.MaxInt; len(senders) > 0 && len(senders) <= before/2; {
+		before, senders = len(senders), edges.Push(senders, queue.Distance, queue.Distance)
+	}
+	queue.pushAll(senders)
 }
 
 // progress is what the tasks agree on after each superstep.
