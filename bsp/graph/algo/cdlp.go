@@ -45,7 +45,11 @@ func propagateLabels(g *graph.Graph, o CDLPOptions) (Labels, error) {
 				if g.Directed() {
 					in = g.In.Of(v)
 				}
-				next[v] = t.mostFrequent(label, g.Out.Of(v), in, label[v])
+				if out := g.Out.Of(v); done == 0 && len(in) == 0 && len(out) > 0 { // All labels still differ, and none counts twice.
+					next[v] = leastLabel(label, out)
+				} else {
+					next[v] = t.mostFrequent(label, out, in, label[v])
+				}
 			}
 			tallies[core] = t
 		})
@@ -82,7 +86,7 @@ func (t *tally) mostFrequent(label []graph.Key, out, in []graph.Vertex, own grap
 	if len(first) == 0 {
 		first = in
 	}
-	if guess := label[first[0]]; 2*(occurrences(guess, label, out)+occurrences(guess, label, in)) > degree {
+	if guess := label[first[0]]; lacking(lacking(degree/2+1, guess, label, out), guess, label, in) == 0 {
 		return guess
 	}
 
@@ -108,13 +112,24 @@ func (t *tally) mostFrequent(label []graph.Key, out, in []graph.Vertex, own grap
 	return ^graph.Key(best)
 }
 
-func occurrences(l graph.Key, label []graph.Key, row []graph.Vertex) (n int) {
-	for _, u := range row {
-		if label[u] == l {
-			n++
+// lacking returns by how much a row falls short of n vertices with the label l. It reads no further than it must.
+func lacking(n int, l graph.Key, label []graph.Key, row []graph.Vertex) int {
+	for n > 0 && len(row) > 0 {
+		some := row[:min(n, len(row))]
+		for _, u := range some {
+			n -= oneIf(label[u] == l)
 		}
+		row = row[len(some):]
 	}
 	return n
+}
+
+func leastLabel(label []graph.Key, row []graph.Vertex) graph.Key {
+	least := graph.NoKey
+	for _, u := range row {
+		least = min(least, label[u])
+	}
+	return least
 }
 
 var cdlpKernel = kernel[CDLPOptions, Labels]{
