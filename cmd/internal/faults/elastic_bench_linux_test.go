@@ -27,7 +27,7 @@ func startSpot(b *testing.B) spot {
 	s := spot{Cluster: bspctltest.StartCluster(b, 3, 3, 2), b: b}
 	edges := filepath.Join(s.Dir, "edges")
 	s.Run("generate", "kronecker", "--scale", "16", "--output", edges)
-	flags := []string{"--input", edges, "--tasks", "6", "--iterations", "1500", "--output", "out"}
+	flags := []string{"--input", edges, "--tasks", "6", "--iterations", "6000", "--output", "out"}
 	embedded := bspctltest.NewShell(b)
 	embedded.Run(append([]string{"submit", "pagerank"}, flags...)...)
 	s.want, s.id = digestOf(filepath.Join(embedded.Dir, "out")), s.Submit("pagerank", flags...)
