@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
-	"github.com/lockstep-bsp/lockstep/bsp/private/draft"
+	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/groom"
 )
 
@@ -37,12 +37,15 @@ func (g *Groom) runInPool(ctx context.Context, self claimed) (err error) {
 
 // joinPool returns the credential of the pool's groom that lives in dir.
 func joinPool(pool *creds.Credential, dir string) (*creds.Credential, error) {
-	path := filepath.Join(dir, memberFile)
+	path, err := filepath.Abs(filepath.Join(dir, memberFile))
+	if err != nil {
+		return nil, err
+	}
 	member, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		host, _ := os.Hostname() // A name does without.
 		member = []byte(creds.NewMember(host) + "\n")
-		err = saveMember(path, member)
+		err = storage.WriteFile(context.Background(), storage.Local{}, path, member)
 	}
 	if err != nil {
 		return nil, err
@@ -52,19 +55,4 @@ func joinPool(pool *creds.Credential, dir string) (*creds.Credential, error) {
 		return nil, fmt.Errorf("%s: %w; remove the file to join as a new groom", path, err)
 	}
 	return credential, nil
-}
-
-func saveMember(path string, member []byte) error {
-	f, err := os.Create(path + ".new")
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(member)
-	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(f.Name(), path); err != nil {
-		return err
-	}
-	return draft.SyncFolder(os.Open, filepath.Dir(path))
 }
