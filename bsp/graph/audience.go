@@ -88,10 +88,8 @@ func (r *group) order() {
 		return
 	}
 	r.list = make([]Vertex, 0, members(r.set))
-	for i, word := range r.set {
-		for ; word != 0; word &= word - 1 {
-			r.list = append(r.list, Vertex(64*i+bits.TrailingZeros64(word)))
-		}
+	for v := range r.set.All() {
+		r.list = append(r.list, Vertex(v))
 	}
 }
 

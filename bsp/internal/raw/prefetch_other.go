@@ -10,5 +10,5 @@ func Prefetch[T any]([]T) {}
 // PrefetchAt starts to load s[i] into the cache for each i in indices on amd64, and does nothing here.
 func PrefetchAt[T any, I int64 | uint32]([]T, []I) {}
 
-// PrefetchAddresses is [Prefetch] for a string.
+// PrefetchAddresses starts to load what lies at each address on amd64, and does nothing here.
 func PrefetchAddresses([]uintptr) {}

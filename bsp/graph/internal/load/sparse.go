@@ -21,10 +21,8 @@ func listSparse(cores int, blocks []*block, size int) listing[int64] {
 		}
 	})
 	l := listing[int64]{ids: make([]int64, 0, n), codes: make([]uint32, 0, n), counts: countCodes(cores, blocks, int(n)), limit: int(n)}
-	for i, word := range set {
-		for ; word != 0; word &= word - 1 {
-			l.ids, l.codes = append(l.ids, int64(64*i+bits.TrailingZeros64(word))), append(l.codes, uint32(len(l.codes)))
-		}
+	for id := range set.All() {
+		l.ids, l.codes = append(l.ids, int64(id)), append(l.codes, uint32(len(l.codes)))
 	}
 	return l
 }
