@@ -2,12 +2,11 @@ package main
 
 import (
 	"bytes"
-	"compress/gzip"
 	"crypto/sha256"
 	"encoding/json"
 	"encoding/pem"
+	"errors"
 	"fmt"
-	"io"
 	"time"
 
 	"golang.org/x/crypto/x509roots/fallback/bundle"
@@ -26,22 +25,17 @@ type object = map[string]any
 // image returns a container image that has bspctl and no operating system. The archive is an OCI image layout, and
 // also has the manifest.json that docker load reads.
 func (r *release) image(arch string, binary []byte) ([]byte, error) {
-	layer, err := tree{
+	contents := tree{
 		"usr/bin/bspctl":                    {binary, true},
 		"usr/share/doc/lockstep/LICENSE":    r.source["LICENSE"],
 		"etc/passwd":                        {content: []byte(imageUsers)},
 		"etc/group":                         {content: []byte(imageGroups)},
 		"etc/ssl/certs/ca-certificates.crt": {content: publicRoots()},
 		"tmp/":                              {},
-	}.pack("", r.time)
-	if err != nil {
-		return nil, err
 	}
-	unpacked, diff := sha256.New(), new(gzip.Reader)
-	if err := diff.Reset(bytes.NewReader(layer)); err != nil {
-		return nil, err
-	}
-	if _, err := io.Copy(unpacked, diff); err != nil {
+	unpacked := sha256.New()
+	layer, err := contents.pack("", r.time)
+	if err := errors.Join(err, contents.write(unpacked, "", r.time)); err != nil {
 		return nil, err
 	}
 
