@@ -1,13 +1,9 @@
 package dashboard
 
 import (
-	"context"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"testing"
-	"time"
 
 	"github.com/chromedp/chromedp"
 
@@ -15,54 +11,6 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/private/remote"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
-
-// browser is a tab of headless Chromium.
-type browser struct{ ctx context.Context }
-
-func startBrowser(t *testing.T) browser {
-	path, err := exec.LookPath("chromium")
-	if err != nil && os.Getenv("CI") == "" {
-		t.Skip("this test needs chromium on the PATH")
-	} else if err != nil {
-		t.Fatal(err)
-	}
-	const patience = 3 * time.Minute
-	options := slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
-		chromedp.ExecPath(path), chromedp.StartTimeout(patience), chromedp.DisableGPU, chromedp.Flag("no-sandbox", os.Geteuid() == 0),
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-	})
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
-	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)
-	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewContext(ctx)
-	t.Cleanup(cancel)
-	return browser{ctx}
-}
-
-func (b browser) do(t *testing.T, steps ...chromedp.Action[chromedp.Void]) {
-	t.Helper()
-	if err := chromedp.Do(b.ctx, steps...); err != nil {
-		t.Fatal(err)
-	}
-}
-
-// await waits until a JavaScript expression is true. In it, $ finds an element and says looks for visible text.
-func (b browser) await(t *testing.T, condition string) {
-	t.Helper()
-	expression := `(($, says) => Boolean(` + condition + `))(s => document.querySelector(s), s => document.body.innerText.includes(s))`
-	var text string
-	for ; b.ctx.Err() == nil; time.Sleep(100 * time.Millisecond) {
-		// An error means that the page is being replaced, or that the element is not there yet.
-		if done, _ := chromedp.Run(b.ctx, chromedp.Evaluate[bool](expression)); done {
-			return
-		}
-		if latest, err := chromedp.Run(b.ctx, chromedp.Evaluate[string]("document.body.innerText")); err == nil {
-			text = latest
-		}
-	}
-	t.Fatalf("gave up waiting for %s in:\n%s", condition, text)
-}
 
 func TestInChromium(t *testing.T) {
 	b := startBrowser(t)

@@ -7,6 +7,8 @@ import (
 	"encoding/base64"
 	"fmt"
 	"html/template"
+	"io/fs"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -17,11 +19,12 @@ import (
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/display"
 )
 
+const baseSheet = "assets/style.css"
+
 var (
-	//go:embed assets/*.html
+	//go:embed assets/*.html assets/*.css
 	assets embed.FS
-	//go:embed assets/style.css
-	style string
+	style  = styleSheets()
 	//go:embed assets/live.js
 	script string
 
@@ -29,6 +32,17 @@ var (
 	savedPolicy  = "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; style-src " + digest(style)
 	servedPolicy = savedPolicy + "; script-src " + digest(script) + "; connect-src 'self'; frame-ancestors 'none'"
 )
+
+// styleSheets joins the sheets of the page's parts, after the one that they build on.
+func styleSheets() string {
+	parts, _ := fs.Glob(assets, "assets/*.css") // Neither call can fail on embedded files.
+	var all []byte
+	for _, name := range slices.Concat([]string{baseSheet}, slices.DeleteFunc(parts, func(n string) bool { return n == baseSheet })) {
+		sheet, _ := assets.ReadFile(name)
+		all = append(all, sheet...)
+	}
+	return string(all)
+}
 
 func digest(source string) string {
 	sum := sha256.Sum256([]byte(source))
