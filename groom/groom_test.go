@@ -16,6 +16,7 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/must"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
@@ -50,7 +51,7 @@ var programs = map[string]func(*bsp.Peer) error{
 	},
 	"scribble": func(p *bsp.Peer) error {
 		path := p.Args()[0]
-		must(p.Output().Write(must(os.ReadFile(path))))
+		must.Get(p.Output().Write(must.Get(os.ReadFile(path))))
 		return errors.Join(os.Chmod(path, 0o600), os.WriteFile(path, []byte("ash"), 0))
 	},
 	"crash": func(*bsp.Peer) error {
@@ -97,7 +98,7 @@ func TestAWorkerRunsOnceWithOnlyTheVariablesItAskedFor(t *testing.T) {
 	}
 
 	request := protocol.LogRequest{Attempt: plain.Attempt}
-	conn := must(rpc.Dial(t.Context(), r.issue(creds.Master), r.groom.info.Address, creds.Groom, time.Minute))
+	conn := must.Get(rpc.Dial(t.Context(), r.issue(creds.Master), r.groom.info.Address, creds.Groom, time.Minute))
 	defer conn.Close()
 	if chunk, err := protocol.ReadLog.Call(t.Context(), conn, request); string(chunk.Data) != "printed\n[task 0] logged\n" {
 		t.Errorf("the log is %q: %v", chunk.Data, err)
@@ -115,13 +116,13 @@ func TestARevokedMasterIsRefused(t *testing.T) {
 
 func TestARevokedLeaderIsNotFollowedEvenAfterARestart(t *testing.T) {
 	r := newRig(t, nil)
-	must(0, r.groom.apply(t.Context(), protocol.Directives{Revoked: []string{r.master.Serial}}))
+	must.Get(0, r.groom.apply(t.Context(), protocol.Directives{Revoked: []string{r.master.Serial}}))
 	r.shutDown()
 
 	c := r.groom.config
-	c.Listener = must(net.Listen("tcp", "127.0.0.1:0"))
+	c.Listener = must.Get(net.Listen("tcp", "127.0.0.1:0"))
 	defer c.Listener.Close()
-	restarted := must(New(c))
+	restarted := must.Get(New(c))
 	defer restarted.close()
 	ctx, cancel := context.WithCancel(t.Context())
 	restarted.leader.Searching = func(error) { cancel() }
@@ -159,14 +160,14 @@ func TestAStoppedWorkerEndsWithItsChildrenAndFiles(t *testing.T) {
 		a := r.assign("linger")
 		got := r.launch(a, hasChild)
 		if frozen {
-			must(0, syscall.Kill(got.PID, syscall.SIGSTOP))
+			must.Get(0, syscall.Kill(got.PID, syscall.SIGSTOP))
 		}
 		r.order(protocol.Directives{Term: 5, Stop: []protocol.Stop{{Attempt: a.Attempt, Discard: true}}}, func(report protocol.GroomReport) bool { return len(report.Attempts) == 0 })
 		awaitExit(got.PID)
 		awaitExit(int(got.Tasks[0].Counters["child"]))
 		r.shutDown()
 		for _, dir := range []string{filepath.Dir(a.OutputFolder), r.groom.work.attempts()} {
-			if left := must(os.ReadDir(dir)); len(left) > 0 {
+			if left := must.Get(os.ReadDir(dir)); len(left) > 0 {
 				t.Errorf("%s still holds %v", dir, left)
 			}
 		}
@@ -199,7 +200,7 @@ func TestADeadWorkerIsExplained(t *testing.T) {
 			a.LinkTimeout = 3 * time.Second
 		}
 		got := r.launch(a, hasChild)
-		must(0, syscall.Kill(got.PID, signal))
+		must.Get(0, syscall.Kill(got.PID, signal))
 		wantFailure(t, r.launch(a, ended), protocol.Crash, want)
 		awaitExit(int(got.Tasks[0].Counters["child"]))
 	}
@@ -211,9 +212,9 @@ func TestARootGroomRunsShippedProgramsAsAUserWhoCannotReadItsKeys(t *testing.T) 
 	}
 	r := newRig(t, func(c *Config) { c.WorkerUser = "" })
 	key := filepath.Join(r.dir, "groom.pem")
-	must(0, errors.Join(os.Chmod(filepath.Dir(r.dir), 0o755), os.Chmod(r.dir, 0o755), r.groom.config.Credential.Save(key)))
+	must.Get(0, errors.Join(os.Chmod(filepath.Dir(r.dir), 0o755), os.Chmod(r.dir, 0o755), r.groom.config.Credential.Save(key)))
 	a := r.assign("", "words.txt", key)
-	executable := r.stage(a, "shipped", must(os.ReadFile(must(os.Executable()))))
+	executable := r.stage(a, "shipped", must.Get(os.ReadFile(must.Get(os.Executable()))))
 	a.Spec.Program.Executable, a.Spec.Files = &executable, []wire.Artifact{r.stage(a, "words.txt", []byte("oak"))}
 	if got := r.output(a); got != "oak <nil>; permission denied;" {
 		t.Errorf("got %q", got)
@@ -231,7 +232,7 @@ func TestAWorkerReachesOnlyItsOwnFilesAndOnlyWhileItRuns(t *testing.T) {
 	r := newRig(t, nil)
 	own, other := r.assign(""), r.assign("")
 	secret := filepath.Join(other.CheckpointFolder, "state")
-	must(0, os.WriteFile(secret, []byte("theirs"), 0o600))
+	must.Get(0, os.WriteFile(secret, []byte("theirs"), 0o600))
 	own.Splits[0].Ranges = []storage.Range{{File: storage.File{URL: secret}}}
 	a := newAttempt(t.Context(), r.groom, own)
 	files := newAttemptFiles(a.working, storage.Local{}, &own)
@@ -247,21 +248,21 @@ func TestAWorkerReachesOnlyItsOwnFilesAndOnlyWhileItRuns(t *testing.T) {
 	}
 
 	part := filepath.Join(own.OutputFolder, "part-00000")
-	must(0, write(part))
+	must.Get(0, write(part))
 	a.stop(false)
 	files.close()
-	if err := write(part); err == nil || len(must(os.ReadDir(own.OutputFolder))) > 0 {
+	if err := write(part); err == nil || len(must.Get(os.ReadDir(own.OutputFolder))) > 0 {
 		t.Errorf("a stopped worker wrote, or left a file: %v", err)
 	}
 }
 
 func TestOutputFollowsNoLinkOutOfItsFolder(t *testing.T) {
 	chosen, elsewhere := t.TempDir(), t.TempDir()
-	must(0, errors.Join(os.Mkdir(filepath.Join(elsewhere, "1"), 0o700), os.Symlink(elsewhere, filepath.Join(chosen, "staging"))))
+	must.Get(0, errors.Join(os.Mkdir(filepath.Join(elsewhere, "1"), 0o700), os.Symlink(elsewhere, filepath.Join(chosen, "staging"))))
 	a := protocol.Assignment{OutputFolder: filepath.Join(chosen, "staging", "1"), CheckpointFolder: t.TempDir(), Splits: make([]storage.Split, 1)}
 	files := newAttemptFiles(t.Context(), storage.Local{}, &a)
 	_, err := files.write(t.Context(), protocol.WriteRequest{URL: a.OutputFolder + "/part-00000", Commit: true})
-	if err == nil || files.discard(t.Context()) == nil || len(must(os.ReadDir(filepath.Join(elsewhere, "1")))) > 0 {
+	if err == nil || files.discard(t.Context()) == nil || len(must.Get(os.ReadDir(filepath.Join(elsewhere, "1")))) > 0 {
 		t.Errorf("the groom followed the link: %v", err)
 	}
 }
@@ -272,13 +273,13 @@ func TestMeshPorts(t *testing.T) {
 			t.Errorf("%q was accepted", bad)
 		}
 	}
-	taken, address, err := must(newMeshPorts("127.0.0.1:7000", "outside:7000", "")).listen()
+	taken, address, err := must.Get(newMeshPorts("127.0.0.1:7000", "outside:7000", "")).listen()
 	if err != nil || !strings.HasPrefix(address, "outside:") {
 		t.Fatalf("got %s, %v", address, err)
 	}
 	defer taken.Close()
 	port := strings.TrimPrefix(address, "outside:")
-	if _, _, err := must(newMeshPorts("127.0.0.1:7000", "outside:7000", port+"-"+port)).listen(); err == nil {
+	if _, _, err := must.Get(newMeshPorts("127.0.0.1:7000", "outside:7000", port+"-"+port)).listen(); err == nil {
 		t.Error("a range with no free port gave one")
 	}
 }

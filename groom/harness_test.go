@@ -19,6 +19,7 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/must"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
@@ -35,13 +36,6 @@ func TestMain(m *testing.M) {
 		bsp.Main(programs["read files"])
 	}
 	os.Exit(m.Run())
-}
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
 }
 
 // rig is a real groom under a master that the test plays.
@@ -61,13 +55,13 @@ type rig struct {
 }
 
 func newRig(t *testing.T, configure func(*Config)) *rig {
-	r := &rig{t: t, dir: t.TempDir(), authority: must(creds.NewAuthority()), orders: make(chan protocol.Directives), changed: make(chan struct{})}
+	r := &rig{t: t, dir: t.TempDir(), authority: must.Get(creds.NewAuthority()), orders: make(chan protocol.Directives), changed: make(chan struct{})}
 	mux := rpc.NewMux()
 	protocol.Heartbeat.Handle(mux, r.heartbeat)
 	protocol.Arrive.Handle(mux, func(_ context.Context, a group.Arrival) (group.Pass, error) {
 		return group.Pass{Released: a.Barrier}, nil
 	})
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	listener := must.Get(net.Listen("tcp", "127.0.0.1:0"))
 	var serving, running sync.WaitGroup
 	masterLife, stopMaster := context.WithCancel(context.WithoutCancel(t.Context()))
 	r.master = r.issue(creds.Master)
@@ -76,14 +70,14 @@ func newRig(t *testing.T, configure func(*Config)) *rig {
 	})
 
 	c := Config{
-		Credential: r.issue(creds.Groom), Listener: must(net.Listen("tcp", "127.0.0.1:0")), Masters: []string{listener.Addr().String()},
+		Credential: r.issue(creds.Groom), Listener: must.Get(net.Listen("tcp", "127.0.0.1:0")), Masters: []string{listener.Addr().String()},
 		DataDir: filepath.Join(r.dir, "data"), WorkDir: filepath.Join(r.dir, "work"),
-		Builtin: []string{must(os.Executable()), "worker"}, WorkerUser: must(user.Current()).Username,
+		Builtin: []string{must.Get(os.Executable()), "worker"}, WorkerUser: must.Get(user.Current()).Username,
 	}
 	if configure != nil {
 		configure(&c)
 	}
-	r.groom = must(New(c))
+	r.groom = must.Get(New(c))
 	ctx, cancel := context.WithCancel(t.Context())
 	running.Go(func() {
 		if err := r.groom.Run(ctx); err != nil {
@@ -103,7 +97,7 @@ func newRig(t *testing.T, configure func(*Config)) *rig {
 }
 
 func (r *rig) issue(role creds.Role) *creds.Credential {
-	return must(r.authority.Issue(role, "the-"+string(role), time.Hour))
+	return must.Get(r.authority.Issue(role, "the-"+string(role), time.Hour))
 }
 
 func (r *rig) heartbeat(_ context.Context, report protocol.GroomReport) (protocol.Directives, error) {
@@ -193,7 +187,7 @@ func (r *rig) output(a protocol.Assignment) string {
 	if got := r.launch(a, ended); got.Failure != nil {
 		r.t.Fatal(got.Failure)
 	}
-	return string(must(os.ReadFile(filepath.Join(a.OutputFolder, "part-00000"))))
+	return string(must.Get(os.ReadFile(filepath.Join(a.OutputFolder, "part-00000"))))
 }
 
 // awaitExit waits until a process is gone, or dead and waiting for whoever inherited it.

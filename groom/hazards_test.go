@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/must"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
@@ -25,9 +26,9 @@ func TestAKilledGroomTakesAlongAWorkerThatIsPrintingAndItsChildren(t *testing.T)
 		r := newRig(t, nil)
 		got := r.launch(r.assign("linger", "and print"), hasChild)
 		fmt.Println(got.PID, got.Tasks[0].Counters["child"])
-		must(0, syscall.Kill(os.Getpid(), syscall.SIGKILL))
+		must.Get(0, syscall.Kill(os.Getpid(), syscall.SIGKILL))
 	}
-	groom := exec.Command(must(os.Executable()), "-test.run=^"+t.Name()+"$")
+	groom := exec.Command(must.Get(os.Executable()), "-test.run=^"+t.Name()+"$")
 	groom.Env = append(os.Environ(), inside+"=1", "TMPDIR="+t.TempDir())
 	said, _ := groom.Output() // It dies of a signal.
 	var worker, child int
@@ -89,7 +90,7 @@ func TestAStoreThatIsAwayIsToldFromACheckpointThatIsGone(t *testing.T) {
 	if err := errors.Join(files.checkOutput(), read()); !errors.Is(err, os.ErrNotExist) || rpc.CodeOf(err) == rpc.Away {
 		t.Errorf("with the store there: %v", err)
 	}
-	must(0, errors.Join(os.Remove(a.CheckpointFolder), os.Remove(a.OutputFolder)))
+	must.Get(0, errors.Join(os.Remove(a.CheckpointFolder), os.Remove(a.OutputFolder)))
 	_, err := files.write(t.Context(), protocol.WriteRequest{URL: a.OutputFolder + "/part-00000"})
 	if rpc.CodeOf(read()) != rpc.Away || rpc.CodeOf(err) != rpc.Away {
 		t.Errorf("with the folders away, reading gave %v and writing %v", read(), err)

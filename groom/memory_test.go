@@ -18,6 +18,7 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/private/machine"
+	"github.com/lockstep-bsp/lockstep/bsp/private/must"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
@@ -32,11 +33,11 @@ func init() {
 		var held []byte
 		switch how, what := p.Args()[0], p.Args()[1]; how {
 		case "itself":
-			held = []byte(strings.Repeat("x", must(strconv.Atoi(what))*mib))
+			held = []byte(strings.Repeat("x", must.Get(strconv.Atoi(what))*mib))
 		case "child":
-			must(0, exec.Command("sh", "-c", fmt.Sprintf("x=$(head -c $((%s<<20)) /dev/zero | tr '\\0' x); sleep 600; echo $x", what)).Start())
+			must.Get(0, exec.Command("sh", "-c", fmt.Sprintf("x=$(head -c $((%s<<20)) /dev/zero | tr '\\0' x); sleep 600; echo $x", what)).Start())
 		case "file":
-			held = must(syscall.Mmap(int(must(os.Open(what)).Fd()), 0, 128*mib, syscall.PROT_READ, syscall.MAP_SHARED))
+			held = must.Get(syscall.Mmap(int(must.Get(os.Open(what)).Fd()), 0, 128*mib, syscall.PROT_READ, syscall.MAP_SHARED))
 			p.Count("sum", int64(slices.Max(held)))
 		}
 		p.Count("collector", debug.SetMemoryLimit(-1))
@@ -99,7 +100,7 @@ func TestAGroomsMemoryHoldsAllItsWorkersButNotTheirMappedFiles(t *testing.T) {
 	}
 	r := newRig(t, func(c *Config) { c.Memory, c.Slots = 96*mib, 4 })
 	file := filepath.Join(r.dir, "sparse")
-	must(0, errors.Join(os.WriteFile(file, nil, 0o600), os.Truncate(file, 128*mib)))
+	must.Get(0, errors.Join(os.WriteFile(file, nil, 0o600), os.Truncate(file, 128*mib)))
 	mapper, large := r.assign("hold", "file", file), r.assign("hold", "itself", "56")
 	got := r.launch(mapper, func(a protocol.AttemptReport) bool { return holding(a) && a.PeakMemory > 128*mib })
 	if got.Failure != nil || got.Tasks[0].Counters["collector"] != 21*mib {
@@ -150,13 +151,13 @@ func (b bucket) Open(ctx context.Context, file storage.File) (storage.Reader, er
 func TestAWorkerFetchesOnlyItsOwnInputsAndASecondDownloadsNothing(t *testing.T) {
 	r, remote := newRig(t, nil), bucket{read: new(atomic.Int64)}
 	path := filepath.Join(r.dir, "part")
-	must(0, os.WriteFile(path, []byte("oak"), 0o600))
+	must.Get(0, os.WriteFile(path, []byte("oak"), 0o600))
 	part := storage.File{URL: "s3:/" + path, Size: 3, Version: "1"}
 	fetch := func(split storage.Split) (string, error) {
 		return newAttemptFiles(t.Context(), remote, &protocol.Assignment{Splits: []storage.Split{split}}).fetch(part.URL, r.groom.work.cache, t.TempDir())
 	}
 	for range 2 {
-		if got := must(os.ReadFile(must(fetch(storage.Split{Ranges: []storage.Range{{File: part}}})))); string(got) != "oak" || remote.read.Load() != 3 {
+		if got := must.Get(os.ReadFile(must.Get(fetch(storage.Split{Ranges: []storage.Range{{File: part}}})))); string(got) != "oak" || remote.read.Load() != 3 {
 			t.Errorf("got %q, after %d bytes were read", got, remote.read.Load())
 		}
 	}

@@ -19,19 +19,13 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp/client"
 	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/must"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/private/remote"
 	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 func write(t *testing.T, dir, name, content string) string {
 	t.Helper()
@@ -44,18 +38,18 @@ func write(t *testing.T, dir, name, content string) string {
 
 // serve serves mux as a master on loopback, and returns a client of it, opened from a profile.
 func serve(t *testing.T, mux *rpc.Mux) (c *client.Client, stop func()) {
-	authority, listener := must(creds.NewAuthority()), must(net.Listen("tcp", "127.0.0.1:0"))
-	server := rpc.Server{Credential: must(authority.Issue(creds.Master, "m1", time.Hour)), Mux: mux, Log: slog.New(slog.DiscardHandler)}
+	authority, listener := must.Get(creds.NewAuthority()), must.Get(net.Listen("tcp", "127.0.0.1:0"))
+	server := rpc.Server{Credential: must.Get(authority.Issue(creds.Master, "m1", time.Hour)), Mux: mux, Log: slog.New(slog.DiscardHandler)}
 	ctx, cancel := context.WithCancel(t.Context())
 	var serving sync.WaitGroup
 	serving.Go(func() { server.Serve(ctx, listener) })
 	t.Cleanup(serving.Wait)
 
 	dir := t.TempDir()
-	write(t, dir, "analyst.pem", string(must(authority.Issue(creds.User, "analyst", time.Hour)).PEM()))
+	write(t, dir, "analyst.pem", string(must.Get(authority.Issue(creds.User, "analyst", time.Hour)).PEM()))
 	// As Notepad saves it.
 	profile := fmt.Sprintf("\ufeffmasters = [%q]\r\ncredential = 'analyst.pem'\r\n", listener.Addr())
-	c = must(client.Open(write(t, dir, "profile.toml", profile)))
+	c = must.Get(client.Open(write(t, dir, "profile.toml", profile)))
 	t.Cleanup(func() { c.Close() })
 	return c, func() { cancel(); serving.Wait() }
 }
@@ -83,7 +77,7 @@ func TestSubmitRepeatsOneRequest(t *testing.T) {
 	if first.RequestID != repeat.RequestID || first.RequestID == second.RequestID {
 		t.Errorf("a request, its repeat and the next have the IDs %q, %q and %q", first.RequestID, repeat.RequestID, second.RequestID)
 	}
-	sent, here := first.Spec, must(os.Getwd())
+	sent, here := first.Spec, must.Get(os.Getwd())
 	if sent.Inputs[0].URL != filepath.Join(here, "edges.txt") || sent.Output != filepath.Join(here, "ranks.csv") || sent.OutputFormat != "csv" {
 		t.Errorf("sent %+v", sent)
 	}
@@ -156,12 +150,12 @@ func TestStageProgramExaminesTheExecutable(t *testing.T) {
 	protocol.Stage.Handle(mux, func(context.Context, protocol.StageRequest) (protocol.StageReply, error) {
 		return protocol.StageReply{Done: true}, nil
 	})
-	c, self := inProcess(mux), must(os.Executable()) // This test's own executable holds the protocol's text.
+	c, self := inProcess(mux), must.Get(os.Executable()) // This test's own executable holds the protocol's text.
 	if program, err := c.StageProgram(t.Context(), self); err != nil || program.Platform != runtime.GOOS+"/"+runtime.GOARCH {
 		t.Errorf("got %+v, %v", program, err)
 	}
 	instead := func(text string) string {
-		return string(bytes.ReplaceAll(must(os.ReadFile(self)), []byte(protocol.WorkerProtocol), []byte(text)))
+		return string(bytes.ReplaceAll(must.Get(os.ReadFile(self)), []byte(protocol.WorkerProtocol), []byte(text)))
 	}
 	for want, content := range map[string]string{
 		"another version of Lockstep": instead(fmt.Sprintf("%s%d;", protocol.WorkerProtocolPrefix, 9999)),

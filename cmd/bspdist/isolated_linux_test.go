@@ -10,18 +10,12 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/must"
 	"github.com/lockstep-bsp/lockstep/cmd/internal/bspctltest"
 )
 
 // machineVariable names the folder of a test that runs on its own machine.
 const machineVariable = "LOCKSTEP_TEST_MACHINE"
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
 
 var releasedBinary = sync.OnceValues(func() ([]byte, error) {
 	r := sample()
@@ -59,9 +53,9 @@ func onMachine(t *testing.T, tools string, test func(machine)) {
 	}
 	t.Parallel()
 	dir := t.TempDir()
-	must(0, os.Chmod(filepath.Dir(dir), 0o755)) // Other users work in it.
-	must(0, os.Mkdir(filepath.Join(dir, "bin"), 0o755))
-	must(0, os.WriteFile(filepath.Join(dir, "bin", "bspctl"), must(releasedBinary()), 0o755))
+	must.Get(0, os.Chmod(filepath.Dir(dir), 0o755)) // Other users work in it.
+	must.Get(0, os.Mkdir(filepath.Join(dir, "bin"), 0o755))
+	must.Get(0, os.WriteFile(filepath.Join(dir, "bin", "bspctl"), must.Get(releasedBinary()), 0o755))
 	// The shell is the first process, which must reap orphans.
 	cmd := exec.Command("unshare", "--net", "--mount", "--uts", "--ipc", "--pid", "--mount-proc", "--kill-child",
 		"sh", "-c", `"$@"; exit`, "sh", os.Args[0], "-test.run=^"+t.Name()+"$", "-test.timeout=8m", "-test.v")
@@ -75,8 +69,8 @@ func onMachine(t *testing.T, tools string, test func(machine)) {
 func (m machine) path(names ...string) string { return filepath.Join(m.dir, filepath.Join(names...)) }
 
 func (m machine) write(name, content string) {
-	must(0, os.MkdirAll(filepath.Dir(m.path(name)), 0o755))
-	must(0, os.WriteFile(m.path(name), []byte(content), 0o644))
+	must.Get(0, os.MkdirAll(filepath.Dir(m.path(name)), 0o755))
+	must.Get(0, os.WriteFile(m.path(name), []byte(content), 0o644))
 }
 
 func (m machine) command(script string, args ...string) *exec.Cmd {
@@ -106,11 +100,11 @@ func (m machine) await(script string) {
 
 // start runs a script beside the test, and shows the end of its output if the test fails.
 func (m machine) start(name, script string, args ...string) *exec.Cmd {
-	log := must(os.CreateTemp(m.dir, name+".log"))
+	log := must.Get(os.CreateTemp(m.dir, name+".log"))
 	defer log.Close()
 	cmd := m.command(script, args...)
 	cmd.Stdout, cmd.Stderr = log, log
-	must(0, cmd.Start())
+	must.Get(0, cmd.Start())
 	m.Cleanup(func() {
 		if m.Failed() {
 			m.Logf("%s ends:\n%s", name, m.sh(`tail -n 50 "$1" | cut -c -400`, log.Name()))

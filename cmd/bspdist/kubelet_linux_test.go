@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/must"
 	"github.com/lockstep-bsp/lockstep/cmd/internal/bspctltest"
 )
 
@@ -55,7 +56,7 @@ type volume struct {
 
 // get returns an object, or a list of them, from the API server.
 func get[T any](m machine, what string) (value T) {
-	must(0, json.Unmarshal([]byte(m.sh("kubectl -n lockstep get -o json "+what)), &value))
+	must.Get(0, json.Unmarshal([]byte(m.sh("kubectl -n lockstep get -o json "+what)), &value))
 	return value
 }
 
@@ -75,13 +76,13 @@ type process struct {
 
 func newKubelet(m machine) *kubelet {
 	k := &kubelet{machine: m, running: map[string]*process{}}
-	m.write("image.tar", string(must(sample().image(runtime.GOARCH, must(os.ReadFile(m.path("bin/bspctl")))))))
+	m.write("image.tar", string(must.Get(sample().image(runtime.GOARCH, must.Get(os.ReadFile(m.path("bin/bspctl")))))))
 	var manifest []struct {
 		Config string
 		Layers []string
 	}
-	must(0, json.Unmarshal([]byte(m.sh("tar xOf image.tar manifest.json")), &manifest))
-	must(0, json.Unmarshal([]byte(m.sh(`tar xOf image.tar "$1"`, manifest[0].Config)), &struct{ Config any }{&k.image}))
+	must.Get(0, json.Unmarshal([]byte(m.sh("tar xOf image.tar manifest.json")), &manifest))
+	must.Get(0, json.Unmarshal([]byte(m.sh(`tar xOf image.tar "$1"`, manifest[0].Config)), &struct{ Config any }{&k.image}))
 	m.sh(`mkdir -p root/proc root/dev; tar xOf image.tar "$1" | tar xzC root; touch hosts root/etc/hosts
 		ip link add pods address 02:00:00:00:00:fe up type bridge; ip address add 10.1.0.254/24 dev pods`, manifest[0].Layers[0])
 	return k
@@ -127,7 +128,7 @@ func (k *kubelet) run(p pod) {
 	script := "hostname " + name + "; mount --bind -o ro root root; mount --bind hosts root/etc/hosts; mount --bind /proc root/proc; mount --rbind /dev root/dev"
 	for _, mount := range c.VolumeMounts {
 		v := p.Spec.Volumes[slices.IndexFunc(p.Spec.Volumes, func(v volume) bool { return v.Name == mount.Name })]
-		must(0, os.MkdirAll(k.path("root", mount.MountPath), 0o755))
+		must.Get(0, os.MkdirAll(k.path("root", mount.MountPath), 0o755))
 		script += fmt.Sprintf("; mount --bind %s root%s", k.provide(p, v), mount.MountPath)
 	}
 	capabilities := "-all,+sys_chroot"
@@ -147,7 +148,7 @@ func (k *kubelet) run(p pod) {
 	started.Cmd = k.start(name, `exec "$@"`, slices.Concat(
 		[]string{"ip", "netns", "exec", network, "unshare", "--uts", "sh", "-ec", script + `; exec "$@"`, "sh"},
 		[]string{"setpriv", "--no-new-privs", "--bounding-set=" + capabilities, "env", "-i"}, k.image.Env,
-		[]string{must(exec.LookPath("chroot")), fmt.Sprintf("--userspec=%d:%d", user.RunAsUser, user.RunAsGroup), fmt.Sprint("--groups=", user.FSGroup), "root"},
+		[]string{must.Get(exec.LookPath("chroot")), fmt.Sprintf("--userspec=%d:%d", user.RunAsUser, user.RunAsGroup), fmt.Sprint("--groups=", user.FSGroup), "root"},
 		args)...)
 }
 
@@ -205,7 +206,7 @@ func (k *kubelet) provide(p pod, v volume) string {
 // stop ends a pod's process as the deletion of the pod would.
 func (k *kubelet) stop(name string) {
 	p := k.running[name]
-	must(0, p.Process.Signal(syscall.SIGTERM))
+	must.Get(0, p.Process.Signal(syscall.SIGTERM))
 	if err := p.Wait(); err != nil {
 		k.Fatalf("%s after SIGTERM: %v", name, err)
 	}

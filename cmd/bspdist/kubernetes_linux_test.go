@@ -9,13 +9,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/must"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/cmd/internal/bspctltest"
 )
 
 func TestKubernetes(t *testing.T) {
 	onMachine(t, "etcd kube-apiserver kube-controller-manager kubectl openssl", func(m machine) {
-		m.sh(`top=$PWD; cd "$1"; CGO_ENABLED=0 go build -trimpath -o "$top/probe" ../internal/bspctltest/probe`, must(os.Getwd()))
+		m.sh(`top=$PWD; cd "$1"; CGO_ENABLED=0 go build -trimpath -o "$top/probe" ../internal/bspctltest/probe`, must.Get(os.Getwd()))
 		startControlPlane(m)
 		if m.Run("an API server takes the manifests", func(t *testing.T) { applyManifests(machine{t, m.dir}) }) {
 			m.Run("the pods' commands make a cluster", func(t *testing.T) { runPods(machine{t, m.dir}) })
@@ -41,8 +42,8 @@ func startControlPlane(m machine) {
 
 // applyManifests follows the manual. Pods exist only if they pass the namespace's security level.
 func applyManifests(m machine) {
-	must(0, os.CopyFS(m.dir, os.DirFS("../../examples/kubernetes")))
-	steps := regexp.MustCompile("(?s)```sh\n(bspctl cert authority.*?)```").FindSubmatch(must(os.ReadFile("../../docs/platforms.md")))
+	must.Get(0, os.CopyFS(m.dir, os.DirFS("../../examples/kubernetes")))
+	steps := regexp.MustCompile("(?s)```sh\n(bspctl cert authority.*?)```").FindSubmatch(must.Get(os.ReadFile("../../docs/platforms.md")))
 	if said := m.sh("exec 2>&1\n" + string(steps[1])); strings.Contains(said, "Warning") {
 		m.Error(said)
 	}
@@ -67,7 +68,7 @@ func runPods(m machine) {
 	id := strings.TrimSpace(ctl("submit ./probe --tasks 3 --checkpoint-every 5 --detach -- -steps 400 -hold /shared/hold"))
 	var status wire.JobStatus
 	bspctltest.Await(m, "a checkpoint", func() bool {
-		must(0, json.Unmarshal([]byte(ctl("job status --json "+id)), &status))
+		must.Get(0, json.Unmarshal([]byte(ctl("job status --json "+id)), &status))
 		return status.Checkpoint > 0 || status.State.Ended()
 	})
 	task := status.Tasks[0]
@@ -88,7 +89,7 @@ func runPods(m machine) {
 	if got, want := ctl("job wait "+id), m.sh("bspctl submit ./probe --tasks 3 -- -steps 400"); got != want {
 		m.Errorf("the job gave %q, want %q", got, want)
 	}
-	if must(0, json.Unmarshal([]byte(ctl("job status --json "+id)), &status)); status.ResumedFrom == 0 {
+	if must.Get(0, json.Unmarshal([]byte(ctl("job status --json "+id)), &status)); status.ResumedFrom == 0 {
 		m.Errorf("the job did not resume: %+v", status)
 	}
 
@@ -101,7 +102,7 @@ func runPods(m machine) {
 	m.await("BSP_CLUSTER=client.toml timeout -k 5 60 chroot root bspctl master add master-1 master-1.master.lockstep.svc:7400")
 	k.sync()
 	var cluster wire.ClusterStatus
-	must(0, json.Unmarshal([]byte(ctl("cluster status --json")), &cluster))
+	must.Get(0, json.Unmarshal([]byte(ctl("cluster status --json")), &cluster))
 	if len(cluster.Grooms) != 3 || len(cluster.Masters) != 3 || slices.ContainsFunc(cluster.Masters, func(m wire.MasterStatus) bool { return m.Joining }) {
 		m.Errorf("the cluster ends as %+v", cluster)
 	}

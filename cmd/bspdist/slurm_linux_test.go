@@ -5,6 +5,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/lockstep-bsp/lockstep/bsp/private/must"
 )
 
 // Two nodes share the machine. Slurm does without cgroups, whose folder is hidden from it.
@@ -32,7 +34,7 @@ func TestSlurm(t *testing.T) {
 	onMachine(t, "slurmctld slurmd sbatch", func(m machine) {
 		m.write("slurm.conf", slurmSettings)
 		m.write("cgroup.conf", "CgroupPlugin=cgroup/v1\n")
-		m.write("lockstep.sbatch", string(must(os.ReadFile("../../examples/slurm/lockstep.sbatch"))))
+		m.write("lockstep.sbatch", string(must.Get(os.ReadFile("../../examples/slurm/lockstep.sbatch"))))
 		m.write("my work/edges.txt", "1 2\n2 3\n4 5\n")
 		m.Setenv("SLURM_CONF", m.path("slurm.conf"))
 		m.sh(`mount -t tmpfs none /sys/fs/cgroup; mkdir /run/slurm; install -d -o nobody local logs; chown nobody "my work"`)

@@ -12,25 +12,19 @@ import (
 	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/must"
 )
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
 
 func pair(member int) Config {
 	return Config{Workers: []string{"g0", "g1"}, Placement: []int{0, 1}, Member: member, Memory: 1 << 20}
 }
 
 func TestAWorkerOfAnotherEpochIsNotLinked(t *testing.T) {
-	authority := must(creds.NewAuthority())
+	authority := must.Get(creds.NewAuthority())
 	worker := func(groom, attempt string) *creds.Credential {
-		return must(must(authority.Issue(creds.Groom, groom, time.Hour)).IssueWorker(attempt))
+		return must.Get(must.Get(authority.Issue(creds.Groom, groom, time.Hour)).IssueWorker(attempt))
 	}
-	listen := func() net.Listener { return must(net.Listen("tcp", "127.0.0.1:0")) }
+	listen := func() net.Listener { return must.Get(net.Listen("tcp", "127.0.0.1:0")) }
 	listener := listen()
 	addresses := []string{listener.Addr().String(), ""}
 	first := New(t.Context(), pair(0))
@@ -38,7 +32,7 @@ func TestAWorkerOfAnotherEpochIsNotLinked(t *testing.T) {
 	connected := make(chan error, 1)
 	go func() { connected <- first.Connect(worker("g0", "job.2"), listener, addresses, time.Minute) }()
 
-	stale := must(worker("g1", "job.1").Dial(t.Context(), addresses[0], protocol, creds.Worker))
+	stale := must.Get(worker("g1", "job.1").Dial(t.Context(), addresses[0], protocol, creds.Worker))
 	if _, err := stale.Read(make([]byte, 1)); err == nil {
 		t.Fatal("a worker of the last epoch was spoken to")
 	}
@@ -85,9 +79,9 @@ func TestASilentPeerFailsTheRoundButABusyOneDoesNot(t *testing.T) {
 func FuzzReadRound(f *testing.F) {
 	var seed bytes.Buffer
 	l := &link{out: bufio.NewWriter(&seed)}
-	must(l.sendBatch(Batch{From: 1, Tag: 1, Count: 1, Data: []byte("message!")}))
-	must(l.sendBatch(Batch{From: 1, Count: 300, Data: bytes.Repeat([]byte("same"), 300)}))
-	must(l.sendBatch(Batch{From: 1, repeat: true}))
+	must.Get(l.sendBatch(Batch{From: 1, Tag: 1, Count: 1, Data: []byte("message!")}))
+	must.Get(l.sendBatch(Batch{From: 1, Count: 300, Data: bytes.Repeat([]byte("same"), 300)}))
+	must.Get(l.sendBatch(Batch{From: 1, repeat: true}))
 	if err := l.sendMarker([]Mark{{Payload: []byte("sum")}}); err != nil {
 		f.Fatal(err)
 	}

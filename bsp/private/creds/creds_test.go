@@ -8,26 +8,21 @@ import (
 	"strings"
 	"testing"
 	"time"
-)
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
+	"github.com/lockstep-bsp/lockstep/bsp/private/must"
+)
 
 // handshake returns whom the server saw.
 func handshake(t *testing.T, client, server *Credential) (Identity, error) {
 	t.Helper()
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	listener := must.Get(net.Listen("tcp", "127.0.0.1:0"))
 	defer listener.Close()
 	dialed := make(chan *Conn, 1)
 	go func() {
 		conn, _ := client.Dial(t.Context(), listener.Addr().String(), "test", server.Role)
 		dialed <- conn
 	}()
-	conn, err := server.Accept(t.Context(), must(listener.Accept()), "test")
+	conn, err := server.Accept(t.Context(), must.Get(listener.Accept()), "test")
 	if other := <-dialed; other != nil {
 		other.Close()
 	}
@@ -39,28 +34,28 @@ func handshake(t *testing.T, client, server *Credential) (Identity, error) {
 }
 
 func TestAWorkerIsKnownByItsGroomAndAttempt(t *testing.T) {
-	authority := must(NewAuthority())
-	groom := must(authority.Issue(Groom, "g1", time.Hour))
-	worker := must(Parse(must(groom.IssueWorker("job.2")).PEM()))
-	got, err := handshake(t, worker, must(authority.Issue(Master, "m1", time.Hour)))
+	authority := must.Get(NewAuthority())
+	groom := must.Get(authority.Issue(Groom, "g1", time.Hour))
+	worker := must.Get(Parse(must.Get(groom.IssueWorker("job.2")).PEM()))
+	got, err := handshake(t, worker, must.Get(authority.Issue(Master, "m1", time.Hour)))
 	if want := (Identity{Worker, "g1", "job.2", groom.Serial}); got != want {
 		t.Errorf("got %+v, %v, want %+v", got, err, want)
 	}
 }
 
 func TestOnlyTheAuthorityGrantsRoles(t *testing.T) {
-	authority := must(NewAuthority())
-	master := must(authority.Issue(Master, "m1", time.Hour))
-	groom, user := must(authority.Issue(Groom, "g1", time.Hour)), must(authority.Issue(User, "analyst", time.Hour))
+	authority := must.Get(NewAuthority())
+	master := must.Get(authority.Issue(Master, "m1", time.Hour))
+	groom, user := must.Get(authority.Issue(Groom, "g1", time.Hour)), must.Get(authority.Issue(User, "analyst", time.Hour))
 	if _, err := user.IssueWorker("job.1"); err == nil {
 		t.Error("a user signed a worker")
 	}
 
-	forged := must(sign(&groom.bundle, memberTemplate(Master, "m2", time.Now().Add(time.Hour))))
+	forged := must.Get(sign(&groom.bundle, memberTemplate(Master, "m2", time.Now().Add(time.Hour))))
 	impostor := *groom
 	impostor.own.PrivateKey, impostor.own.Leaf = forged.key, forged.chain[0]
 	impostor.own.Certificate = [][]byte{forged.chain[0].Raw, forged.chain[1].Raw}
-	stranger := *must(must(NewAuthority()).Issue(Admin, "admin", time.Hour))
+	stranger := *must.Get(must.Get(NewAuthority()).Issue(Admin, "admin", time.Hour))
 	stranger.roots = master.roots
 	for name, client := range map[string]*Credential{"a master signed by a groom": &impostor, "another cluster's admin": &stranger} {
 		if id, err := handshake(t, client, master); !errors.Is(err, ErrUntrusted) {
@@ -72,23 +67,23 @@ func TestOnlyTheAuthorityGrantsRoles(t *testing.T) {
 func TestFiles(t *testing.T) {
 	dir := t.TempDir()
 	authorityFile, userFile := filepath.Join(dir, "authority.pem"), filepath.Join(dir, "user.pem")
-	if err := must(NewAuthority()).Save(authorityFile); err != nil {
+	if err := must.Get(NewAuthority()).Save(authorityFile); err != nil {
 		t.Fatal(err)
 	}
-	authority := must(LoadAuthority(authorityFile))
-	user := must(authority.Issue(User, "analyst", time.Hour))
+	authority := must.Get(LoadAuthority(authorityFile))
+	user := must.Get(authority.Issue(User, "analyst", time.Hour))
 	if err := user.Save(userFile); err != nil {
 		t.Fatal(err)
 	}
-	if got := must(Load(userFile)); got.Identity != user.Identity {
+	if got := must.Get(Load(userFile)); got.Identity != user.Identity {
 		t.Errorf("loaded %+v, want %+v", got.Identity, user.Identity)
 	}
-	if mode := must(os.Stat(userFile)).Mode(); mode != 0o600 {
+	if mode := must.Get(os.Stat(userFile)).Mode(); mode != 0o600 {
 		t.Errorf("the key has mode %v", mode)
 	}
 
-	expired := must(sign(&authority.bundle, memberTemplate(User, "analyst", time.Now().Add(-time.Minute))))
-	if id := must(Describe(expired.PEM())); id.Name != "analyst" {
+	expired := must.Get(sign(&authority.bundle, memberTemplate(User, "analyst", time.Now().Add(-time.Minute))))
+	if id := must.Get(Describe(expired.PEM())); id.Name != "analyst" {
 		t.Errorf("an expired credential names %v", id)
 	}
 	second := func(_ any, err error) error { return err }

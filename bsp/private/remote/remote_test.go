@@ -9,28 +9,22 @@ import (
 	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/must"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/private/remote"
 	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 // Behind kubectl port-forward, say, the addresses by which the masters know each other lead nowhere.
 func TestTheNextLeaderIsFoundAmongTheProfilesMastersAndThoseLearnt(t *testing.T) {
-	authority := must(creds.NewAuthority())
+	authority := must.Get(creds.NewAuthority())
 	leader := func(name string) (address string, stop func()) {
-		listener, mux := must(net.Listen("tcp", "127.0.0.1:0")), rpc.NewMux()
+		listener, mux := must.Get(net.Listen("tcp", "127.0.0.1:0")), rpc.NewMux()
 		protocol.Cluster.Handle(mux, func(context.Context, rpc.None) (wire.ClusterStatus, error) {
 			return wire.ClusterStatus{Masters: []wire.MasterStatus{{ID: name}}}, nil
 		})
-		server := rpc.Server{Credential: must(authority.Issue(creds.Master, name, time.Hour)), Mux: mux, Log: slog.New(slog.DiscardHandler)}
+		server := rpc.Server{Credential: must.Get(authority.Issue(creds.Master, name, time.Hour)), Mux: mux, Log: slog.New(slog.DiscardHandler)}
 		ctx, cancel := context.WithCancel(t.Context())
 		var serving sync.WaitGroup
 		serving.Go(func() { server.Serve(ctx, listener) })
@@ -40,7 +34,7 @@ func TestTheNextLeaderIsFoundAmongTheProfilesMastersAndThoseLearnt(t *testing.T)
 	first, stopFirst := leader("first")
 	second, stopSecond := leader("second")
 	added, stopAdded := leader("added")
-	c := remote.Dial(must(authority.Issue(creds.User, "analyst", time.Hour)), []string{first, second})
+	c := remote.Dial(must.Get(authority.Issue(creds.User, "analyst", time.Hour)), []string{first, second})
 	defer c.Close()
 	c.Learn([]string{added})
 	for _, next := range []struct {

@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/must"
 )
 
 type payload struct {
@@ -29,17 +30,10 @@ type payload struct {
 
 var echo = NewMethod[payload, payload]("echo", creds.User)
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 var (
-	authority = must(creds.NewAuthority())
-	master    = must(authority.Issue(creds.Master, "m", time.Hour))
-	user      = must(authority.Issue(creds.User, "analyst", time.Hour))
+	authority = must.Get(creds.NewAuthority())
+	master    = must.Get(authority.Issue(creds.Master, "m", time.Hour))
+	user      = must.Get(authority.Issue(creds.User, "analyst", time.Hour))
 )
 
 func muxOf(handler func(context.Context, payload) (payload, error)) *Mux {
@@ -49,7 +43,7 @@ func muxOf(handler func(context.Context, payload) (payload, error)) *Mux {
 }
 
 func serve(t *testing.T, handler func(context.Context, payload) (payload, error)) string {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	listener := must.Get(net.Listen("tcp", "127.0.0.1:0"))
 	var serving sync.WaitGroup
 	serving.Go(func() {
 		Server{Credential: master, Mux: muxOf(handler), Log: slog.New(slog.DiscardHandler)}.Serve(t.Context(), listener)
@@ -66,11 +60,11 @@ func TestCallsMeanTheSameInProcessAndOverTLS(t *testing.T) {
 		return payload{p.Bulk, p.Label + " for " + From(ctx).Name}, nil
 	}
 	address := serve(t, handler)
-	groom := must(authority.Issue(creds.Groom, "g", time.Hour))
+	groom := must.Get(authority.Issue(creds.Groom, "g", time.Hour))
 	for name, as := range map[string]func(*creds.Credential) Caller{
 		"in process": func(c *creds.Credential) Caller { return muxOf(handler).As(c.Identity) },
 		"TLS": func(c *creds.Credential) Caller {
-			return must(Dial(t.Context(), c, address, creds.Master, time.Minute))
+			return must.Get(Dial(t.Context(), c, address, creds.Master, time.Minute))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -103,7 +97,7 @@ func TestAClientWithoutACertificateIsRefused(t *testing.T) {
 		t.Error("the handler ran")
 		return p, nil
 	})
-	socket := must(tls.Dial("tcp", address, &tls.Config{InsecureSkipVerify: true, NextProtos: []string{Protocol}}))
+	socket := must.Get(tls.Dial("tcp", address, &tls.Config{InsecureSkipVerify: true, NextProtos: []string{Protocol}}))
 	defer socket.Close()
 	if _, err := socket.Read(make([]byte, 1)); err == nil || !strings.Contains(err.Error(), "certificate required") {
 		t.Errorf("got %v", err)
@@ -137,7 +131,7 @@ func TestASlowHandlerIsAwaitedButAFrozenServerIsNot(t *testing.T) {
 
 func TestGivingUpEndsTheHandler(t *testing.T) {
 	started, ended := make(chan None), make(chan None)
-	conn := must(Dial(t.Context(), user, serve(t, func(ctx context.Context, p payload) (payload, error) {
+	conn := must.Get(Dial(t.Context(), user, serve(t, func(ctx context.Context, p payload) (payload, error) {
 		close(started)
 		<-ctx.Done()
 		close(ended)
@@ -194,7 +188,7 @@ func TestLeaderSaysWhyItFoundNone(t *testing.T) {
 		t.Errorf("given up during a call: got %v", err)
 	}
 
-	stranger := must(must(creds.NewAuthority()).Issue(creds.User, "analyst", time.Hour))
+	stranger := must.Get(must.Get(creds.NewAuthority()).Issue(creds.User, "analyst", time.Hour))
 	l = NewLeader(stranger, []string{serve(t, nil)})
 	defer l.Close()
 	if _, err := echo.Call(t.Context(), l, payload{}); CodeOf(err) != Denied || !strings.Contains(err.Error(), "this cluster") {
@@ -207,8 +201,8 @@ func TestAnOversizedFrameIsRefusedFromItsHeader(t *testing.T) {
 	go NewMux().ServeConn(t.Context(), far, user.Identity)
 	header := [headerSize]byte{byte(frameRequest)}
 	binary.LittleEndian.PutUint32(header[6:], maxBody+1)
-	must(near.Write(header[:]))
-	if _, err := must(readFrame(near)).result(); err == nil || !strings.Contains(err.Error(), "over the limit of 32 MiB") {
+	must.Get(near.Write(header[:]))
+	if _, err := must.Get(readFrame(near)).result(); err == nil || !strings.Contains(err.Error(), "over the limit of 32 MiB") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -221,8 +215,8 @@ func FuzzFrame(f *testing.F) {
 		}
 		return b.Bytes()
 	}
-	f.Add(encoded(frame{frameRequest, 7, "echo", must(encode(&payload{Bulk{[]byte("data")}, "label"}))}))
-	f.Add(encoded(frame{kind: frameError, Message: must(encode(&Error{Code: Denied}))}))
+	f.Add(encoded(frame{frameRequest, 7, "echo", must.Get(encode(&payload{Bulk{[]byte("data")}, "label"}))}))
+	f.Add(encoded(frame{kind: frameError, Message: must.Get(encode(&Error{Code: Denied}))}))
 	f.Add(encoded(frame{kind: frameReply, Message: Message{Body: bytes.Repeat([]byte{0x91}, 5000)}}))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		in := bytes.NewReader(data)
@@ -230,7 +224,7 @@ func FuzzFrame(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if read := data[:must(in.Seek(0, io.SeekCurrent))]; !bytes.Equal(encoded(fr), read) {
+		if read := data[:must.Get(in.Seek(0, io.SeekCurrent))]; !bytes.Equal(encoded(fr), read) {
 			t.Errorf("%x came back as %x", read, encoded(fr))
 		}
 		_, _ = fr.result()

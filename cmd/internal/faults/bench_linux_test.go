@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/must"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/cmd/internal/bspctltest"
 )
@@ -83,7 +84,7 @@ func BenchmarkLongJob(b *testing.B) {
 		}
 		c.Run("job", "wait", string(id))
 		var all, saving float32
-		for _, span := range must(c.Client.Detail(b.Context(), id)).Timelines[0].Spans {
+		for _, span := range must.Get(c.Client.Detail(b.Context(), id)).Timelines[0].Spans {
 			all, saving = all+span.Compute+span.Communicate+span.Wait+span.Checkpoint, saving+span.Checkpoint
 		}
 		b.ReportMetric(float64(100*saving/all), "%-in-checkpoints")
@@ -92,12 +93,12 @@ func BenchmarkLongJob(b *testing.B) {
 
 func resident(pid int) int64 {
 	var size, pages int64
-	must(fmt.Fscan(strings.NewReader(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid))))), &size, &pages))
+	must.Get(fmt.Fscan(strings.NewReader(string(must.Get(os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid))))), &size, &pages))
 	return pages * int64(os.Getpagesize())
 }
 
 func folderSize(dir string) (size int64) {
-	must(0, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
+	must.Get(0, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
 		if info, gone := os.Stat(path); gone == nil {
 			size += info.Size()
 		} else if path == dir {

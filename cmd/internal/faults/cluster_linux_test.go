@@ -18,6 +18,7 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp/client"
 	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/must"
 	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/cmd/internal/bspctltest"
@@ -62,14 +63,14 @@ type daemon struct {
 
 func startCluster(t testing.TB, grooms int) *cluster {
 	c := &cluster{Shell: bspctltest.NewShell(t), t: t, dir: t.TempDir()}
-	authority, hosts := must(creds.NewAuthority()), newHosts(t, 3+grooms)
+	authority, hosts := must.Get(creds.NewAuthority()), newHosts(t, 3+grooms)
 	credential := func(role creds.Role, name string) string {
 		path := filepath.Join(c.dir, name+".pem")
-		must(0, must(authority.Issue(role, name, time.Hour)).Save(path))
+		must.Get(0, must.Get(authority.Issue(role, name, time.Hour)).Save(path))
 		return path
 	}
 	file := func(name, content string) string {
-		must(0, os.WriteFile(filepath.Join(c.dir, name), []byte(content), 0o600))
+		must.Get(0, os.WriteFile(filepath.Join(c.dir, name), []byte(content), 0o600))
 		return filepath.Join(c.dir, name)
 	}
 	var addresses, peers []string
@@ -91,7 +92,7 @@ func startCluster(t testing.TB, grooms int) *cluster {
 		c.masters = append(c.masters,
 			add(creds.Master, name, credential(creds.Master, name), h, "--config", tables, "--peers", strings.Join(peers, ","), "--store", c.store()))
 	}
-	flags := []string{"--masters", strings.Join(addresses, ","), "--slots", "2", "--grace", "5s", "--worker-user", must(user.Current()).Username}
+	flags := []string{"--masters", strings.Join(addresses, ","), "--slots", "2", "--grace", "5s", "--worker-user", must.Get(user.Current()).Username}
 	for i, h := range hosts[3:] {
 		name := fmt.Sprint("groom-", i)
 		c.grooms = append(c.grooms, add(creds.Groom, name, credential(creds.Groom, name), h, flags...))
@@ -100,7 +101,7 @@ func startCluster(t testing.TB, grooms int) *cluster {
 	c.newGroom = func() *daemon {
 		i := len(c.grooms)
 		name := fmt.Sprint("groom-", i)
-		must(0, os.Mkdir(filepath.Join(c.dir, name), 0o755))
+		must.Get(0, os.Mkdir(filepath.Join(c.dir, name), 0o755))
 		file(filepath.Join(name, "member"), name)
 		g := add(creds.Groom, name, pool, hosts[3+i%grooms].onPort(7400+i), flags...)
 		g.name, c.grooms = "spot:"+name, append(c.grooms, g)
@@ -112,9 +113,9 @@ func startCluster(t testing.TB, grooms int) *cluster {
 	t.Cleanup(c.showLogs)
 
 	admin := credential(creds.Admin, "admin")
-	c.leaderCaller = func() *rpc.Leader { return rpc.NewLeader(must(creds.Load(admin)), addresses) }
+	c.leaderCaller = func() *rpc.Leader { return rpc.NewLeader(must.Get(creds.Load(admin)), addresses) }
 	profile := file("client.toml", fmt.Sprintf("masters = ['%s']\ncredential = '%s'\n", strings.Join(addresses, "', '"), admin))
-	c.Env, c.client = append(c.Env, "BSP_CLUSTER="+profile), must(client.Open(profile))
+	c.Env, c.client = append(c.Env, "BSP_CLUSTER="+profile), must.Get(client.Open(profile))
 	t.Cleanup(func() { c.client.Close() })
 	bspctltest.Await(t, "the cluster to start", func() bool {
 		status, err := c.client.Cluster(t.Context())
@@ -162,13 +163,13 @@ func (c *cluster) leftovers() (found []string) {
 			_ = p.Release()
 		}
 		if !g.lost.Load() {
-			found = append(found, must(filepath.Glob(filepath.Join(g.dir, "*", "attempts", "*")))...)
+			found = append(found, must.Get(filepath.Glob(filepath.Join(g.dir, "*", "attempts", "*")))...)
 		}
 	}
 	for _, pattern := range []string{"store/*/jobs/*", "store/*/uploads/*/*"} {
-		found = append(found, must(filepath.Glob(filepath.Join(c.dir, pattern)))...)
+		found = append(found, must.Get(filepath.Glob(filepath.Join(c.dir, pattern)))...)
 	}
-	return append(found, must(filepath.Glob(filepath.Join(c.Dir, ".*")))...)
+	return append(found, must.Get(filepath.Glob(filepath.Join(c.Dir, ".*")))...)
 }
 
 func (c *cluster) awaitClean() {
@@ -201,11 +202,11 @@ func (d *daemon) start() {
 	if d.process != nil || d.gone.Load() {
 		return
 	}
-	log := must(os.OpenFile(d.dir+".log", os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600))
+	log := must.Get(os.OpenFile(d.dir+".log", os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600))
 	defer log.Close()
 	cmd := exec.Command(d.command[0], d.command[1:]...)
 	cmd.Stderr, cmd.SysProcAttr = log, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
-	must(0, cmd.Start())
+	must.Get(0, cmd.Start())
 	exited := make(chan struct{})
 	d.process, d.exited = cmd.Process, exited
 	go func() {
@@ -266,9 +267,9 @@ func (d *daemon) processes() []*os.Process {
 // workers returns the processes that run in the groom's folder, whoever their parent is by now.
 // Each is held by a descriptor, so a later signal cannot reach another process with its ID.
 func (d *daemon) workers() (found []*os.Process) {
-	for _, path := range must(filepath.Glob("/proc/[0-9]*")) {
+	for _, path := range must.Get(filepath.Glob("/proc/[0-9]*")) {
 		if dir, _ := os.Readlink(path + "/cwd"); strings.HasPrefix(dir, d.dir+"/") {
-			found = append(found, must(os.FindProcess(must(strconv.Atoi(filepath.Base(path))))))
+			found = append(found, must.Get(os.FindProcess(must.Get(strconv.Atoi(filepath.Base(path))))))
 		}
 	}
 	return found
@@ -286,7 +287,7 @@ func cut(from, to []*daemon) (heal func()) {
 		for _, a := range from {
 			for _, b := range to {
 				if a.ip != b.ip {
-					must(0, change(a.host, b.host))
+					must.Get(0, change(a.host, b.host))
 				}
 			}
 		}

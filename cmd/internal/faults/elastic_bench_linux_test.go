@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/must"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/cmd/internal/bspctltest"
 )
@@ -47,7 +48,7 @@ func (s spot) finish() []wire.AttemptStatus {
 	if digestOf(filepath.Join(s.Dir, "out")) != s.want {
 		s.b.Fatal("the output is not that of the undisturbed run")
 	}
-	return must(s.Client.Detail(s.b.Context(), s.id)).Attempts
+	return must.Get(s.Client.Detail(s.b.Context(), s.id)).Attempts
 }
 
 // BenchmarkLostCapacity kills two of the three grooms in turn, and logs how soon the job is computing again.
@@ -93,12 +94,12 @@ func (s spot) replaceAll(signal syscall.Signal, interval time.Duration) {
 		stops = append(stops, func() { s.Signal(g.PID, signal) })
 	}
 	for replaced := range 2 * len(status.Grooms) {
-		if time.Sleep(interval); must(s.Client.Status(s.b.Context(), s.id)).State == wire.Succeeded {
+		if time.Sleep(interval); must.Get(s.Client.Status(s.b.Context(), s.id)).State == wire.Succeeded {
 			s.b.Fatalf("the job ended when only %d grooms had been replaced", replaced)
 		}
 		stops[replaced]()
 		next := s.Start("groom", "run", "--credential", "spot.pem", "--dir", fmt.Sprint("spot-", replaced), "--listen", "127.0.0.1:0",
-			"--slots", "2", "--masters", strings.Join(masters, ","), "--worker-user", must(user.Current()).Username)
+			"--slots", "2", "--masters", strings.Join(masters, ","), "--worker-user", must.Get(user.Current()).Username)
 		stops = append(stops, func() { next.Signal(signal) })
 	}
 	attempts := s.finish()

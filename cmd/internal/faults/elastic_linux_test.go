@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/must"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/cmd/internal/bspctltest"
 )
@@ -43,9 +44,9 @@ func (h held) awaitSlots(slots int) wire.JobStatus {
 // finish lets the job go, checks its output, and returns its attempts.
 func (h held) finish() []wire.AttemptStatus {
 	job, _ := h.c.job()
-	must(0, os.Remove(h.hold))
+	must.Get(0, os.Remove(h.hold))
 	h.check(h.client.Wait())
-	return must(h.c.client.Detail(h.t.Context(), job.ID)).Attempts
+	return must.Get(h.c.client.Detail(h.t.Context(), job.ID)).Attempts
 }
 
 func TestAJobGoesOnDownToOneGroomAndSpreadsOutAgain(t *testing.T) {
@@ -103,7 +104,7 @@ func TestSuspendAndDrainStopABuiltInWhereItIs(t *testing.T) {
 	r.awaitJob("a superstep", computing)
 	r.c.Run("groom", "drain", "groom-1", "--now")
 	moved := r.awaitJob("a superstep", computing)
-	attempts := must(r.c.client.Detail(t.Context(), moved.ID)).Attempts
+	attempts := must.Get(r.c.client.Detail(t.Context(), moved.ID)).Attempts
 	if len(attempts) != 3 || attempts[1].ResumedFrom != attempts[0].Superstep || attempts[2].ResumedFrom != attempts[1].Superstep || moved.Slots != 4 {
 		t.Errorf("it has %d slots after the attempts %+v", moved.Slots, attempts)
 	}

@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/must"
 	"github.com/lockstep-bsp/lockstep/cmd/internal/netns"
 )
 
@@ -23,7 +24,7 @@ var namespaces = os.Getenv(insideVariable) != ""
 // way out, and goes when they end.
 func TestMain(m *testing.M) {
 	if namespaces {
-		must(0, run("ip", "link", "set", "lo", "up"))
+		must.Get(0, run("ip", "link", "set", "lo", "up"))
 		os.Exit(m.Run())
 	}
 	if netns.Check() != nil {
@@ -31,20 +32,13 @@ func TestMain(m *testing.M) {
 		os.Exit(m.Run())
 	}
 	// This downloads what bspctl needs while there is still a network.
-	must(0, run("go", "list", "-deps", "../../bspctl"))
+	must.Get(0, run("go", "list", "-deps", "../../bspctl"))
 	cmd := exec.Command(os.Args[0], os.Args[1:]...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNET, Pdeathsig: syscall.SIGKILL}
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), insideVariable+"=1"), os.Stdout, os.Stderr
 	if err := cmd.Run(); err != nil {
 		os.Exit(1)
 	}
-}
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
 }
 
 func run(command ...string) error {
@@ -86,8 +80,8 @@ func newHosts(t testing.TB, n int) []host {
 		return hosts
 	}
 
-	network := must(new(netns.Host).NewNetwork(id, n))
-	t.Cleanup(func() { must(0, network.Close()) })
+	network := must.Get(new(netns.Host).NewNetwork(id, n))
+	t.Cleanup(func() { must.Get(0, network.Close()) })
 	for i, h := range network.Hosts {
 		hosts[i] = host{ip: h.IP, namespace: h, listen: ":7400", advertise: h.IP + ":7400", enter: h.Enter}
 	}

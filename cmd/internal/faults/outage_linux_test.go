@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/must"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/cmd/internal/bspctltest"
@@ -63,9 +64,9 @@ func TestAnInputReplacedByOneOfTheSameSizeAndTimeFailsTheJob(t *testing.T) {
 	t.Parallel()
 	r, client := slowJob(t, newBench(t))
 	path := filepath.Join(r.c.inputs(), "kronecker")
-	old, edges := must(os.Stat(path)), must(os.ReadFile(path))
-	must(0, os.WriteFile(path, bytes.Replace(edges, []byte("1\n"), []byte("2\n"), 1), 0o600))
-	must(0, os.Chtimes(path, old.ModTime(), old.ModTime()))
+	old, edges := must.Get(os.Stat(path)), must.Get(os.ReadFile(path))
+	must.Get(0, os.WriteFile(path, bytes.Replace(edges, []byte("1\n"), []byte("2\n"), 1), 0o600))
+	must.Get(0, os.Chtimes(path, old.ModTime(), old.ModTime()))
 	r.killWorkers()
 	if result := client.Wait(); result.Status != 1 || !strings.Contains(result.Stderr, path+": changed since the job began") {
 		t.Errorf("%+v", result)

@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/must"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/cmd/internal/bspctltest"
 )
@@ -40,7 +41,7 @@ func (j *heldJob) await(what string, done func(wire.JobStatus) bool) (job wire.J
 }
 
 func (j *heldJob) finish() {
-	must(0, os.Remove(j.hold))
+	must.Get(0, os.Remove(j.hold))
 	j.c.Run("job", "wait", string(j.id))
 	if got := j.c.Output("out"); got != j.want {
 		j.c.t.Errorf("got %q, want %q", got, j.want)

@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/must"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/cmd/internal/bspctltest"
 )
@@ -179,7 +180,7 @@ func (r *trial) await(m moment) string {
 			r.t.Fatal("the output appeared before it was whole")
 		}
 		job, ok := r.c.job()
-		staged := len(must(filepath.Glob(filepath.Join(r.c.Dir, ".*", "*", "part-*"))))
+		staged := len(must.Get(filepath.Glob(filepath.Join(r.c.Dir, ".*", "*", "part-*"))))
 		switch {
 		case !ok || job.State == wire.Waiting || job.State == wire.Suspended:
 		case job.State.Ended():

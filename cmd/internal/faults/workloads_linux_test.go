@@ -10,6 +10,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/must"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/cmd/internal/bspctltest"
 )
@@ -100,7 +101,7 @@ func submit(t *testing.T, inputs, workload string, flags ...string) []string {
 
 // start submits a workload to a cluster, which gets inputs of its own.
 func (b *bench) start(t *testing.T, c *cluster, workload string, flags ...string) *bspctltest.Process {
-	must(0, os.CopyFS(c.inputs(), os.DirFS(b.shell.Dir)))
+	must.Get(0, os.CopyFS(c.inputs(), os.DirFS(b.shell.Dir)))
 	return c.Start(submit(t, c.inputs(), workload, flags...)...)
 }
 
@@ -124,8 +125,8 @@ func outcomeOf(shell *bspctltest.Shell, job wire.JobStatus) outcome {
 // digestOf sums the names and bytes of the files in a folder.
 func digestOf(folder string) string {
 	sum := sha256.New()
-	for _, entry := range must(os.ReadDir(folder)) {
-		fmt.Fprintf(sum, "%s %x\n", entry.Name(), sha256.Sum256(must(os.ReadFile(filepath.Join(folder, entry.Name())))))
+	for _, entry := range must.Get(os.ReadDir(folder)) {
+		fmt.Fprintf(sum, "%s %x\n", entry.Name(), sha256.Sum256(must.Get(os.ReadFile(filepath.Join(folder, entry.Name())))))
 	}
 	return fmt.Sprintf("%.8x", sum.Sum(nil))
 }
