@@ -36,7 +36,6 @@ func (b *bench) communitiesSuite() error {
 			b.add(row{Name: name, Measure: modularity.name, Ours: modularity.take(all[0]), Theirs: modularity.take(all[1]), Target: 1, AtLeast: true})
 		}
 	}
-	const strip = 1 // a narrow DAG
 	for _, tasks := range []int{1, 4} {
 		r, err := b.tenfold(strip, max(b.scaled(20_000), leastVertices), tasks, b.repeats, []string{"louvain"})
 		if err != nil {
@@ -74,7 +73,7 @@ func checkModularity(a *answer, edges [][2]int) error {
 }
 
 // gveEngine gives GVE the vertices numbered in order of first appearance, with which it is faster.
-// Its program runs both methods, and prints a line for each.
+// Its program runs both methods, and prints a line for each, with a time that leaves out allocation.
 func (b *bench) gveEngine(in input, edges [][2]int) (engine, error) {
 	if b.gve == "" {
 		return engine{name: "GVE"}, nil

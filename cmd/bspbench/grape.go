@@ -32,6 +32,8 @@ func (b *bench) grapeEngine(processes int) engine {
 		threads := max(1, runtime.NumCPU()/processes)
 		argv := slices.Concat(launcher, []string{b.grape, "--opt", "--efile", t.path, "--out_prefix", folder,
 			fmt.Sprint("--load_concurrency=", threads), fmt.Sprint("--app_concurrency=", threads)})
+		// Only the grid has a vertex file. On the Kronecker graph one slows the load by half or more, and speeds only
+		// PageRank's compute, by up to a third.
 		if t.vertices != "" {
 			// "default" is not the default: it lets --opt choose, and it chooses ranges of ids over hashing.
 			argv = append(argv, "--vfile", t.vertices, "--partitioner_type=default", "--idxer_type=default")

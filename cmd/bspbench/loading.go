@@ -26,8 +26,10 @@ type storedForm struct {
 	target  float64
 }
 
+var textIDs = storedForm{"Text ids of 17 bytes", ".names.el", func(id int) string { return fmt.Sprintf("u%016x", scrambled(id)) }, writeEdges, loading, 2.5}
+
 var storedForms = []storedForm{
-	{"Text ids of 17 bytes", ".names.el", func(id int) string { return fmt.Sprintf("u%016x", scrambled(id)) }, writeEdges, loading, 2.5},
+	textIDs,
 	{"Random 64-bit ids", ".hashes.el", func(id int) string { return strconv.FormatInt(int64(scrambled(id)), 10) }, writeEdges, loading, 1.7},
 	{"One gzip file", ".el.gz", strconv.Itoa, writeGzip, loading, 2.2},
 	{"Adjacency lists", ".adj", strconv.Itoa, writeLists, total, 1.3},
@@ -47,14 +49,7 @@ func (b *bench) loadingSuite() error {
 		return err
 	}
 	for _, form := range storedForms {
-		in, err := b.input(strings.TrimSuffix(filepath.Base(plain.path), ".el")+form.ending, func(path string) error {
-			file, err := os.Create(path)
-			if err != nil {
-				return err
-			}
-			buffered := bufio.NewWriter(file) // It keeps its first error for Flush.
-			return errors.Join(form.write(buffered, plain, form.id), buffered.Flush(), file.Close())
-		})
+		in, err := b.stored(plain, form)
 		if err != nil {
 			return err
 		}
@@ -71,6 +66,17 @@ func (b *bench) loadingSuite() error {
 		b.compare(form.name, form.measure, ours, theirs, form.target)
 	}
 	return nil
+}
+
+func (b *bench) stored(plain input, form storedForm) (input, error) {
+	return b.input(strings.TrimSuffix(filepath.Base(plain.path), ".el")+form.ending, func(path string) error {
+		file, err := os.Create(path)
+		if err != nil {
+			return err
+		}
+		buffered := bufio.NewWriter(file) // It keeps its first error for Flush.
+		return errors.Join(form.write(buffered, plain, form.id), buffered.Flush(), file.Close())
+	})
 }
 
 // timeDegrees adds a run to a series. Its result must be that of the runs before.

@@ -17,6 +17,8 @@ import (
 	"github.com/lockstep-bsp/lockstep/cmd/internal/netns"
 )
 
+// networkSuite counts the bytes that jobs report, to which TLS and TCP add 5%. Then it holds the links of four grooms to
+// 1 Gbit/s with tc. All share this machine's cores, so the links weigh less than they would on four machines.
 func (b *bench) networkSuite() error {
 	if err := b.countBytes(); err != nil {
 		return err

@@ -19,6 +19,7 @@ type findings struct {
 	Sum, Greatest, Groups, Largest, Modularity float64
 }
 
+// networkitEngine takes every core. Its driver says which of NetworKit's methods answer each question.
 func (b *bench) networkitEngine() engine {
 	if b.networkit == "" {
 		return engine{name: "NetworKit"}

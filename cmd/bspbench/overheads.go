@@ -30,6 +30,8 @@ func (b *bench) alternate(r row, baseline string, ours, theirs func() (float64, 
 // rounds is n at scale 20 and above, and fewer for a quick trial.
 func (b *bench) rounds(n int) int { return min(n, max(2, b.scaled(float64(n)))) }
 
+// barrierSuite times empty supersteps of examples/messages. With no window they are held to Apply on the leader of three
+// hashicorp/raft processes, with a master's log store, syncs and TLS. With one, to 8 bytes there and back between two processes.
 func (b *bench) barrierSuite() error {
 	return b.onCluster(2, func(c cluster) error {
 		for _, k := range []struct {
@@ -53,7 +55,7 @@ func (b *bench) barrierSuite() error {
 				seconds, err := k.seconds(b.lab(), k.supersteps)
 				return 1e6 * seconds, err
 			}
-			r := row{Name: fmt.Sprint("Window ", k.window), Measure: "mean time", Unit: "µs", Target: k.target}
+			r := row{Name: fmt.Sprint("An empty superstep, window ", k.window), Measure: "mean time", Unit: "µs", Target: k.target}
 			if err := b.alternate(r, k.baseline, ours, theirs); err != nil {
 				return err
 			}
@@ -62,6 +64,8 @@ func (b *bench) barrierSuite() error {
 	})
 }
 
+// messagesSuite has two tasks send each other messages, one call each, and read them. Both directions count. In the
+// bare stream, one process writes blocks of 256 KiB and another reads them.
 func (b *bench) messagesSuite() error {
 	const messageSize, perSuperstep = 8, 1_000_000
 	supersteps := b.rounds(100)
@@ -87,6 +91,7 @@ func (b *bench) messagesSuite() error {
 	})
 }
 
+// trivialSuite times bspctl submit of examples/hello, from its start to its exit.
 func (b *bench) trivialSuite() error {
 	return b.onCluster(2, func(c cluster) error {
 		var samples []float64

@@ -48,7 +48,8 @@ var questions = []question{
 	{kernel{name: "Walks", program: "walks", flags: "--walks 10 --length 80", sums: sumsBy{allRows, 79}}, "walks", 7, 0.1, "NetworKit"},
 }
 
-// programsSuite holds each question to the faster of the two libraries.
+// programsSuite holds each question to the faster of the two libraries, which write no result. Values are compared by
+// vertex, rows by their sum for each source, walks by where they end, and Leiden by modularity. Neither has FastRP.
 func (b *bench) programsSuite() error {
 	for _, q := range questions {
 		scale := max(b.scale-q.smaller, 8)
@@ -116,7 +117,7 @@ func (b *bench) rankingsSuite() error {
 	if err := os.WriteFile(list, []byte(strings.Join(seeds, "\n")), 0o644); err != nil {
 		return err
 	}
-	each := engine{fmt.Sprintf("a job for each, from the time of %d", len(sample)), func(t task, folder string) (all outcome, err error) {
+	each := engine{fmt.Sprintf("a job for each (%d timed)", len(sample)), func(t task, folder string) (all outcome, err error) {
 		sums := map[string]float64{}
 		for _, seed := range sample {
 			t.flags, t.sums = "--top 20 --personalize "+seed, sumsBy{allRows, 1}

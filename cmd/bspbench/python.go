@@ -21,7 +21,8 @@ type pythonTimes struct {
 	Second, Compute float64
 }
 
-// pythonSuite goes from a pandas frame of edges to a frame of ranks.
+// pythonSuite goes from a pandas frame of edges to a frame of converged ranks, which for Lockstep includes saving the
+// graph. Imports and reading the frame are not timed. The second question is the first again.
 func (b *bench) pythonSuite() error {
 	if b.pandas == "" {
 		return nil

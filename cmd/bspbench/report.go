@@ -1,17 +1,14 @@
 package main
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"math"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -72,14 +69,21 @@ func (r row) judged() row {
 	if r.Theirs.Median > 0 {
 		r.Ratio = r.Ours.Median / r.Theirs.Median
 	}
-	value := r.Ratio
-	if r.Theirs.Engine == "" {
-		value = r.Ours.Median
-	}
-	if value > 0 && r.Target > 0 {
+	if value := r.held(); value > 0 && r.Target > 0 {
 		r.Met = new(value == r.Target || value > r.Target == r.AtLeast)
 	}
 	return r
+}
+
+// absolute reports whether the row has nothing to compare with but its target.
+func (r row) absolute() bool { return r.Theirs.Engine == "" }
+
+// held returns the figure that is held to the target.
+func (r row) held() float64 {
+	if r.absolute() {
+		return r.Ours.Median
+	}
+	return r.Ratio
 }
 
 // openReport returns the report in the folder of -report, so that a run of some suites keeps the others.
@@ -110,9 +114,6 @@ func (r *report) put(s suiteResult) {
 	slices.SortFunc(r.Suites, func(a, b suiteResult) int { return suiteIndex(a.Name) - suiteIndex(b.Name) })
 }
 
-// The part of the page between these marks is replaced.
-const beginMark, endMark = "<!-- bspbench: begin -->\n", "<!-- bspbench: end -->\n"
-
 // save writes the JSON, the chart and the page, unless folder is empty.
 func (r *report) save(folder string) error {
 	if folder == "" {
@@ -122,7 +123,21 @@ func (r *report) save(folder string) error {
 	if err := os.WriteFile(base+".json", []byte(r.json()), 0o644); err != nil {
 		return err
 	}
-	page, err := os.ReadFile(base + ".md")
+	results := r.summary()
+	if chart := r.chart(); chart != "" {
+		results = "![Seconds for each of the six kernels and each engine](performance.svg)\n\n" + results
+		if err := os.WriteFile(base+".svg", []byte(chart), 0o644); err != nil {
+			return err
+		}
+	}
+	return replaceMarked(base+".md", results)
+}
+
+// The part of the page between these marks is replaced.
+const beginMark, endMark = "<!-- bspbench: begin -->\n", "<!-- bspbench: end -->\n"
+
+func replaceMarked(path, text string) error {
+	page, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		page = []byte(beginMark + endMark)
 	} else if err != nil {
@@ -131,16 +146,9 @@ func (r *report) save(folder string) error {
 	before, rest, _ := strings.Cut(string(page), beginMark)
 	_, after, marked := strings.Cut(rest, endMark)
 	if !marked {
-		return fmt.Errorf("%s.md lacks the lines %q and %q", base, beginMark, endMark)
+		return fmt.Errorf("%s lacks the lines %q and %q", path, beginMark, endMark)
 	}
-	results := r.markdown()
-	if chart := r.chart(); chart != "" {
-		results = "![Seconds for each kernel and engine, as in the first two tables](performance.svg)\n\n" + results
-		if err := os.WriteFile(base+".svg", []byte(chart), 0o644); err != nil {
-			return err
-		}
-	}
-	return os.WriteFile(base+".md", []byte(before+beginMark+results+endMark+after), 0o644)
+	return os.WriteFile(path, []byte(before+beginMark+text+endMark+after), 0o644)
 }
 
 func (r *report) json() string {
@@ -149,59 +157,4 @@ func (r *report) json() string {
 		panic(err) // Every figure is finite.
 	}
 	return string(text) + "\n"
-}
-
-func (r *report) markdown() string {
-	var tables strings.Builder
-	var met, judged int
-	for _, s := range r.Suites {
-		fmt.Fprintf(&tables, "\n### %s\n\n| Task | Measure | Lockstep | Against | Theirs | Ratio | Target | Met | Runs |\n", s.Title)
-		tables.WriteString("| --- | --- | ---: | --- | ---: | ---: | ---: | --- | --- |\n")
-		for _, row := range s.Rows {
-			fmt.Fprintf(&tables, "| %s |\n", strings.Join(row.cells(), " | "))
-			if row.Met != nil {
-				if judged++; *row.Met {
-					met++
-				}
-			}
-		}
-		for _, failure := range s.Failures {
-			fmt.Fprintf(&tables, "\n**Failed:** `%s`\n", strings.ReplaceAll(strings.Join(strings.Fields(failure), " "), "`", "'"))
-		}
-	}
-	return fmt.Sprintf("Scale %d on %d cores (%s), medians. Targets met: %d of the %d measured.\n%s",
-		r.Setting.Scale, r.Setting.Cores, r.Setting.Platform, met, judged, &tables)
-}
-
-func (r row) cells() []string {
-	target, verdict, runs := "", "", strconv.Itoa(len(r.Ours.Samples))
-	if r.Target > 0 {
-		if target = fmt.Sprint("≤ ", r.Target); r.AtLeast {
-			target = fmt.Sprint("≥ ", r.Target)
-		}
-		switch {
-		case r.Met == nil:
-			verdict = "not measured"
-		case *r.Met:
-			verdict = "yes"
-		default:
-			verdict = "**no**"
-		}
-	}
-	if r.Theirs.Engine == "" {
-		target += " " + r.Unit
-	} else {
-		runs += fmt.Sprint(", ", len(r.Theirs.Samples))
-	}
-	return []string{r.Name, r.Measure, cmp.Or(quantity(r.Ours.Median, r.Unit), "–"), r.Theirs.Engine,
-		quantity(r.Theirs.Median, r.Unit), quantity(r.Ratio, ""), target, verdict, runs}
-}
-
-// quantity shows three digits, or all those before the point. It shows nothing for 0.
-func quantity(value float64, unit string) string {
-	if value <= 0 {
-		return ""
-	}
-	decimals := max(0, 2-int(math.Floor(math.Log10(value))))
-	return strings.TrimSpace(strconv.FormatFloat(value, 'f', decimals, 64) + " " + unit)
 }

@@ -30,6 +30,33 @@ func TestRowsAreJudgedByTheirMedians(t *testing.T) {
 	}
 }
 
+func TestTheSummaryGivesRangesAndEveryMiss(t *testing.T) {
+	against := func(name, engine string, seconds, target float64) row {
+		return row{Name: name, Measure: "load", Unit: "s", Ours: newFigure("Lockstep", seconds), Theirs: newFigure(engine, 10), Target: target}.judged()
+	}
+	r := report{Setting: setting{Scale: 9, Cores: 2, Platform: "p"}, Suites: []suiteResult{{Title: "Title", Failures: []string{"no `file`"}, Rows: []row{
+		against("a", "GAP", 5, 1), against("b", "", 2, 1.5), against("c", "GAP", 12, 1), against("d", "GAP", 1, 1), against("no target", "GAP", 99, 0),
+	}}}}
+	want := `At scale 9 on 2 cores (p), the medians meet 2 of the 4 targets that were measured.
+
+| Suite | Measure | Figures |
+| --- | --- | ---: |
+| Title | load over GAP | 0.100 to 1.20 |
+|  | load | 2.00 s |
+
+These miss their targets:
+
+| Task | Measure | Figure | Target |
+| --- | --- | ---: | ---: |
+| c | load over GAP | 1.20 | ≤ 1 |
+| b | load | 2.00 s | ≤ 1.5 s |
+
+**Failed:** ` + "`no 'file'`\n"
+	if got := r.summary(); got != want {
+		t.Errorf("got\n%s", got)
+	}
+}
+
 func TestARaceAlternatesAndRunsASlowEngineOnce(t *testing.T) {
 	var order []string
 	taking := func(name string, seconds float64) engine {
@@ -59,9 +86,9 @@ func TestALaterRunReplacesOnlyItsOwnSuitesAndTheMarkedPart(t *testing.T) {
 	text, err := os.ReadFile(page)
 	must(t, err)
 	rest := string(text)
-	for _, want := range []string{"above\n", "(performance.svg)", "1 of the 2", "### embedded", "2.00 s", "### cluster", "3.00 s", endMark + "below\n"} {
+	for _, want := range []string{"above\n", "(performance.svg)", "1 of the 2", "| embedded |", "0.250", "| cluster |", "0.375", endMark + "below\n"} {
 		var found bool
-		if _, rest, found = strings.Cut(rest, want); !found || strings.Contains(rest, "stale") || strings.Contains(rest, "1.00 s") {
+		if _, rest, found = strings.Cut(rest, want); !found || strings.Contains(rest, "stale") || strings.Contains(string(text), "0.125") {
 			t.Fatalf("no %q in its place, or an old figure, in\n%s", want, text)
 		}
 	}

@@ -44,7 +44,8 @@ func reading(path string, e engine) engine {
 	return e
 }
 
-// budgetSuite runs a graph of four times the size in a third of the memory that it would take.
+// budgetSuite runs a graph of four times the size in a third of the memory that it would take. GridGraph gets the same
+// memory, and its preprocessing is not timed. It reads with O_DIRECT, while Lockstep's scratch files may stay in the page cache.
 func (b *bench) budgetSuite() error {
 	in, err := b.kronecker(b.scale+2, false)
 	if err != nil {
@@ -54,9 +55,9 @@ func (b *bench) budgetSuite() error {
 	for _, k := range []kernel{pagerank, bfs, wcc} {
 		t, peer := task{k, in}, engine{name: "GridGraph"}
 		if k == pagerank && b.gridgraph != "" {
-			grid := filepath.Join(b.scratch, "grid")
-			defer os.RemoveAll(grid)
-			if peer, err = b.gridGraphEngine(in, grid, mebibytes); err != nil {
+			blocks := filepath.Join(b.scratch, "grid")
+			defer os.RemoveAll(blocks)
+			if peer, err = b.gridGraphEngine(in, blocks, mebibytes); err != nil {
 				return err
 			}
 		}

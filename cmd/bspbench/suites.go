@@ -7,36 +7,37 @@ import (
 	"strings"
 )
 
-// A suite adds rows to the report. It returns only an error that keeps it from going on.
+// A suite adds rows to the report, and the comment on its function gives its method. Jobs are embedded unless it says
+// otherwise. It returns only an error that keeps it from going on.
 type suite struct {
 	name, title string
 	run         func(*bench) error
 }
 
 var suites = []suite{
-	{"embedded", "Embedded", (*bench).embeddedSuite},
-	{"cluster", "Three masters and two grooms", (*bench).clusterSuite},
-	{"grid", "A square grid on two grooms", (*bench).gridSuite},
-	{"memory", "Memory", (*bench).memorySuite},
-	{"shapes", "Awkward shapes in two tasks", (*bench).shapesSuite},
-	{"networkit", "Other algorithms, embedded", (*bench).networkitSuite},
-	{"programs", "More programs, against the faster of NetworKit and igraph", (*bench).programsSuite},
-	{"communities", "Louvain and Leiden against GVE's, embedded", (*bench).communitiesSuite},
-	{"rankings", "Many personalised rankings in one job, embedded", (*bench).rankingsSuite},
+	{"embedded", "Six kernels, embedded", (*bench).embeddedSuite},
+	{"cluster", "The same on three masters and two grooms", (*bench).clusterSuite},
+	{"grid", "Searches of a grid on two grooms", (*bench).gridSuite},
+	{"memory", "PageRank's memory", (*bench).memorySuite},
+	{"shapes", "A star and a path, in two tasks", (*bench).shapesSuite},
+	{"networkit", "Triangles, cores, strong components and Louvain", (*bench).networkitSuite},
+	{"programs", "More programs, against the faster library", (*bench).programsSuite},
+	{"communities", "Louvain and Leiden", (*bench).communitiesSuite},
+	{"rankings", "Many personalised rankings in one job", (*bench).rankingsSuite},
 	{"tenfold", "Ten times the size, on each program's worst shape", (*bench).tenfoldSuite},
-	{"saved", "A saved graph, embedded", (*bench).savedSuite},
-	{"budget", "A graph that is larger than memory, embedded", (*bench).budgetSuite},
-	{"questions", "Four programs on one load, embedded", (*bench).questionsSuite},
-	{"users", "Users' vertex programs, embedded", (*bench).usersSuite},
-	{"tables", "Conditions and kinds on a CSV file, embedded", (*bench).tablesSuite},
-	{"loading", "Other forms of one graph, embedded", (*bench).loadingSuite},
+	{"saved", "A saved graph", (*bench).savedSuite},
+	{"budget", "A graph in a third of its memory", (*bench).budgetSuite},
+	{"questions", "Four programs on one load", (*bench).questionsSuite},
+	{"users", "Users' vertex programs", (*bench).usersSuite},
+	{"tables", "Conditions and kinds on a CSV file", (*bench).tablesSuite},
+	{"loading", "Other forms of one graph", (*bench).loadingSuite},
 	{"python", "From a pandas frame to a frame of ranks", (*bench).pythonSuite},
-	{"tasks", "Many tasks, embedded", (*bench).tasksSuite},
+	{"tasks", "Many tasks", (*bench).tasksSuite},
 	{"network", "Bytes between grooms, and slow links", (*bench).networkSuite},
 	{"barrier", "An empty superstep on two grooms", (*bench).barrierSuite},
 	{"messages", "Messages between two grooms", (*bench).messagesSuite},
 	{"trivial", "A trivial job on a warm cluster", (*bench).trivialSuite},
-	{"growth", "Growth to a graph eight times the size", (*bench).growthSuite},
+	{"growth", "Growth per edge, at eight times the size", (*bench).growthSuite},
 }
 
 func suiteIndex(name string) int {
@@ -118,6 +119,7 @@ func (b *bench) clusterSuite() error {
 	})
 }
 
+// gridSuite searches from a corner, which takes thousands of supersteps.
 func (b *bench) gridSuite() error {
 	return b.onCluster(2, func(c cluster) error {
 		for _, k := range []kernel{bfs, sssp} {
@@ -126,7 +128,7 @@ func (b *bench) gridSuite() error {
 				return err
 			}
 			all := b.race(task{k, in}, b.repeats, b.lockstep(c.venue), b.grapeEngine(2))
-			b.compare(fmt.Sprintf("%s, side %d", k.name, b.gridSide()), compute, all[0], all[1], 0.1)
+			b.compare(fmt.Sprintf("%s, grid of side %d", k.name, b.gridSide()), compute, all[0], all[1], 0.1)
 		}
 		return nil
 	})
@@ -144,16 +146,17 @@ func (b *bench) memorySuite() error {
 	return nil
 }
 
+// shapesSuite holds LCC of a star, and WCC of a path with shuffled ids, to PageRank of the Kronecker graph.
 func (b *bench) shapesSuite() error {
 	leaves, length := b.scaled(500_000), b.scaled(200_000)
-	star, err1 := b.star(leaves)
+	hub, err1 := b.star(leaves)
 	path, err2 := b.path(length)
 	r, err3 := b.raceOnOneMachine(pagerank)
 	if err := cmp.Or(err1, err2, err3); err != nil {
 		return err
 	}
 	twoTasks, yardstick := b.lockstep(venue{name: embedded.name, tasks: 2}), series{"its own PageRank", r.ours.runs}
-	b.compare(fmt.Sprintf("LCC, star of %d", leaves), total, b.race(task{lcc, star}, b.repeats, twoTasks)[0], yardstick, 1)
+	b.compare(fmt.Sprintf("LCC, star of %d", leaves), total, b.race(task{lcc, hub}, b.repeats, twoTasks)[0], yardstick, 1)
 	b.compare(fmt.Sprintf("WCC, path of %d", length), total, b.race(task{wcc, path}, b.repeats, twoTasks)[0], yardstick, 1)
 	return nil
 }
@@ -174,6 +177,8 @@ func (b *bench) networkitSuite() error {
 	return nil
 }
 
+// growthSuite divides PageRank's cost per edge on a graph of eight times the size by that on the main one, and holds
+// that to the same for GAP. Then it compares the memory of four tasks on four grooms with that of one on one.
 func (b *bench) growthSuite() error {
 	small, err := b.raceOnOneMachine(pagerank)
 	if err != nil {

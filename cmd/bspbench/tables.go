@@ -25,7 +25,7 @@ func (b *bench) tablesSuite() error {
 		if err != nil {
 			return err
 		}
-		with, without := series{engine: embedded.name}, series{engine: "without the flag"}
+		with, without := series{engine: embedded.name}, series{engine: "a plain load"}
 		for range b.repeats {
 			if err := errors.Join(b.timeLoad(&with, in, c.flag, c.value), b.timeLoad(&without, in)); err != nil {
 				return err

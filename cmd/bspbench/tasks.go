@@ -9,7 +9,6 @@ var (
 
 // tasksSuite compares a job on many tasks with the same job on few, all in one process.
 func (b *bench) tasksSuite() error {
-	const grid = 2
 	on := func(tasks int) engine {
 		return b.lockstep(venue{name: fmt.Sprint("--tasks ", tasks), tasks: tasks})
 	}

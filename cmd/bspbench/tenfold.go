@@ -10,31 +10,37 @@ import (
 	"strings"
 )
 
-// hardShapes make simple methods take quadratic time. Each gives the vertices that one of n has an edge to.
-var hardShapes = []struct {
+// A shape is a kind of graph. It gives the vertices that one of n has an edge to.
+type shape struct {
 	name    string
 	targets func(v, n int) []int
-}{
-	{"chain", func(v, _ int) []int {
+}
+
+var (
+	chain = shape{"chain", func(v, _ int) []int {
 		if v%4 == 3 { // It closes a ring of four.
 			return []int{v + 1, v - 3}
 		}
 		return []int{v + 1}
-	}},
-	{"strip", func(v, _ int) []int { return []int{v + 1, v + 2, v + 3} }},
-	{"grid", func(v, n int) []int {
+	}}
+	grid = shape{"grid", func(v, n int) []int {
 		side := int(math.Sqrt(float64(n)))
 		if v%side == side-1 {
 			return []int{v + side}
 		}
 		return []int{v + 1, v + side}
-	}},
-	{"star", func(v, _ int) []int { return []int{min(v-1, 0)} }},
-	{"ladder", func(v, _ int) []int { return []int{v + 1, v + 2} }},
-}
+	}}
+	ladder = shape{"ladder", func(v, _ int) []int { return []int{v + 1, v + 2} }}
+	strip  = shape{"strip", func(v, _ int) []int { return []int{v + 1, v + 2, v + 3} }}
+	star   = shape{"star", func(v, _ int) []int { return []int{min(v-1, 0)} }}
+
+	// hardShapes make simple methods take quadratic time.
+	hardShapes = []shape{chain, strip, grid, star, ladder}
+)
 
 // tenfoldJobs have the vertices of their smaller graph at scale 20. Those that need a superstep for each step along
-// a chain, or write much for each vertex, get fewer.
+// a chain, or write much for each vertex, get fewer. Exact centralities take n × m, so they are sampled. Iterations are
+// fixed, since convergence depends on the size: run to it on a strip, eigenvector grows 35 times.
 var tenfoldJobs = []struct {
 	line     string
 	vertices float64
@@ -66,15 +72,16 @@ func (b *bench) tenfoldSuite() error {
 	for _, job := range tenfoldJobs {
 		words, n := strings.Fields(job.line), max(b.scaled(job.vertices), leastVertices)
 		var worst row
-		var worstShape, worstTasks int
-		for shape := range hardShapes {
+		var worstShape shape
+		var worstTasks int
+		for _, s := range hardShapes {
 			for _, tasks := range []int{1, 4} {
-				r, err := b.tenfold(shape, n, tasks, 1, words)
+				r, err := b.tenfold(s, n, tasks, 1, words)
 				if err != nil {
 					return err
 				}
 				if r.Ratio > worst.Ratio {
-					worst, worstShape, worstTasks = r, shape, tasks
+					worst, worstShape, worstTasks = r, s, tasks
 				}
 			}
 		}
@@ -89,8 +96,10 @@ func (b *bench) tenfoldSuite() error {
 
 // tenfoldPaths searches from one end of shapes in which the shortest paths keep crossing between tasks.
 func (b *bench) tenfoldPaths() error {
-	const grid, ladder = 2, 4
-	for _, k := range []struct{ shape, vertices, tasks int }{{ladder, 2000, 2}, {ladder, 20_000, 2}, {grid, 20_000, 4}} {
+	for _, k := range []struct {
+		shape
+		vertices, tasks int
+	}{{ladder, 2000, 2}, {ladder, 20_000, 2}, {grid, 20_000, 4}} {
 		r, err := b.tenfold(k.shape, max(b.scaled(float64(k.vertices)), leastVertices), k.tasks, b.repeats, []string{"sssp", "--source", "0"})
 		if err != nil {
 			return err
@@ -108,20 +117,20 @@ const (
 )
 
 // tenfold takes away the cost of a job on a tiny graph, which would hide the growth.
-func (b *bench) tenfold(shape, n, tasks, repeats int, words []string) (row, error) {
+func (b *bench) tenfold(s shape, n, tasks, repeats int, words []string) (row, error) {
 	var small, large []float64
 	for range repeats {
 		var cpu [3]float64
 		for i, vertices := range []int{leastVertices, n, 10 * n} {
 			var err error
-			if cpu[i], err = b.cpuOn(shape, vertices, tasks, words); err != nil {
+			if cpu[i], err = b.cpuOn(s, vertices, tasks, words); err != nil {
 				return row{}, err
 			}
 		}
 		small, large = append(small, max(cpu[1]-cpu[0], leastCPU)), append(large, max(cpu[2]-cpu[0], leastCPU))
 	}
 	r := row{
-		Name:    fmt.Sprintf("%s: a %s of %d, --tasks %d", words[0], hardShapes[shape].name, 10*n, tasks),
+		Name:    fmt.Sprintf("%s: a %s of %d, --tasks %d", words[0], s.name, 10*n, tasks),
 		Measure: "CPU time", Unit: "s", Ours: newFigure(embedded.name, large...), Theirs: newFigure("a tenth the size", small...), Target: 15,
 	}.judged()
 	fmt.Fprintf(b.progress, "%s: %.3f s, %.1f times\n", r.Name, r.Ours.Median, r.Ratio)
@@ -129,13 +138,13 @@ func (b *bench) tenfold(shape, n, tasks, repeats int, words []string) (row, erro
 }
 
 // hardShape has random weights, and shuffled ids of which the first stays 0.
-func (b *bench) hardShape(shape, n int) (input, error) {
-	return b.input(fmt.Sprint(hardShapes[shape].name, n, ".wel"), func(path string) error {
+func (b *bench) hardShape(s shape, n int) (input, error) {
+	return b.input(fmt.Sprint(s.name, n, ".wel"), func(path string) error {
 		r := rand.New(rand.NewPCG(1, 1))
 		ids, text := r.Perm(n), []byte(nil)
 		ids[slices.Index(ids, 0)], ids[0] = ids[0], 0
 		for v := range n {
-			for _, u := range hardShapes[shape].targets(v, n) {
+			for _, u := range s.targets(v, n) {
 				if u >= 0 && u < n {
 					text = fmt.Appendln(text, ids[v], ids[u], 1+r.IntN(255))
 				}
@@ -145,8 +154,8 @@ func (b *bench) hardShape(shape, n int) (input, error) {
 	})
 }
 
-func (b *bench) cpuOn(shape, n, tasks int, words []string) (float64, error) {
-	in, err := b.hardShape(shape, n)
+func (b *bench) cpuOn(s shape, n, tasks int, words []string) (float64, error) {
+	in, err := b.hardShape(s, n)
 	if err != nil {
 		return 0, err
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -27,18 +26,15 @@ var (
 
 const usersIterations = 20
 
-// usersSuite holds vertex programs against the built-in program that gives the same answer.
+// usersSuite holds vertex programs against the built-in program that gives the same answer: PageRank in each way of
+// sending, and shortest paths on a grid.
 func (b *bench) usersSuite() error {
 	scale := max(b.scale-2, 8)
 	large, err1 := b.kronecker(b.scale, false)
 	small, err2 := b.kronecker(scale, false)
 	weighted, err3 := b.kronecker(scale, true)
-	grid, err4 := b.generated("grid", "--side", max(b.gridSide()/2, 4), true)
-	named, err5 := b.input(fmt.Sprint("kronecker", scale, ".users.el"), func(path string) error {
-		var text strings.Builder
-		err := writeEdges(&text, small, func(id int) string { return fmt.Sprintf("u%016x", scrambled(id)) })
-		return errors.Join(err, os.WriteFile(path, []byte(text.String()), 0o644))
-	})
+	square, err4 := b.generated("grid", "--side", max(b.gridSide()/2, 4), true)
+	named, err5 := b.stored(small, textIDs)
 	if err := cmp.Or(err1, err2, err3, err4, err5); err != nil {
 		return err
 	}
@@ -52,7 +48,7 @@ func (b *bench) usersSuite() error {
 		{at(", 2 tasks"), small, 2, "pagerank", false, []usersProgram{sendEach, sendOutListed, sendOutFunc}},
 		{at(", 4 tasks"), small, 4, "pagerank", false, []usersProgram{sendEach, sendOutListed, strangers}},
 		{at(""), weighted, 1, "pagerank", false, []usersProgram{{"Send for each edge with properties, Combine", "--send properties --combine sum", 0}}},
-		{"grid", grid, 1, "sssp", false, []usersProgram{{"Shortest paths by Send, Combine", "--send paths", 0}}},
+		{"grid", square, 1, "sssp", false, []usersProgram{{"Shortest paths by Send, Combine", "--send paths", 0}}},
 	} {
 		if err := b.raceUsers(c); err != nil {
 			return fmt.Errorf("%s: %w", c.name, err)
@@ -93,7 +89,7 @@ func (b *bench) raceUsers(c usersCase) error {
 			if err := cmp.Or(err1, err2, err); err != nil {
 				return err
 			}
-			o.total = max(long.total-none.total, leastCPU) / 10
+			o.cpu = max(long.cpu-none.cpu, leastCPU) / 10
 		}
 		yardstick.runs = append(yardstick.runs, o)
 		for i, p := range c.programs {
@@ -105,7 +101,7 @@ func (b *bench) raceUsers(c usersCase) error {
 				return fmt.Errorf("%s: %w", p.name, err)
 			}
 			fmt.Fprintf(b.progress, "%s, %s: compute %.3f s\n", p.name, c.name, o.compute)
-			o.total = max(o.total-idle.total, leastCPU)
+			o.cpu = max(o.cpu-idle.cpu, leastCPU)
 			all[i] = series{"a vertex program", append(all[i].runs, o)}
 		}
 	}
@@ -115,14 +111,14 @@ func (b *bench) raceUsers(c usersCase) error {
 			p.compute = 0
 		}
 		if b.compare(name, compute, all[i], yardstick, p.compute); c.main {
-			b.compare(name, measure{"CPU in compute", "s", total.of}, all[i], yardstick, p.compute)
+			b.compare(name, measure{"CPU in compute", "s", cpuTime.of}, all[i], yardstick, p.compute)
 		}
 		b.compare(name, memory, all[i], yardstick, 0)
 	}
 	return nil
 }
 
-// runUsers runs a program, and returns its result. The outcome's total is CPU time.
+// runUsers runs a program, and returns its result.
 func (b *bench) runUsers(c usersCase, program, args string, iterations int) (outcome, string, error) {
 	output, flags := filepath.Join(b.scratch, "users-result"), []string{"--iterations", strconv.Itoa(iterations)}
 	defer os.RemoveAll(output)
@@ -139,7 +135,7 @@ func (b *bench) runUsers(c usersCase, program, args string, iterations int) (out
 		part, err = os.ReadFile(filepath.Join(output, fmt.Sprintf("part-%05d", task)))
 		result = append(result, part...)
 	}
-	return outcome{total: e.cpu, compute: job.Seconds.Compute, peak: float64(job.PeakMemory)}, string(result), err
+	return outcome{cpu: e.cpu, compute: job.Seconds.Compute, peak: float64(job.PeakMemory)}, string(result), err
 }
 
 // sameValues requires the same ids in the same order, with the same values but for the rounding of sums.
