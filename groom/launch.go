@@ -2,7 +2,6 @@ package groom
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -10,23 +9,17 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"sync"
 	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
-	"github.com/lockstep-bsp/lockstep/bsp/private/access"
 	"github.com/lockstep-bsp/lockstep/bsp/private/host"
-	"github.com/lockstep-bsp/lockstep/bsp/private/machine"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/groom/internal/logs"
 	"github.com/lockstep-bsp/lockstep/groom/internal/process"
 )
-
-// harmlessVariables are the part of the groom's environment that every worker inherits.
-var harmlessVariables = []string{"PATH", "LANG", "LC_ALL", "TZ"}
 
 // runProcess runs the worker as a child process, and returns why it ended.
 func (a *attempt) runProcess(mux *rpc.Mux, log *logs.Writer) error {
@@ -98,59 +91,6 @@ func (a *attempt) runInside(program bsp.Program, mux *rpc.Mux, log io.Writer) er
 	return context.Cause(alive)
 }
 
-// makeFolder makes the attempt's folder. The worker runs in its "work", beside the side files.
-func (a *attempt) makeFolder() (dir string, err error) {
-	if dir, err = os.MkdirTemp(a.g.work.attempts(), ""); err != nil {
-		return "", err
-	}
-	work := filepath.Join(dir, "work")
-	// Whoever knows this name can read the inputs, so it is told only to this worker.
-	a.inputFolder = filepath.Join(dir, rand.Text())
-	if err := errors.Join(os.Chmod(dir, 0o711), os.Mkdir(work, 0o700), os.Mkdir(a.inputFolder, 0o711), os.Chmod(a.inputFolder, 0o711)); err != nil {
-		return dir, err
-	}
-	if a.welcome.Scratch = work; a.g.embedded != nil {
-		a.welcome.Scratch = machine.ScratchFolder() // The folder is in there too, but this is the name that a user knows.
-	}
-	a.welcome.SideFiles = map[string]string{}
-	for _, file := range a.Spec.Files {
-		switch file.Kind {
-		case "":
-			a.welcome.SideFiles[file.Name], err = a.fetch(file, work)
-		case wire.Folder:
-			a.welcome.SideFiles[file.Name], err = a.unpack(file, work)
-		case wire.Variables:
-			err = a.fetchVariables(file)
-		default:
-			err = fatalf("groom %s cannot use %s, which is of the kind %.40q: upgrade it", a.g.info.Name, file.Name, file.Kind)
-		}
-		if err != nil {
-			return dir, err
-		}
-	}
-	if u := a.g.user; u != nil {
-		err = giveTree(work, u)
-	}
-	return dir, err
-}
-
-// giveTree hands over a folder with all that it holds. The folder goes last, so the user can change nothing meanwhile.
-func giveTree(dir string, to *process.User) error {
-	err := filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
-		if err != nil || path == dir {
-			return err
-		}
-		return os.Lchown(path, int(to.UID), int(to.GID))
-	})
-	return errors.Join(err, os.Chown(dir, int(to.UID), int(to.GID)))
-}
-
-func (a *attempt) removeFolder(dir string) {
-	if err := errors.Join(access.RemoveTree(dir), a.g.work.cache.Evict()); err != nil {
-		a.log.Warn("cannot remove the worker's folder", "error", err)
-	}
-}
-
 func (a *attempt) command(dir string) ([]string, error) {
 	program := a.Spec.Program
 	if program.Executable == nil && len(a.g.config.Builtin) == 0 {
@@ -170,39 +110,6 @@ func (a *attempt) command(dir string) ([]string, error) {
 	}
 	path, err := a.fetch(*program.Executable, bin)
 	return []string{path}, err
-}
-
-func (a *attempt) environment(dir string) ([]string, error) {
-	env := []string{"HOME=" + dir, "TMPDIR=" + dir, "GOMAXPROCS=" + strconv.Itoa(a.g.config.Cores)}
-	if limit := a.welcome.Memory; limit > 0 {
-		// The collector then works harder near the limit, rather than let garbage pass it. A worker lowers it to its budget.
-		env = append(env, fmt.Sprint("GOMEMLIMIT=", limit/10*9))
-	}
-	inherited := slices.Clone(harmlessVariables)
-	if a.g.user == nil {
-		inherited = append(inherited, "HOME") // Interpreters keep the user's packages there.
-	}
-	for _, name := range inherited {
-		if value, ok := os.LookupEnv(name); ok {
-			env = append(env, name+"="+value)
-		}
-	}
-	for _, name := range a.Spec.Env {
-		if !a.g.shares(name) {
-			return nil, fatalf("groom %s does not share the variable %s: its operator can add it to share_env", a.g.info.Name, name)
-		}
-		value, ok := os.LookupEnv(name)
-		if !ok {
-			return nil, fatalf("the job asks for the variable %s, which is not set on groom %s", name, a.g.info.Name)
-		}
-		env = append(env, name+"="+value)
-	}
-	return append(env, a.variables...), nil
-}
-
-// shares reports whether a job may have a variable of the groom's environment.
-func (g *GroomServer) shares(name string) bool {
-	return g.embedded != nil || slices.Contains(g.config.ShareEnv, name)
 }
 
 // joinMesh gives the worker an address and a certificate, and returns the socket for it to inherit.

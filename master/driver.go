@@ -2,9 +2,6 @@ package master
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -12,7 +9,6 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/lockstep-bsp/lockstep/bsp/private/output"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
@@ -181,79 +177,12 @@ func (d *driver) noteRollBack(job *state.Job, epoch uint64) {
 	}
 }
 
-// prepare makes an attempt's folders, and then lets its grooms have their assignments.
-func (d *driver) prepare(ctx context.Context, job *state.Job, timings attempt.Timings) {
-	if job.Launched() {
-		return
-	}
-	var splits []storage.Split
-	err := d.preparing.do(ctx, d.timings.FileTimeout, func(ctx context.Context) (err error) {
-		defer d.janitor.undoIfLate(job)
-		if splits, err = d.store.Splits(ctx, job); err != nil {
-			return err
-		}
-		return d.store.Prepare(ctx, job)
-	})
-	if err == nil {
-		d.mu.Lock()
-		if d.enter(job) {
-			d.splits = splits
-		}
-		d.mu.Unlock()
-		d.wakeGrooms(job.Placement.Workers...)
-		return
-	}
-	if errors.Is(err, errHung) {
-		err = fmt.Errorf("making the job's folders in %s and beside %s: %w", d.store.Root, d.store.Targets(job), err)
-	}
-	verdict := attempt.RollBack(job, err.Error())
-	if errors.Is(err, fs.ErrPermission) {
-		verdict = attempt.Fail(job, err.Error())
-	} else if mayPass(err) {
-		verdict = attempt.AwaitStorage(job, err.Error(), timings, time.Now())
-	}
-	if ctx.Err() == nil {
-		d.term.decide(verdict) // If this is lost, the launch deadline ends the attempt.
-	}
-}
-
-// mayPass reports whether an error of the store or of an output is worth waiting out. A hang is not, since each
-// try would leave another thread stuck.
-func mayPass(err error) bool {
-	return storage.MayPass(err) && !errors.Is(err, output.ErrTaken) && !errors.Is(err, errHung)
-}
-
 // enter starts afresh for a new epoch, and reports false for an old one.
 func (d *driver) enter(job *state.Job) bool {
 	if job.Group.Epoch > d.epoch {
 		d.epoch, d.workers, d.splits = job.Group.Epoch, make([]attempt.Worker, len(job.Placement.Workers)), nil
 	}
 	return job.Group.Epoch == d.epoch
-}
-
-// assignment returns a groom's part in a job's open attempt, once that may be launched.
-func (d *driver) assignment(job *state.Job, groom string) (a protocol.Assignment, ready bool) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if !d.enter(job) || d.splits == nil {
-		return a, false
-	}
-	a = protocol.Assignment{
-		Attempt: job.Attempt(), Spec: *job.Spec,
-		Workers: job.Placement.Workers, Member: slices.Index(job.Placement.Workers, groom), Placement: job.Placement.Tasks,
-		ArtifactFolder: d.store.ArtifactFolder(), CheckpointFolder: d.store.JobFolder(job.ID),
-		LinkTimeout: d.timings.LinkTimeout,
-	}
-	a.OutputFolder, a.EdgesFolder = d.store.Targets(job).Folders(job.Group.Epoch)
-	a.Slots = job.Placement.Loads()[a.Member].Slots
-	if job.Placement.Packed() { // The limit was chosen for tasks that have a slot each.
-		a.Spec.SuperstepTimeout = time.Duration(min(float64(a.Spec.SuperstepTimeout)*job.Placement.Crowding(), 1<<62)).Round(time.Millisecond)
-	}
-	a.Resume, a.Check = job.Group.Resume()
-	for _, rank := range a.Ranks() {
-		a.Splits = append(a.Splits, d.splits[rank])
-	}
-	return a, true
 }
 
 func (d *driver) hear(job *state.Job, report protocol.AttemptReport) {
@@ -273,31 +202,4 @@ func (d *driver) reports(job *state.Job) []attempt.Worker {
 		return make([]attempt.Worker, len(job.Placement.Workers))
 	}
 	return slices.Clone(d.workers)
-}
-
-// publish makes the winner's parts the job's output, and ends the job.
-func (d *driver) publish(job *state.Job) {
-	limit := d.timings.walk(output.SizeOf(job.Winner.Parts) + output.SizeOf(job.Winner.EdgeParts))
-	deadline := time.Now().Add(d.timings.Outage * time.Duration(job.Spec.MaxAttempts))
-	for try := 1; ; try++ {
-		err := d.publishing.do(d.term.ctx, limit, func(ctx context.Context) error {
-			defer d.janitor.undoIfLate(job)
-			return d.store.Publish(ctx, job)
-		})
-		switch {
-		case err == nil:
-			d.term.decide(&state.Command{Job: job.ID, End: &state.End{State: wire.Succeeded, Epoch: job.Group.Epoch, Publishing: true}})
-			return
-		case errors.Is(err, errHung):
-			d.term.decide(attempt.Fail(job, fmt.Sprintf("publish %s: %v", d.store.Targets(job), err)))
-			return
-		case !mayPass(err) || time.Now().After(deadline):
-			d.term.decide(attempt.Fail(job, err.Error()))
-			return
-		}
-		d.unpublished.Store(&err)
-		if d.term.report(job, "publish", err); !pause(d.term.ctx, d.timings.backoff(try)) {
-			return
-		}
-	}
 }

@@ -4,11 +4,14 @@
 // The decisions are pure functions in the internal packages. This package is the shell of calls, clocks and
 // goroutines around them, and nearly all of it runs on the leader. A job passes through these files:
 //
-//	submit.go     it is checked and joins the WAIT_QUEUE
+//	submit.go     it joins the WAIT_QUEUE, if it passes the checks of admit.go
 //	inittasks.go  its input is cut into one split per task
 //	schedule.go   its tasks are placed
+//	launch.go     its folders are made, and each groom gets an assignment
 //	heartbeat.go  the grooms are told, and report back
-//	driver.go     it is rolled back or published
+//	barrier.go    its barriers are released
+//	driver.go     each attempt is followed until it wins or is rolled back
+//	publish.go    the winner's parts become the output
 //	janitor.go    its files are removed, and it retires to the history
 //
 // A [BSPMaster] starts a leader for each term that it wins. The leader answers the calls, and gives each of its loops
@@ -21,7 +24,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"log/slog"
 	"maps"
 	"slices"
@@ -202,31 +204,4 @@ func (m *BSPMaster) removeFiles() (err error) {
 		err = errors.Join(err, files.Clean(ctx, job))
 	}
 	return errors.Join(err, files.Files.Remove(ctx, files.Root))
-}
-
-// LogPosition names an entry of the Raft log by its Term and Index.
-type LogPosition = replica.Position
-
-// LastEntry returns where the log of the stopped master in dir ends. The survivor to [Recover] is the one with
-// the highest term, and among those the highest index.
-func LastEntry(dir, id string) (LogPosition, error) { return replica.Last(dir, id) }
-
-// Recover is the way back from the loss of a majority of the masters. It makes the stopped master in dir
-// the only member of its cluster; start it, and then add new ones. Changes that had not reached it are lost,
-// and running jobs go back to their checkpoints. The other masters must never run from their old folders again.
-func Recover(dir string, self Peer) error {
-	if err := checkAddress(self.Address); err != nil {
-		return err
-	}
-	return replica.Recover(dir, self.member())
-}
-
-// Restore is [Recover] from a snapshot that [protocol.SaveSnapshot] gave, into a new folder. Jobs that had not
-// ended when it was saved run again. The cluster that it came from must have stopped for good, since both
-// would take the same folder in the store for their own.
-func Restore(dir string, self Peer, snapshot io.Reader) error {
-	if err := checkAddress(self.Address); err != nil {
-		return err
-	}
-	return replica.Restore(dir, self.member(), snapshot)
 }

@@ -2,12 +2,13 @@ package master
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 )
 
-// route lists every call that a master answers. Package wire says which roles may make each.
+// route lists every call that a master answers. Package protocol says which roles may make each.
 func (m *BSPMaster) route() {
 	m.mux.Guard = m.replica.CheckRevoked
 	protocol.DescribeMaster.Handle(m.mux, func(context.Context, rpc.None) (protocol.MasterInfo, error) { return m.members.describe(), nil })
@@ -59,4 +60,8 @@ func onLeader[Request, Reply any](m *BSPMaster, method rpc.Method[Request, Reply
 		}
 		return reply, err
 	})
+}
+
+func invalid(format string, args ...any) error {
+	return &rpc.Error{Code: rpc.Invalid, Message: fmt.Sprintf(format, args...)}
 }

@@ -66,6 +66,10 @@ type JobSpec struct {
 // Stdin is the URL of an input that was staged from a stream.
 const Stdin = "-"
 
+// Upload starts the URL of an input that the client sends with the job, so that the cluster need not see it. The path
+// of a local file follows, and in a submitted spec the name of the side file that holds it.
+const Upload = "upload://"
+
 // NoCheckpoints is the [JobSpec.CheckpointEvery] of a job that takes none.
 const NoCheckpoints = -1
 

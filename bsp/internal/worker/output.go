@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
@@ -11,11 +10,7 @@ import (
 	parts "github.com/lockstep-bsp/lockstep/bsp/private/output"
 	"github.com/lockstep-bsp/lockstep/bsp/private/outputspec"
 	"github.com/lockstep-bsp/lockstep/bsp/private/savedfile"
-	"github.com/lockstep-bsp/lockstep/bsp/storage"
 )
-
-// outputBuffer is the size of a write to the groom.
-const outputBuffer = 256 << 10
 
 // output is a task's part file, which each attempt writes anew.
 type output struct {
@@ -128,72 +123,3 @@ func (o *output) record() (stop func()) {
 func (o *output) restore(segments []checkpoint.Segment) error {
 	return o.journal.replay(o.part, segments)
 }
-
-// file is a buffered file in the store, created when its buffer is first emptied.
-type file struct {
-	w            *worker
-	folder, name string
-	buffer       *bufio.Writer
-	stored       storage.Writer
-	digest       checkpoint.Digest
-}
-
-func (f *file) Write(p []byte) (int, error) {
-	if f.buffer == nil {
-		f.buffer = bufio.NewWriterSize(writerFunc(f.store), outputBuffer)
-	}
-	_, _ = f.digest.Write(p)
-	return f.buffer.Write(p)
-}
-
-func (f *file) store(p []byte) (n int, err error) {
-	if err = f.create(); err == nil {
-		n, err = f.stored.Write(p)
-	}
-	return n, f.explain(err)
-}
-
-func (f *file) create() error {
-	if f.stored != nil {
-		return nil
-	}
-	stored, err := f.w.Store.Create(f.w.ctx, storage.Join(f.folder, f.name))
-	if err == nil {
-		f.stored = stored
-	}
-	return err
-}
-
-// flush hands all that was written to the store.
-func (f *file) flush() error {
-	if f.buffer != nil {
-		if err := f.buffer.Flush(); err != nil {
-			return err
-		}
-	}
-	return f.explain(f.create())
-}
-
-func (f *file) commit() error {
-	if err := f.flush(); err != nil {
-		return err
-	}
-	return f.explain(f.stored.Commit())
-}
-
-func (f *file) abort() {
-	if f.stored != nil {
-		f.stored.Abort()
-	}
-}
-
-func (f *file) explain(err error) error {
-	if err == nil {
-		return nil
-	}
-	return hostError{fmt.Errorf("writing %s: %w", f.name, err)}
-}
-
-type writerFunc func([]byte) (int, error)
-
-func (f writerFunc) Write(p []byte) (int, error) { return f(p) }

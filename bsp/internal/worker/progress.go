@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/checkpoint"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/mesh"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
@@ -55,6 +56,23 @@ func (p *Progress) Enter(phase Phase) {
 	defer p.mu.Unlock()
 	p.addElapsed()
 	p.r.Phase = string(phase)
+}
+
+// Prepare runs what must come before the program's own code. Its time is booked to loading, and the superstep
+// timeout does not apply to it.
+func (p *Progress) Prepare(prepare func()) {
+	p.Enter(Load)
+	p.mu.Lock()
+	began := p.countedUntil
+	p.countedUntil = time.Time{}
+	p.mu.Unlock()
+
+	prepare()
+
+	p.mu.Lock()
+	p.countedUntil, p.met = began, time.Now()
+	p.mu.Unlock()
+	p.Enter(Compute)
 }
 
 // Count adds to a counter.
@@ -175,6 +193,24 @@ func (p *Progress) communicated(d time.Duration) {
 	if p.r.Phase == string(Compute) {
 		p.span.Communicate += float32(d.Seconds())
 	}
+}
+
+// sent books a round's bytes to the phase that it ends in.
+func (p *Progress) sent(bytes mesh.Traffic) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	book := func(to *wire.Bytes, n int64) {
+		switch Phase(p.r.Phase) {
+		case Load:
+			to.Load += n
+		case Write:
+			to.Write += n
+		default:
+			to.Compute += n
+		}
+	}
+	book(&p.r.Sent.Tasks, bytes.Tasks)
+	book(&p.r.Sent.Network, bytes.Links)
 }
 
 func (p *Progress) endSuperstep(messages int64) {

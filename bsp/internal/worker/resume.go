@@ -1,12 +1,9 @@
 package worker
 
 import (
-	"bufio"
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"maps"
 	"slices"
 
@@ -15,7 +12,6 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/internal/mesh"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/value"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
-	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/sync/group"
 )
 
@@ -164,44 +160,3 @@ func (t *Task) DeclareRandom() { t.unproven = false }
 
 // DigestWith is for a task whose state and messages are opaque to it. A recovery compares what digest returns instead.
 func (t *Task) DigestWith(digest func() uint64) { t.stateDigest = digest }
-
-// readSaved copies a file of the job's checkpoint folder to out, up to the size that it should have.
-func (w *worker) readSaved(out io.Writer, name string, size int64) error {
-	_, err := w.openSaved(name, size).WriteTo(struct{ io.Writer }{out})
-	return err
-}
-
-// savedRead is the size of a read from the store, each of which may be a round trip.
-const savedRead = 2 << 20
-
-// openSaved returns the first size bytes of a file of the job's checkpoint folder. It holds nothing open.
-func (w *worker) openSaved(name string, size int64) *bufio.Reader {
-	file := savedFile{w, storage.File{URL: storage.Join(w.Assignment.CheckpointFolder, name)}}
-	return bufio.NewReaderSize(pieces{io.NewSectionReader(file, 0, size)}, int(min(size, savedRead)))
-}
-
-// pieces keeps a read into a large array from being copied whole on its way.
-type pieces struct{ io.Reader }
-
-func (r pieces) Read(p []byte) (int, error) { return r.Reader.Read(p[:min(len(p), savedRead)]) }
-
-type savedFile struct {
-	w    *worker
-	file storage.File
-}
-
-func (f savedFile) ReadAt(p []byte, offset int64) (n int, err error) {
-	f.w.memory.Pace()
-	r, err := f.w.Store.Open(f.w.ctx, f.file)
-	if err == nil {
-		defer r.Close()
-		n, err = r.ReadAt(p, offset)
-	}
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return n, fmt.Errorf("%w: %w", checkpoint.ErrUnusable, err)
-	case errors.Is(err, io.EOF):
-		return n, io.EOF
-	}
-	return n, fromHost(err)
-}

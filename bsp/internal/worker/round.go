@@ -9,7 +9,6 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/internal/mesh"
 	"github.com/lockstep-bsp/lockstep/bsp/private/pack"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
-	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
 // Op is what a task ends a round with. All tasks must end it with the same.
@@ -158,22 +157,4 @@ func (t *Task) Send(b mesh.Batch) {
 		t.w.fail(err)
 		t.Unwind(nil)
 	}
-}
-
-// sent books a round's bytes to the phase that it ends in.
-func (p *Progress) sent(bytes mesh.Traffic) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	book := func(to *wire.Bytes, n int64) {
-		switch Phase(p.r.Phase) {
-		case Load:
-			to.Load += n
-		case Write:
-			to.Write += n
-		default:
-			to.Compute += n
-		}
-	}
-	book(&p.r.Sent.Tasks, bytes.Tasks)
-	book(&p.r.Sent.Network, bytes.Links)
 }

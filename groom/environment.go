@@ -3,8 +3,11 @@ package groom
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"io"
+	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/lockstep-bsp/lockstep/bsp/private/pack"
@@ -12,6 +15,42 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/groom/internal/cache"
 )
+
+// harmlessVariables are the part of the groom's environment that every worker inherits.
+var harmlessVariables = []string{"PATH", "LANG", "LC_ALL", "TZ"}
+
+func (a *attempt) environment(dir string) ([]string, error) {
+	env := []string{"HOME=" + dir, "TMPDIR=" + dir, "GOMAXPROCS=" + strconv.Itoa(a.g.config.Cores)}
+	if limit := a.welcome.Memory; limit > 0 {
+		// The collector then works harder near the limit, rather than let garbage pass it. A worker lowers it to its budget.
+		env = append(env, fmt.Sprint("GOMEMLIMIT=", limit/10*9))
+	}
+	inherited := slices.Clone(harmlessVariables)
+	if a.g.user == nil {
+		inherited = append(inherited, "HOME") // Interpreters keep the user's packages there.
+	}
+	for _, name := range inherited {
+		if value, ok := os.LookupEnv(name); ok {
+			env = append(env, name+"="+value)
+		}
+	}
+	for _, name := range a.Spec.Env {
+		if !a.g.shares(name) {
+			return nil, fatalf("groom %s does not share the variable %s: its operator can add it to share_env", a.g.info.Name, name)
+		}
+		value, ok := os.LookupEnv(name)
+		if !ok {
+			return nil, fatalf("the job asks for the variable %s, which is not set on groom %s", name, a.g.info.Name)
+		}
+		env = append(env, name+"="+value)
+	}
+	return append(env, a.variables...), nil
+}
+
+// shares reports whether a job may have a variable of the groom's environment.
+func (g *GroomServer) shares(name string) bool {
+	return g.embedded != nil || slices.Contains(g.config.ShareEnv, name)
+}
 
 // shortestSecret spares values such as "1" and "debug", which any message may hold by chance.
 const shortestSecret = 6
