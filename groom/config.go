@@ -18,7 +18,7 @@ const (
 	DefaultLogSize   = 1 << 30
 )
 
-// Config sets up a groom of a cluster.
+// Config sets up a groom of a cluster. It needs a Credential, a Listener, Masters and both folders.
 type Config struct {
 	// Credential gives the groom its name. A pool's must first be joined; see [creds.Credential.Join].
 	Credential *creds.Credential

@@ -10,7 +10,6 @@ package groom
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -58,12 +57,6 @@ type GroomServer struct { //nolint:revive // The name is Hama's.
 
 // New prepares a groom of a cluster. [GroomServer.Run] must follow, and releases what it holds.
 func New(c Config) (_ *GroomServer, err error) {
-	if c.Credential.Role != creds.Groom {
-		return nil, fmt.Errorf("the credential is that of %v, not of a groom", c.Credential.Identity)
-	}
-	if len(c.Masters) == 0 {
-		return nil, errors.New("a groom needs the address of at least one master")
-	}
 	c.Advertise = cmp.Or(c.Advertise, c.Listener.Addr().String())
 	g, err := newGroom(c, c.Credential.Name)
 	if err != nil {
@@ -140,8 +133,11 @@ func newGroom(c Config, name string) (*GroomServer, error) {
 	return g, nil
 }
 
-// Run serves until ctx ends and its jobs have had their [Config.Grace]. It then stops its workers and tells the master that
-// it is leaving, so that their jobs recover at once and are not charged an attempt. It ends by itself only with [ErrNameTaken].
+// Run serves until ctx ends and its jobs have had their [Config.Grace]. It then stops its workers and tells the master
+// that it is leaving, so that their jobs recover at once and are not charged an attempt.
+//
+// It ends sooner if the masters refuse it for good. The error then has the code [rpc.Revoked], or [rpc.Exists] if
+// another groom of its name is running.
 func (g *GroomServer) Run(ctx context.Context) error {
 	defer g.close()
 	ctx, stop := g.withGrace(ctx)

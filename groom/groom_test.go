@@ -109,7 +109,7 @@ func TestARevokedMasterIsRefused(t *testing.T) {
 	r := newRig(t, nil)
 	master := r.issue(creds.Master)
 	r.order(protocol.Directives{Revoked: []string{master.Serial}}, func(report protocol.GroomReport) bool { return report.Revocations == 1 })
-	if _, err := protocol.ReadLog.Call(t.Context(), r.groom.mux.As(master.Identity), protocol.LogRequest{}); rpc.CodeOf(err) != rpc.Denied {
+	if _, err := protocol.ReadLog.Call(t.Context(), r.groom.mux.As(master.Identity), protocol.LogRequest{}); rpc.CodeOf(err) != rpc.Revoked {
 		t.Errorf("got %v", err)
 	}
 }

@@ -2,8 +2,6 @@ package groom
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -21,10 +19,7 @@ const (
 	farewellTimeout = time.Second
 )
 
-// ErrNameTaken ends a groom because another of its name is running. The leader keeps the one that it had.
-var ErrNameTaken = errors.New("this groom's name is taken")
-
-// contact is the state of the groom's talk with the leader.
+// contact is what the groom keeps from one heartbeat to the next.
 type contact struct {
 	sequence, term uint64
 	masters        []string
@@ -39,8 +34,8 @@ type contact struct {
 	trouble    error
 }
 
-// beat keeps one heartbeat in flight until ctx ends. The leader holds each for as long as it has
-// nothing to say, which sets the pace.
+// beat keeps one heartbeat in flight until ctx ends or the groom is refused for good. The leader holds each for as long
+// as it has nothing to say, which sets the pace.
 func (g *GroomServer) beat(ctx context.Context) error {
 	for ctx.Err() == nil {
 		call, interrupt := context.WithCancel(ctx)
@@ -48,9 +43,9 @@ func (g *GroomServer) beat(ctx context.Context) error {
 		if err == nil {
 			err = g.apply(ctx, directives)
 		}
-		if rpc.CodeOf(err) == rpc.Exists {
+		if code := rpc.CodeOf(err); code == rpc.Exists || code == rpc.Revoked {
 			interrupt()
-			return fmt.Errorf("%w: %w", ErrNameTaken, err)
+			return err
 		}
 		if err != nil && call.Err() == nil {
 			g.noteTrouble(err)
@@ -188,7 +183,7 @@ func (g *GroomServer) isRevoked(holder creds.Identity) bool {
 
 func (g *GroomServer) refuseRevoked(caller creds.Identity) error {
 	if g.isRevoked(caller) {
-		return rpc.Errorf(rpc.Denied, "the certificate of %v has been revoked", caller)
+		return rpc.RefuseRevoked(caller)
 	}
 	return nil
 }

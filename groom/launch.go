@@ -93,16 +93,8 @@ func (a *attempt) runInside(program bsp.Program, mux *rpc.Mux, log io.Writer) er
 
 func (a *attempt) command(dir string) ([]string, error) {
 	program := a.Spec.Program
-	if program.Executable == nil && len(a.g.config.Builtin) == 0 {
-		return nil, fatalf("there is no built-in program %q", program.Builtin)
-	}
 	if program.Executable == nil {
-		var command []string
-		if a.g.limits.Process > 0 && protocol.IsAlgorithm(program) {
-			// With cgo, each thread would take 8 MiB of that limit for a stack that Go hardly uses.
-			command = []string{"/bin/sh", "-c", `ulimit -S -s 512; exec "$@"`, "sh"}
-		}
-		return slices.Concat(command, a.g.config.Builtin, []string{program.Builtin}), nil
+		return append(slices.Clip(a.g.config.Builtin), program.Builtin), nil
 	}
 	bin := filepath.Join(dir, "bin")
 	if err := errors.Join(os.Mkdir(bin, 0o711), os.Chmod(bin, 0o711)); err != nil {
@@ -130,8 +122,7 @@ func (a *attempt) joinMesh() (*os.File, error) {
 // inside returns the program, if it is one that runs in the groom's own process.
 func (g *GroomServer) inside(p wire.Program) (bsp.Program, bool) {
 	// Past a limit on its data Go's runtime ends the process, so another must be left to say why and to clean up.
-	capped := g.limits.Process > 0 && len(g.config.Builtin) > 0
-	if g.embedded == nil || g.embedded.Builtin == nil || p.Executable != nil || capped {
+	if g.embedded == nil || p.Executable != nil || g.limits.Process > 0 {
 		return bsp.Program{}, false
 	}
 	return g.embedded.Builtin(p.Builtin)

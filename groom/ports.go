@@ -22,9 +22,6 @@ func newMeshPorts(listen, advertise, ports string) (*meshPorts, error) {
 	if m.advertisedHost, _, err = net.SplitHostPort(advertise); err != nil {
 		return nil, fmt.Errorf("the advertised address: %w", err)
 	}
-	if m.advertisedHost == "" || net.ParseIP(m.advertisedHost).IsUnspecified() {
-		return nil, fmt.Errorf("other machines cannot reach this groom at %s: advertise its own name or address", advertise)
-	}
 	if ports != "" {
 		_, err := fmt.Sscanf(ports+"\n", "%d-%d\n", &m.first, &m.last)
 		if err != nil || m.first < 1 || m.last < m.first || m.last > 65535 {

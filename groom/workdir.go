@@ -25,9 +25,6 @@ type workDir struct {
 }
 
 func openWorkDir(c Config) (*workDir, error) {
-	if c.WorkDir == "" {
-		return nil, errors.New("a groom needs a work folder")
-	}
 	path, err := filepath.Abs(c.WorkDir)
 	if err != nil {
 		return nil, err

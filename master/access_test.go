@@ -90,8 +90,8 @@ func TestRevokedCertificateIsRefusedEverywhere(t *testing.T) {
 	for _, serial := range []string{"00" + strings.ToUpper(user.Serial), retired.Serial, stolen.credential.Serial} {
 		must(protocol.Revoke.Call(c.ctx, c.admin, serial))(t)
 	}
-	refused(t, errorOf(protocol.Cluster.Call(c.ctx, client, rpc.None{})), rpc.Denied, `user "auditor"`, "has been revoked")
-	refused(t, stolen.beat(c.ctx), rpc.Denied, "has been revoked")
+	refused(t, errorOf(protocol.Cluster.Call(c.ctx, client, rpc.None{})), rpc.Revoked, `user "auditor"`, "has been revoked")
+	refused(t, stolen.beat(c.ctx), rpc.Revoked, "has been revoked")
 	c.until("Raft no longer answers", func() bool { return !speaksRaft(t, raft) })
 	equal(t, "Raft answers a new connection", speaksRaft(t, c.dialRaft(retired)), false)
 	c.until("the groom knows", func() bool {
@@ -101,7 +101,7 @@ func TestRevokedCertificateIsRefusedEverywhere(t *testing.T) {
 	})
 
 	c.leader().kill()
-	refused(t, errorOf(protocol.Cluster.Call(c.ctx, client, rpc.None{})), rpc.Denied, "has been revoked")
+	refused(t, errorOf(protocol.Cluster.Call(c.ctx, client, rpc.None{})), rpc.Revoked, "has been revoked")
 	must(protocol.Cluster.Call(c.ctx, c.as(creds.User, "auditor"), rpc.None{}))(t) // A new certificate of that name works.
 }
 

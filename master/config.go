@@ -106,15 +106,16 @@ func (c *Config) complete() (err error) {
 
 func (l *Limits) complete() error {
 	return errors.Join(
-		fill("limit QueuedJobs", &l.QueuedJobs, 25_000, 1),
-		fill("limit Attempts", &l.Attempts, 4, 1),
-		fill("limit HistoryJobs", &l.HistoryJobs, 10_000, 1),
-		fill("limit HistoryBytes", &l.HistoryBytes, 16<<20, 1),
-		fill("limit ResultBytes", &l.ResultBytes, 4<<30, 1),
-		fill("limit LogEntries", &l.LogEntries, 8192, 2),
+		fill("limits.queued_jobs", &l.QueuedJobs, 25_000, 1),
+		fill("limits.attempts", &l.Attempts, 4, 1),
+		fill("limits.history_jobs", &l.HistoryJobs, 10_000, 1),
+		fill("limits.history_size", &l.HistoryBytes, 16<<20, 1),
+		fill("limits.result_size", &l.ResultBytes, 4<<30, 1),
+		fill("limits.log_entries", &l.LogEntries, 8192, 2),
 	)
 }
 
+// fill gives a setting its default, and checks it. The name is its key in the master's file.
 func fill[T ~int | ~int64](name string, setting *T, usual, least T) error {
 	if *setting = cmp.Or(*setting, usual); *setting < least {
 		return fmt.Errorf("%s is %v, but must be at least %v", name, *setting, least)

@@ -46,24 +46,24 @@ type Timings struct {
 
 func (t *Timings) complete() error {
 	err := errors.Join(
-		fill("timing Election", &t.Election, 500*time.Millisecond, 10*time.Millisecond),
-		fill("timing Lease", &t.Lease, 3*time.Second, 10*time.Millisecond),
-		fill("timing Forget", &t.Forget, 10*time.Minute, time.Millisecond),
-		fill("timing Launch", &t.Launch, 2*time.Minute, time.Millisecond),
-		fill("timing Backoff", &t.Backoff, 100*time.Millisecond, time.Millisecond),
-		fill("timing Patience", &t.Patience, 30*time.Second, 1),
-		fill("timing Shortfall", &t.Shortfall, 30*time.Second, time.Millisecond),
-		fill("timing Stall", &t.Stall, 15*time.Second, 10*time.Millisecond),
-		fill("timing FileTimeout", &t.FileTimeout, time.Minute, time.Millisecond),
-		fill("timing Outage", &t.Outage, 5*time.Minute, time.Millisecond),
-		fill("timing Sweep", &t.Sweep, time.Minute, time.Millisecond),
-		fill("timing ArtifactLife", &t.ArtifactLife, 10*time.Minute, time.Millisecond),
-		fill("timing ResultLife", &t.ResultLife, 24*time.Hour, time.Millisecond),
-		fill("timing CheckpointLife", &t.CheckpointLife, 24*time.Hour, time.Millisecond),
+		fill("timings.election", &t.Election, 500*time.Millisecond, 10*time.Millisecond),
+		fill("timings.lease", &t.Lease, 3*time.Second, 10*time.Millisecond),
+		fill("timings.forget", &t.Forget, 10*time.Minute, time.Millisecond),
+		fill("timings.launch", &t.Launch, 2*time.Minute, time.Millisecond),
+		fill("timings.backoff", &t.Backoff, 100*time.Millisecond, time.Millisecond),
+		fill("timings.patience", &t.Patience, 30*time.Second, 1),
+		fill("timings.shortfall", &t.Shortfall, 30*time.Second, time.Millisecond),
+		fill("timings.stall", &t.Stall, 15*time.Second, 10*time.Millisecond),
+		fill("timings.file_timeout", &t.FileTimeout, time.Minute, time.Millisecond),
+		fill("timings.outage", &t.Outage, 5*time.Minute, time.Millisecond),
+		fill("timings.sweep", &t.Sweep, time.Minute, time.Millisecond),
+		fill("timings.artifact_life", &t.ArtifactLife, 10*time.Minute, time.Millisecond),
+		fill("timings.result_life", &t.ResultLife, 24*time.Hour, time.Millisecond),
+		fill("timings.checkpoint_life", &t.CheckpointLife, 24*time.Hour, time.Millisecond),
 	)
 	t.LinkTimeout = cmp.Or(t.LinkTimeout, t.Lease*8/3)
 	if err == nil && t.LinkTimeout <= t.Lease {
-		err = fmt.Errorf("timing LinkTimeout (%v) must exceed Lease (%v), or a lost groom's links would be blamed for it", t.LinkTimeout, t.Lease)
+		err = fmt.Errorf("timings.link_timeout (%v) must exceed timings.lease (%v), or a lost groom's links would be blamed for it", t.LinkTimeout, t.Lease)
 	}
 	return err
 }

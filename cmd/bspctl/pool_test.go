@@ -74,8 +74,12 @@ func TestGroomsOfAPool(t *testing.T) {
 	}
 
 	c.Run("cert", "revoke", "spot.pem")
-	copied.AwaitStderr("has been revoked")
-	groomIn(c, "spot.pem", "late").AwaitStderr("has been revoked")
+	for _, revoked := range []*bspctltest.Process{copied, groomIn(c, "spot.pem", "late")} {
+		if result := revoked.Wait(); result.Status != 2 || !strings.Contains(result.Stderr, "must be replaced") ||
+			!strings.Contains(result.Stderr, "has been revoked") {
+			t.Errorf("a revoked groom: %+v", result)
+		}
+	}
 	if result := c.Try("master", "run", "--credential", "spot.pem", "--dir", "m", "--store", "store", "--listen", "127.0.0.1:0"); result.Status != 1 ||
 		!strings.Contains(result.Stderr, `the credential of pool "spot"`) {
 		t.Errorf("a master from a pool's credential: %+v", result)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/sync/group"
 )
@@ -24,6 +25,8 @@ const (
 	Invalid Code = "invalid"
 	// Denied is a caller without the right.
 	Denied Code = "denied"
+	// Revoked is a caller whose certificate has been revoked, which is for good.
+	Revoked Code = "revoked"
 	// NotFound also matches [fs.ErrNotExist].
 	NotFound Code = "not-found"
 	// Exists also matches [fs.ErrExist].
@@ -53,6 +56,11 @@ type Error struct {
 // Errorf returns an [*Error] with a code.
 func Errorf(code Code, format string, args ...any) error {
 	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// RefuseRevoked returns the answer to a caller whose certificate has been revoked.
+func RefuseRevoked(caller creds.Identity) error {
+	return Errorf(Revoked, "the certificate of %v (serial %s) has been revoked", caller, caller.Serial)
 }
 
 func (e *Error) Error() string { return e.Message }

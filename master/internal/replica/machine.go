@@ -97,7 +97,7 @@ func (m *Machine) Find(id wire.JobID) (*state.Job, error) {
 // CheckRevoked refuses the holder of a revoked certificate.
 func (m *Machine) CheckRevoked(id creds.Identity) error {
 	if _, found := slices.BinarySearch(*m.revoked.Load(), id.Serial); found {
-		return rpc.Errorf(rpc.Denied, "the certificate of %v (serial %s) has been revoked", id, id.Serial)
+		return rpc.RefuseRevoked(id)
 	}
 	return nil
 }

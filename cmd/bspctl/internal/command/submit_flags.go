@@ -13,11 +13,11 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
+	"github.com/lockstep-bsp/lockstep/bsp/private/machine"
 	"github.com/lockstep-bsp/lockstep/bsp/private/output"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
-	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/daemon"
 )
 
 // declare gives cmd the flags of a job, along with own, which are the program's.
@@ -60,7 +60,7 @@ func (s *submission) jobFlags() *pflag.FlagSet {
 	flags.Func("tasks", "cut the input into `N` splits (default one per groom, fewer for a small input)",
 		whole(1, wire.MaxTasks, func(n int) { spec.Tasks = n }))
 	flags.Func("memory", "the `SIZE` that each task may use, such as 2GiB",
-		func(size string) (err error) { spec.Memory, err = daemon.ParseSize(size); return err })
+		func(size string) (err error) { spec.Memory, err = machine.ParseSize(size); return err })
 	flags.Func("priority", "its `LEVEL` among waiting jobs: very-low, low, normal (default), high or very-high",
 		func(name string) error { return spec.Priority.UnmarshalText([]byte(name)) })
 	flags.StringVar(&spec.Queue, "queue", "", "wait in the queue of this `NAME`")

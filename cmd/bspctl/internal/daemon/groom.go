@@ -2,7 +2,6 @@ package daemon
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp/private/config"
 	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/groom"
 )
 
@@ -85,10 +85,15 @@ func (g *Groom) Run(ctx context.Context) error {
 	}
 	defer self.lock.Close()
 	if self.credential.Role == creds.Pool {
-		return g.runInPool(ctx, *self)
+		err = g.runInPool(ctx, *self)
+	} else {
+		err = g.run(ctx, self)
 	}
-	if err = g.run(ctx, self); errors.Is(err, groom.ErrNameTaken) {
+	switch rpc.CodeOf(err) {
+	case rpc.Exists:
 		return fmt.Errorf("%w; stop that one, or give each groom a credential of its own, or all of them one from bspctl cert issue pool", err)
+	case rpc.Revoked: // As a wrong setting, it tells a supervisor that a restart will not help.
+		return &SettingError{"credential", fmt.Sprintf("must be replaced by a new one from bspctl cert issue: %v", err)}
 	}
 	return err
 }

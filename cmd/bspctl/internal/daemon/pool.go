@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
+	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
-	"github.com/lockstep-bsp/lockstep/groom"
 )
 
 // memberFile, in a groom's folder, holds its name within its pool. So a groom that starts again with its files is
@@ -25,7 +25,7 @@ func (g *Groom) runInPool(ctx context.Context, self claimed) (err error) {
 		if self.credential, err = joinPool(pool, g.Dir); err != nil {
 			return err
 		}
-		if err = g.run(ctx, &self); !errors.Is(err, groom.ErrNameTaken) {
+		if err = g.run(ctx, &self); rpc.CodeOf(err) != rpc.Exists {
 			return err
 		}
 		self.log.Warn("taking a new name", "cause", err)

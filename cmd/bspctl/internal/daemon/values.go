@@ -13,12 +13,9 @@ import (
 // Size is a number of bytes, written with its unit. It serves as a flag and as a TOML value.
 type Size struct{ bytes int64 }
 
-// ParseSize reads a size of a megabyte or more, such as 512MiB.
-func ParseSize(text string) (int64, error) { return machine.ParseSize(text) }
-
 // Set implements [pflag.Value].
 func (s *Size) Set(text string) (err error) {
-	s.bytes, err = ParseSize(text)
+	s.bytes, err = machine.ParseSize(text)
 	return err
 }
 

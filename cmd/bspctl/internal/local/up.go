@@ -70,7 +70,7 @@ func (c *Cluster) awaitReady(ctx context.Context) (wire.ClusterStatus, error) {
 		if err == nil {
 			err = c.lacks(status)
 		}
-		if err == nil || rpc.CodeOf(err) == rpc.Denied {
+		if code := rpc.CodeOf(err); err == nil || code == rpc.Denied || code == rpc.Revoked {
 			return status, err
 		}
 		if time.Now().After(deadline) {
