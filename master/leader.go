@@ -38,6 +38,7 @@ type leader struct {
 	planner     *planner
 	initialiser *initialiser
 	backup      backup
+	searchTexts searchTexts
 	// resolving follows the links in the names of submitted outputs.
 	resolving     *pool
 	groomsChanged broadcast

@@ -21,6 +21,7 @@ func (m *BSPMaster) route() {
 	onLeader(m, protocol.SetPriority, (*leader).setPriority)
 	onLeader(m, protocol.Job, (*leader).job)
 	onLeader(m, protocol.Jobs, (*leader).jobs)
+	onLeader(m, protocol.FindJobs, (*leader).findJobs)
 	onLeader(m, protocol.Detail, (*leader).detail)
 	onLeader(m, protocol.Logs, (*leader).logs)
 	onLeader(m, protocol.Result, (*leader).result)

@@ -17,12 +17,8 @@ import (
 	"github.com/lockstep-bsp/lockstep/master/internal/state"
 )
 
-const (
-	// watchInterval is how often a watching client hears of progress.
-	watchInterval = 200 * time.Millisecond
-	// listedText bounds each text in a listing, so that one of every job fits in a message.
-	listedText = 120
-)
+// watchInterval is how often a watching client hears of progress.
+const watchInterval = 200 * time.Millisecond
 
 // find returns a job from the state or the history. That there is none is checked with the other masters.
 func (l *leader) find(ctx context.Context, id wire.JobID) (*state.Job, error) {
@@ -63,42 +59,6 @@ func (l *leader) job(ctx context.Context, r protocol.JobRequest) (reply protocol
 		}
 	}
 	return protocol.JobReply{Status: l.status(ctx, job), Masters: l.members.addresses()}, nil
-}
-
-func (l *leader) jobs(ctx context.Context, r protocol.JobsRequest) ([]wire.JobStatus, error) {
-	if err := l.replica.Verify(ctx); err != nil {
-		return nil, err
-	}
-	var jobs, ended []*state.Job
-	var retired []state.Retired
-	l.replica.Read(func(s *state.State) { jobs, retired = slices.Collect(s.Jobs()), s.Retired() })
-	for _, stub := range retired[len(retired)-min(len(retired), max(r.Ended, 0)):] {
-		job, err := l.replica.Find(stub.ID)
-		if err != nil {
-			return nil, err
-		}
-		if job != nil {
-			jobs = append(jobs, job)
-		}
-	}
-	jobs = slices.DeleteFunc(jobs, func(job *state.Job) bool {
-		if job.State.Ended() {
-			ended = append(ended, job)
-		}
-		return job.State.Ended()
-	})
-	slices.SortFunc(ended, func(a, b *state.Job) int { return b.EndedAt.Compare(a.EndedAt) })
-	jobs = append(jobs, ended[:min(len(ended), max(r.Ended, 0))]...)
-	slices.SortFunc(jobs, func(a, b *state.Job) int { return cmp.Compare(b.Sequence, a.Sequence) })
-
-	listing := make([]wire.JobStatus, len(jobs))
-	for i, job := range jobs {
-		s := l.status(ctx, job)
-		s.Tasks, s.Counters, s.Summary, s.Numbers, s.Stack = []wire.TaskStatus{}, nil, nil, nil, ""
-		s.Error, s.FirstCause = protocol.Clip(s.Error, listedText), protocol.Clip(s.FirstCause, listedText)
-		listing[i] = s
-	}
-	return listing, nil
 }
 
 func (l *leader) detail(ctx context.Context, id wire.JobID) (wire.JobDetail, error) {

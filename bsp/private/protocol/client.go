@@ -19,6 +19,8 @@ var (
 	Job = rpc.NewMethod[JobRequest, JobReply]("master.job", creds.User, creds.Admin)
 	// Jobs lists jobs, newest first, without their tasks, counters and summaries.
 	Jobs = rpc.NewMethod[JobsRequest, []wire.JobStatus]("master.jobs", creds.User, creds.Admin)
+	// FindJobs is Jobs with a search, and with pages of those that have ended.
+	FindJobs = rpc.NewMethod[FindRequest, FindReply]("master.find-jobs", creds.User, creds.Admin)
 	// Kill ends a job and returns its status, which is another if the job had already ended.
 	Kill = rpc.NewMethod[wire.JobID, wire.JobStatus]("master.kill", creds.User, creds.Admin)
 	// Suspend has a job stop at its next checkpoint, and does not wait for that.
@@ -80,6 +82,29 @@ const AwaitsFiles = "it waits for its files: "
 
 // JobsRequest asks for every job that has not ended, and the latest Ended of those that have.
 type JobsRequest struct{ Ended int }
+
+// FindRequest asks for the jobs that match: all that have not ended, and a page of those that have.
+type FindRequest struct {
+	// Words must each be in a job's id, name, user, queue, state or the start of its error, in either case.
+	Words string
+	// Ended is the size of the page, which starts at the cursor From, or without one at the job that ended last.
+	Ended int
+	From  string
+}
+
+// FindReply has the jobs, the last to be submitted first.
+type FindReply struct {
+	Jobs []wire.JobStatus
+	Page Page
+}
+
+// Page says where a page stands among the ended jobs that match.
+type Page struct {
+	// Of Total jobs, Skipped ended later than those on the page.
+	Total, Skipped int
+	// Newer and Older are the cursors of its neighbours. Newer is empty for the first page, and Older if there is none.
+	Newer, Older string
+}
 
 // SuspendRequest asks for a job to stop.
 type SuspendRequest struct {
