@@ -16,7 +16,7 @@ import (
 
 func newCluster() *cobra.Command {
 	return newParent("cluster", "Start and stop a cluster on this machine, or show any cluster",
-		newClusterUp(), newClusterStatus(), newClusterDown())
+		newClusterUp(), newClusterStatus(), newClusterKill(), newClusterDown())
 }
 
 func declareDir(cmd *cobra.Command, dir *string) {
