@@ -37,7 +37,7 @@ func (in *initialiser) initTasks(ctx context.Context, job *state.Job) (*state.In
 		return nil, fmt.Errorf("the input has %d files, over the limit of %d; join them into fewer", len(files), wire.MaxInputFiles)
 	}
 	targets := in.store.NamedTargets(job)
-	if err := targets.Check(ctx, in.store.Files, files...); err != nil {
+	if err := targets.Check(ctx, in.store.Files, spec.Inputs, files); err != nil {
 		return nil, err
 	}
 	for _, target := range targets {

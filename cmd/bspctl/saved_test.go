@@ -44,7 +44,7 @@ func TestWhatLiesBesideASavedGraph(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, flags := range []string{"--output g/r.csv", "--output link/new/ranks", "--output r.csv --edges-output g/e.csv"} {
-		refused("submit pagerank --input g "+flags, "is inside the saved graph")
+		refused("submit pagerank --input g "+flags, "would become part of the input")
 	}
 	s.Write("g/README.md", "# A graph\n")
 	s.Write("g/p.toml", "[[edges]]\ninput = '.'\n[[step]]\nrun = 'scc'\n[[step]]\nkeep_largest = 'component'\n")

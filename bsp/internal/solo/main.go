@@ -84,7 +84,7 @@ func Counters(reports []protocol.TaskReport) map[string]int64 {
 func (j *Job) read() (files []splitter.InputFile) {
 	for _, split := range j.Splits {
 		for _, r := range split.Ranges {
-			files = append(files, splitter.InputFile{File: r.File, Depth: r.Depth})
+			files = append(files, splitter.InputFile{File: r.File})
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(j.SideFiles)) {
@@ -111,7 +111,7 @@ func (j *Job) run(ctx context.Context, program worker.Program, stdout io.Writer)
 		return nil, err
 	}
 	targets := outputspec.TargetsOf(&j.Spec, rand.Text(), unnamed)
-	if err := targets.Check(ctx, j.Store, j.read()...); err != nil {
+	if err := targets.Check(ctx, j.Store, j.Spec.Inputs, j.read()); err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, targets.Discard(context.WithoutCancel(ctx), j.Store)) }()

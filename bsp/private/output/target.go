@@ -16,7 +16,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep-bsp/lockstep/bsp/private/savedfile"
 	"github.com/lockstep-bsp/lockstep/bsp/private/splitter"
 	"github.com/lockstep-bsp/lockstep/bsp/private/symlink"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
@@ -34,6 +33,8 @@ type Target struct {
 	URL string
 	// IsFolder makes it a folder of parts, though its name asks for one file.
 	IsFolder bool
+	// PartFormat is the format of the parts, where it is known.
+	PartFormat string
 	// Job is the job's ID. It keeps the staging of different jobs apart.
 	Job string
 	// Overwrite lets the output replace an earlier one.
@@ -75,7 +76,7 @@ var descriptor = regexp.MustCompile(`^/(dev/std(in|out|err)|(dev|proc/self)/fd/\
 
 // Check says whether a job may start. It refuses an existing output, other than an empty folder, unless
 // Overwrite is set, and never accepts a folder that holds anything but a job's output. Nor does it accept
-// an output that is, or holds, one of the job's inputs, or that lies in the folder of a saved graph among them.
+// an output that is, or holds, one of the job's inputs.
 func (t Target) Check(ctx context.Context, fs storage.FS, inputs ...splitter.InputFile) error {
 	parent := storage.Dir(t.URL)
 	if parent == t.URL || !storage.IsPlace(parent) {
@@ -92,12 +93,16 @@ func (t Target) Check(ctx context.Context, fs storage.FS, inputs ...splitter.Inp
 		if found.exists && (holds(input.URL) || found.holdsOnHDFS(input.File)) {
 			return fmt.Errorf("output %s would replace the job's input %s; choose another name", t.URL, input.URL)
 		}
-		if graph := storage.Dir(input.URL); input.Depth > 0 && savedfile.Named(input.URL) &&
-			strings.HasPrefix(symlink.Resolve(parent)+"/", symlink.Resolve(graph)+"/") {
-			return fmt.Errorf("output %s is inside the saved graph %s, which would then no longer open; choose a name outside it", t.URL, graph)
-		}
 	}
 	return t.admit(found)
+}
+
+// firstFile returns the URL of the output if it is one file, and else that of its first part.
+func (t Target) firstFile() string {
+	if _, single := t.format(); !single {
+		return storage.Join(t.URL, PartName(0, t.PartFormat))
+	}
+	return t.URL
 }
 
 // admit says whether the job may put its output where found is.

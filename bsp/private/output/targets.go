@@ -32,16 +32,23 @@ func (ts Targets) Folders(epoch uint64) (result, edges string) {
 	return ts[0].Folder(epoch), edges
 }
 
-// Check is [Target.Check] for each, and refuses one that is or holds another.
-func (ts Targets) Check(ctx context.Context, fs storage.FS, inputs ...splitter.InputFile) error {
+// Check is [Target.Check] for each, given the job's inputs and the files that they stand for. It also refuses an
+// output that is or holds another, and one that the next job on the same inputs would read with them.
+func (ts Targets) Check(ctx context.Context, fs storage.FS, inputs []storage.Input, files []splitter.InputFile) error {
 	for i, t := range ts {
 		for k, other := range ts {
 			if i != k && strings.HasPrefix(symlink.Resolve(other.URL)+"/", symlink.Resolve(t.URL)+"/") {
 				return fmt.Errorf("output %s is or holds the job's other output, %s; choose another name", t.URL, other.URL)
 			}
 		}
-		if err := t.Check(ctx, fs, inputs...); err != nil {
+		if err := t.Check(ctx, fs, files...); err != nil {
 			return err
+		}
+		for _, input := range inputs {
+			if splitter.Covers(ctx, fs, input.URL, t.firstFile()) {
+				return fmt.Errorf("output %s would become part of the input %s, and the next job would read it; "+
+					"choose a name outside the input, or one that starts with _", t.URL, input.URL)
+			}
 		}
 	}
 	return nil

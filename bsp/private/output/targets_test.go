@@ -48,14 +48,46 @@ func TestFormatsThatDoNotFit(t *testing.T) {
 	}
 }
 
+func TestAnOutputThatTheNextJobWouldReadIsRefused(t *testing.T) {
+	f := local(t)
+	f.Put(tree{"in/sub/": "", "in[1]/": "", "elsewhere/": ""})
+	for name, to := range map[string]string{"alias": "in", "inward": "in/sub", "in/outward": "../elsewhere"} {
+		f.Must(os.Symlink(to, f.At(name)))
+	}
+	bucket := fssuite.Folder{T: t, FS: newMemory(), URL: "s3://top"}
+	for _, c := range []struct {
+		fssuite.Folder
+		input, refused, allowed string
+	}{
+		{f, "in", "in/out in/r.csv in/new/out in/_day=1 alias/out inward/out in/outward/out", "in2 in.csv in/_out in/.new/out in/_new/r.csv"},
+		{f, "alias", "in/out", "out"},
+		{f, "in/*.csv", "in/r.csv alias/r.csv", "in/r.tsv in/out in/_r.csv in/sub/r.csv r.csv"},
+		{f, "i?/*/*.parquet", "in/out", "in/r.csv in/new/out"},
+		{f, "in[1]", "in[1]/out", "in1/out"},
+		{bucket, "in", "in/out", "in2/out in/_out"},
+		{bucket, "*/*.csv", "in/r.csv", "in/out r.csv"},
+	} {
+		check := func(name string) error {
+			spec := wire.JobSpec{Inputs: []storage.Input{{URL: c.At(c.input)}}, Output: c.At(name), OutputFormat: "parquet"}
+			return outputspec.TargetsOf(&spec, "job", "").Check(t.Context(), c.FS, spec.Inputs, nil)
+		}
+		for name := range strings.FieldsSeq(c.refused) {
+			c.Refused(check(name), name+" would become part of the input")
+		}
+		for name := range strings.FieldsSeq(c.allowed) {
+			c.Must(check(name))
+		}
+	}
+}
+
 func TestOutputsMayNotOverlap(t *testing.T) {
 	f := local(t)
 	f.Must(os.Symlink(f.URL, f.At("link")))
 	for _, names := range [][2]string{{"a.csv", "a.csv"}, {"a", "a/b.csv"}, {"a/b/c", "a"}, {"a", "link/a"}} {
 		targets := outputspec.TargetsOf(&wire.JobSpec{Output: f.At(names[0]), EdgesOutput: f.At(names[1])}, "job", "")
-		f.Refused(targets.Check(t.Context(), f.FS), "the job's other output")
+		f.Refused(targets.Check(t.Context(), f.FS, nil, nil), "the job's other output")
 	}
-	f.Must(outputspec.TargetsOf(&wire.JobSpec{Output: f.At("a"), EdgesOutput: f.At("ab")}, "job", "").Check(t.Context(), f.FS))
+	f.Must(outputspec.TargetsOf(&wire.JobSpec{Output: f.At("a"), EdgesOutput: f.At("ab")}, "job", "").Check(t.Context(), f.FS, nil, nil))
 }
 
 // eachPair stages every way to publish a result beside every way to publish edges, with and without renames.

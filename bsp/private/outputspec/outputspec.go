@@ -98,7 +98,7 @@ func TargetsOf(spec *wire.JobSpec, job, unnamed string) output.Targets {
 	if spec.Output != "" {
 		unnamed = spec.Output
 	}
-	names := []string{unnamed}
+	names, formats := []string{unnamed}, []string{spec.OutputFormat, spec.EdgesFormat}
 	if spec.EdgesOutput != "" {
 		names = append(names, spec.EdgesOutput)
 	}
@@ -108,7 +108,7 @@ func TargetsOf(spec *wire.JobSpec, job, unnamed string) output.Targets {
 		if _, single := output.Format(strings.TrimSuffix(name, "/")); single {
 			url, isFolder = strings.CutSuffix(name, "/")
 		}
-		targets[i] = output.Target{URL: url, IsFolder: isFolder, Job: job, Overwrite: spec.Overwrite, Umask: spec.Umask}
+		targets[i] = output.Target{URL: url, IsFolder: isFolder, PartFormat: formats[i], Job: job, Overwrite: spec.Overwrite, Umask: spec.Umask}
 	}
 	return targets
 }

@@ -124,17 +124,22 @@ func glob(ctx context.Context, fs storage.FS, url string) ([]storage.File, error
 			return nil, err
 		}
 		for _, child := range children {
-			name := storage.Base(child.URL)
-			matched, err := path.Match(pattern, name)
+			matched, err := match(pattern, storage.Base(child.URL))
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", url, err)
 			}
-			if matched && (!hidden(name) || hidden(pattern)) {
+			if matched {
 				matches = append(matches, child)
 			}
 		}
 	}
 	return matches, nil
+}
+
+// match is [path.Match], but only a hidden pattern matches a hidden name.
+func match(pattern, name string) (bool, error) {
+	matched, err := path.Match(pattern, name)
+	return matched && (!hidden(name) || hidden(pattern)), err
 }
 
 // walk replaces each folder among entries with the files below it.
