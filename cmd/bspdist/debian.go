@@ -26,15 +26,15 @@ func (r *release) debianVersion() string { return strings.Replace(r.version, "-"
 // debian returns a Debian package: an ar archive of a version, the control files and the data, as in deb(5).
 func (r *release) debian(arch string, binary []byte) ([]byte, error) {
 	data := tree{
-		"usr/share/zsh/vendor-completions/_bspctl": {content: r.completions["zsh"]},
+		"usr/share/zsh/vendor-completions/_bspctl": plain(r.completions["zsh"]),
 		"usr/share/doc/lockstep/copyright":         r.source["LICENSE"],
 	}
 	data.add("usr", r.installed(binary))
 	var conffiles []byte
 	for _, daemon := range []string{"master", "groom"} {
 		unit, settings := "lockstep-"+daemon+".service", "etc/lockstep/"+daemon+".toml"
-		data["usr/lib/systemd/system/"+unit] = file{content: debianFile(unit)}
-		data[settings] = file{content: debianFile(daemon + ".toml")}
+		data["usr/lib/systemd/system/"+unit] = plain(debianFile(unit))
+		data[settings] = plain(debianFile(daemon + ".toml"))
 		conffiles = fmt.Appendf(conffiles, "/%s\n", settings)
 	}
 
@@ -47,12 +47,12 @@ func (r *release) debian(arch string, binary []byte) ([]byte, error) {
 		}
 	}
 	control := tree{
-		"control":   {content: fmt.Appendf(nil, string(debianFile("control")), r.debianVersion(), arch, size)},
-		"conffiles": {content: conffiles},
-		"md5sums":   {content: sums},
+		"control":   plain(fmt.Appendf(nil, string(debianFile("control")), r.debianVersion(), arch, size)),
+		"conffiles": plain(conffiles),
+		"md5sums":   plain(sums),
 	}
 	for _, script := range []string{"postinst", "prerm", "postrm"} {
-		control[script] = file{debianFile(script), true}
+		control[script] = executable(debianFile(script))
 	}
 
 	deb := r.appendMember([]byte("!<arch>\n"), "debian-binary", []byte("2.0\n"))

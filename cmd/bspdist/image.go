@@ -26,12 +26,12 @@ type object = map[string]any
 // also has the manifest.json that docker load reads.
 func (r *release) image(arch string, binary []byte) ([]byte, error) {
 	contents := tree{
-		"usr/bin/bspctl":                    {binary, true},
+		"usr/bin/bspctl":                    executable(binary),
 		"usr/share/doc/lockstep/LICENSE":    r.source["LICENSE"],
-		"etc/passwd":                        {content: []byte(imageUsers)},
-		"etc/group":                         {content: []byte(imageGroups)},
-		"etc/ssl/certs/ca-certificates.crt": {content: publicRoots()},
-		"tmp/":                              {},
+		"etc/passwd":                        plain([]byte(imageUsers)),
+		"etc/group":                         plain([]byte(imageGroups)),
+		"etc/ssl/certs/ca-certificates.crt": plain(publicRoots()),
+		"tmp/":                              {mode: 0o1777},
 	}
 	unpacked := sha256.New()
 	layer, err := contents.pack("", r.time)
@@ -46,7 +46,7 @@ func (r *release) image(arch string, binary []byte) ([]byte, error) {
 		files[path] = f
 		return object{"mediaType": "application/vnd.oci.image." + kind, "digest": "sha256:" + sum, "size": len(f.content)}, path
 	}
-	layerBlob, layerPath := blob("layer.v1.tar+gzip", file{content: layer})
+	layerBlob, layerPath := blob("layer.v1.tar+gzip", plain(layer))
 	config, configPath := blob("config.v1+json", asJSON(object{
 		"created": r.time.UTC().Format(time.RFC3339), "os": "linux", "architecture": arch,
 		"rootfs": object{"type": "layers", "diff_ids": []string{fmt.Sprintf("sha256:%x", unpacked.Sum(nil))}},
@@ -84,5 +84,5 @@ func asJSON(value any) file {
 	if err != nil {
 		panic(err) // It holds only strings, numbers, lists and maps.
 	}
-	return file{content: text}
+	return plain(text)
 }

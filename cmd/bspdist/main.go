@@ -11,8 +11,10 @@ import (
 	"crypto/sha256"
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -33,9 +35,14 @@ func main() {
 }
 
 func run(version string, platforms []string, output string, onlyWheels bool) error {
+	for _, platform := range platforms {
+		if wheelPlatforms[platform] == nil {
+			return fmt.Errorf("cannot build for %q: choose linux or darwin, then /amd64 or /arm64", platform)
+		}
+	}
 	r, err := gather(version)
 	if err == nil && !onlyWheels {
-		err = r.complete()
+		err = r.addCompletions()
 	}
 	if err != nil {
 		return err
@@ -44,57 +51,44 @@ func run(version string, platforms []string, output string, onlyWheels bool) err
 		return err
 	}
 	var sums []byte
-	save := func(name string, content []byte) error {
-		sums = fmt.Appendf(sums, "%x  %s\n", sha256.Sum256(content), name)
-		fmt.Println(filepath.Join(output, name))
-		return os.WriteFile(filepath.Join(output, name), content, 0o644)
-	}
 	for _, platform := range platforms {
-		goos, goarch, _ := strings.Cut(platform, "/")
-		if wheelPlatforms[platform] == nil {
-			return fmt.Errorf("cannot build for %q: choose linux or darwin, then /amd64 or /arm64", platform)
-		}
-		binary, err := r.compile(goos, goarch)
+		packages, err := r.packages(platform, onlyWheels)
 		if err != nil {
 			return err
 		}
-		name, wheel, err := r.wheel(platform, binary)
-		if err == nil {
-			err = save(name, wheel)
-		}
-		if err != nil {
-			return err
-		} else if onlyWheels {
-			continue
-		}
-		name = fmt.Sprintf("lockstep-%s-%s-%s", r.version, goos, goarch)
-		archive, err := r.archive(name, binary)
-		if err == nil {
-			err = save(name+".tar.gz", archive)
-		}
-		if err != nil {
-			return err
-		}
-		if goos != "linux" {
-			continue
-		}
-		deb, err := r.debian(goarch, binary)
-		if err == nil {
-			err = save(fmt.Sprintf("lockstep_%s_%s.deb", r.debianVersion(), goarch), deb)
-		}
-		if err != nil {
-			return err
-		}
-		image, err := r.image(goarch, binary)
-		if err == nil {
-			err = save(fmt.Sprintf("lockstep-%s-image-%s.tar", r.version, goarch), image)
-		}
-		if err != nil {
-			return err
+		for _, name := range slices.Sorted(maps.Keys(packages)) {
+			sums = fmt.Appendf(sums, "%x  %s\n", sha256.Sum256(packages[name]), name)
+			fmt.Println(filepath.Join(output, name))
+			if err := os.WriteFile(filepath.Join(output, name), packages[name], 0o644); err != nil {
+				return err
+			}
 		}
 	}
 	if onlyWheels {
 		return nil
 	}
 	return os.WriteFile(filepath.Join(output, "SHA256SUMS"), sums, 0o644)
+}
+
+// packages compiles bspctl for a platform, and returns each package of it by its file's name.
+func (r *release) packages(platform string, onlyWheel bool) (map[string][]byte, error) {
+	goos, goarch, _ := strings.Cut(platform, "/")
+	binary, err := r.compile(goos, goarch)
+	if err != nil {
+		return nil, err
+	}
+	name, wheel, err := r.wheel(platform, binary)
+	packages := map[string][]byte{name: wheel}
+	if err != nil || onlyWheel {
+		return packages, err
+	}
+	folder := fmt.Sprintf("lockstep-%s-%s-%s", r.version, goos, goarch)
+	if packages[folder+".tar.gz"], err = r.archive(folder, binary); err != nil || goos != "linux" {
+		return packages, err
+	}
+	if packages[fmt.Sprintf("lockstep_%s_%s.deb", r.debianVersion(), goarch)], err = r.debian(goarch, binary); err != nil {
+		return nil, err
+	}
+	packages[fmt.Sprintf("lockstep-%s-image-%s.tar", r.version, goarch)], err = r.image(goarch, binary)
+	return packages, err
 }

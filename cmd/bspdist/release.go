@@ -42,8 +42,7 @@ func gather(version string) (*release, error) {
 	return r, r.readSource()
 }
 
-// complete adds the shells' completions.
-func (r *release) complete() (err error) {
+func (r *release) addCompletions() (err error) {
 	for _, shell := range []string{"bash", "zsh", "fish"} {
 		if r.completions[shell], err = r.command(nil, "go", "run", "./cmd/bspctl", "completion", shell); err != nil {
 			return err
@@ -93,7 +92,11 @@ func (r *release) readSource() error {
 		if err != nil {
 			return err
 		}
-		r.source[name] = file{content, info.Mode()&0o100 != 0}
+		// Of a file's mode, only what git records may count. The rest depends on the umask.
+		r.source[name] = plain(content)
+		if info.Mode()&0o100 != 0 {
+			r.source[name] = executable(content)
+		}
 	}
 	return nil
 }
@@ -116,9 +119,9 @@ func (r *release) compile(goos, goarch string) ([]byte, error) {
 // installed returns the files that go below a prefix such as /usr.
 func (r *release) installed(binary []byte) tree {
 	t := tree{
-		"bin/bspctl": {binary, true},
-		"share/bash-completion/completions/bspctl":    {content: r.completions["bash"]},
-		"share/fish/vendor_completions.d/bspctl.fish": {content: r.completions["fish"]},
+		"bin/bspctl": executable(binary),
+		"share/bash-completion/completions/bspctl":    plain(r.completions["bash"]),
+		"share/fish/vendor_completions.d/bspctl.fish": plain(r.completions["fish"]),
 		"share/doc/lockstep/LICENSE":                  r.source["LICENSE"],
 	}
 	t.add("share/lockstep/src", r.source)
@@ -132,7 +135,7 @@ func (r *release) installed(binary []byte) tree {
 
 // archive returns a .tar.gz of one folder, which is laid out like /usr/local.
 func (r *release) archive(folder string, binary []byte) ([]byte, error) {
-	t := tree{folder + "/share/zsh/site-functions/_bspctl": {content: r.completions["zsh"]}}
+	t := tree{folder + "/share/zsh/site-functions/_bspctl": plain(r.completions["zsh"])}
 	t.add(folder, r.installed(binary))
 	return t.pack("", r.time)
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/lockstep-bsp/lockstep/bsp/private/must"
 )
 
 // longName does not fit a plain tar header.
@@ -17,8 +19,8 @@ func sample() *release {
 	return &release{
 		version: "1.2.0-rc.1", time: time.Unix(1e9, 0),
 		source: tree{
-			"go.mod": {content: []byte("module")}, "LICENSE": {content: []byte("licence")},
-			"docs/operating.md": {content: []byte("manual")}, longName: {content: []byte("deep")},
+			"go.mod": plain([]byte("module")), "LICENSE": plain([]byte("licence")),
+			"docs/operating.md": plain([]byte("manual")), longName: plain([]byte("deep")),
 		},
 		completions: map[string][]byte{"bash": []byte("for bash"), "zsh": []byte("for zsh"), "fish": []byte("for fish")},
 	}
@@ -68,6 +70,18 @@ func TestTarUnpacksTheArchive(t *testing.T) {
 	dir := t.TempDir()
 	tool(t, dir, archive, "tar", "xzf", "package")
 	checkPrefix(t, filepath.Join(dir, "lockstep-1"))
+}
+
+func TestATarHasTheModesOfItsFilesAndFolders(t *testing.T) {
+	files := tree{"bin/run": executable(nil), "tmp/": {mode: 0o1777}, "tmp/note": plain(nil)}
+	var listed []string
+	for line := range strings.Lines(tool(t, t.TempDir(), must.Get(files.pack("", time.Unix(1e9, 0))), "tar", "tvzf", "package")) {
+		words := strings.Fields(line)
+		listed = append(listed, words[0], words[len(words)-1])
+	}
+	if got, want := strings.Join(listed, " "), "drwxr-xr-x bin/ -rwxr-xr-x bin/run drwxrwxrwt tmp/ -rw-r--r-- tmp/note"; got != want {
+		t.Errorf("the archive has %s, want %s", got, want)
+	}
 }
 
 func TestDpkgUnpacksThePackage(t *testing.T) {

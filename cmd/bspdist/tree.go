@@ -14,11 +14,14 @@ import (
 )
 
 type file struct {
-	content    []byte
-	executable bool
+	content []byte
+	mode    int64
 }
 
-// tree holds files by their paths.
+func plain(content []byte) file      { return file{content, 0o644} }
+func executable(content []byte) file { return file{content, 0o755} }
+
+// tree holds files by their paths. A path that ends in a slash is a folder, which need be named only for its mode.
 type tree map[string]file
 
 func (t tree) add(folder string, files tree) {
@@ -37,27 +40,22 @@ func (t tree) pack(prefix string, modified time.Time) ([]byte, error) {
 
 // write writes a tar of the files and their folders, owned by root, with prefix before each name.
 func (t tree) write(to io.Writer, prefix string, modified time.Time) error {
-	entries := maps.Clone(t)
+	entries := tree{}
 	for name := range t {
 		for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
-			entries[folder+"/"] = file{executable: true}
+			entries[folder+"/"] = file{mode: 0o755}
 		}
 	}
+	maps.Copy(entries, t)
 	w := tar.NewWriter(to)
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		f := entries[name]
 		header := &tar.Header{
-			Name: prefix + name, Size: int64(len(f.content)), Mode: 0o644, ModTime: modified, Uname: "root", Gname: "root",
+			Name: prefix + name, Size: int64(len(f.content)), Mode: f.mode, ModTime: modified, Uname: "root", Gname: "root",
 			Format: tar.FormatGNU, // dpkg cannot read PAX headers, which long names would otherwise get.
-		}
-		if f.executable {
-			header.Mode = 0o755
 		}
 		if strings.HasSuffix(name, "/") {
 			header.Typeflag = tar.TypeDir
-		}
-		if name == "tmp/" {
-			header.Mode = 0o1777
 		}
 		if err := w.WriteHeader(header); err != nil {
 			return err

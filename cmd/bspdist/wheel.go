@@ -47,11 +47,11 @@ func (r *release) wheel(platform string, binary []byte) (name string, content []
 	}
 	p, version, tags := settings.Project, pythonVersion(r.version), wheelPlatforms[platform]
 	stem := strings.ReplaceAll(p.Name, "-", "_") + "-" + version
-	t := tree{"lockstep/bin/bspctl": {binary, true}, "lockstep/py.typed": {}}
+	t := tree{"lockstep/bin/bspctl": executable(binary), "lockstep/py.typed": plain(nil)}
 	t.add(stem+".dist-info", tree{
-		"METADATA":         {content: p.metadata(version)},
-		"WHEEL":            {content: []byte("Wheel-Version: 1.0\nGenerator: bspdist\nRoot-Is-Purelib: false\n" + lines("Tag: py3-none-%s", tags))},
-		"entry_points.txt": {content: p.entryPoints()},
+		"METADATA":         plain(p.metadata(version)),
+		"WHEEL":            plain([]byte("Wheel-Version: 1.0\nGenerator: bspdist\nRoot-Is-Purelib: false\n" + lines("Tag: py3-none-%s", tags))),
+		"entry_points.txt": plain(p.entryPoints()),
 		"licenses/LICENSE": r.source["LICENSE"],
 	})
 	// These are the files that the binary gives to a script.
@@ -60,7 +60,7 @@ func (r *release) wheel(platform string, binary []byte) (name string, content []
 			return err
 		}
 		text, err := python.Client.ReadFile(path)
-		t[path] = file{content: text}
+		t[path] = plain(text)
 		return err
 	})
 	if err != nil {
@@ -107,14 +107,12 @@ func (r *release) zip(t tree, record string) ([]byte, error) {
 		sum := sha256.Sum256(t[name].content)
 		sums = fmt.Appendf(sums, "%s,sha256=%s,%d\n", name, base64.RawURLEncoding.EncodeToString(sum[:]), len(t[name].content))
 	}
-	t[record] = file{content: fmt.Appendf(sums, "%s,,\n", record)}
+	t[record] = plain(fmt.Appendf(sums, "%s,,\n", record))
 	var packed bytes.Buffer
 	w := zip.NewWriter(&packed)
 	for _, name := range append(names, record) {
 		header := &zip.FileHeader{Name: name, Method: zip.Deflate, Modified: r.time}
-		if header.SetMode(0o644); t[name].executable {
-			header.SetMode(0o755)
-		}
+		header.SetMode(fs.FileMode(t[name].mode))
 		to, err := w.CreateHeader(header)
 		if err == nil {
 			_, err = to.Write(t[name].content)

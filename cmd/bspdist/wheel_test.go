@@ -18,7 +18,7 @@ func TestAWheelHoldsThePackageAndTheBinary(t *testing.T) {
 		t.Fatal(err)
 	}
 	r := sample()
-	r.source["bsp/python/pyproject.toml"] = file{content: settings}
+	r.source["bsp/python/pyproject.toml"] = plain(settings)
 	name, content, err := r.wheel("darwin/arm64", []byte("binary"))
 	if want := "lockstep_bsp-1.2.0rc1-py3-none-macosx_12_0_arm64.whl"; name != want || err != nil {
 		t.Fatalf("the wheel is %s (%v), want %s", name, err, want)
@@ -50,7 +50,7 @@ func TestAWheelHoldsThePackageAndTheBinary(t *testing.T) {
 			t.Errorf("%s lacks %q (%v):\n%s", name, part, err, text)
 		}
 	}
-	r.source["bsp/python/pyproject.toml"] = file{content: []byte("[project]\nkeywords = []\n")}
+	r.source["bsp/python/pyproject.toml"] = plain([]byte("[project]\nkeywords = []\n"))
 	if _, _, err := r.wheel("linux/amd64", nil); err == nil {
 		t.Error("a key that the wheel would lack was passed over")
 	}
