@@ -9,16 +9,16 @@ import (
 
 // Program is the code of a job, with its defaults.
 type Program struct {
-	// Run is called once in each task. An error from it is the program's verdict on its input: the job
-	// fails with that text, the lowest rank's if there are several, and is not tried again. A panic, and
-	// an error that wraps one from [Peer.Files] or [Peer.Err], count as faults and are.
+	// Run is called once in each task. If it returns an error, the job fails with that text, the lowest rank's if there
+	// are several. The job is tried again only after a panic, or an error that wraps one from [Peer.Files] or [Peer.Err].
 	Run func(*Peer) error
 	// BarrierWindow lets the tasks run this many supersteps ahead of the Raft log, so that barriers
 	// share a commit. It pays when supersteps are shorter than a millisecond, and changes no result.
 	// The job's --barrier-window overrides it.
 	BarrierWindow int
-	// Random declares that the program does not repeat itself, on purpose. A recovery then goes on from the latest
-	// checkpoint. Otherwise it goes on from the one before, and starts the job again if that does not lead to the latest.
+	// Random declares that the program differs from run to run on purpose, so a recovery simply goes on from the latest
+	// checkpoint. Otherwise a recovery checks for undeclared state: it goes on from the checkpoint before the latest, and
+	// starts the job again if that does not lead to the same state.
 	Random bool
 }
 

@@ -44,14 +44,21 @@ func (c *Client) stageFile(ctx context.Context, path string) (artifact wire.Arti
 // StageStdin copies a stream to the cluster's store, where the inputs of spec with the URL [wire.Stdin] read it.
 // The tasks share it, and may read it again. On its way it takes up a temporary file.
 func (c *Client) StageStdin(ctx context.Context, stream io.Reader, spec *wire.JobSpec) error {
+	artifact, err := c.stageStream(ctx, stream, "standard input")
+	if err == nil {
+		spec.Stdin = &artifact
+	}
+	return err
+}
+
+// stageStream goes through a temporary file, since an artifact's digest is sent before its content.
+func (c *Client) stageStream(ctx context.Context, stream io.Reader, name string) (wire.Artifact, error) {
 	f, size, err := spool.Copy(ctx, stream)
 	if err != nil {
-		return err
+		return wire.Artifact{}, err
 	}
 	defer f.Close()
-	artifact, err := c.stage(ctx, f, "standard input", size)
-	spec.Stdin = &artifact
-	return err
+	return c.stage(ctx, f, name, size)
 }
 
 // StageVariables has the workers of spec start with variables, each given as NAME=value. They go to the cluster's
@@ -77,7 +84,7 @@ func (c *Client) StageVariables(ctx context.Context, variables []string, spec *w
 // paths start at folder, or at the working folder if that is empty. A value that names no file is left to be an id.
 func (c *Client) StageIDs(ctx context.Context, folder string, spec *wire.JobSpec) error {
 	for _, file := range idfile.Find(spec.Settings, folder) {
-		artifact, err := c.stageAny(ctx, file.Path)
+		artifact, err := c.stageFileOrPipe(ctx, file.Path)
 		if err != nil {
 			return err
 		}
@@ -87,8 +94,8 @@ func (c *Client) StageIDs(ctx context.Context, folder string, spec *wire.JobSpec
 	return nil
 }
 
-// stageAny also takes a pipe, such as a shell makes of <(cut -f1 table.tsv).
-func (c *Client) stageAny(ctx context.Context, path string) (wire.Artifact, error) {
+// stageFileOrPipe allows for the pipe that a shell makes of <(cut -f1 table.tsv).
+func (c *Client) stageFileOrPipe(ctx context.Context, path string) (wire.Artifact, error) {
 	if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() {
 		return c.stageFile(ctx, path)
 	}
@@ -97,12 +104,7 @@ func (c *Client) stageAny(ctx context.Context, path string) (wire.Artifact, erro
 		return wire.Artifact{}, err
 	}
 	defer pipe.Close()
-	f, size, err := spool.Copy(ctx, io.LimitReader(pipe, wire.MaxArtifactSize+1)) // The master refuses that size.
-	if err != nil {
-		return wire.Artifact{}, err
-	}
-	defer f.Close()
-	return c.stage(ctx, f, path, size)
+	return c.stageStream(ctx, io.LimitReader(pipe, wire.MaxArtifactSize+1), path) // The master refuses that size.
 }
 
 func (c *Client) stage(ctx context.Context, f io.ReaderAt, path string, size int64) (artifact wire.Artifact, err error) {

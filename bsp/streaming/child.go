@@ -123,7 +123,7 @@ func (c *child) failure(when string) error {
 	if err := c.p.Err(); err != nil {
 		return err
 	}
-	// What a signal did, another attempt may be spared.
+	// A child that was killed by a signal may succeed in another attempt. One that exited by itself would do so again.
 	f := &protocol.Failure{Kind: protocol.Crash, Message: fmt.Sprintf("task %d: %s ended (%v) %s", c.p.Rank(), c.name, c.state, when)}
 	if c.state.Exited() {
 		f.Kind = protocol.Fatal

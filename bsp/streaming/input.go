@@ -9,11 +9,11 @@ import (
 // batchSize is about how many bytes of lines go in a frame.
 const batchSize = 64 << 10
 
-// input deals out a task's lines in batches.
+// input reads a task's lines in batches.
 type input struct {
 	pull func() (bsp.Line, bool)
 	stop func()
-	// batch is the last one dealt, which the child may find fault with.
+	// batch is the last one sent, whose lines the child may name in an error.
 	batch []bsp.Line
 }
 

@@ -53,7 +53,7 @@ func (s *session) turn() (again bool, err error) {
 // digest asks the child to sum up its state and its messages, whose bytes may differ where their values do not.
 func (s *session) digest() uint64 {
 	s.deliver("digest", fields{}, nil)
-	sum, _ := s.answer("digest") // It has failed the task.
+	sum, _ := s.answer("digest") // On an error, answer has already failed the task.
 	return value.Checksum(sum)
 }
 

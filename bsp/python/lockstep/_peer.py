@@ -162,7 +162,7 @@ class Peer:
         self._pipes.write("summarize", encode_text(value), name=name)
 
     def phase(self, phase: Literal["load", "compute", "write"]) -> None:
-        """Book the task's time to a phase from now on. A task begins in "compute"."""
+        """Count the task's time from now on towards a phase. A task begins in "compute"."""
         self._pipes.call("phase", name=phase)
 
     def side_file(self, name: str) -> Path:

@@ -4,6 +4,7 @@
 package pythontest
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,10 +15,22 @@ import (
 // Require skips the test unless python3 is 3.9 or later. If the variable CI is set, it fails it instead.
 func Require(t testing.TB) {
 	t.Helper()
-	if err := find(); err != nil && os.Getenv("CI") != "" {
-		t.Fatalf("CI needs python3, version 3.9 or later: %v", err)
-	} else if err != nil {
-		t.Skipf("this test needs python3, version 3.9 or later: %v", err)
+	need(t, "python3, version 3.9 or later", find())
+}
+
+// RequireTool is like [Require], and also needs a command to succeed.
+func RequireTool(t testing.TB, command ...string) {
+	t.Helper()
+	Require(t)
+	need(t, fmt.Sprintf("%q to work", command), exec.Command(command[0], command[1:]...).Run())
+}
+
+func need(t testing.TB, what string, lack error) {
+	t.Helper()
+	if lack != nil && os.Getenv("CI") != "" {
+		t.Fatalf("CI needs %s: %v", what, lack)
+	} else if lack != nil {
+		t.Skipf("this test needs %s: %v", what, lack)
 	}
 }
 

@@ -5,22 +5,10 @@ import (
 	"bytes"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 	"testing/fstest"
 )
-
-// RequireTool is like [Require], and also needs a command to succeed.
-func RequireTool(t testing.TB, command ...string) {
-	t.Helper()
-	Require(t)
-	if err := exec.Command(command[0], command[1:]...).Run(); err != nil && os.Getenv("CI") != "" {
-		t.Fatalf("CI needs %q to work: %v", command, err)
-	} else if err != nil {
-		t.Skipf("this test needs %q to work: %v", command, err)
-	}
-}
 
 // Wheel puts a version of the package "greeting" in a folder. Its module has that version as VERSION.
 func Wheel(t testing.TB, folder, version string) {
