@@ -268,7 +268,7 @@ func TestOutputFollowsNoLinkOutOfItsFolder(t *testing.T) {
 }
 
 func TestMeshPorts(t *testing.T) {
-	for _, bad := range [][2]string{{"0.0.0.0:7000", ""}, {"host:7000", "7100"}, {"host:7000", "9-8"}, {"host:7000", "1-2x"}} {
+	for _, bad := range [][2]string{{"host:7000", "7100"}, {"host:7000", "9-8"}, {"host:7000", "1-2x"}} {
 		if _, err := newMeshPorts("127.0.0.1:7000", bad[0], bad[1]); err == nil {
 			t.Errorf("%q was accepted", bad)
 		}

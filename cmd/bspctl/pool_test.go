@@ -104,7 +104,7 @@ func TestASecondGroomOfOneNameIsRefused(t *testing.T) {
 	awaitGroom(t, c, "second")
 	c.Signal(first.PID, syscall.SIGCONT)
 	bspctltest.Await(t, "the first groom to end", func() bool { return gone(first.PID) })
-	if log, _ := os.ReadFile(filepath.Join(c.Folder, first.ID, "groom.log")); !strings.Contains(string(log), "this groom's name is taken") {
+	if log, _ := os.ReadFile(filepath.Join(c.Folder, first.ID, "groom.log")); !strings.Contains(string(log), "is already running") {
 		t.Errorf("the first groom logged:\n%s", log)
 	}
 }

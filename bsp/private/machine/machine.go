@@ -4,6 +4,7 @@
 package machine
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"os"
@@ -75,6 +76,10 @@ func DescribeUse(peak, spilled int64) string {
 	return text + ", spilled " + humanize.IBytes(uint64(spilled))
 }
 
+// ThreadStack is the bytes of stack that the C library gives each thread, in a process that has changed its limit on
+// stacks since it started. Otherwise it is 0, and that limit tells.
+var ThreadStack uint64
+
 // UsableData returns what the Go heap of this process can count on under [Limits.Process], or 0 if there is none.
 // That limit counts addresses, whether or not they are ever touched.
 func (l Limits) UsableData() int64 {
@@ -90,7 +95,7 @@ func (l Limits) UsableData() int64 {
 	info, known := debug.ReadBuildInfo()
 	if known && slices.Contains(info.Settings, debug.BuildSetting{Key: "CGO_ENABLED", Value: "1"}) && unix.Getrlimit(unix.RLIMIT_STACK, &stack) == nil {
 		// The C library then makes the threads, each with a stack of this size.
-		left -= int64(min(stack.Cur, 8<<20)) * int64(runtime.GOMAXPROCS(0)+spareThreads)
+		left -= int64(cmp.Or(ThreadStack, min(stack.Cur, 8<<20))) * int64(runtime.GOMAXPROCS(0)+spareThreads)
 	}
 	return max(left, l.Process/8)
 }

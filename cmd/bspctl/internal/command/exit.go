@@ -10,8 +10,9 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/lockstep-bsp/lockstep/bsp/private/machine"
 	"github.com/lockstep-bsp/lockstep/bsp/private/terminal"
-	_ "github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/datalimit" // A limit on memory is a failure too, and no crash.
+	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/datalimit"
 )
 
 // The exit statuses, which scripts rely on.
@@ -27,6 +28,7 @@ const lifeline = "BSPCTL_LIFELINE"
 
 // Main runs a command line and returns its exit status.
 func Main(args []string) int {
+	machine.ThreadStack = datalimit.ThreadStack
 	ctx, stop := interruptible()
 	defer stop()
 

@@ -1,7 +1,8 @@
-// Package datalimit is imported for its effect: it fits bspctl under a limit on its data (ulimit -d), or refuses to start.
+// Package datalimit fits bspctl under a limit on its data (ulimit -d), or refuses to start. It does so as it is initialised.
 //
 // Past that limit Go's runtime ends the process with pages of stacks, and nothing is cleaned up. The package imports
-// little, so that it is initialised before the others have taken memory and threads.
+// little, so that it is initialised before the others have taken memory and threads, and before a worker has
+// taken its inherited sockets.
 package datalimit
 
 import (
@@ -10,6 +11,9 @@ import (
 	"strconv"
 	"syscall"
 )
+
+// ThreadStack is the size of each thread's stack if this package has shrunk it, and otherwise 0.
+var ThreadStack uint64
 
 func init() {
 	var data syscall.Rlimit

@@ -20,7 +20,7 @@ func shrinkStacks() {
 	}
 	// If any of these calls fails, the stacks are as large as before.
 	if size, err := strconv.ParseUint(os.Getenv(former), 10, 64); err == nil {
-		stack.Cur, _ = size, os.Unsetenv(former)
+		ThreadStack, stack.Cur, _ = small, size, os.Unsetenv(former)
 	} else if stack.Cur > small && syscall.Setrlimit(syscall.RLIMIT_STACK, &syscall.Rlimit{Cur: small, Max: stack.Max}) == nil {
 		_ = syscall.Exec(self, os.Args, append([]string{former + "=" + strconv.FormatUint(stack.Cur, 10)}, os.Environ()...))
 	}
