@@ -14,6 +14,9 @@ import (
 // The exact result for an undirected graph first folds its trees into the vertices they hang from, as
 // Baglioni and others do. A pair has only one path through a tree, so sizes are all that is needed there,
 // and a star or a path needs no search at all.
+//
+// It takes O(m) for each source, and a superstep for 64 of them. Each core runs a search of its own, so memory grows
+// with the cores.
 
 // BetweennessOptions are the options of [Betweenness].
 type BetweennessOptions struct {

@@ -3,8 +3,10 @@ package algo
 // Closeness and harmonic centrality, which add up the distances from all sources, or from a sample, at each vertex.
 //
 // Without weights, one breadth-first search serves 64 sources, with a bit for each, as in the method of Then and
-// others. A vertex that many of them reach at one depth has its edges read once, so the 64 are chosen close together. With weights, each source has a
-// search of its own.
+// others. A vertex that many of them reach at one depth has its edges read once, so the 64 are chosen close together.
+// With weights, each source has a Dijkstra's search of its own.
+//
+// It takes at most O(m) for each source, and a superstep for 64 searches.
 
 import (
 	"maps"

@@ -17,6 +17,9 @@ import (
 // Two breadth-first searches of half the length, one forwards and one backwards, leave just the edges that lead back to
 // the root in time (cycles_reach.go). A depth-first search then follows those (cycles_paths.go). On one task, a core
 // takes one root after another. Several tasks take a batch of roots together, in exchanges of bounded size (cycles_batch.go).
+//
+// It takes O(m √m) up to length 4, and beyond that grows with the cycles. A search keeps about 100 bytes for each
+// vertex that it reaches. Several tasks take two to five times the CPU time of one.
 
 // CyclesOptions are the options of [Cycles].
 type CyclesOptions struct {

@@ -8,5 +8,8 @@
 // so any graph serves, provided that it has weights where those are used.
 //
 // A program calls them on a graph from [graph.Load], and any other Go code through package inprocess. They use only
-// the public API of packages bsp and graph, so each is also an example of what a user could write.
+// the public API of packages bsp and graph, so each is also an example of what a user could write. The file of each
+// opens with its method and its cost, for n vertices and m edges.
+//
+// The rest of the package makes jobs of them: [Programs] is their table, and a [Plan] runs some on one load of a graph.
 package algo

@@ -1,6 +1,8 @@
 package algo
 
 import (
+	"strconv"
+
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
 )
@@ -44,7 +46,8 @@ func (l *edgeList) build(g *graph.Graph, options graph.Options) (*graph.Graph, e
 }
 
 // blocks is a list that grows without moving, in memory or past the budget in files. Each block is half as long again
-// as the last. So the cuts follow from the length alone, and a checkpoint is the same bytes however the list was filled.
+// as the last, and unlike an array from [graph.Append] can be released as soon as it has been read.
+// The cuts follow from the length alone, and a checkpoint is the same bytes however the list was filled.
 type blocks[T any] [][]T
 
 func (b *blocks[T]) add(g *graph.Graph, items ...T) {
@@ -58,4 +61,10 @@ func (b *blocks[T]) add(g *graph.Graph, items ...T) {
 		n := min(len(items), cap(*last)-len(*last))
 		*last, items = append(*last, items[:n]...), items[n:]
 	}
+}
+
+// inputKey returns the key that a vertex of a graph from [edgeList.build] was listed by.
+func inputKey(g *graph.Graph, v graph.Vertex) graph.Key {
+	key, _ := strconv.ParseUint(g.ID(v), 10, 32)
+	return graph.Key(key)
 }

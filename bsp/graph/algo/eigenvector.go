@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
 )
 
@@ -14,6 +13,8 @@ import (
 //
 // If every edge has an equal one back, Lanczos's method finds them (lanczos.go), in about the square root of the
 // iterations that the power method needs. Other graphs get that (perron.go).
+//
+// An iteration takes O(m). Tens of them do on most graphs, but on a long one Lanczos's method needs about the diameter.
 
 // EigenvectorOptions are the options of [Eigenvector].
 type EigenvectorOptions struct {
@@ -47,8 +48,8 @@ func eigenvector(g *graph.Graph, o EigenvectorOptions) (Eigenpair, error) {
 	case greatest(g, g.In.Strength) == 0:
 		err = errors.New("eigenvector centrality needs an edge that weighs more than 0, and the graph has none: check the weights, or use pagerank")
 	default:
-		err = errors.New("eigenvector centrality cannot converge on a graph without a cycle, since all scores drain away: " +
-			"use katz or pagerank, or --undirected")
+		err = refusal{"no-cycle", "eigenvector centrality cannot converge on a graph without a cycle, since all scores drain away: " +
+			"use katz or pagerank, or --undirected"}
 	}
 	return r, err
 }
@@ -104,8 +105,7 @@ var eigenvectorKernel = kernel[EigenvectorOptions, Eigenpair]{
 			return
 		}
 		const negligible = 1e-9
-		lost := g.Select(func(v graph.Vertex) bool { return r.Score[v] < negligible })
-		if n := bsp.AllReduce(g.Peer(), len(lost), bsp.Sum); n > 0 {
+		if n := countVertices(g, func(v graph.Vertex) bool { return r.Score[v] < negligible }); n > 0 {
 			say("near zero", fmt.Sprintf("%d of the scores, cut off or far from the best-linked part; katz ranks those vertices too", n))
 		}
 	},

@@ -16,6 +16,9 @@ import (
 //
 // A pass over the edges carries eight dimensions. Only those are read at random: the whole vectors are read and
 // written in order, and may lie on disk.
+//
+// The random vectors are denser than the paper's, which would leave many vertices with nothing but zeros. The paper
+// also adds the means unscaled, which lets the later, shorter ones count for little.
 
 // EmbedOptions are the options of [Embed].
 type EmbedOptions struct {

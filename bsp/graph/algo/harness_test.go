@@ -7,9 +7,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/bsptest"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/sample"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
 // try runs a built-in with flags, given as names and values in turn.
@@ -126,4 +128,57 @@ func wantNumbers(t testing.TB, got []string, want []float64, tolerance float64) 
 // onText returns a job of two tasks that reads the given edge list and writes TSV.
 func onText(t testing.TB, edges string) bsptest.Job {
 	return bsptest.Job{Tasks: 2, Inputs: []string{sample.File(t, edges)}, Format: "tsv"}
+}
+
+// wantRefusal runs a program with its flags on some edges, and returns its error, which must hold a cause.
+func wantRefusal(t *testing.T, edges, line, cause string) string {
+	t.Helper()
+	words := strings.Fields(line)
+	_, err := try(t, words[0], onText(t, edges), words[1:]...)
+	if err == nil || !strings.Contains(err.Error(), cause) {
+		t.Fatalf("%s gives %v, want %q", line, err, cause)
+	}
+	return err.Error()
+}
+
+// floatsIn parses a column.
+func floatsIn(t *testing.T, cells []string) []float64 {
+	t.Helper()
+	values := make([]float64, len(cells))
+	for i, cell := range cells {
+		var err error
+		if values[i], err = strconv.ParseFloat(cell, 64); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return values
+}
+
+// wantNear compares numbers to an absolute tolerance.
+func wantNear(t *testing.T, got, want []float64, tolerance float64) {
+	t.Helper()
+	if len(got) != len(want) {
+		t.Fatalf("%d values, want %d", len(got), len(want))
+	}
+	for i := range want {
+		if !(math.Abs(got[i]-want[i]) <= tolerance) {
+			t.Fatalf("value %d is %v, want %v", i, got[i], want[i])
+		}
+	}
+}
+
+// tryJob runs programs that need not be in the table, with settings such as "top=3".
+func tryJob(t *testing.T, j Job, job bsptest.Job, words ...string) (bsptest.Result, error) {
+	var settings []wire.Setting
+	for _, word := range words {
+		name, value, _ := strings.Cut(word, "=")
+		settings = append(settings, wire.Setting{Name: name, Value: value})
+	}
+	if _, err := j.Plan(settings); err != nil {
+		return bsptest.Result{}, err
+	}
+	return bsptest.Run(t.Context(), func(p *bsp.Peer) error {
+		plan, _ := j.Plan(settings) // Each task needs its own.
+		return plan.run(p)
+	}, job)
 }

@@ -1,5 +1,7 @@
 package algo
 
+// The lists of ids that options take: ids, commas, weights and files.
+
 import (
 	"errors"
 	"fmt"
@@ -15,34 +17,6 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/private/idfile"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 )
-
-// findKeys returns the key of each vertex named, in order. An id may itself hold commas, so a name is split at them
-// only if the graph has no vertex of that whole name. It is collective.
-func findKeys(g *graph.Graph, names []string) ([]graph.Key, error) {
-	var ids []string
-	for i, key := range g.Keys(names) {
-		if key != graph.NoKey {
-			ids = append(ids, names[i])
-			continue
-		}
-		for id := range strings.SplitSeq(names[i], ",") {
-			ids = append(ids, strings.TrimSpace(id))
-		}
-	}
-	keys := g.Keys(ids)
-	if i := slices.Index(keys, graph.NoKey); i >= 0 {
-		return nil, errNoVertex(ids[i])
-	}
-	return keys, nil
-}
-
-// findIDs returns the owned vertices among those named, each once. It is collective.
-func findIDs(g *graph.Graph, names []string) ([]graph.Vertex, error) {
-	keys, err := findKeys(g, names)
-	owned := ownedAmong(g, keys)
-	slices.Sort(owned)
-	return slices.Compact(owned), err
-}
 
 // resolveIDs leaves nothing but exact ids in the options of the programs. It is collective.
 func (r *planRun) resolveIDs() error {
@@ -242,5 +216,3 @@ func (l *idList) checkFound(name string, list graphio.List) error {
 	}
 	return err
 }
-
-func errNoVertex(id string) error { return fmt.Errorf("the graph has no vertex %q", id) }

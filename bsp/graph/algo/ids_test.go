@@ -7,10 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lockstep-bsp/lockstep/bsp"
-	"github.com/lockstep-bsp/lockstep/bsp/bsptest"
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
-	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
 type echoOptions struct {
@@ -28,22 +25,6 @@ var echo = Program{Name: "echo", kernel: kernel[echoOptions, []int]{
 		say("given", fmt.Sprint(strings.Join(o.Seeds, "|"), " ", o.Weights))
 	},
 }}
-
-// tryJob runs programs that need not be in the table, with settings such as "top=3".
-func tryJob(t *testing.T, j Job, job bsptest.Job, words ...string) (bsptest.Result, error) {
-	var settings []wire.Setting
-	for _, word := range words {
-		name, value, _ := strings.Cut(word, "=")
-		settings = append(settings, wire.Setting{Name: name, Value: value})
-	}
-	if _, err := j.Plan(settings); err != nil {
-		return bsptest.Result{}, err
-	}
-	return bsptest.Run(t.Context(), func(p *bsp.Peer) error {
-		plan, _ := j.Plan(settings) // Each task needs its own.
-		return plan.run(p)
-	}, job)
-}
 
 func TestIDsTakenOneByOneIgnoreASecondColumn(t *testing.T) {
 	job := onText(t, "a b\n")

@@ -1,7 +1,6 @@
 package algo
 
 import (
-	"errors"
 	"fmt"
 	"math"
 
@@ -33,7 +32,7 @@ func Katz(g *graph.Graph, o KatzOptions) (Influence, error) { return katzKernel.
 func katz(g *graph.Graph, o KatzOptions) (Influence, error) {
 	const patience = 32
 	alpha, edges := *o.Alpha, sumsAlong(g, graph.Forward)
-	score, received, refusal := graph.Fill(g, 1.0), graph.Fill(g, 0.0), ""
+	score, received, objection := graph.Fill(g, 1.0), graph.Fill(g, 0.0), ""
 	ended := stop{o.Iterations, *o.Tolerance}.iterate(g, func(done int) float64 {
 		edges.SendAll(score, received)
 		added := greatest(g, func(v graph.Vertex) float64 {
@@ -42,37 +41,34 @@ func katz(g *graph.Graph, o KatzOptions) (Influence, error) {
 			return score[v] - old
 		})
 		if added >= 1 && (done == patience || done+1 == o.Iterations || math.IsInf(added, 0)) {
-			if err := checkAlpha(g, alpha, done, math.IsInf(added, 0)); err != nil {
-				refusal = err.Error()
+			if objection = checkAlpha(g, alpha, done, math.IsInf(added, 0)); objection != "" {
 				return 0
 			}
 		}
 		return added
-	}, &score, &refusal)
-	if refusal != "" {
-		return Influence{}, errors.New(refusal)
+	}, &score, &objection)
+	if objection != "" {
+		return Influence{}, refusal{"alpha-too-large", objection}
 	}
 	return Influence{toUnitLength(g, score), ended}, nil
 }
 
-// checkAlpha refuses an alpha whose sums have overflowed or are known to diverge. It may take as many iterations as
-// those have had. It is collective.
-func checkAlpha(g *graph.Graph, alpha float64, done int, overflowed bool) error {
+// checkAlpha says what is wrong with an alpha whose sums have overflowed or are known to diverge. It may take as many
+// iterations as those have had. It is collective.
+func checkAlpha(g *graph.Graph, alpha float64, done int, overflowed bool) (objection string) {
 	r, err := dominant(g, stop{max(200, done), 1e-6}, false)
-	if err != nil {
-		return err
-	}
+	g.Peer().Fail(err)
 	// Lanczos's method never gives too high a value. The power method can, until it has converged.
 	sure := !r.Capped || symmetric(g)
 	switch {
 	case alpha*r.Eigenvalue >= 1-1e-9 && sure:
-		return fmt.Errorf("--alpha %g is too large for the scores to converge: it must be below about %.4g, "+
+		return fmt.Sprintf("--alpha %g is too large for the scores to converge: it must be below about %.4g, "+
 			"which is 1 over the graph's greatest eigenvalue. Try --alpha %.2g", alpha, 1/r.Eigenvalue, 0.8/r.Eigenvalue)
 	case overflowed:
-		return fmt.Errorf("--alpha %g is too large: the scores overflow before they converge. Try --alpha %.2g",
+		return fmt.Sprintf("--alpha %g is too large: the scores overflow before they converge. Try --alpha %.2g",
 			alpha, 0.8/greatest(g, g.In.Strength))
 	}
-	return nil
+	return ""
 }
 
 var katzKernel = kernel[KatzOptions, Influence]{

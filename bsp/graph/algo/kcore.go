@@ -143,14 +143,9 @@ var kcoreKernel = kernel[KCoreOptions, []uint32]{
 	compute: coreNumbers,
 	columns: func(_ KCoreOptions, core []uint32) []graph.Column { return []graph.Column{graph.Levels("core", core)} },
 	summarize: func(g *graph.Graph, _ KCoreOptions, core []uint32, say func(name, value string)) {
-		var greatest uint32
-		for _, k := range core {
-			greatest = max(greatest, k)
-		}
-		greatest = bsp.AllReduce(g.Peer(), greatest, bsp.Max)
-		innermost := g.Select(func(v graph.Vertex) bool { return core[v] == greatest })
-		say("greatest core number", strconv.FormatUint(uint64(greatest), 10))
-		say("vertices in that core", strconv.Itoa(bsp.AllReduce(g.Peer(), len(innermost), bsp.Sum)))
+		most := uint32(greatest(g, func(v graph.Vertex) float64 { return float64(core[v]) }))
+		say("greatest core number", strconv.FormatUint(uint64(most), 10))
+		say("vertices in that core", strconv.Itoa(countVertices(g, func(v graph.Vertex) bool { return core[v] == most })))
 	},
 }
 

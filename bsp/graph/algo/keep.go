@@ -98,33 +98,37 @@ func (k *keep) choose(g *graph.Graph, columns []graph.Column, mark byte) error {
 	if slices.Contains(k.uses, kindColumn) && len(g.Kinds()) == 0 {
 		return fmt.Errorf("%s: the vertices have no kind, since no [[edges]] has kinds", key)
 	}
-	owned := make([]graph.Vertex, g.Owned())
-	for v := range g.Owned() {
-		owned[v] = v
-	}
-	var cells []graphio.Column
+	var used []graph.Column
 	for _, use := range k.uses {
-		c := visibleColumn(g, columns, use).Cells(g, owned)
-		if cells = append(cells, c); c.Width > 0 {
+		used = append(used, visibleColumn(g, columns, use))
+		if c := used[len(used)-1].Cells(g, nil); c.Width > 0 {
 			return fmt.Errorf("%s: the column %s holds vectors, which cannot be compared", key, c.Name)
 		}
 	}
 	if k.kept = make([]bool, g.Owned()); k.condition == nil {
-		keepLargest(g.Peer(), cells[0], k.kept)
+		keepLargest(g.Peer(), used[0].Cells(g, allOwned(g)), k.kept)
 		return nil
 	}
 	condition, err := k.condition.Bind(names, mark)
 	if err != nil {
 		return fmt.Errorf("keep: %w", err)
 	}
-	row := make([][]byte, len(cells))
-	for v := range g.Owned() {
-		for i, c := range cells {
-			row[i] = appendCell(row[i][:0], c, int(v), mark)
+	const batch = 1 << 16 // vertices, so that a column of ids is never held as text all at once
+	rest, cells, row := allOwned(g), make([]graphio.Column, len(used)), make([][]byte, len(used))
+	for anyTask(g.Peer(), len(rest) > 0) {
+		some := rest[:min(batch, len(rest))]
+		for i, c := range used {
+			cells[i] = c.Cells(g, some)
 		}
-		if k.kept[v], err = condition.Keeps(row); err != nil {
-			return fmt.Errorf("keep, at vertex %q: %w", g.ID(v), err)
+		for at, v := range some {
+			for i, c := range cells {
+				row[i] = appendCell(row[i][:0], c, at, mark)
+			}
+			if k.kept[v], err = condition.Keeps(row); err != nil {
+				return fmt.Errorf("keep, at vertex %q: %w", g.ID(v), err)
+			}
 		}
+		rest = rest[len(some):]
 	}
 	return nil
 }
@@ -134,9 +138,9 @@ func visibleColumn(g *graph.Graph, columns []graph.Column, i int) graph.Column {
 	case idColumn:
 		return graph.Labels("id", ownKeys(g))
 	case kindColumn:
-		kinds := make([]string, g.Owned())
+		all, kinds := g.Kinds(), make([]string, g.Owned())
 		for v := range g.Owned() {
-			if kinds[v] = g.Kinds()[0]; len(g.Kinds()) > 1 {
+			if kinds[v] = all[0]; len(all) > 1 {
 				kinds[v], _, _ = strings.Cut(g.ID(v), ":")
 			}
 		}

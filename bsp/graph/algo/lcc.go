@@ -18,10 +18,12 @@ func localClustering(g *graph.Graph, _ LCCOptions) ([]float64, error) {
 	degree, links := neighbourLinks(g)
 	clustering := make([]float64, g.Owned())
 	g.Each(func(v graph.Vertex) {
-		if possible := float64(degree[v]) * (float64(degree[v]) - 1); possible > 0 && g.Directed() {
+		possible := float64(degree[v]) * (float64(degree[v]) - 1)
+		if !g.Directed() {
+			possible /= 2
+		}
+		if possible > 0 {
 			clustering[v] = float64(links[v]) / possible
-		} else if possible > 0 {
-			clustering[v] = float64(2*links[v]) / possible
 		}
 	})
 	return clustering, nil

@@ -6,6 +6,8 @@ package algo
 // than about the square root of the edges, not even at the centre of a star. The middle corner u of a triangle marks
 // its own list, and looks for marks in the list of each lower neighbour, up to u. On a skewed graph that is a
 // quarter of the work of starting from the lowest corner, which must read the long lists of hubs to their ends.
+//
+// It takes at most O(m √m), and holds each edge once more, with the lists of the mirrors.
 
 import (
 	"cmp"
@@ -98,26 +100,6 @@ func (r ranking) higherNeighbours(g *graph.Graph, onlyMutual bool) *graph.Rows {
 		}
 		return row
 	}))
-}
-
-// eachNeighbour visits each neighbour of v once, and says whether directed edges go both ways.
-func eachNeighbour(g *graph.Graph, v graph.Vertex, visit func(u graph.Vertex, mutual bool)) {
-	var in []graph.Vertex
-	if g.Directed() {
-		in = g.In.Of(v)
-	}
-	for _, u := range g.Out.Of(v) {
-		for ; len(in) > 0 && in[0] < u; in = in[1:] {
-			visit(in[0], false)
-		}
-		mutual := len(in) > 0 && in[0] == u
-		if visit(u, mutual); mutual {
-			in = in[1:]
-		}
-	}
-	for _, u := range in {
-		visit(u, false)
-	}
 }
 
 // A triangleCounter is one core's means to credit each corner of a triangle with the edges opposite it.

@@ -16,6 +16,8 @@ import (
 // Moves can leave a community in pieces, so each is cut into its connected parts before it is contracted,
 // which only raises modularity. When the top level has no move left, another pass (climb.go) starts from the
 // communities found. That frees the vertices that an early contraction tied to the wrong side.
+//
+// A level takes at most one superstep. Its first sweep is O(m), and later ones work only around the moves.
 
 // LouvainOptions are the options of [Louvain].
 type LouvainOptions struct {

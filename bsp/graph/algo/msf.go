@@ -17,6 +17,8 @@ import (
 //
 // A tree is named by its root. Only the vertices on its border take part, and each reads its row again only when
 // its least edge has ceased to leave the tree.
+//
+// It takes O(log n) supersteps and at most O(m log n) work, but usually a few passes over the edges.
 
 // MSFOptions are the options of [MSF], which has none.
 type MSFOptions struct{}

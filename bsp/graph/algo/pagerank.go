@@ -21,7 +21,7 @@ type PageRankOptions struct {
 	Tolerance   *float64 `help:"stop when the ranks change by at most 'T' in all (default 1e-09)"`
 	Weighted    bool     `help:"follow edges in proportion to their weights"`
 	Personalize []string `help:"jump only to these 'IDS' (repeat the flag, or use commas or @FILE); ID=W gives one a weight"`
-	// Weights, if set, has the odds of a jump to each of Personalize, in any unit. Each has no use for them.
+	// Weights, if set, has the odds of a jump to each of Personalize, in any unit. They are ignored if Each is set.
 	Weights []float64 `weighs:"personalize"`
 	Each    bool      `with:"personalize" help:"give each id of --personalize a ranking of its own"`
 	// Top counts only with Each.
@@ -120,12 +120,6 @@ func landingOdds(g *graph.Graph, o PageRankOptions) (*odds, error) {
 		}
 	}
 	return &odds{chosen: chosen}, nil
-}
-
-// distinct sorts keys, and drops the repeats.
-func distinct(keys []graph.Key) []graph.Key {
-	slices.Sort(keys)
-	return slices.Compact(keys)
 }
 
 // stop has, without Iterations, a cap that only rounding or a damping of 1 lets a run reach: each iteration

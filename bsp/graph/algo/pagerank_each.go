@@ -24,11 +24,10 @@ func rankEach(g *graph.Graph, o PageRankOptions) (r Ranks, _ error) {
 	if len(o.Personalize) == 0 {
 		return r, errors.New("--each needs --personalize")
 	}
-	sources, err := findKeys(g, o.Personalize)
+	sources, err := sortedKeys(g, o.Personalize)
 	if err != nil {
 		return r, fmt.Errorf("--personalize: %w", err)
 	}
-	sources = distinct(sources)
 	p, s := g.Peer(), newSurfers(g, o)
 	if anyTask(p, slices.ContainsFunc(s.senders, func(v graph.Vertex) bool { return math.IsInf(2/g.Out.Strength(v), 0) })) {
 		return r, errTinyWeights
@@ -40,7 +39,7 @@ func rankEach(g *graph.Graph, o PageRankOptions) (r Ranks, _ error) {
 		}
 		some := sources[first:min(first+laneCount, len(sources))]
 		ranks, ended := s.rank(some)
-		r.Convergence = Convergence{max(r.Iterations, ended.Iterations), max(r.Change, ended.Change), r.Capped || ended.Capped}
+		r.Convergence = r.worse(ended)
 		for lane, source := range some {
 			r.add(g, source, s.ranking(ranks, lane, (first+lane)*p.Size()/len(sources)))
 		}
@@ -84,12 +83,6 @@ func newSurfers(g *graph.Graph, o PageRankOptions) *surfers {
 		g: g, o: o, all: allOwned(g), senders: senders, share: graph.Fill(g, graph.Lanes{}), older: graph.Fill(g, graph.Lanes{}), home: make([]uint8, g.Owned()),
 		flows: make([]flow, (len(senders)+piece-1)/piece), firstKey: firstKey(g),
 	}
-}
-
-// firstKey returns the least key that this task owns. The others follow it. It is collective.
-func firstKey(g *graph.Graph) graph.Key {
-	before, _ := placeAmongTasks(g.Peer(), int(g.Owned()))
-	return graph.Key(before)
 }
 
 // rank returns the ranks of the owned vertices, which are good until the next call. It is collective.

@@ -1,9 +1,7 @@
 package algo
 
 import (
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -91,41 +89,4 @@ func TestSeedsHaveWeights(t *testing.T) {
 	})
 	wantRefusal(t, "1 2\n", "pagerank personalize 1=0,2=0", "above 0")
 	wantRefusal(t, "1 2\n", "pagerank personalize 1=2,2,1", "1 has two weights, 2 and 1")
-}
-
-// wantRefusal runs a program with its flags on some edges, and returns its error, which must hold a cause.
-func wantRefusal(t *testing.T, edges, line, cause string) string {
-	t.Helper()
-	words := strings.Fields(line)
-	_, err := try(t, words[0], onText(t, edges), words[1:]...)
-	if err == nil || !strings.Contains(err.Error(), cause) {
-		t.Fatalf("%s gives %v, want %q", line, err, cause)
-	}
-	return err.Error()
-}
-
-// floatsIn parses a column.
-func floatsIn(t *testing.T, cells []string) []float64 {
-	t.Helper()
-	values := make([]float64, len(cells))
-	for i, cell := range cells {
-		var err error
-		if values[i], err = strconv.ParseFloat(cell, 64); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return values
-}
-
-// wantNear compares numbers to an absolute tolerance.
-func wantNear(t *testing.T, got, want []float64, tolerance float64) {
-	t.Helper()
-	if len(got) != len(want) {
-		t.Fatalf("%d values, want %d", len(got), len(want))
-	}
-	for i := range want {
-		if !(math.Abs(got[i]-want[i]) <= tolerance) {
-			t.Fatalf("value %d is %v, want %v", i, got[i], want[i])
-		}
-	}
 }

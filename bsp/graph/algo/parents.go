@@ -88,7 +88,7 @@ func chooseParents[T graph.Number](g *graph.Graph, sources []graph.Vertex, dista
 		}
 		return waits(v)
 	})
-	if bsp.AllReduce(g.Peer(), len(waiting), bsp.Sum) == 0 {
+	if !anyTask(g.Peer(), len(waiting) > 0) {
 		return parent
 	}
 
@@ -100,7 +100,7 @@ func chooseParents[T graph.Number](g *graph.Graph, sources []graph.Vertex, dista
 			chosen = append(chosen, graph.Message[graph.Key]{To: g.Key(v), Value: u})
 		}
 	}
-	for bsp.AllReduce(g.Peer(), len(chosen), bsp.Sum) > 0 {
+	for anyTask(g.Peer(), len(chosen) > 0) {
 		offers := map[graph.Vertex]graph.Key{}
 		for v, u := range graph.Deliver(g, chosen) {
 			if old, ok := offers[v]; waits(v) && (!ok || u < old) {

@@ -4,7 +4,6 @@ import (
 	"math"
 	"math/bits"
 	"slices"
-	"strconv"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
@@ -68,8 +67,7 @@ func weightyComponents(g *graph.Graph) ([]graph.Key, error) {
 	labels, err := strongComponents(weighty)
 	found := make([]graph.Message[graph.Key], len(labels))
 	for v, label := range labels {
-		to, _ := strconv.ParseUint(weighty.ID(graph.Vertex(v)), 10, 32) // the ids were made of keys
-		found[v] = graph.Message[graph.Key]{To: graph.Key(to), Value: label}
+		found[v] = graph.Message[graph.Key]{To: inputKey(weighty, graph.Vertex(v)), Value: label}
 	}
 	for v, label := range graph.Deliver(g, found) {
 		key[v] = label
@@ -212,7 +210,7 @@ func (s strongParts) spread(r Eigenpair, until stop) Eigenpair {
 		})
 	}, &x)
 	r.Score = toUnitLength(s.Graph, x)
-	r.Convergence = Convergence{max(r.Iterations, ended.Iterations), max(r.Change, ended.Change), r.Capped || ended.Capped}
+	r.Convergence = r.worse(ended)
 	return r
 }
 

@@ -3,9 +3,7 @@ package algo
 import (
 	"fmt"
 	"math"
-	"slices"
 
-	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
 )
 
@@ -20,6 +18,11 @@ type Convergence struct {
 	Change     float64
 	// Capped is true if that was more than the tolerance.
 	Capped bool
+}
+
+// worse joins the ends of two iterations that make one result.
+func (c Convergence) worse(d Convergence) Convergence {
+	return Convergence{max(c.Iterations, d.Iterations), max(c.Change, d.Change), c.Capped || d.Capped}
 }
 
 // noTolerance makes an iteration run to its limit.
@@ -66,19 +69,6 @@ func sumsAlong(g *graph.Graph, direction graph.Direction) *graph.Channel[float64
 		return graph.NewChannel[float64](g, direction, graph.WeightedSum)
 	}
 	return graph.NewChannel[float64](g, direction, graph.Sum)
-}
-
-// greatest calls term as [graph.Graph.Each] does, and returns the most that it gave on any task, or 0. It is collective.
-func greatest(g *graph.Graph, term func(v graph.Vertex) float64) float64 {
-	perCore := make([]float64, g.Cores())
-	g.Chunks(func(core int, from, to graph.Vertex) {
-		most := perCore[core]
-		for v := from; v < to; v++ {
-			most = max(most, term(v))
-		}
-		perCore[core] = most
-	})
-	return bsp.AllReduce(g.Peer(), slices.Max(perCore), bsp.Max)
 }
 
 // toUnitLength scales the owned vertices' values, of which some must be positive, so that their squares add up to 1.

@@ -157,11 +157,3 @@ func (h *radixHeap) clear() {
 		}
 	}
 }
-
-// oneIf compiles to no branch.
-func oneIf(condition bool) int {
-	if condition {
-		return 1
-	}
-	return 0
-}

@@ -164,15 +164,6 @@ func firsts(keys []graph.Key) []graph.Key {
 	})
 }
 
-func ownedAmong(g *graph.Graph, keys []graph.Key) (owned []graph.Vertex) {
-	for _, key := range keys {
-		if v, ok := g.Vertex(key); ok {
-			owned = append(owned, v)
-		}
-	}
-	return owned
-}
-
 func summarizeRoutes[T graph.Number](g *graph.Graph, o RouteOptions, r Routes[T], say func(name, value string)) {
 	count := func(distances []T, counts func(T) bool) string {
 		n := 0

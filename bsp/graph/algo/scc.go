@@ -1,9 +1,7 @@
 package algo
 
 import (
-	"math"
 	"slices"
-	"strconv"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
@@ -24,6 +22,8 @@ import (
 // one task's share of the input, it all goes to one task, whose search ends the matter.
 //
 // A removed vertex leaves clues to its component, which are read at the end from the last round back.
+//
+// It takes O(m) on one task, and usually a few times that on several. A chain takes O(log n) supersteps.
 
 // SCC labels each vertex with the least key among those that it reaches and that reach it.
 func SCC(g *graph.Graph, o ComponentOptions) (Groups, error) { return sccKernel.call(g, o) }
@@ -116,196 +116,9 @@ func newRemainder(input *graph.Graph, rest *edgeList, round int, onOneTask bool)
 		return nil, err
 	}
 	name := graph.Fill(g, graph.NoKey)
-	g.Each(func(v graph.Vertex) {
-		key, _ := strconv.ParseUint(g.ID(v), 10, 32) // the ids were made of keys
-		name[v] = graph.Key(key)
-	})
+	g.Each(func(v graph.Vertex) { name[v] = inputKey(g, v) })
 	graph.Mirror(g, name)
 	return &remainder{Graph: g, name: name, salt: uint64(round)}, nil
-}
-
-// keep passes on to the next round the edges that ends gives two different names, neither of them NoKey.
-func (r *remainder) keep(ends func(v, u graph.Vertex) (from, to graph.Key)) {
-	for v := range r.Owned() {
-		if r.name[v] == graph.NoKey {
-			continue
-		}
-		lastFrom, lastTo := graph.NoKey, graph.NoKey // most repeats are of an edge to a giant component
-		for _, u := range r.Out.Of(v) {
-			from, to := ends(v, u)
-			if from != to && from != graph.NoKey && to != graph.NoKey && (from != lastFrom || to != lastTo) {
-				r.rest.add(r.Graph, from, to)
-				lastFrom, lastTo = from, to
-			}
-		}
-	}
-}
-
-// bypass removes those cheap vertices that draw a higher lot than their cheap neighbours.
-// A cheap one needs no more new edges than it has. If there is room it may need four times as many, since
-// in a chain of dense parts most of those exist already.
-func (r *remainder) bypass(room bool) {
-	left := r.peel()
-	name, lot := slices.Clone(r.name), graph.Fill(r.Graph, uint64(0))
-	r.Each(func(v graph.Vertex) {
-		in, out := uint64(left[v][inward]), uint64(left[v][outward])
-		if name[v] != graph.NoKey && (in == 1 || out == 1 || in*out <= in+out || room && in*out <= 4*(in+out)) {
-			lot[v] = scramble(name[v], r.salt)
-		}
-	})
-	graph.Mirror(r.Graph, lot)
-	chosen := r.Select(func(v graph.Vertex) bool {
-		wins := lot[v] > 0
-		if wins {
-			eachNeighbour(r.Graph, v, func(u graph.Vertex, _ bool) { wins = wins && lot[v] > lot[u] })
-		}
-		return wins
-	})
-	for _, v := range chosen {
-		name[v] = graph.NoKey
-	}
-	graph.Mirror(r.Graph, name)
-	r.keep(func(v, u graph.Vertex) (from, to graph.Key) { return name[v], name[u] })
-	for _, v := range chosen {
-		for _, u := range r.In.Of(v) {
-			if name[u] == graph.NoKey {
-				continue
-			}
-			for _, w := range r.Out.Of(v) {
-				if name[w] == graph.NoKey {
-					continue
-				}
-				if r.clues.add(r.Graph, clue{r.name[v], name[u], name[w]}); u != w {
-					r.rest.add(r.Graph, name[u], name[w])
-				}
-			}
-		}
-	}
-}
-
-// contract merges vertices that one task can see to be on a cycle.
-func (r *remainder) contract() {
-	crossing := anyTask(r.Peer(), r.Known() > r.Owned())
-	if crossing {
-		r.peel()
-	}
-	f := localCycles(r.Graph, r.name)
-	if crossing {
-		r.Each(func(v graph.Vertex) {
-			if r.name[v] == graph.NoKey {
-				return
-			}
-			eachNeighbour(r.Graph, v, func(u graph.Vertex, mutual bool) {
-				if mutual && u >= r.Owned() {
-					f.join(v, []graph.Vertex{u})
-				}
-			})
-		})
-	}
-	name := graph.Lookup(r.Graph, r.name, leastKeys(r.Graph, f))
-	for v := range r.Owned() {
-		if name[v] != r.name[v] {
-			r.clues.add(r.Graph, clue{r.name[v], name[v], name[v]})
-		}
-	}
-	if crossing { // otherwise the tasks have seen every cycle
-		graph.Mirror(r.Graph, name)
-		r.keep(func(v, u graph.Vertex) (from, to graph.Key) { return name[v], name[u] })
-	}
-}
-
-// localCycles returns a forest of the strong components that the owned vertices form among themselves. It
-// is Tarjan's search, with a stack of its own since a path can be as long as the graph. It skips those without a name.
-func localCycles(g *graph.Graph, name []graph.Key) forest {
-	const unseen, closed = 0, math.MaxUint32
-	type visit struct {
-		v            graph.Vertex
-		place, edges uint32 // its place in open, from 1, and the number of its edges that are done
-	}
-	var path []visit
-	var open []graph.Vertex
-	f, low := newForest(g), graph.Fill(g, uint32(closed)) // the lowest place in open that a vertex reaches
-	for v, key := range name[:g.Owned()] {
-		if key != graph.NoKey {
-			low[v] = unseen
-		}
-	}
-	enter := func(v graph.Vertex) {
-		open = append(open, v)
-		low[v] = uint32(len(open))
-		path = append(path, visit{v: v, place: low[v]})
-	}
-	for root := range g.Owned() {
-		if low[root] == unseen {
-			enter(root)
-		}
-		for len(path) > 0 {
-			top := &path[len(path)-1]
-			row, least := g.Out.Of(top.v)[top.edges:], low[top.v]
-			for ; len(row) > 0 && low[row[0]] != unseen; row = row[1:] {
-				least = min(least, low[row[0]])
-			}
-			if low[top.v] = least; len(row) > 0 {
-				top.edges = uint32(g.Out.Degree(top.v) - len(row)) // this edge is looked at again on the way back
-				enter(row[0])
-				continue
-			}
-			if path = path[:len(path)-1]; least == top.place {
-				f.join(top.v, open[least:])
-				for _, v := range open[least-1:] {
-					low[v] = closed
-				}
-				open = open[:least-1]
-			}
-		}
-	}
-	return f
-}
-
-// leastRanks returns the least rank among the vertices that reach each, and among those that it reaches. A rank has
-// a vertex's name in its low half. In a superstep, ranks go as far as this task's vertices do and one hop more.
-func (r *remainder) leastRanks() (above, below []uint64) {
-	var (
-		channels [2]*graph.Channel[uint64]
-		least    [2][]uint64
-		frontier [2][]graph.Vertex // has yet to pass its ranks on
-	)
-	for i, direction := range []graph.Direction{graph.Forward, graph.Backward} {
-		channels[i] = graph.NewChannel[uint64](r.Graph, direction, graph.Min)
-		least[i], frontier[i] = graph.Fill(r.Graph, uint64(0)), allOwned(r.Graph)
-		for v, name := range r.name {
-			least[i][v] = scramble(name, r.salt)<<32 | uint64(name)
-		}
-	}
-	for range r.Peer().Supersteps(&least, &frontier) {
-		for i, channel := range channels {
-			for len(frontier[i]) > 0 {
-				frontier[i] = channel.Push(frontier[i], least[i], least[i])
-			}
-			frontier[i] = channel.Flush(least[i])
-		}
-		if !anyTask(r.Peer(), len(frontier[0])+len(frontier[1]) > 0) {
-			break
-		}
-	}
-	return least[0], least[1]
-}
-
-// split removes the components that are complete, and the edges that cannot be on a cycle.
-func (r *remainder) split(above, below []uint64) {
-	graph.Mirror(r.Graph, above)
-	graph.Mirror(r.Graph, below)
-	for v := range r.Owned() {
-		if pivot := graph.Key(above[v]); above[v] == below[v] && pivot != r.name[v] {
-			r.clues.add(r.Graph, clue{r.name[v], pivot, pivot})
-		}
-	}
-	r.keep(func(v, u graph.Vertex) (from, to graph.Key) {
-		if above[v] == below[v] || above[v] != above[u] || below[v] != below[u] {
-			return graph.NoKey, graph.NoKey
-		}
-		return r.name[v], r.name[u]
-	})
 }
 
 // followClues labels each owned vertex with the least key of its component. It is collective.
@@ -338,17 +151,7 @@ func followClues(g *graph.Graph, rounds []blocks[clue]) []graph.Key {
 			}
 		}
 	}
-	least := ownKeys(g)
-	var lesser []graph.Message[graph.Key]
-	for v := range g.Owned() {
-		if g.Key(v) < last[v] {
-			lesser = append(lesser, graph.Message[graph.Key]{To: last[v], Value: g.Key(v)})
-		}
-	}
-	for v, key := range graph.Deliver(g, lesser) {
-		least[v] = min(least[v], key)
-	}
-	return graph.Lookup(g, least, last)
+	return leastOfGroups(g, last, ownKeys(g))
 }
 
 var sccKernel = componentKernel(graph.Options{DropLoops: true, ValueBytes: 32}, strongComponents)

@@ -12,6 +12,8 @@ import (
 // point to. A vertex's row goes as a query to the tasks that share a neighbour with it, each answers with its
 // best few (similarity_index.go), and the owner merges the answers. So no pair is stored unless it is among the
 // best, and a superstep takes only as many queries as make a bounded exchange.
+//
+// The work is at most the sum of the squared in-degrees, but O(n Top) on a star. The index holds each edge once more.
 
 // SimilarityOptions are the options of [Similarity].
 type SimilarityOptions struct {
@@ -56,13 +58,14 @@ func bestMatches(matches []match, k int) []match {
 }
 
 func mostAlike(g *graph.Graph, o SimilarityOptions, round int) (pairs Pairs, err error) {
-	sources := g.Select(func(v graph.Vertex) bool { return g.Out.Degree(v) > 0 })
-	if len(o.Source) > 0 {
-		if sources, err = findIDs(g, o.Source); err != nil {
-			return pairs, fmt.Errorf("--source: %w", err)
-		}
+	listed, err := sortedKeys(g, o.Source)
+	if err != nil {
+		return pairs, fmt.Errorf("--source: %w", err)
 	}
-	sources = sortVertices(g, sources, func(graph.Vertex) uint32 { return 0 })
+	sources := ownedAmong(g, listed)
+	if len(listed) == 0 {
+		sources = slices.DeleteFunc(inKeyOrder(g), func(v graph.Vertex) bool { return g.Out.Degree(v) == 0 })
+	}
 	o.Top = min(o.Top, g.Vertices())
 	p, index, asked := g.Peer(), newNeighbourIndex(g, o), 0
 	defer graph.Release(g, index.places)
@@ -79,19 +82,6 @@ func mostAlike(g *graph.Graph, o SimilarityOptions, round int) (pairs Pairs, err
 		}
 	}
 	return pairs, nil
-}
-
-// sortVertices orders owned vertices by a number, and then by key.
-func sortVertices(g *graph.Graph, vertices []graph.Vertex, by func(graph.Vertex) uint32) []graph.Vertex {
-	order := make([]uint64, len(vertices))
-	for i, v := range vertices {
-		order[i] = uint64(by(v))<<32 | uint64(g.Key(v))
-	}
-	slices.Sort(order)
-	for i, word := range order {
-		vertices[i], _ = g.Vertex(graph.Key(word))
-	}
-	return vertices
 }
 
 // An audience describes the vertices that point to one: their number, and a bit for the rank of each owner, modulo 32.

@@ -285,3 +285,16 @@ func (m *matcher) allows(other graph.Key) bool {
 	}
 	return !known || !has(m.g.Out) && (!m.g.Directed() || !has(m.g.In))
 }
+
+// sortVertices orders owned vertices by a number, and then by key.
+func sortVertices(g *graph.Graph, vertices []graph.Vertex, by func(graph.Vertex) uint32) []graph.Vertex {
+	order := make([]uint64, len(vertices))
+	for i, v := range vertices {
+		order[i] = uint64(by(v))<<32 | uint64(g.Key(v))
+	}
+	slices.Sort(order)
+	for i, word := range order {
+		vertices[i], _ = g.Vertex(graph.Key(word))
+	}
+	return vertices
+}

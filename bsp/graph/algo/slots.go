@@ -1,6 +1,10 @@
 package algo
 
-import "github.com/lockstep-bsp/lockstep/bsp/graph"
+import (
+	"slices"
+
+	"github.com/lockstep-bsp/lockstep/bsp/graph"
+)
 
 // A slot is a task's own number for a group of vertices, so that it can keep what it knows of groups in slices.
 // A group is named by the key of a vertex, its namesake. If the task owns that, the slot is the vertex.
@@ -41,10 +45,7 @@ func (s *slots) find(name graph.Key) slot {
 // leastOfGroups returns, for each owned vertex, the least value among the vertices with its label. It is collective.
 func leastOfGroups(g *graph.Graph, label, value []graph.Key) []graph.Key {
 	s, of := newSlots(g, label[:g.Owned()])
-	least := make([]graph.Key, len(s.name))
-	for i := range least {
-		least[i] = graph.NoKey
-	}
+	least := slices.Repeat([]graph.Key{graph.NoKey}, len(s.name))
 	for v, at := range of {
 		least[at] = min(least[at], value[v])
 	}

@@ -18,6 +18,8 @@ import (
 // In a skewed graph most vertices are still waiting when most edges have been followed, and nearly all have their
 // final distance. So once, when three quarters of its edges are done, a task sweeps: it takes all that wait, in the
 // order of their rows. That saves a quarter of the time there, and elsewhere wastes a turn or two of a thin frontier.
+//
+// The work is usually a small multiple of m. The supersteps grow with the hops between tasks on the longest path.
 
 // SSSP returns the least total weight of a path from a source to each vertex. The graph must have weights.
 func SSSP(g *graph.Graph, o RouteOptions) (Routes[float64], error) { return ssspKernel.call(g, o) }

@@ -140,5 +140,6 @@ func (s *stepOf[O, R]) run(g *graph.Graph, say func(name, value string)) (err er
 		g.Peer().Phase(bsp.Write)
 		s.k.summarize(g, s.settled(), s.r, say)
 	}
+	sayRefusal(g.Peer(), err)
 	return err
 }

@@ -15,6 +15,8 @@ import (
 //
 // A walk's random numbers follow from the seed, its source and its number there, and neighbours are drawn in order of
 // key. So nothing depends on the tasks, or on which other walks are made.
+//
+// A step may take up to Q or 1/Q tries. The result has 4 bytes a step, and the out-edges are held once more.
 
 // WalkOptions are the options of [Walks].
 type WalkOptions struct {
@@ -41,12 +43,12 @@ func Walks(g *graph.Graph, o WalkOptions) (Trails, error) { return walksKernel.c
 const walksInBatch = 1 << 15
 
 func randomWalks(g *graph.Graph, o WalkOptions) (Trails, error) {
-	listed, err := findKeys(g, o.Source)
+	listed, err := sortedKeys(g, o.Source)
 	if err != nil {
 		return Trails{}, fmt.Errorf("--source: %w", err)
 	}
 	p, sources := g.Peer(), g.Vertices()
-	if listed = distinct(listed); len(listed) > 0 {
+	if len(listed) > 0 {
 		sources = len(listed)
 	}
 	total := sources * o.Walks

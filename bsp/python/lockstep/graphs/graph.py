@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import copy
-import json
 import os
 import re
 import threading
@@ -15,11 +14,12 @@ from typing import Any, Literal, NamedTuple, Protocol, TypeVar, overload
 import pyarrow as pa
 
 from .._errors import Error
-from . import command, plan
-from .job import Job, explain
+from . import plan
+from .job import Job
+from .launch import launch
 from .programs import ID_OPTIONS, Frame, Programs
 from .scratch import Scratch
-from .tables import Tables, absolute, write
+from .tables import Tables, absolute
 
 # The options that are the job's, and neither a table's nor a program's.
 _JOB_OPTIONS = {
@@ -248,8 +248,9 @@ class Graph(Programs[Frame]):
         if not (self._profile or small or _is_saved(tables.edges["input"])):
             copied = self._copied(sections, options)
             job = self._launch({"edges": [{"input": copied.path / "graph"}]}, options, edges)
-            # The copy has only the weights that need no guess. The tables have the answer then, or the better error.
-            if str(copied.path) not in job.status.get("error", ""):
+            # The copy has only the weights that need no guess, and does not open for a program that wants others.
+            # The tables have the answer then, or the better error.
+            if job.state != "failed" or "vertices" in job.numbers:
                 return job
         return self._launch(sections, options, edges)
 
@@ -273,37 +274,16 @@ class Graph(Programs[Frame]):
         given = {key: value for key, value in options.items() if value is not None}
         top = {"name": programs[:200], **self._job_options, **given}
         top.update({key: absolute(top[key]) for key in ("output", "edges_output") if top.get(key)})
-        scratch, names, stdin = Scratch(), dict(self._tables.frames), None
-        try:
-            words = ["submit", str(scratch.path / "plan.toml"), f"--cluster={self._profile or ''}"]
-            if self._profile:
-                sections, stdin = _staged(sections)
-                names["standard input"] = names.get(str(stdin), "")
-                words += ["--detach", *([] if top.get("output") else ["--output=-", "--output-format=parquet"])]
-            else:
-                words += ["--json", f"--report={scratch.path / 'report.html'}"]
-                if edges:
-                    top.update(edges_output="result.parquet", output="vertices.parquet")
-                top["output"] = top.get("output") or "result.parquet"
-            steps = [_with_id_files(step, scratch.path, i) for i, step in enumerate(self._steps)]
-            (scratch.path / "plan.toml").write_text(plan.toml(top, **sections, step=steps), encoding="utf-8")
-            outcome = command.run(words, stdin=stdin, progress=self._progress)
-            if not outcome.output:
-                raise Error(explain(outcome.error or "", names))
-            if self._profile:
-                scratch.remove()
-                status = _first_status(words[2], outcome.output.decode().strip())
-            else:
-                status = json.loads(outcome.output)
-            read = self._reader(edges)
-            held = None if self._profile else scratch
-            job = Job(status, profile=self._profile, read=read, names=names, progress=self._progress, scratch=held)
-            if status["state"] != "succeeded":
-                scratch.remove()
-            return job
-        except BaseException:
-            scratch.remove()
-            raise
+        if edges:
+            top.update(edges_output="result.parquet", output="vertices.parquet")
+        return launch(
+            top,
+            {**sections, "step": self._steps},
+            profile=self._profile,
+            read=self._reader(edges),
+            names=self._tables.frames,
+            progress=self._progress,
+        )
 
     def _reader(self, edges: bool) -> Callable[[Any, Mapping[str, str]], Frame]:
         """Return what turns the job's table into a frame. The graph holds its last job, so this must not hold it."""
@@ -343,36 +323,6 @@ def _listed(texts: str | Iterable[str]) -> list[str]:
 
 def _is_saved(inputs: Any) -> bool:
     return isinstance(inputs, list) and os.path.exists(os.path.join(inputs[0], "part-00000.lockstep"))
-
-
-def _staged(sections: dict[str, Any]) -> tuple[dict[str, Any], Path | None]:
-    """Have the client send the frames' files. Standard input may be the largest, so it has the edges."""
-    (edges,), stdin = sections["edges"], None
-    if isinstance(edges["input"], Path):
-        edges, stdin = {**edges, "input": "-"}, edges["input"]
-    vertices = [
-        {**table, "input": f"upload://{table['input']}"} if isinstance(table["input"], Path) else table
-        for table in sections["vertices"]
-    ]
-    return {"edges": [edges], "vertices": vertices}, stdin
-
-
-def _with_id_files(step: plan.Section, folder: Path, number: int) -> plan.Section:
-    step = dict(step)
-    for i, (key, value) in enumerate(step.items()):
-        if isinstance(value, pa.Table):
-            step[key] = f"@ids-{number}{i:02}.parquet"
-            write(value, folder / step[key][1:])
-    return step
-
-
-def _first_status(cluster: str, job: str) -> Any:
-    """If this fails the caller never learns of the job, so it must not go on."""
-    try:
-        return command.ask("job", "status", cluster, job)
-    except BaseException:
-        command.run(["job", "kill", cluster, job])
-        raise
 
 
 def _finish(job: Job[Frame]) -> Job[Frame]:

@@ -166,9 +166,8 @@ class Tables:
         arrays = {name: column.values for name, column in frame.columns.items()}
         ids = {name: spelling.spell(arrays[name]) for name, spelling in zip(arrays, spellings)}
         for name, values in arrays.items():
-            if section is self.edges and pa.types.is_duration(
-                values.type
-            ):  # Its own unit is an accident of its library.
+            # A duration's own unit is an accident of its library.
+            if section is self.edges and pa.types.is_duration(values.type):
                 arrays[name] = pc.divide(values, pa.scalar(1, pa.duration("s")))
         # A frame has nulls of its own, so NA is a name. But to say so would also let those nulls pass.
         if section.get("missing") is None and not any(map(_has_gaps, ids.values())):

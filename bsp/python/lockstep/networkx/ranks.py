@@ -45,12 +45,12 @@ def _converging(max_iter: int, tol: float, nstart: object) -> Iterator[None]:
 
 
 @contextmanager
-def _refusal(words: str, meaning: Exception) -> Iterator[None]:
-    """Give a meaning to a job's failure that has some words in it."""
+def _refusal(code: str, meaning: Exception) -> Iterator[None]:
+    """Give a meaning to a job's failure that has an error code."""
     try:
         yield
     except JobError as error:
-        if words not in str(error):
+        if not error.job or error.job.summary.get("error code") != code:
             raise
         raise meaning from error
 
@@ -89,7 +89,7 @@ def eigenvector_centrality(g: Converted, max_iter: int, tol: float, nstart: Any,
         raise nx.NetworkXPointlessConcept("cannot compute centrality for the null graph")
     require(len(g.ends[0]) and g.weights(weight).values.all(), "needs edges for this, and none of weight 0")
     acyclic = NotImplementedError("Lockstep has no such scores for a graph without a cycle")
-    with _converging(max_iter, tol, nstart), _refusal("cycle", acyclic):
+    with _converging(max_iter, tol, nstart), _refusal("no-cycle", acyclic):
         options = {"iterations": _steps(max_iter), "tolerance": float(tol)}
         return g.by_node(g.column("eigenvector", weight, summed=True, **options))
 
@@ -110,7 +110,7 @@ def katz_centrality(
         return {}
     require(normalized and isinstance(beta, numbers.Real) and float(beta) > 0, "has only normalized scores of one beta")
     require(alpha > 0, "needs an alpha above 0")
-    with _converging(max_iter, tol, nstart), _refusal("alpha", UnfinishedError()):
+    with _converging(max_iter, tol, nstart), _refusal("alpha-too-large", UnfinishedError()):
         options: dict[str, Any] = {"alpha": float(alpha), "iterations": _steps(max_iter), "tolerance": float(tol)}
         return g.by_node(g.column("katz", weight, **options))
 
