@@ -240,3 +240,11 @@ func TestAKillInAnyStepOfAPlanGivesTheSameBytes(t *testing.T) {
 		}
 	}
 }
+
+func TestAKeepSeesEveryBatchOfVertices(t *testing.T) {
+	edges := "edges.1.input=" + chain(0, 70_000, 1)
+	got, err := runPlan(t, planSpec(t, 1, edges+"; step.1.run=degree; step.2.keep=id == 65537 or id == 2 or out == 0"))
+	if want := "2\t1\t1\n65537\t1\t1\n70000\t1\t0\n"; err != nil || got != want {
+		t.Errorf("got %q, %v; want %q", got, err, want)
+	}
+}

@@ -174,6 +174,13 @@ def test_a_saved_copy_answers_as_its_tables_do():
             lockstep.Graph(frame.assign(weight=-1)).msf()
 
 
+def test_a_question_that_fails_on_the_saved_copy_is_not_asked_again():
+    with pytest.raises(lockstep.JobError, match="too large") as raised:
+        lockstep.Graph(ring(100_000), tasks=3).katz(alpha=2)
+    assert raised.value.job.summary["error code"] == "alpha-too-large"
+    assert "saved graph" in raised.value.job.summary
+
+
 def test_the_memory_of_a_first_question_binds_its_load():
     with pytest.raises(lockstep.JobError, match=r"^load failed: .*memory"):
         lockstep.Graph(ring(1_000_000)).run("wcc", memory="1MiB")

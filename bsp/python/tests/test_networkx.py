@@ -215,6 +215,14 @@ def test_an_argument_that_cannot_be_honoured_is_declined(name, arguments):
     assert str(raised.value.__cause__).startswith("Lockstep ")
 
 
+def test_a_refusal_of_the_engine_has_its_meaning():
+    with pytest.raises(nx.PowerIterationFailedConvergence):
+        nx.katz_centrality(nx.complete_graph(4), alpha=0.5, backend="lockstep")
+    with pytest.raises(NotImplementedError) as raised:
+        nx.eigenvector_centrality(nx.path_graph(4, nx.DiGraph), backend="lockstep")
+    assert "without a cycle" in str(raised.value.__cause__)
+
+
 def test_what_is_kept_follows_the_graph_and_goes_with_it(leftovers):
     graph = nx.path_graph(4)
     view = graph.subgraph([0, 1, 3])
