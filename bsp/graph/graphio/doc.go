@@ -1,5 +1,4 @@
-// Package graphio reads graph files and writes tables of results. The formats and the rules that decide
-// among them are in docs/files.md.
+// Package graphio reads graph files and writes tables of results. docs/files.md describes the formats.
 //
 // Each task of a job calls [Read] on its split, and [Merge] then joins and checks what the tasks report.
 // Most programs leave both to graph.Load.

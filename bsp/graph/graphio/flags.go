@@ -42,28 +42,15 @@ func DeclareFlags(flags *flag.FlagSet) {
 
 // OptionsOf reads the settings that [DeclareFlags] names, and passes over any others. It leaves Weights to the caller.
 // All the values of "missing" count, and all those of "where" must hold. Any other setting may have only one value.
-func OptionsOf(settings []wire.Setting) (Options, error) {
-	return optionsWith(func(name string) (values []string) {
+func OptionsOf(settings []wire.Setting) (o Options, err error) {
+	valuesOf := func(name string) (values []string) {
 		for _, s := range settings {
 			if s.Name == name && !slices.Contains(values, s.Value) {
 				values = append(values, s.Value)
 			}
 		}
 		return values
-	})
-}
-
-// OptionsFrom is like [OptionsOf], for settings that have one value each.
-func OptionsFrom(setting func(name string) (string, bool)) (Options, error) {
-	return optionsWith(func(name string) []string {
-		if value, ok := setting(name); ok {
-			return []string{value}
-		}
-		return nil
-	})
-}
-
-func optionsWith(valuesOf func(name string) []string) (o Options, err error) {
+	}
 	for _, s := range []struct {
 		name, want string
 		set        func(value string) bool
@@ -149,7 +136,7 @@ func setMark(to *byte, marks map[string]byte) func(string) bool {
 	}
 }
 
-// TableFlag names a flag that is set and says how to read a table's rows, or gives "". A saved graph can heed none.
+// TableFlag names a flag that is set and says how to read a table's rows, or gives "". None applies to a saved graph.
 func (o Options) TableFlag() string {
 	for _, flag := range []struct {
 		name  string

@@ -14,7 +14,7 @@ func TestEveryFlagIsChecked(t *testing.T) {
 	DeclareFlags(flags)
 	flags.VisitAll(func(f *flag.Flag) {
 		if f.Name != "missing" {
-			_, err := OptionsFrom(func(name string) (string, bool) { return "sheer nonsense", name == f.Name })
+			_, err := optionsOf(f.Name, "sheer nonsense")
 			wantError(t, err, "--"+f.Name, "nonsense")
 		}
 	})

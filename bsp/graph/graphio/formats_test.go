@@ -14,7 +14,6 @@ type fileCase struct {
 	want     string
 }
 
-// The rules that decide how a file is read have their cases in package layout.
 var readable = map[string]fileCase{
 	// Edge lists.
 	"pairs":                  {"e.txt", "1 2\n30 4\n", "", "1>2 30>4"},
@@ -129,8 +128,12 @@ var refused = map[string]fileCase{
 	"some neighbours weighed":    {"g.adj", "1 2:3 4\n", "", "g.adj:1: |no weight"},
 }
 
-func TestReadableFiles(t *testing.T) {
-	for name, c := range readable {
+func TestReadableFiles(t *testing.T) { wantGraphs(t, readable) }
+
+func TestFilesThatLeaveNoDoubt(t *testing.T) { wantGraphs(t, unambiguous) }
+
+func wantGraphs(t *testing.T, cases map[string]fileCase) {
+	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
 			for _, cuts := range someCuts(len(c.text)) {
 				g, err := c.read(t, cuts)

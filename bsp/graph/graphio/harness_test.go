@@ -35,9 +35,12 @@ func (m memory) Open(_ context.Context, file storage.File) (storage.Reader, erro
 type graph struct {
 	Summary
 	edges    []string
-	ends     map[string]bool
+	ends     map[string]int
 	declared []string
 }
+
+// The bits of graph.ends.
+const atSource, atTarget = 1, 2
 
 // String gives the direction if it is undirected, each edge as source>target:weight, and each declared
 // vertex without an edge as +id.
@@ -48,7 +51,7 @@ func (g graph) String() string {
 	}
 	words = append(words, g.edges...)
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(g.declared))) {
-		if !g.ends[id] {
+		if g.ends[id] == 0 {
 			words = append(words, "+"+id)
 		}
 	}
@@ -57,7 +60,7 @@ func (g graph) String() string {
 
 // readSplits does what the tasks of a job would. Its error is the lowest rank's.
 func readSplits(ctx context.Context, fs storage.FS, splits []storage.Split, opts Options, size sizes) (graph, error) {
-	g := graph{ends: map[string]bool{}}
+	g := graph{ends: map[string]int{}}
 	reports := make([]Report, len(splits))
 	for rank, split := range splits {
 		var mu sync.Mutex
@@ -74,7 +77,8 @@ func readSplits(ctx context.Context, fs storage.FS, splits []storage.Split, opts
 				if edges[i] = from + ">" + to; opts.Weights != IgnoreWeights {
 					edges[i] += fmt.Sprint(":", b.Weights[i])
 				}
-				g.ends[from], g.ends[to] = true, true
+				g.ends[from] |= atSource
+				g.ends[to] |= atTarget
 			}
 			for _, id := range b.Vertices {
 				g.declared = append(g.declared, b.name(id))
@@ -102,9 +106,9 @@ var handle = &codec.MsgpackHandle{}
 // cut makes a split of each run of a file between cuts, which are in order.
 func cut(file storage.File, role string, cuts []int64) []storage.Split {
 	var splits []storage.Split
-	var from int64
+	from, depth := int64(0), strings.Count(file.URL, "/")
 	for _, to := range append(slices.Clone(cuts), file.Size) {
-		splits = append(splits, storage.Split{Ranges: []storage.Range{{File: file, Role: role, Offset: from, Length: to - from}}})
+		splits = append(splits, storage.Split{Ranges: []storage.Range{{File: file, Role: role, Offset: from, Length: to - from, Depth: depth}}})
 		from = to
 	}
 	return splits

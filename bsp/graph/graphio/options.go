@@ -2,7 +2,7 @@ package graphio
 
 import "github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/layout"
 
-// Options say how to read a graph. The zero value lets each file speak for itself, and ignores weights.
+// Options say how to read a graph. The zero value detects the layout of each file, and ignores weights.
 type Options struct {
 	Weights Weights
 	// Undirected reads every edge as going both ways, whatever the files say.
@@ -38,7 +38,7 @@ type Options struct {
 	// Properties asks for further columns. AllProperties asks for all of a table of vertices but its ids, as stored.
 	//
 	// A file of vertices is a table if AllProperties is set or Properties is not nil, and all the options are then
-	// about it. Otherwise it is a list beside the edges, and heeds only Header, Missing and the options for quotes.
+	// about it. Otherwise it is a list beside the edges, and only Header, Missing and the options for quotes apply.
 	Properties    []Property
 	AllProperties bool
 

@@ -132,7 +132,7 @@ func (r *reading) work(w *worker) {
 // drain works on a piece, perhaps beside other workers, until it has no more to deal out.
 func (r *reading) drain(w *worker, index int64) {
 	for {
-		w.batch.Reset() // A failed step leaves rows.
+		w.batch.Reset() // A step that failed may have left rows in it.
 		step, order := r.take(w, index)
 		if step == nil {
 			return

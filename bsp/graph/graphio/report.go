@@ -116,7 +116,7 @@ func (f fileReport) firstRow() string {
 	return ""
 }
 
-// check holds a whole file against the counts that it declares.
+// check compares a whole file with the counts that it declares.
 func (f fileReport) check() error {
 	d, t := f.Declared, f.Tally
 	switch {

@@ -142,7 +142,7 @@ func TestWhatABatchHolds(t *testing.T) {
 		{"e.csv", "src,dst,n\n1,2,3\n2,3,1.5\n", one("n", Int), `error: e.csv:3: |"1.5" in the column "n"|whole number`},
 		{"e.csv", "src,dst,n\n1,2,3\n2,3,NaN\n", one("n", Float), "error: e.csv:3: |--missing NaN"},
 		{"e.csv", "src,dst,n\n1,2,caf\xe9\n", one("n", Text), "error: e.csv:2: |UTF-8"},
-		{"e.csv", "src,dst,n\n", one("m", Text), `error: no column "m", only "src", "dst", "n"`},
+		{"e.csv", "src,dst,n\n", one("m", Text), `error: no column "m", only "n", "src", "dst"`},
 		{"e.txt", "1 2 3\n", one("m", Text), "error: no header|from 1 to 3"},
 
 		{"v.csv", ",id,age,town,\n0,a,31,Oslo,\n1,b,,,\n", all, `+a +b age="31",null town="Oslo",null`},

@@ -85,7 +85,7 @@ func (f *textFile) stream(from, to int64) (stream, error) {
 	return s, err
 }
 
-// share gives 1 + n*offset/size.
+// share gives the first of n declared vertices that belongs to the bytes from offset on: 1 + n*offset/size.
 func share(n, offset, size int64) int64 {
 	high, low := bits.Mul64(uint64(n), uint64(min(offset, size)))
 	quotient, _ := bits.Div64(high, low, uint64(size))

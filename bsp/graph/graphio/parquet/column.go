@@ -67,7 +67,7 @@ const (
 	localLayout = time.DateOnly + "T" + clockLayout
 )
 
-// newColumn takes the element too, since the library passes over half floats and intervals.
+// newColumn needs the schema's element too, since the library's node does not show half floats and intervals.
 func newColumn(node *parquet.Column, element *format.SchemaElement) *column {
 	c := &column{Column: node, stored: table.Text}
 	logical := element.LogicalType.Value

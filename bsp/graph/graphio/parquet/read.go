@@ -60,8 +60,7 @@ func open(data io.ReaderAt, size int64, req layout.Request) (_ scan.Columnar, er
 		return nil, errors.New("an edge needs a source and a target, but the Parquet file has no two columns")
 	}
 	f.layout = &layout.Layout{
-		Format: "parquet", Table: true, Empty: f.NumRows() == 0, AsWritten: req.AsWritten,
-		Notation: number.Notation{Mark: req.Decimal, Stated: req.Decimal != 0},
+		Format: "parquet", Table: true, Empty: f.NumRows() == 0, AsWritten: req.AsWritten, Notation: req.Notation(),
 	}
 	if f.layout.Columns, err = layout.Pick(t, req); err != nil {
 		return nil, err

@@ -28,10 +28,11 @@ func (b binder) find(column operand, compared bool) (int, error) {
 	if compared || column.quoted {
 		advice = "; text goes in single quotes"
 	}
-	return 0, fmt.Errorf("there is no column %s, only %s%s", quote(column.text), nearestFirst(b.header, column.text), advice)
+	return 0, fmt.Errorf("there is no column %s, only %s%s", quote(column.text), NearestFirst(b.header, column.text), advice)
 }
 
-func nearestFirst(header []string, typed string) string {
+// NearestFirst lists some names of a header for a message, from the one most like a name that it lacks.
+func NearestFirst(header []string, typed string) string {
 	distances := map[string]int{}
 	for _, name := range header {
 		distances[name] = edits(strings.ToLower(quote(name)), strings.ToLower(quote(typed)))

@@ -8,7 +8,7 @@ import (
 	"strconv"
 )
 
-// The faults of a cell. Each reads on from the cell's text.
+// The faults of a cell. Each completes a sentence that starts with the cell.
 var (
 	errNotNumber = errors.New("is not a number; if it stands for no value, pass it to --missing")
 	errComma     = errors.New("is not a number with a decimal point; remove any marks for thousands, or for decimal commas pass --decimal comma")
@@ -128,7 +128,7 @@ func notNumber(text []byte, mark byte) error {
 
 var truths = [2][]string{{"false", "0", "f", "no", "n", "0.0"}, {"true", "1", "t", "yes", "y", "1.0"}}
 
-// Bool reads a cell as 0 or 1. The error reads on from the cell's text.
+// Bool reads a cell as 0 or 1. The error completes a sentence that starts with the cell.
 func Bool(text []byte) (int64, error) {
 	for i := range truths[0] {
 		for value, words := range truths {

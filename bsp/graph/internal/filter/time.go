@@ -15,7 +15,7 @@ var (
 )
 
 // Time reads an ISO 8601 date or time as microseconds since 1970. One that names no zone is in UTC.
-// The error reads on from the cell's text.
+// The error completes a sentence that starts with the cell.
 func Time(text []byte) (int64, error) {
 	if micros, ok := instant(text); ok {
 		return micros, nil

@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// memory outlasts the ten and a half minutes for which a namenode still offers a dead datanode.
-const memory = 11 * time.Minute
+// avoidFor outlasts the ten and a half minutes for which a namenode still offers a dead datanode.
+const avoidFor = 11 * time.Minute
 
 // health remembers which nodes have failed, so that one operation pays for finding out, and not each.
 type health[Node comparable] struct {
@@ -28,8 +28,8 @@ func (h *health[Node]) note(node Node, err error) {
 	}
 }
 
-// byPromise returns the nodes that have not failed, and then the others from the oldest failure on.
-func (h *health[Node]) byPromise(nodes []Node) []Node {
+// bestFirst returns the nodes that have not failed, and then the others from the oldest failure on.
+func (h *health[Node]) bestFirst(nodes []Node) []Node {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return slices.SortedStableFunc(slices.Values(nodes), func(a, b Node) int { return h.failed[a].Compare(h.failed[b]) })
@@ -39,6 +39,6 @@ func (h *health[Node]) byPromise(nodes []Node) []Node {
 func (h *health[Node]) down() []Node {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	maps.DeleteFunc(h.failed, func(_ Node, at time.Time) bool { return time.Since(at) > memory })
+	maps.DeleteFunc(h.failed, func(_ Node, at time.Time) bool { return time.Since(at) > avoidFor })
 	return slices.Collect(maps.Keys(h.failed))
 }

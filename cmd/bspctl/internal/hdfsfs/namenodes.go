@@ -80,7 +80,7 @@ func (r *relay) call(request frame) frame {
 	wait, pause := r.patience/4, 10*time.Millisecond
 	for {
 		var reasons []string
-		for _, address := range r.namenodes.byPromise(r.addresses) {
+		for _, address := range r.namenodes.bestFirst(r.addresses) {
 			reply, err := r.ask(address, request, wait)
 			if r.ctx.Err() == nil {
 				r.namenodes.note(address, err)
@@ -91,7 +91,7 @@ func (r *relay) call(request frame) frame {
 			}
 			r.hangUp()
 			reasons = append(reasons, fmt.Sprintf("%s: %v", address, err))
-			limit = max(limit, r.hope(err))
+			limit = max(limit, r.retryFor(err))
 			if errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(err, context.DeadlineExceeded) {
 				wait = min(2*wait, maxNamenodeWait)
 			}
@@ -105,8 +105,8 @@ func (r *relay) call(request frame) frame {
 
 var errStandby = errors.New("it is a standby; a URL that names the nameservice finds the active one")
 
-// hope says how long a call that met err is worth repeating. A wrong address should fail soon.
-func (r *relay) hope(err error) time.Duration {
+// retryFor says how long a call that met err is worth repeating. A wrong address should fail soon.
+func (r *relay) retryFor(err error) time.Duration {
 	_, later := errors.AsType[exception](err)
 	op, _ := errors.AsType[*net.OpError](err)
 	switch {

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/number"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
 )
 
@@ -29,7 +28,7 @@ func (d *detector) adjacency() (*Layout, error) {
 	l.Format, l.Grammar, l.Limit, l.Start, l.Empty = "adjacency", Adjacency, MaxList, int64(d.at), len(s.rows) == 0
 	l.Table, l.HashIDs = false, false
 	l.Quotes = l.Quotes && l.Separator != '\t' // Hama does not quote
-	l.Notation = number.Notation{Mark: d.req.Decimal, Stated: d.req.Decimal != 0}
+	l.Notation = d.req.Notation()
 	if d.req.Header != nil && *d.req.Header && len(s.rows) > 0 {
 		l.Start, s.rows = int64(s.rows[0].end), s.rows[1:]
 	}

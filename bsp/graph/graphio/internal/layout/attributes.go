@@ -3,13 +3,7 @@ package layout
 import (
 	"bytes"
 	"regexp"
-	"strings"
 )
-
-// isDictionary reports whether a cell starts as NetworkX's attributes do. An id in braces, such as a GUID, does not.
-func isDictionary(cell string) bool {
-	return cell == "{}" || strings.HasPrefix(cell, "{'") || strings.HasPrefix(cell, `{"`)
-}
 
 var weightEntry = regexp.MustCompile(`^['"]weight['"]: *(?:np\.\w+\()?([^,})]+)`)
 

@@ -194,3 +194,19 @@ func (d *detector) snap(l *Layout) {
 		}
 	}
 }
+
+// line gives the next line that is neither blank nor starts with one of the comment bytes, as words.
+func (d *detector) line(comments string) (words []string, offset int64, err error) {
+	for d.at < len(d.Data) {
+		start := d.at
+		d.at = record.NextLine(d.Data, start)
+		words = strings.Fields(string(d.Data[start:d.at]))
+		if len(words) > 0 && strings.IndexByte(comments, words[0][0]) < 0 {
+			return words, int64(start), nil
+		}
+	}
+	if !d.Whole {
+		return nil, 0, ErrShortHead
+	}
+	return nil, int64(d.at), nil
+}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
 )
@@ -80,19 +79,27 @@ func Pick(t Table, req Request) (Columns, error) {
 	} else if err == nil && p.Weight == None {
 		err = p.findWeight()
 	}
-	if err == nil && req.Kinds == [2]string{} && p.name(p.Source) != "" && p.name(p.Target) != "" &&
-		!oneKind(p.names[p.Source], p.names[p.Target]) {
-		stop := p.doubt(fmt.Sprintf("some ids are both in %s and in %s, and could stand for one vertex or for two",
-			record.Quote(p.names[p.Source]), record.Quote(p.names[p.Target])),
-			answer{"If the columns number two kinds of thing, such as users and items", "--kinds user,item"},
-			answer{"If they number one kind, such as people", "--kinds person,person"})
-		// Names such as ID(User) and ID(Film) say that the ends differ, so that even words may mean two things.
-		if p.Overlap = stop.Error(); note(p.names[p.Source]) != note(p.names[p.Target]) && p.Kinds[p.Source] == Words &&
-			overlap(p.values(p.Source), p.values(p.Target)) > 0 {
-			err = stop
-		}
+	if err == nil && req.Kinds == [2]string{} {
+		err = p.doubtKinds()
 	}
 	return p.Columns, err
+}
+
+// doubtKinds sets Overlap if the names of the ends do not say that they are of one kind, as userId and movieId do not.
+func (p *picker) doubtKinds() error {
+	source, target := at(p.names, p.Source), at(p.names, p.Target)
+	if plain(source) == "" || plain(target) == "" || oneKind(source, target) {
+		return nil
+	}
+	stop := p.doubt(fmt.Sprintf("some ids are both in %s and in %s, and could stand for one vertex or for two", record.Quote(source), record.Quote(target)),
+		answer{"If the columns number two kinds of thing, such as users and items", "--kinds user,item"},
+		answer{"If they number one kind, such as people", "--kinds person,person"})
+	p.Overlap = stop.Error()
+	// Names such as ID(User) and ID(Film) say that the ends differ, so that even words may mean two things.
+	if note(source) != note(target) && p.Kinds[p.Source] == Words && overlap(p.values(p.Source), p.values(p.Target)) > 0 {
+		return stop
+	}
+	return nil
 }
 
 // preferOwnEnds keeps a folder such as from=2024 from taking a role that the file fills by itself.
@@ -113,7 +120,7 @@ func (p *picker) asChosen() error {
 		return errors.New("--columns takes a source, a target and perhaps a weight")
 	}
 	for i, choice := range p.req.Columns {
-		found := find(p.names, choice)
+		found := Find(p.names, choice)
 		if n, _ := strconv.Atoi(choice); isPosition(choice) {
 			// A data frame's columns may be called 0, 1 and 2.
 			if len(found) == 1 && found[0] != n-1 && n > 0 {
@@ -134,53 +141,6 @@ func (p *picker) asChosen() error {
 		*roles[i] = found[0]
 	}
 	return nil
-}
-
-// findWeight takes the column with the best name, else the only other column of numbers.
-func (p *picker) findWeight() error {
-	columns := p.Width
-	free := func(test func(c int) bool) []int {
-		return where(columns, func(c int) bool { return p.Kinds[c] != Blank && !p.taken(c) && test(c) })
-	}
-	if free(func(c int) bool { return p.mayWeigh(c) || weightWords.has(p.name(c)) }) == nil {
-		columns = len(p.Kinds) // Only now may a folder be the weight.
-	}
-	found := free(func(c int) bool { return weightWords.has(p.name(c)) })
-	switch {
-	case found != nil || p.req.Columns != nil && (!p.req.NeedWeights || !p.named):
-	case p.named:
-		if found = free(func(c int) bool { return lengthWords.has(p.name(c)) }); found == nil {
-			found = free(p.mayWeigh)
-		}
-		if len(found) == 1 && strings.Contains(p.name(found[0]), "time") {
-			found = nil // it may say how long, or when
-		}
-	default:
-		// Without names the weight follows the ids, and only a time may follow the weight.
-		found = free(func(c int) bool { return c < p.Width })
-		if len(found) > 1 && (p.Kinds[found[1]] == Words || !slices.ContainsFunc(p.values(found[1]), isNoEpoch)) {
-			found = found[:1]
-		} else if found == nil && p.req.NeedWeights {
-			return errNoWeights
-		}
-	}
-	switch {
-	case len(found) == 1:
-		p.Weight = found[0]
-	case len(found) > 1:
-		return p.choose("more than one column could be the weight")
-	case p.req.NeedWeights:
-		return p.choose("this algorithm needs weights, and no column is known to hold them")
-	}
-	return nil
-}
-
-func isNoEpoch(cell string) bool { return cell != "" && len(cell) < len("100000000") }
-
-func (p *picker) mayWeigh(c int) bool {
-	name := p.name(c)
-	numbersRows := c < p.Source && (isNameless(p.names[c]) || !isNoID(name) && countsRows(p.values(c)))
-	return c < p.Width && p.Kinds[c] != Words && !isAside(name) && !indexWords.has(name) && !strings.HasSuffix(name, "id") && !numbersRows
 }
 
 func (p *picker) taken(c int) bool { return c == p.Source || c == p.Target || c == p.Weight }

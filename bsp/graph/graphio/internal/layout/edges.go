@@ -1,7 +1,6 @@
 package layout
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
@@ -56,43 +55,6 @@ func (s sample) formatName() string {
 	return "csv"
 }
 
-// doubtCounts stops at a first row of integers that may count vertices and edges, or leaves that to the whole file.
-func (d *detector) doubtCounts(s sample, data rows) error {
-	first, rest := data[0], data[1:]
-	if len(rest) == 0 || !first.isIntPair() {
-		return nil
-	}
-	s.First = FirstRow{Text: record.Quote(strings.Join(first.text, ", ")), Numbers: d.table && countsFrom(0, first.text)}
-	if len(rest) < 2 || d.req.Skip > 0 || slices.ContainsFunc(first.text, isFraction) {
-		return nil
-	}
-	value := func(r row, column int) int64 {
-		if n, ok := number.Int([]byte(r.cell(column))); ok {
-			return n
-		}
-		return None
-	}
-	vertices, edges := value(first, 0), value(first, 1)
-	s.First.Skip = d.skip(rest[0])
-	stop := data.doubt("the first row could be an edge, or count the vertices and edges",
-		answer{"If it counts them", s.First.Skip}, answer{"If it is an edge", "--no-header"})
-	if len(first.text) == 2 && rest.all(func(r row) bool { return len(r.text) == 3 }) && (len(data) == SampleRows || edges == int64(len(rest))) {
-		return stop
-	}
-	if rest.any(func(r row) bool { return min(value(r, 0), value(r, 1)) < 0 || max(value(r, 0), value(r, 1)) > vertices }) {
-		return nil
-	}
-	if s.First.Counts = []int64{edges}; edges == vertices {
-		s.First.Counts = append(s.First.Counts, value(first, 2)) // rows, columns and entries, as in a matrix
-	}
-	// A list of N vertices in random order fits once in N² times, and one that counts down from its last vertex
-	// always does. Under a count, the edges tend to start again from the first vertex.
-	if next := value(rest[0], 0); edges > vertices || next <= 1 && len(rest) > 2 || len(rest) >= fewestRows && next < vertices-1 {
-		s.First.Doubt = errors.Unwrap(stop).Error()
-	}
-	return nil
-}
-
 // withRowNames gives the names of the columns, where the first may number the rows and have no name, as in R's tables.
 func (d *detector) withRowNames(s sample, h heading) ([]string, error) {
 	first, second, third := h.data.column(0), h.data.column(1), h.data.column(2)
@@ -116,13 +78,9 @@ func (d *detector) withRowNames(s sample, h heading) ([]string, error) {
 // arrows are what people type between a source and its target.
 var arrows = words{"", "-", "--", "---", "->", "-->", "--->", "=>", "→", "–", "—"}
 
-// kinds leaves room for the two ends, unless folders supply them.
+// kinds gives that of each column. There are at least two, for the ends, unless folders supply those.
 func (h heading) kinds(folders int) []Kind {
-	width := len(h.names)
-	if h.names == nil {
-		width = h.data.width()
-	}
-	kinds := make([]Kind, max(width, 2-folders, 1))
+	kinds := make([]Kind, max(h.width(), 2-folders, 1))
 	for column := range kinds {
 		switch {
 		case len(h.data) == 0:
@@ -167,7 +125,7 @@ func (d *detector) learnWeights(l *Layout, data rows) {
 	if l.Attributes && !d.req.NeedWeights && !data.any(func(r row) bool { return AttributeWeight([]byte(r.field(2))) != nil }) {
 		l.Weight = None
 	}
-	if l.Notation = (number.Notation{Mark: d.req.Decimal, Stated: d.req.Decimal != 0}); l.Notation.Stated {
+	if l.Notation = d.req.Notation(); l.Notation.Stated {
 		return
 	}
 	for _, r := range data {
@@ -190,7 +148,7 @@ func (d *detector) learnWeights(l *Layout, data rows) {
 
 // learnDirection looks for Gephi's Type column. The graph is undirected if all the edges in the head are.
 func (l *Layout) learnDirection(data rows) {
-	for _, column := range find(l.Header, "type") {
+	for _, column := range Find(l.Header, "type") {
 		if data.most(func(r row) bool { _, ok := Direction([]byte(r.field(column))); return ok }) {
 			l.Direction = column
 			l.Undirected = !data.any(func(r row) bool { return strings.EqualFold(r.field(column), "directed") })

@@ -2,7 +2,6 @@ package layout
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -27,7 +26,7 @@ func (p *picker) findEnds() error {
 		p.Source, p.Target = found[0].source, found[0].target
 	case len(found) > 1:
 		return p.choose("more than one pair of columns could be the source and the target")
-	case (vertexWords.has(p.name(p.Source)) || labelWords.has(p.name(p.Source))) && labelWords.has(p.name(p.Target)):
+	case namesVertex(p.name(p.Source)) && labelWords.has(p.name(p.Target)):
 		return p.choose("the header is that of a list of vertices", answer{meaning: "If it is one, give the file to --vertices"})
 	case p.misnamed(free[2:]) || len(free) > 2 && (p.isMatrix(free) || p.rivalled(free[2:])):
 		return p.choose("nothing shows which columns are the source and the target",
@@ -101,27 +100,4 @@ func (p *picker) rivalled(later []int) bool {
 // isMatrix reports whether the columns are a square with 0 on its diagonal.
 func (p *picker) isMatrix(columns []int) bool {
 	return len(p.values(0)) == len(columns) && where(len(columns), func(i int) bool { return at(p.values(columns[i]), i) != "0" }) == nil
-}
-
-// overlap gives the share of one column's cells that are also in another.
-func overlap(cells, others []string) float64 {
-	known := map[string]bool{}
-	for _, cell := range others {
-		known[cell] = cell != ""
-	}
-	return share(cells, func(cell string) bool { return known[cell] })
-}
-
-// countsRows reports whether a column numbers three rows or more, from 0 or from 1.
-func countsRows(cells []string) bool {
-	return len(cells) >= 3 && (countsFrom(0, cells) || countsFrom(1, cells))
-}
-
-func countsFrom(first int, cells []string) bool {
-	return where(len(cells), func(i int) bool { return cells[i] != strconv.Itoa(first+i) }) == nil
-}
-
-// isPath reports whether most targets are the next row's source. Such sources look just like row numbers.
-func isPath(sources, targets []string) bool {
-	return 2*len(where(min(len(sources)-1, len(targets)), func(i int) bool { return targets[i] == sources[i+1] })) >= len(sources)
 }

@@ -18,6 +18,13 @@ type heading struct {
 	start  int
 }
 
+func (h heading) width() int {
+	if h.names == nil {
+		return h.data.width()
+	}
+	return len(h.names)
+}
+
 // headed takes row i as the header.
 func (s sample) headed(i int) heading {
 	header, last := s.rows[i], i
@@ -33,7 +40,7 @@ func (s sample) headless(i int) heading { return heading{i, nil, s.rows[i:], s.r
 
 // namesColumns reports whether a row has the names that the user gave, or else known names for both ends.
 func (d *detector) namesColumns(r row) bool {
-	if share(d.wanted, func(name string) bool { return find(r.text, name) != nil }) == 1 {
+	if share(d.wanted, func(name string) bool { return Find(r.text, name) != nil }) == 1 {
 		return true
 	}
 	inRow := func(p pair) bool { return min(p.source, p.target) < len(r.text) }
@@ -62,6 +69,7 @@ func (d *detector) heading(s sample) (heading, error) {
 	stated = stated || d.byName && s.rows[s.pastTitles()].isText()
 	if i := d.knownHeader(s.rows); i != None {
 		h, r := s.headed(i), s.rows[i]
+		// Rows of its own shape above it may be edges, and the row then one of them.
 		underEdges := s.rows[:i].any(func(above row) bool { return above.isPair() && len(above.text) == len(r.text) })
 		switch {
 		case stated || d.byName:
@@ -76,6 +84,11 @@ func (d *detector) heading(s sample) (heading, error) {
 			return h, nil
 		}
 	}
+	return d.headingByShape(s, stated)
+}
+
+// headingByShape is for a sample in which no row is known by its names to be the header.
+func (d *detector) headingByShape(s sample, stated bool) (heading, error) {
 	i := s.pastTitles()
 	h, first := s.headed(i), s.rows[i]
 	// A data frame leaves its index without a name, and numbers the other columns if they have none.
@@ -87,7 +100,7 @@ func (d *detector) heading(s sample) (heading, error) {
 		return h, d.eitherTitle(s, s.setApart())
 	case indexed && d.req.Missing == nil, h.isOddPair(), d.table && first.isPair() && h.mayName():
 		return h, d.eitherHeader(s, i)
-	case i > 0 && (!s.rows.late().most(row.isIntPair) || s.rows[:i].any(func(r row) bool { return isFigure(r.cell(0)) })):
+	case i > 0 && (!s.rows.hasIntegerIDs() || s.rows[:i].any(func(r row) bool { return isFigure(r.cell(0)) })):
 		return h, d.eitherTitle(s, i)
 	}
 	h = s.headless(i)
@@ -102,7 +115,7 @@ func (d *detector) heading(s sample) (heading, error) {
 // pastTitles gives the first row that could be a header or an edge. A title is a single cell, or words that do not
 // line up with the columns of a list, or with a header below them.
 func (s sample) pastTitles() int {
-	numeric, width := s.rows.late().most(row.isIntPair), s.rows.late().width()
+	numeric, width := s.rows.hasIntegerIDs(), s.rows.late().width()
 	last := min(len(s.rows)-1, mostTitles)
 	for i, r := range s.rows[:last] {
 		next := s.rows[i+1]
@@ -144,7 +157,7 @@ func (r rows) standApart(n int) bool {
 func (h heading) overFigures() bool {
 	return where(len(h.names), func(c int) bool {
 		name := strings.ToLower(strings.Trim(h.names[c], "+-?"))
-		return name != "" && !isInt(name[:1]) && name != "inf" && name != "infinity" && !missing.MatchString(name) &&
+		return name != "" && !isInt(name[:1]) && name != "inf" && name != "infinity" && !LooksNull(name) &&
 			!sheetError.MatchString(h.names[c]) && h.data.figures(c)
 	}) != nil
 }
@@ -153,7 +166,7 @@ func (h heading) overFigures() bool {
 // Countless lists start with 0,1 too, but go on with one of the two.
 func (h heading) mayName() bool {
 	figure := slices.IndexFunc(h.names, isFigure)
-	return figure == None || figure > 1 && h.data.late().most(row.isIntPair) ||
+	return figure == None || figure > 1 && h.data.hasIntegerIDs() ||
 		len(h.data) > 0 && countsFrom(0, h.names) && (len(h.names) > 2 || !h.recurs())
 }
 

@@ -1,6 +1,18 @@
 // Package layout decides from a file's name and first rows how the file is to be read.
 //
 // It is pure, and every task gives it the same head, so the tasks agree without talking.
+//
+// [Detect] takes a text through these steps. Each goes by a flag, else by what the rows show, and else stops with a
+// doubt: an error that shows the rows and names the flags that settle them. None picks the likelier of two readings.
+//
+//  1. format.go names the format. Those of banners.go and adjacency.go have a fixed shape, and are then done.
+//  2. separator.go cuts the head into the rows of sample.go.
+//  3. header.go finds the titles and the header, and counts.go a first row that counts the vertices and edges.
+//  4. [Pick] gives the columns their roles, with ends.go and names.go. Parquet and graph documents start here.
+//  5. strays.go stops at rows that are likely no edges.
+//  6. edges.go or vertices.go, which call steps 2 to 5, learn how the ids and the weights are written.
+//
+// The cases of these rules are in package graphio, in layouts_test.go and doubts_test.go.
 package layout
 
 import (
@@ -55,6 +67,11 @@ type Request struct {
 	WantWeights, NeedWeights bool
 	// UnitWeights gives each edge the weight 1 whatever the file holds. The two above are then unset.
 	UnitWeights bool
+}
+
+// Notation is what the user said of the decimal mark.
+func (r Request) Notation() number.Notation {
+	return number.Notation{Mark: r.Decimal, Stated: r.Decimal != 0}
 }
 
 // Folder is a column with one value for a whole file. Such columns count as if they followed those of the rows.
@@ -112,18 +129,6 @@ type Layout struct {
 	// Declared is nil unless the file states its size.
 	Declared *Declared
 	Lists    Lists
-}
-
-// FirstRow is what else a first row that is read as an edge may be. Only the whole file's length can tell.
-type FirstRow struct {
-	// Text is the row, quoted for a message, and Skip the flag that passes over it.
-	Text, Skip string
-	// Counts holds the numbers of further rows that would make it a count of vertices and edges.
-	Counts []int64
-	// Doubt is what to stop with if one of them fits. It is "" if a clean list could well fit by chance.
-	Doubt string
-	// Numbers is set if it may be the numbers that pandas gives to columns without names.
-	Numbers bool
 }
 
 // Lists describes the lines that hold a vertex's neighbours.

@@ -52,6 +52,11 @@ func isNameless(name string) bool {
 	return plain(name) == "" || strings.HasPrefix(name, "Unnamed: ") || strings.HasPrefix(name, "__index_level_") || name == "...1"
 }
 
+// namesVertex reports whether a name is one that a table of vertices gives its ids.
+func namesVertex(name string) bool {
+	return vertexWords.has(plain(name)) || labelWords.has(plain(name))
+}
+
 func isIndex(name string) bool { return isNameless(name) || indexWords.has(plain(name)) }
 
 // LabelsRows reports whether a data frame's index only labels the rows, and leaves the two ends to its other columns.
@@ -60,15 +65,18 @@ func LabelsRows(index string, others []string) bool {
 	return len(others) >= 2 && (isIndex(index) || oneStem(others[0], others[1]) && !oneStem(index, others[0]))
 }
 
-// plain keeps the letters and digits of a name, in lower case, without its [note].
-func plain(name string) string {
+// letters keeps the letters and digits of a name, in lower case.
+func letters(name string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			return unicode.ToLower(r)
 		}
 		return -1
-	}, strings.TrimSuffix(name, note(name)))
+	}, name)
 }
+
+// plain gives the [letters] of a name without its [note].
+func plain(name string) string { return letters(strings.TrimSuffix(name, note(name))) }
 
 // note gives what follows a name in brackets, such as a unit.
 func note(name string) string {
@@ -168,11 +176,13 @@ func isPosition(choice string) bool {
 	return err == nil
 }
 
-// find gives the columns that have a name: exactly, else in any letter case, else by its letters and digits.
-func find(names []string, want string) []int {
+// Find gives the columns that have a name: exactly, else in any letter case, else by its letters and digits,
+// with or else without what follows them in brackets.
+func Find(names []string, want string) []int {
 	for _, same := range []func(a, b string) bool{
 		func(a, b string) bool { return a == b },
 		strings.EqualFold,
+		func(a, b string) bool { return letters(a) != "" && letters(a) == letters(b) },
 		func(a, b string) bool { return plain(a) != "" && plain(a) == plain(b) },
 	} {
 		if found := where(len(names), func(c int) bool { return same(names[c], want) }); found != nil {
@@ -182,19 +192,12 @@ func find(names []string, want string) []int {
 	return nil
 }
 
-// where gives the numbers below n that pass a test.
-func where(n int, test func(int) bool) []int {
-	var found []int
-	for i := range n {
-		if test(i) {
-			found = append(found, i)
-		}
-	}
-	return found
-}
-
 // isEnd reports whether a name says no more than that it is the source (0) or the target (1).
 func isEnd(name string, end int) bool {
 	stem, ok := stemOf(name, end)
 	return ok && stem == ""
+}
+
+func isColumnName(name string) bool {
+	return isEnd(name, 0) || isEnd(name, 1) || namesVertex(name) || weightWords.has(plain(name))
 }

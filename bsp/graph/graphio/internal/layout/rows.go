@@ -3,6 +3,7 @@ package layout
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
@@ -42,27 +43,33 @@ func (l *Layout) WithoutRemark(fields [][]byte) [][]byte {
 
 var (
 	sheetError = regexp.MustCompile(`^#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!)$`)
-	missing    = regexp.MustCompile(`^(?i:na|n/a|nan|null|none|<na>|\\N)$`)
 	reshaped   = regexp.MustCompile(`^-?(\d+\.0+|\d([.,]\d+)?[eE]\+\d+|\d{1,3}([, \x{a0}]\d{3})+|\d+\s+#.*)$`)
 	numberList = regexp.MustCompile(`^\d+([,;| ] ?\d+)+,?$`)
 )
 
-const listOfIDs = "looks like a list of neighbours, which --format adjacency reads with blanks between them"
+// UsualNulls are what databases, data frames and spreadsheets write for no value. Other cases of them are left
+// out, since Na, Nan and none are as likely to be names.
+var UsualNulls = []string{"NULL", "null", "Null", `\N`, "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "None"}
 
-// Damage says why an id is more likely a number that came to harm than a name, or gives "".
+// LooksNull reports whether a cell is one of [UsualNulls], in any case.
+func LooksNull(cell string) bool {
+	return len(cell) <= len("NULL") && slices.ContainsFunc(UsualNulls, func(word string) bool { return strings.EqualFold(word, cell) })
+}
+
+// Damage says why an id is more likely a number that a spreadsheet has changed than a name, or gives "".
 func (l *Layout) Damage(id []byte) string {
 	switch {
 	case l.Grammar == Adjacency || l.AsWritten || len(id) == 0:
 	case id[0] == '#' && sheetError.Match(id):
 		return "is a spreadsheet's error value"
 	case !l.Numeric:
-	case len(id) <= len("null") && missing.Match(id):
+	case LooksNull(string(id)):
 		return "looks like a missing value among integer ids"
 	case id[0] > '9': // most names end here, and cost no pattern
 	case reshaped.Match(id):
 		return "looks like a reformatted number among integer ids"
 	case numberList.Match(id):
-		return listOfIDs
+		return "looks like a list of neighbours, which --format adjacency reads with blanks between them"
 	}
 	return ""
 }

@@ -2,12 +2,10 @@ package layout
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/number"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
 )
 
@@ -91,7 +89,7 @@ func (d *detector) row(fields [][]byte) (r row) {
 	for _, field := range fields {
 		text := string(field)
 		cell := text
-		if len(text) <= len("null") && missing.MatchString(text) || slices.Contains(d.req.Missing, text) {
+		if LooksNull(text) || slices.Contains(d.req.Missing, text) {
 			cell = ""
 		} else if n, err := strconv.ParseFloat(text, 64); err == nil && strings.Contains(text, ".") && n == float64(int64(n)) {
 			cell = strconv.FormatInt(int64(n), 10)
@@ -106,13 +104,6 @@ func (d *detector) enough(r rows) bool {
 	return d.Whole || len(r) >= fewestRows || d.Last && len(r) > 0
 }
 
-func at(cells []string, column int) string {
-	if column < 0 || column >= len(cells) {
-		return ""
-	}
-	return cells[column]
-}
-
 func (r row) cell(column int) string  { return at(r.cells, column) }
 func (r row) field(column int) string { return at(r.text, column) }
 
@@ -122,10 +113,6 @@ func (r rows) column(column int) []string {
 		cells[i] = one.cell(column)
 	}
 	return cells
-}
-
-func filled(cells []string) []string {
-	return slices.DeleteFunc(slices.Clone(cells), func(cell string) bool { return cell == "" })
 }
 
 // isPair reports whether the row has fields enough for an edge.
@@ -142,26 +129,11 @@ func (r row) isText() bool {
 	return len(filled(r.cells)) > 0 && !slices.ContainsFunc(r.cells, isFigure)
 }
 
-var date = regexp.MustCompile(`^(\d{4}[-/.]\d\d?[-/.]\d|\d\d?[-/.]\d\d?[-/.]\d{4})`)
-
-func isInt(cell string) bool {
-	digits := strings.TrimLeft(cell, "+-")
-	return digits != "" && strings.Trim(digits, "0123456789") == ""
-}
-
-func isNumber(cell string) bool { return number.Is([]byte(cell)) }
-func isFigure(cell string) bool { return isNumber(cell) || date.MatchString(cell) }
-
-// isFraction leaves out the likes of 1e5, which is a hexadecimal id too.
-func isFraction(cell string) bool { return strings.ContainsAny(cell, ".,") && isNumber(cell) }
-
 // late is the second half of the rows, which titles and a header do not reach.
 func (r rows) late() rows { return r[len(r)/2:] }
 
-// share gives the part of some things that pass a test. It is 0 if there are none.
-func share[T any](things []T, test func(T) bool) float64 {
-	return float64(len(where(len(things), func(i int) bool { return test(things[i]) }))) / float64(max(len(things), 1))
-}
+// hasIntegerIDs reports whether most rows start with two integers, below any titles and header.
+func (r rows) hasIntegerIDs() bool { return r.late().most(row.isIntPair) }
 
 func (r rows) all(test func(row) bool) bool  { return share(r, test) == 1 }
 func (r rows) most(test func(row) bool) bool { return share(r, test) > 0.5 }
@@ -187,12 +159,4 @@ func (r rows) width() int {
 func (r rows) even() bool {
 	width := r.width()
 	return width >= 2 && r.all(func(r row) bool { return len(r.text) == width })
-}
-
-// prefer keeps the things that pass a test, unless none does.
-func prefer[T any](things []T, test func(T) bool) []T {
-	if kept := slices.DeleteFunc(slices.Clone(things), func(t T) bool { return !test(t) }); len(kept) > 0 {
-		return kept
-	}
-	return things
 }

@@ -50,7 +50,7 @@ func (d *detector) separate() (sample, error) {
 // separators gives the best ways to cut the head. More than one is a doubt.
 func (d *detector) separators() []sample {
 	blanks := d.sample(record.Blanks)
-	integers := func(s sample) bool { return s.rows.late().most(row.isIntPair) }
+	integers := func(s sample) bool { return s.rows.hasIntegerIDs() }
 	cut := func(r row) bool { return r.cut }
 	var found []sample
 	for _, mark := range []byte(marks) {
@@ -64,6 +64,7 @@ func (d *detector) separators() []sample {
 		}
 	}
 	prose := bytes.Count(d.Data, []byte(",")) == bytes.Count(d.Data, []byte(", ")) // as in "Doe, Jane"
+	// Each test in turn narrows the choice, unless it would leave nothing.
 	for _, better := range []func(sample) bool{
 		integers,
 		func(s sample) bool { return s.rows.late().all(cut) },

@@ -89,10 +89,6 @@ func rearranges[T string | []byte](cells []T, header []string) bool {
 	})
 }
 
-func isColumnName(name string) bool {
-	return isEnd(name, 0) || isEnd(name, 1) || vertexWords.has(plain(name)) || labelWords.has(plain(name)) || weightWords.has(plain(name))
-}
-
 // IsOtherHeader reports whether a row with the given ends is a header unlike the file's own. Among text ids it
 // must have the source's name at one end, since that is all that the fast loop looks for.
 func (l *Layout) IsOtherHeader(fields [][]byte, from, to []byte) bool {

@@ -27,10 +27,9 @@ func (d *detector) vertices() (*Layout, error) {
 	}
 	// --header and --no-header are mainly for the edges, and settle only what is unclear.
 	h, first := s.headed(i), s.rows[i]
-	name := plain(first.field(0))
 	switch {
 	case len(first.text) > 1 && first.text[0] == "":
-	case first.isText() && (vertexWords.has(name) || labelWords.has(name) || h.overFigures() || d.namesColumns(first)):
+	case first.isText() && (namesVertex(first.field(0)) || h.overFigures() || d.namesColumns(first)):
 	case first.isText() && d.table && d.req.Header == nil:
 		return nil, s.rows[i:].doubt("the first row could be a header or a vertex", answer{meaning: `To say so in this file alone, start it with a header "id"`},
 			answer{"If it and the first row of the edges are headers", "--header"}, answer{"If neither is", "--no-header"})
@@ -39,11 +38,7 @@ func (d *detector) vertices() (*Layout, error) {
 	}
 	l.Start, l.Titles = int64(h.start), h.titles
 	l.Overruled = h.names == nil && d.table && s.rows[0].isText()
-	width := len(h.names)
-	if h.names == nil {
-		width = h.data.width()
-	}
-	if l.Columns, err = Pick(Table{Names: h.names, Kinds: make([]Kind, max(width, 1))}, d.req); err == nil {
+	if l.Columns, err = Pick(Table{Names: h.names, Kinds: make([]Kind, max(h.width(), 1))}, d.req); err == nil {
 		l.learnIDs(h.data)
 	}
 	return l, err

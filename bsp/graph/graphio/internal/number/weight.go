@@ -19,7 +19,7 @@ type Notation struct {
 	Stated bool
 }
 
-// The faults of a weight. Each reads on from the words "the weight X".
+// The faults of a weight. Each completes a sentence that starts "the weight X".
 var (
 	errNotNumber = errors.New("is not a number")
 	errNegative  = errors.New("is negative")

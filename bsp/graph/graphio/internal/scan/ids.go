@@ -8,13 +8,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/layout"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/number"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
 )
-
-// usualNulls are what databases, data frames and spreadsheets write for no value. Other cases of them are left
-// out, since Na, Nan and none are as likely to be names.
-var usualNulls = []string{"NULL", "null", "Null", `\N`, "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "None"}
 
 // words is a small set. For each first byte it has a bit for each length, so one load turns most cells away.
 type words struct {
@@ -45,7 +42,7 @@ func (w *words) has(cell []byte) bool {
 // learnNulls sets the words that are no value, and those that are suspected of it.
 func (r *Rules) learnNulls() {
 	r.missing.add(r.req.Missing...)
-	for _, word := range usualNulls {
+	for _, word := range layout.UsualNulls {
 		// Whoever declares null means NULL too.
 		if slices.ContainsFunc(r.req.Missing, func(declared string) bool { return strings.EqualFold(declared, word) }) {
 			r.missing.add(word)
@@ -99,7 +96,7 @@ func (r *Rules) checkID(id []byte) error {
 	}
 	damage := r.Damage(id)
 	switch {
-	case damage != "" && isUsualNull(id):
+	case damage != "" && layout.LooksNull(string(id)):
 		return fmt.Errorf("the id %s %s; pass --missing %s if it stands for no value, or --format edges to take ids as they are",
 			record.Quote(id), damage, shellWord(id))
 	case damage != "":
@@ -113,10 +110,6 @@ func (r *Rules) checkID(id []byte) error {
 		return nil
 	}
 	return CheckID(id)
-}
-
-func isUsualNull(cell []byte) bool {
-	return slices.ContainsFunc(usualNulls, func(word string) bool { return strings.EqualFold(word, string(cell)) })
 }
 
 // shellWord spells one of the usual words for null so that it can be pasted into a command.

@@ -6,9 +6,8 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
-	"unicode"
 
+	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/layout"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/number"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio/internal/table"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/filter"
@@ -62,33 +61,17 @@ func (r *Rules) bindProperties(names []string, types []table.Type) error {
 
 var errNoHeader = errors.New("the table of vertices has several columns, but no header to name them; add one, or pass --header if the first row is one")
 
-// find gives the column of a name: as it is spelt, or else in any case and with any punctuation.
+// find gives the one column that has a name.
 func (r *Rules) find(names []string, want string) (int, error) {
-	joined := func(name string) string {
-		return strings.Join(strings.FieldsFunc(name, func(r rune) bool { return unicode.IsPunct(r) || unicode.IsSpace(r) }), "")
-	}
-	for _, matches := range []func(string) bool{
-		func(name string) bool { return name == want },
-		func(name string) bool { return joined(want) != "" && strings.EqualFold(joined(name), joined(want)) },
-	} {
-		if column := slices.IndexFunc(names, matches); column >= 0 && slices.ContainsFunc(names[column+1:], matches) {
-			return 0, fmt.Errorf("two columns are named %s; rename one", record.Quote(want))
-		} else if column >= 0 {
-			return column, nil
-		}
-	}
-	if r.Header == nil {
+	switch found := layout.Find(names, want); {
+	case len(found) == 1:
+		return found[0], nil
+	case len(found) > 1:
+		return 0, fmt.Errorf("two columns are named %s; rename one", record.Quote(want))
+	case r.Header == nil:
 		return 0, fmt.Errorf("there is no column %s: the file has no header, so its columns go by number, from 1 to %d", record.Quote(want), r.Width)
 	}
-	const most = 20
-	var listed []string
-	for _, name := range names[:min(len(names), most)] {
-		listed = append(listed, record.Quote(name))
-	}
-	if len(names) > most {
-		listed = append(listed, fmt.Sprintf("and %d more", len(names)-most))
-	}
-	return 0, fmt.Errorf("there is no column %s, only %s", record.Quote(want), strings.Join(listed, ", "))
+	return 0, fmt.Errorf("there is no column %s, only %s", record.Quote(want), filter.NearestFirst(names, want))
 }
 
 // addProperties adds the cells of the row in hand to the batch's columns: all of them, or none if one is at fault.
@@ -109,7 +92,7 @@ func (r *Rules) addProperties(b *Builder) error {
 			}
 			if err == nil {
 				return fmt.Errorf("the column %s has no value, and the program needs one; fill it in, or drop such rows", record.Quote(p.Name))
-			} else if isUsualNull(text) {
+			} else if layout.LooksNull(string(text)) {
 				err = fmt.Errorf("looks like a missing value; pass --missing %s if it is one", shellWord(text))
 			}
 			return fmt.Errorf("%s in the column %s %w", record.Quote(text), record.Quote(p.Name), err)
@@ -118,7 +101,7 @@ func (r *Rules) addProperties(b *Builder) error {
 	return nil
 }
 
-// parse appends a cell, which is nil if it has no value. The error reads on from the cell's text.
+// parse appends a cell, which is nil if it has no value. The error completes a sentence that starts with the cell.
 func (r *Rules) parse(c *table.Column, as table.Type, text []byte) (err error) {
 	c.Nulls = append(c.Nulls, text == nil)
 	var whole int64

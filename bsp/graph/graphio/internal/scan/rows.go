@@ -18,7 +18,7 @@ func (s *Scanner) isHeader(fields [][]byte) bool {
 		slices.EqualFunc(fields, s.Header, func(cell []byte, name string) bool { return string(cell) == name })
 }
 
-// vertexRow ignores all but the id, unless other columns are read and may have slipped.
+// vertexRow checks a row's width only if more than the id is read, since a stray separator shifts the later cells.
 func (s *Scanner) vertexRow(fields [][]byte) error {
 	switch {
 	case s.Header == nil && s.req.AllProperties && len(fields) > 1:
@@ -77,7 +77,7 @@ func (s *Scanner) respaced(fields [][]byte, line []byte) [][]byte {
 	return fields
 }
 
-// checkWidth refuses a row whose fields may have slipped: an id with a separator in it, a decimal comma
+// checkWidth refuses a row whose fields may be out of place: an id with a separator in it, a decimal comma
 // among commas, or a list of neighbours.
 func (s *Scanner) checkWidth(fields [][]byte, line []byte) error {
 	switch n := len(fields); {

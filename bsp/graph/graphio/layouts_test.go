@@ -1,12 +1,11 @@
-package layout_test
+package graphio
 
 import (
 	"strings"
-	"testing"
 )
 
-// plain has files that leave no doubt. See read for the settings and the notation.
-var plain = map[string]struct{ name, text, settings, want string }{
+// unambiguous has the cases of package layout's rules in which no flag is needed, or the given one is enough.
+var unambiguous = map[string]fileCase{
 	// Edge lists.
 	"words, tabs and spaces":  {"e.txt", "a b\nc\td\ne\tf\n", "", "a>b c>d e>f"},
 	"aligned with tabs":       {"e.txt", "1\t\t2\n1000000000\t3\n", "", "1>2 1000000000>3"},
@@ -57,6 +56,8 @@ var plain = map[string]struct{ name, text, settings, want string }{
 	"times are not ends":      {"e.csv", "caller,callee,start,end\n1,2,100,200\n", "", "1>2"},
 	"a time is no weight":     {"e.csv", "src,dst,timestamp\n1,2,100\n", "weights?", "1>2:1"},
 	"columns by name":         {"e.csv", "day,Arrive,leave,km\n1,OSL,CPH,480\n", "weights columns=leave,arrive,km", "CPH>OSL:480"},
+	"a name without its unit": {"e.csv", "u,v,Length (km)\n1,2,3\n", "weights columns=u,v,length", "1>2:3"},
+	"a name with its unit":    {"e.csv", "u,v,Length (km),Length (mi)\n1,2,8,5\n", "weights columns=u,v,length_mi", "1>2:5"},
 	"columns by number":       {"e.txt", "9 1 2\n8 3 4\n", "columns=3,2", "2>1 4>3"},
 	"unknown over numbers":    {"e.csv", "buyer,seller\n1,2\n", "", "1>2"},
 	"unknown over weights":    {"e.csv", "buyer,seller,sum\na,b,3\n", "weights", "a>b:3"},
@@ -142,6 +143,7 @@ var plain = map[string]struct{ name, text, settings, want string }{
 	"a folder and no header":       {"day=7/e.csv", "1,2\n", "weights? where=day==7", "1>2:1"},
 	"a condition shows a header":   {"e.csv", "boss,clerk\na,b\nc,d\n", "where=boss!='c'", "a>b"},
 	"missing ends under words":     {"e.csv", "buyer,seller\n1,NULL\n2,\n3,NULL\n4,5\n", "missing=NULL", "4>5 +1 +2 +3"},
+	"Excel's word for missing":     {"e.csv", "1,#N/A\n2,3\n", "missing=#N/A", "2>3 +1"},
 	"a missing end on top":         {"e.csv", "1,\n2,3\n4,?\n", "missing=?", "2>3 +1 +4"},
 	"a missing source on top":      {"e.csv", ",4,5\n1,2,3\n", "missing=", "1>2 +4"},
 	"whole floats":                 {"e.csv", "u,v,hops\n1,2.0,5\n2,3.0,6\n", "weights", "1>2:5 2>3:6"},
@@ -149,12 +151,4 @@ var plain = map[string]struct{ name, text, settings, want string }{
 	"a header a name short":        {"e.tsv", "from\tto\n1\t10\t20\n2\t20\t30\n3\t30\t10\n", "", "10>20 20>30 30>10"},
 	"a rating and a timestamp":     {"e.csv", "userId,movieId,rating,timestamp\n1,7,4.5,964982703\n", "weights", "1>7:4.5"},
 	"sources that count from 0":    {"e.csv", "0,1,5\n1,2,6\n2,3,4\n3,0,9\n", "weights", "0>1:5 1>2:6 2>3:4 3>0:9"},
-}
-
-func TestFilesThatLeaveNoDoubt(t *testing.T) {
-	for name, c := range plain {
-		if got, err := read(t, c.name, c.text, c.settings); err != nil || got != c.want {
-			t.Errorf("%s: got %q, %v; want %q", name, got, err, c.want)
-		}
-	}
 }

@@ -1,8 +1,10 @@
-package layout_test
+package graphio
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -111,12 +113,23 @@ var doubtful = map[string]struct {
 	"the header, rearranged": {"e.csv", "src,dst\na,b\nDST,SRC\nc,d\n", "", "e.csv:3: the row", settled{"--format edges": "a>b DST>SRC c>d"}},
 }
 
+// readWhole also stops, as a job would, at an integer that is at both ends and may be of two kinds.
+func readWhole(t *testing.T, name, text, settings string) (string, error) {
+	g, err := fileCase{name: name, text: text, settings: settings}.read(t, nil)
+	for id, ends := range g.ends {
+		if _, text := strconv.Atoi(id); text == nil && ends == atSource|atTarget {
+			err = cmp.Or(err, g.Overlap)
+		}
+	}
+	return g.String(), err
+}
+
 var advice = regexp.MustCompile(`(?m), pass (--.*)$`)
 
 func TestEveryAdvisedFlagGivesTheRightGraph(t *testing.T) {
 	for name, c := range doubtful {
 		t.Run(name, func(t *testing.T) {
-			got, err := read(t, c.name, c.text, c.settings)
+			got, err := readWhole(t, c.name, c.text, c.settings)
 			if err == nil || !strings.HasPrefix(err.Error(), c.want) {
 				t.Fatalf("got %q, %v; want an error that starts %q", got, err, c.want)
 			}
@@ -129,7 +142,10 @@ func TestEveryAdvisedFlagGivesTheRightGraph(t *testing.T) {
 			for flags, want := range c.settled {
 				tried = append(tried, kind(flags))
 				settings := strings.NewReplacer("--no-header", "header=false", " --no-header", " header=false", "--", "", " ", "=").Replace(flags)
-				if got, err := read(t, c.name, c.text, c.settings+" "+settings); (err != nil) != (want == "") || err == nil && got != want {
+				if flag, _, _ := strings.Cut(settings, "="); !strings.HasPrefix(c.settings, flag+"=") { // else it is the flag's new value
+					settings = c.settings + " " + settings
+				}
+				if got, err := readWhole(t, c.name, c.text, settings); (err != nil) != (want == "") || err == nil && got != want {
 					t.Errorf("with %s: got %q, %v; want %q", flags, got, err, want)
 				}
 			}
@@ -143,7 +159,7 @@ func TestEveryAdvisedFlagGivesTheRightGraph(t *testing.T) {
 }
 
 func TestADoubtShowsTheRowsAsUnderstood(t *testing.T) {
-	_, err := read(t, "e.csv", "from;to;line;time\n1;2;7;3\n2;3;7;4\n1;3;1;20\n9;9;9;9\n", "weights")
+	_, err := readWhole(t, "e.csv", "from;to;line;time\n1;2;7;3\n2;3;7;4\n1;3;1;20\n9;9;9;9\n", "weights")
 	want := `e.csv:1: more than one column could be the weight
   1       2     3       4
   "from"  "to"  "line"  "time"
@@ -163,7 +179,7 @@ func TestWhichNamesNeedKinds(t *testing.T) {
 		"mentor,mentee": false, "user1_id,user2_id": false, "Person.id,Person.id": false, "from_user,to_user": false, "start,end": false,
 		":START_ID(User),:END_ID(User)": false,
 	} {
-		if _, err := read(t, "e.csv", header+"\n1,2\n2,1\n", ""); (err != nil) != need || need && !strings.Contains(err.Error(), "--kinds") {
+		if _, err := readWhole(t, "e.csv", header+"\n1,2\n2,1\n", ""); (err != nil) != need || need && !strings.Contains(err.Error(), "--kinds") {
 			t.Errorf("%s: got %v, want a call for --kinds: %v", header, err, need)
 		}
 	}
@@ -175,7 +191,7 @@ func TestRefusedFormatsAreNamed(t *testing.T) {
 		{"g.csv", "<!DOCTYPE html>\n<p>Not found</p>\n", "HTML"}, {"g.txt", "<?xml version=\"1.0\"?>\n<a/>\n", "XML"},
 		{"g.lgl", "# a\nb 1\n", "LGL"}, {"g.tgf", "1 a\n#\n1 1\n", "TGF"}, {"README.txt", "Small graph\n", "document"},
 	} {
-		if _, err := read(t, c[0], c[1], ""); err == nil || !strings.Contains(err.Error(), c[2]) {
+		if _, err := readWhole(t, c[0], c[1], ""); err == nil || !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("%q: got %v, want an error that names %s", c[1], err, c[2])
 		}
 	}
