@@ -47,6 +47,8 @@ type attempt struct {
 
 	mu     sync.Mutex
 	report protocol.AttemptReport
+	// reported is when the worker last said how it was doing.
+	reported time.Time
 }
 
 func newAttempt(ctx context.Context, g *GroomServer, assignment protocol.Assignment) *attempt {
@@ -114,7 +116,7 @@ func (a *attempt) routes() *rpc.Mux {
 			a.fail(err)
 			return protocol.Welcome{}, err
 		}
-		a.update(func(r *protocol.AttemptReport) { r.State = protocol.Working })
+		a.update(func(r *protocol.AttemptReport) { r.State, a.reported = protocol.Working, time.Now() })
 		return a.welcome, nil
 	})
 	protocol.WorkerArrive.Handle(mux, func(ctx context.Context, arrival group.Arrival) (group.Pass, error) {
@@ -131,7 +133,7 @@ func (a *attempt) routes() *rpc.Mux {
 			return protocol.Orders{}, err
 		}
 		a.update(func(r *protocol.AttemptReport) {
-			r.State, r.Failure, r.Tasks = sent.State, sent.Failure, sent.Tasks
+			r.State, r.Failure, r.Tasks, a.reported = sent.State, sent.Failure, sent.Tasks, time.Now()
 			r.PeakMemory, r.Spilled, r.Held = max(r.PeakMemory, sent.PeakMemory), max(sent.Spilled, 0), sent.Held
 		})
 		return protocol.Orders{Checkpoint: a.stopping.Load()}, nil
@@ -164,7 +166,11 @@ func (a *attempt) checkReport(r protocol.AttemptReport) error {
 func (a *attempt) status() protocol.AttemptReport {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return a.report
+	r := a.report
+	if !a.reported.IsZero() {
+		r.Age = time.Since(a.reported)
+	}
+	return r
 }
 
 // update changes the report, unless it is final or nobody is to hear of it.

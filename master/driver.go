@@ -108,6 +108,7 @@ func (d *driver) run() {
 			d.publish(job)
 		case job.Placed():
 			d.supervise(job)
+			d.keepProgress(job)
 		default:
 			select {
 			case <-changed:
@@ -159,6 +160,17 @@ func (d *driver) supervise(job *state.Job) {
 		case <-alarm(again):
 		case <-ctx.Done():
 		}
+	}
+}
+
+// keepProgress logs how far an attempt had come, if the entry that ended it could not: one about a groom has no room for
+// the progress of all its jobs.
+func (d *driver) keepProgress(ended *state.Job) {
+	if job := d.term.replica.Job(d.id); job == nil || job.HasProgressOf(ended.Group.Epoch) || d.term.ctx.Err() != nil {
+		return
+	}
+	if progress := attempt.Progress(ended, d.reports(ended)); progress != nil {
+		d.term.decide(&state.Command{Job: d.id, Halt: &state.Halt{Epoch: ended.Group.Epoch}, Progress: progress})
 	}
 }
 

@@ -19,6 +19,7 @@ const maxGroomText = 8 << 10
 // heartbeat takes a groom's report, and answers once the groom has something to do or the interval is over.
 func (l *leader) heartbeat(ctx context.Context, r protocol.GroomReport) (protocol.Directives, error) {
 	l.metrics.heartbeats.Inc()
+	r.Groom.Serial = rpc.From(ctx).Serial
 	known, err := l.checkReport(ctx, &r)
 	if err != nil {
 		return protocol.Directives{}, err

@@ -170,7 +170,7 @@ func TestStatusShowsWhoIsAwaited(t *testing.T) {
 	g1, g2 := c.groom("g1", 1), c.groom("g2", 1)
 	id := c.submit(wire.JobSpec{Tasks: 2})
 	for rank, w := range started(g1, g2).step(7) {
-		task := protocol.TaskReport{Rank: rank, Superstep: 7, Phase: "compute", Waiting: rank == 0}
+		task := protocol.TaskReport{Rank: rank, Superstep: 7, Phase: "compute", Waiting: rank == 0, Since: time.Second}
 		task.Timeline.Add(6, wire.Span{Messages: 5})
 		w.report(func(r *protocol.AttemptReport) { r.PID, r.Tasks = 100+rank, []protocol.TaskReport{task} })
 	}

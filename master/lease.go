@@ -15,6 +15,8 @@ const (
 	// leaseTicks is the number of ticks in a lease. Leases count ticks rather than time: a leader that was
 	// frozen or starved misses ticks just as it misses heartbeats, and so blames no groom for it.
 	leaseTicks = 12
+	// overdueTicks is more than lie between two heartbeats of a groom that is well.
+	overdueTicks = 5
 	// lossesPerCommand keeps the loss of many grooms within entries of the log.
 	lossesPerCommand = 1024
 )
@@ -53,6 +55,16 @@ func (ls *leases) get(name string) *lease {
 		ls.byName[name] = new(lease)
 	}
 	return ls.byName[name]
+}
+
+// overdue returns for how much of its lease a groom has been silent, or 0 if its next heartbeat is not yet late.
+func (ls *leases) overdue(groom string, lease time.Duration) time.Duration {
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	if l := ls.byName[groom]; l != nil && l.silent >= overdueTicks {
+		return lease * time.Duration(l.silent-1) / leaseTicks // The first tick may have come at once.
+	}
+	return 0
 }
 
 // wakeAll has every held heartbeat answered.

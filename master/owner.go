@@ -47,7 +47,7 @@ func (l *leader) kill(ctx context.Context, id wire.JobID) (wire.JobStatus, error
 			return wire.JobStatus{}, err
 		}
 	} else if !job.State.Ended() {
-		end := &state.End{State: wire.Killed, Message: "killed by " + rpc.From(ctx).Name, Progress: l.progress(job)}
+		end := &state.End{State: wire.Killed, Message: state.KilledBy + rpc.From(ctx).Name, Progress: l.progress(job)}
 		if err := l.term.commit(ctx, &state.Command{Job: id, End: end}); err != nil && !errors.Is(err, state.ErrStale) {
 			return wire.JobStatus{}, err
 		}

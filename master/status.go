@@ -109,7 +109,7 @@ func (l *leader) status(ctx context.Context, job *state.Job) wire.JobStatus {
 		Superstep: job.Superstep(), Epoch: job.Group.Epoch, ResumedFrom: job.ResumedFrom(), Checkpoint: job.Checkpoint(),
 		SubmittedAt: job.SubmittedAt, StartedAt: optional(job.StartedAt), EndedAt: optional(job.EndedAt),
 		Tasks: []wire.TaskStatus{}, Output: job.Spec.Output, OutputFormat: job.Spec.OutputFormat, EdgesOutput: job.Spec.EdgesOutput,
-		Error: job.Error, FirstCause: job.FirstCause,
+		Error: job.Error, FirstCause: job.FirstCause, LastCause: job.LastCause(), KilledBy: job.Killer(),
 	}
 	if job.State == wire.JobFailed && l.checkOwner(ctx, job) == nil { // A stack is as private as a log.
 		s.Stack = job.Stack
@@ -132,9 +132,8 @@ func (l *leader) status(ctx context.Context, job *state.Job) wire.JobStatus {
 	case job.Placed():
 		s.Suspending = job.Stopping(state.Suspension) != nil
 		workers := l.workers(job)
-		tasks := attempt.Tasks(job, workers)
-		progress = cmp.Or(attempt.Totals(workers, tasks), progress)
-		describeTasks(&s, job, workers, tasks)
+		progress = cmp.Or(attempt.Totals(job, workers), progress)
+		l.describeTasks(&s, job, workers)
 	case job.State == wire.Running:
 		s.Phase, s.Reason = "write", "its output is being published"
 		if d := l.drivers.find(job.ID); d != nil && d.unpublished.Load() != nil {
@@ -143,11 +142,13 @@ func (l *leader) status(ctx context.Context, job *state.Job) wire.JobStatus {
 	}
 	if progress != nil {
 		s.Seconds, s.Counters, s.Summary = progress.Seconds, progress.Counters, progress.Summary
-		s.PeakMemory, s.Spilled, s.Sent = progress.PeakMemory, progress.Spilled, progress.Sent
+		s.PeakMemory, s.Spilled, s.Sent, s.Stalls = progress.PeakMemory, progress.Spilled, progress.Sent, progress.Stalls
 		s.Numbers = attempt.Numbers(s.Summary)
 	}
 	if stdin := job.Spec.Stdin; stdin != nil {
-		s.Error = strings.ReplaceAll(s.Error, l.store.ArtifactURL(*stdin), "standard input")
+		for _, text := range []*string{&s.Error, &s.FirstCause, &s.LastCause} {
+			*text = strings.ReplaceAll(*text, l.store.ArtifactURL(*stdin), "standard input")
+		}
 	}
 	if job.Divergence != "" {
 		s.Summary = append(slices.Clip(s.Summary), wire.Fact{Name: "started again", Value: job.Divergence})
@@ -156,7 +157,8 @@ func (l *leader) status(ctx context.Context, job *state.Job) wire.JobStatus {
 }
 
 // describeTasks fills in how far a running job's tasks are, and whom they wait for.
-func describeTasks(s *wire.JobStatus, job *state.Job, workers []attempt.Worker, tasks []*protocol.TaskReport) {
+func (l *leader) describeTasks(s *wire.JobStatus, job *state.Job, workers []attempt.Worker) {
+	tasks := attempt.Tasks(job, workers)
 	var reasons []string
 	if !job.Launched() {
 		reasons = append(reasons, "its workers are starting")
@@ -167,28 +169,27 @@ func describeTasks(s *wire.JobStatus, job *state.Job, workers []attempt.Worker, 
 	if job.Placement.Packed() {
 		reasons = append(reasons, fmt.Sprintf("its %d tasks share %s", len(tasks), english.Plural(s.Slots, "slot", "")))
 	}
-	anyWaiting := slices.ContainsFunc(tasks, func(t *protocol.TaskReport) bool { return t != nil && t.Waiting })
-	var awaited []string
 	for rank, task := range tasks {
 		if workers != nil {
 			s.Tasks[rank].PID = workers[job.Placement.Tasks[rank]].PID
 		}
-		if task == nil {
-			continue
+		if task != nil {
+			s.Phase, s.Tasks[rank].Superstep = cmp.Or(s.Phase, task.Phase), task.Superstep
 		}
-		s.Phase = cmp.Or(s.Phase, task.Phase)
-		s.Tasks[rank].Superstep = task.Superstep
-		if anyWaiting && !task.Waiting && job.Launched() {
-			s.Tasks[rank].Awaited = true
-			awaited = append(awaited, fmt.Sprintf("task %d on groom %s", rank, s.Tasks[rank].Groom))
+	}
+	var awaited []string
+	for _, h := range attempt.Awaited(job, workers, func(groom string) time.Duration { return l.leases.overdue(groom, l.config.Timings.Lease) }) {
+		for _, rank := range h.Tasks {
+			s.Tasks[rank].Awaited, s.Tasks[rank].Silent = true, h.Silent > 0
 		}
+		awaited = append(awaited, h.String())
 	}
 	const named = 3
 	if len(awaited) > named {
-		awaited = append(awaited[:named], fmt.Sprintf("%d more", len(awaited)-named))
+		awaited = append(awaited[:named], "tasks on "+english.Plural(len(awaited)-named, "more groom", ""))
 	}
 	if len(awaited) > 0 {
-		reasons = append(reasons, "the barrier awaits "+strings.Join(awaited, ", "))
+		reasons = append(reasons, "the barrier awaits "+strings.Join(awaited, ", and "))
 	}
 	if tasks[0] != nil && tasks[0].Skipping != "" {
 		reasons = append(reasons, "it goes on without a checkpoint: "+tasks[0].Skipping)

@@ -1,6 +1,9 @@
 package wire
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // JobState is where a job is in its life.
 type JobState string
@@ -71,8 +74,18 @@ type JobStatus struct {
 	// Error says why the job failed, and Stack where.
 	Error string `json:"error,omitempty"`
 	Stack string `json:"stack,omitempty"`
-	// FirstCause is what ended the first attempt that failed, even if the job then recovered.
+	// FirstCause and LastCause are what ended the first and the latest attempt that failed, even if the job then recovered.
 	FirstCause string `json:"first_cause,omitempty"`
+	LastCause  string `json:"last_cause,omitempty"`
+	// KilledBy is the user who killed the job.
+	KilledBy string `json:"killed_by,omitempty"`
+	// Stalls has the longest of all attempts, longest first. A worker reports its own once it runs again.
+	Stalls []Stall `json:"stalls,omitempty"`
+}
+
+// Silent reports whether the job is waiting for a worker or a groom that does not answer.
+func (s JobStatus) Silent() bool {
+	return slices.ContainsFunc(s.Tasks, func(t TaskStatus) bool { return t.Silent })
 }
 
 // Seconds splits a duration by phase.
@@ -94,8 +107,9 @@ type TaskStatus struct {
 	// Local is true if the groom holds the task's split.
 	Local     bool  `json:"local"`
 	Superstep int64 `json:"superstep"`
-	// Awaited is true if other tasks are waiting for this one.
+	// Awaited is true if the job is waiting for this task, and Silent if that is because its worker or groom does not answer.
 	Awaited bool `json:"awaited,omitempty"`
+	Silent  bool `json:"silent,omitempty"`
 	// PID is the worker's process on that groom, while it runs.
 	PID int `json:"pid,omitempty"`
 }

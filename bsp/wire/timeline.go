@@ -9,11 +9,13 @@ type Timeline struct {
 	Stride int64 `json:"stride"`
 	// Spans[i] begins at superstep i*Stride.
 	Spans []Span `json:"spans"`
+	// Supersteps is how many the spans cover, which the master fills in. Until a job has succeeded, the tasks differ in it.
+	Supersteps int64 `json:"supersteps" codec:",omitempty"`
 }
 
 // Span sums a run of supersteps. Times are in seconds.
 type Span struct {
-	_struct struct{} `codec:",toarray"` //nolint:unused // It tells msgpack to leave out the field names.
+	_struct struct{} `codec:",toarray"` //nolint:unused // It tells msgpack to leave out the field names, so new ones go last.
 
 	Compute float32 `json:"compute"`
 	// Communicate is time spent sending. Wait is time spent until the other tasks and the log were ready.
@@ -22,6 +24,8 @@ type Span struct {
 	Checkpoint  float32 `json:"checkpoint"`
 	Active      int64   `json:"active"`
 	Messages    int64   `json:"messages"`
+	// Stalled is time in which the task's process did not run; see [Stall]. It is in none of the other times.
+	Stalled float32 `json:"stalled"`
 }
 
 // Add adds s to the span of a superstep.
@@ -51,6 +55,7 @@ func (s *Span) add(o Span) {
 	s.Communicate += o.Communicate
 	s.Wait += o.Wait
 	s.Checkpoint += o.Checkpoint
+	s.Stalled += o.Stalled
 	s.Active += o.Active
 	s.Messages += o.Messages
 }

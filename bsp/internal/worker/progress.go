@@ -33,8 +33,9 @@ const (
 
 // Progress is what a task reports: its counters, its summary and where its time went.
 type Progress struct {
-	mu sync.Mutex
-	r  protocol.TaskReport
+	mu    sync.Mutex
+	r     protocol.TaskReport
+	pulse *pulse
 	// countedUntil is the time up to which r.Seconds is complete, or zero while the task is not running.
 	countedUntil time.Time
 	began        time.Time
@@ -46,7 +47,8 @@ type Progress struct {
 	span wire.Span
 }
 
-func (p *Progress) init(rank int) {
+func (p *Progress) init(rank int, pulse *pulse) {
+	p.pulse = pulse
 	p.r = protocol.TaskReport{Rank: rank, Phase: string(Compute), Counters: map[string]int64{}}
 }
 
@@ -179,7 +181,7 @@ func (p *Progress) endWait(collective bool) {
 	defer p.mu.Unlock()
 	now := time.Now()
 	if p.r.Phase == string(Compute) {
-		p.span.Wait += float32(now.Sub(p.met).Seconds())
+		p.span.Wait += p.ran(now, now.Sub(p.met))
 	}
 	if collective {
 		p.spent += min(now.Sub(p.met), longestRound)
@@ -187,12 +189,18 @@ func (p *Progress) endWait(collective bool) {
 	p.r.Waiting, p.met = false, now
 }
 
-func (p *Progress) communicated(d time.Duration) {
+func (p *Progress) communicated(began time.Time) {
+	d := time.Since(began)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.r.Phase == string(Compute) {
-		p.span.Communicate += float32(d.Seconds())
+		p.span.Communicate += p.ran(began.Add(d), d)
 	}
+}
+
+// ran returns the seconds of the time d before now in which the process was not stalled.
+func (p *Progress) ran(now time.Time, d time.Duration) float32 {
+	return float32((d - p.pulse.stalled(now, d)).Seconds())
 }
 
 // sent books a round's bytes to the phase that it ends in.
@@ -227,12 +235,12 @@ func (p *Progress) endCheckpoint() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.addElapsed()
-	p.r.Timeline.Add(p.r.Superstep-1, wire.Span{Checkpoint: p.span.Compute})
+	p.r.Timeline.Add(p.r.Superstep-1, wire.Span{Checkpoint: max(0, p.span.Compute-p.span.Stalled), Stalled: p.span.Stalled})
 	p.span = wire.Span{}
 }
 
 func (p *Progress) endSpan() {
-	p.span.Compute = max(0, p.span.Compute-p.span.Communicate-p.span.Wait)
+	p.span.Compute = max(0, p.span.Compute-p.span.Communicate-p.span.Wait-p.span.Stalled)
 	p.r.Timeline.Add(p.r.Superstep, p.span)
 	p.span = wire.Span{}
 }
@@ -242,8 +250,10 @@ func (p *Progress) addElapsed() {
 		return
 	}
 	now := time.Now()
-	seconds := now.Sub(p.countedUntil).Seconds()
+	elapsed := now.Sub(p.countedUntil)
+	seconds, stalled := elapsed.Seconds(), p.pulse.stalled(now, elapsed).Seconds()
 	p.countedUntil = now
+	p.r.Stalled += stalled
 	switch Phase(p.r.Phase) {
 	case Load:
 		p.r.Seconds.Load += seconds
@@ -252,6 +262,7 @@ func (p *Progress) addElapsed() {
 	default:
 		p.r.Seconds.Compute += seconds
 		p.span.Compute += float32(seconds)
+		p.span.Stalled += float32(stalled)
 	}
 }
 
@@ -270,6 +281,9 @@ func (p *Progress) report() protocol.TaskReport {
 	defer p.mu.Unlock()
 	p.addElapsed()
 	r := p.r
+	if !p.met.IsZero() {
+		r.Since = time.Since(p.met)
+	}
 	r.Counters, r.Summary, r.Timeline.Spans = maps.Clone(r.Counters), slices.Clone(r.Summary), slices.Clone(r.Timeline.Spans)
 	return r
 }

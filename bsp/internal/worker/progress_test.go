@@ -8,7 +8,7 @@ import (
 
 func TestOnlyABarrierRestartsTheClockOfASuperstep(t *testing.T) {
 	var p Progress
-	p.init(0)
+	p.init(0, new(pulse))
 	p.start()
 	pass := func(d time.Duration) { p.met = p.met.Add(-d) }
 	round := func(collective bool, wantHours int) {
@@ -29,7 +29,7 @@ func TestOnlyABarrierRestartsTheClockOfASuperstep(t *testing.T) {
 func TestPreparingIsLoadingAndNoPartOfASuperstep(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var p Progress
-		p.init(0)
+		p.init(0, new(pulse))
 		p.start()
 		p.Prepare(func() {
 			time.Sleep(time.Hour)

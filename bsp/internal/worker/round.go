@@ -151,7 +151,7 @@ func (t *Task) Send(b mesh.Batch) {
 		t.mailbox.messages += int64(b.Count)
 	}
 	if !t.w.mesh.Local(b.To) { // Within a worker, reading the clock would cost more than sending.
-		defer func(began time.Time) { t.progress.communicated(time.Since(began)) }(time.Now())
+		defer t.progress.communicated(time.Now())
 	}
 	if err := t.w.mesh.Send(b); err != nil {
 		t.w.fail(err)

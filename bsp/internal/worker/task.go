@@ -52,7 +52,7 @@ func newTask(w *worker, rank int, split storage.Split) *Task {
 	t := &Task{w: w, rank: rank, split: split, mailbox: mailbox{ports: map[uint64]any{}, queues: map[string]QueueUse{}}}
 	t.unproven = !w.program.Random && !protocol.IsAlgorithm(w.Assignment.Spec.Program)
 	t.output.init(t)
-	t.progress.init(rank)
+	t.progress.init(rank, &w.pulse)
 	return t
 }
 

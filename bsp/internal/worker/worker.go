@@ -73,6 +73,7 @@ type worker struct {
 	// mapping is set once any input has been mapped.
 	mapping   atomic.Bool
 	collector collector
+	pulse     pulse
 	// stopping is set while the job is to stop at its next checkpoint.
 	stopping atomic.Bool
 }
@@ -92,6 +93,7 @@ func Run(ctx context.Context, program Program, c Config) error {
 	defer w.stop(nil)
 
 	w.economize()
+	running.Go(func() { w.pulse.run(w.ctx) })
 	finished := make(chan struct{})
 	running.Go(func() {
 		if err := w.work(); err != nil {

@@ -36,6 +36,8 @@ type GroomInfo struct {
 	// Name must be the one in its certificate.
 	Name    string
 	Address string
+	// Serial is that of its certificate, which the leader fills in.
+	Serial string `codec:",omitempty"`
 	// Incarnation is higher each time that the groom's process starts.
 	Incarnation uint64
 	Slots       int

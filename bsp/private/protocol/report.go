@@ -3,6 +3,7 @@ package protocol
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
@@ -37,6 +38,8 @@ type AttemptReport struct {
 	PID     int
 	Failure *Failure
 	Tasks   []TaskReport
+	// Age is how long ago the worker last reported, as its groom passes this on.
+	Age time.Duration `codec:",omitempty"`
 	// PeakMemory is the most that the worker and its children have had resident, mapped pages included.
 	// Spilled is the bytes that it has written to scratch files.
 	PeakMemory, Spilled int64 `codec:",omitempty"`
@@ -98,8 +101,11 @@ type TaskReport struct {
 	Superstep int64
 	// Phase is "load", "compute" or "write".
 	Phase string
-	// Waiting is true while the task is in a barrier or a collective. The others are the awaited.
+	// Waiting is true while the task is in a barrier or a collective, and Since is how long ago that last changed.
 	Waiting bool
+	Since   time.Duration `codec:",omitempty"`
+	// Stalled is the seconds of this attempt in which the worker's process did not run.
+	Stalled float64 `codec:",omitempty"`
 	// Seconds is the time in each phase. That of a job is the greatest among its tasks.
 	Seconds wire.Seconds
 	// Setup is the seconds that the task took to come to its first turn, or to the one that it resumed at.

@@ -107,7 +107,7 @@ func TestTimelinesShareOneStrideAndKeepTheirSums(t *testing.T) {
 
 func TestVerdictOfTheLargestJobFitsInAnEntryAndSaysWhatWasLeftOut(t *testing.T) {
 	long := strings.Repeat("x", 1<<20)
-	task := protocol.TaskReport{Part: long, PartSize: math.MaxInt64, Timeline: wire.Timeline{Stride: 1}}
+	task := protocol.TaskReport{Superstep: math.MaxInt64, Stalled: 1, Part: long, PartSize: math.MaxInt64, Timeline: wire.Timeline{Stride: 1}}
 	task.Timeline.Spans = slices.Repeat([]wire.Span{{Active: math.MaxInt64 / 256, Messages: math.MaxInt64 / 256}}, wire.MaxSpans)
 	task.Summary = slices.Repeat([]wire.Fact{{Name: "a", Value: "b"}}, 10_000)
 	workers := make([]attempt.Worker, wire.MaxTasks)

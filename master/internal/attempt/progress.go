@@ -1,6 +1,7 @@
 package attempt
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -17,6 +18,7 @@ const maxName = 128
 const (
 	maxCounters    = 512
 	maxSummarySize = 64 << 10
+	maxStalls      = 8
 	// maxSpans is shared among a job's tasks, so that up to 32 of them keep every span.
 	maxSpans = 32 * wire.MaxSpans
 )
@@ -26,12 +28,17 @@ func Tasks(job *state.Job, workers []Worker) []*protocol.TaskReport {
 	tasks := make([]*protocol.TaskReport, job.Tasks())
 	for member, w := range workers {
 		for i, task := range w.Tasks {
-			if task.Rank >= 0 && task.Rank < len(tasks) && job.Placement.Tasks[task.Rank] == member {
+			if runs(job, member, task.Rank) {
 				tasks[task.Rank] = &w.Tasks[i]
 			}
 		}
 	}
 	return tasks
+}
+
+// runs reports whether a task is one of a member's own.
+func runs(job *state.Job, member, rank int) bool {
+	return rank >= 0 && rank < job.Tasks() && job.Placement.Tasks[rank] == member
 }
 
 // Loading reports whether an attempt is still starting or loading, and so has done nothing that a checkpoint would keep.
@@ -42,23 +49,28 @@ func Loading(job *state.Job, workers []Worker) bool {
 
 // Progress sums up the tasks' reports. It is nil if there are none.
 func Progress(job *state.Job, workers []Worker) *state.Progress {
-	tasks := Tasks(job, workers)
-	p := Totals(workers, tasks)
-	if p != nil {
-		p.Timelines = timelines(tasks)
+	p := Totals(job, workers)
+	if p == nil {
+		return nil
+	}
+	p.Timelines = timelines(Tasks(job, workers))
+	// An attempt that is still loading has not yet taken up the timelines of its checkpoint.
+	if job.Progress != nil && !slices.ContainsFunc(p.Timelines, func(t wire.Timeline) bool { return len(t.Spans) > 0 }) {
+		p.Timelines = job.Progress.Timelines
 	}
 	return p
 }
 
 // Totals is [Progress] without the timelines.
-func Totals(workers []Worker, tasks []*protocol.TaskReport) *state.Progress {
+func Totals(job *state.Job, workers []Worker) *state.Progress {
 	var p *state.Progress
+	tasks := Tasks(job, workers)
 	for _, task := range tasks {
 		if task == nil {
 			continue
 		}
 		if p == nil {
-			p = &state.Progress{Counters: map[string]int64{}}
+			p = &state.Progress{Epoch: job.Group.Epoch, Counters: map[string]int64{}}
 		}
 		p.Seconds.Load = max(p.Seconds.Load, task.Seconds.Load)
 		p.Seconds.Compute = max(p.Seconds.Compute, task.Seconds.Compute)
@@ -72,6 +84,7 @@ func Totals(workers []Worker, tasks []*protocol.TaskReport) *state.Progress {
 		return nil
 	}
 	p.PeakMemory, p.Spilled = memory(workers)
+	p.Stalls = stalls(job, tasks)
 	if tasks[0] != nil {
 		p.Summary = summary(tasks[0].Summary)
 	}
@@ -91,6 +104,23 @@ func memory(workers []Worker) (peak, spilled int64) {
 	return peak, spilled
 }
 
+// stalls adds those of the open attempt to those of the earlier ones, and keeps the longest.
+func stalls(job *state.Job, tasks []*protocol.TaskReport) []wire.Stall {
+	all := make([]wire.Stall, len(job.Placement.Workers))
+	for rank, member := range job.Placement.Tasks {
+		s := &all[member]
+		if s.Epoch, s.Groom = job.Group.Epoch, job.Placement.Workers[member]; tasks[rank] != nil {
+			s.Tasks, s.Seconds = append(s.Tasks, rank), max(s.Seconds, tasks[rank].Stalled)
+		}
+	}
+	if job.Progress != nil {
+		all = append(all, job.Progress.Stalls...)
+	}
+	all = slices.DeleteFunc(all, func(s wire.Stall) bool { return s.Seconds == 0 })
+	slices.SortStableFunc(all, func(a, b wire.Stall) int { return cmp.Compare(b.Seconds, a.Seconds) })
+	return all[:min(len(all), maxStalls)]
+}
+
 func summary(facts []wire.Fact) []wire.Fact {
 	const overhead = 24 // of encoding one fact
 	size := 0
@@ -108,8 +138,10 @@ func timelines(tasks []*protocol.TaskReport) []wire.Timeline {
 	lines := make([]wire.Timeline, len(tasks))
 	stride := int64(1)
 	for rank, task := range tasks {
-		if task != nil {
+		if task != nil && len(task.Timeline.Spans) > 0 {
 			lines[rank] = task.Timeline
+			// What follows a task's last barrier can begin a span.
+			lines[rank].Supersteps = max(task.Superstep, int64(len(task.Timeline.Spans)-1)*task.Timeline.Stride+1)
 		}
 		line := &lines[rank]
 		line.Stride = max(line.Stride, 1)

@@ -118,9 +118,12 @@ func (s *State) lose(at time.Time, c Loss) {
 	if !live || s.grooms[i].Incarnation > c.Incarnation {
 		return
 	}
-	if c.Leaving {
+	switch {
+	case c.Leaving:
 		s.vacate(at, c.Groom, Planned, "was shut down")
-	} else {
+	case slices.Contains(s.Revoked(), s.grooms[i].Serial):
+		s.vacate(at, c.Groom, Charged, "was shut out: its certificate was revoked")
+	default:
 		s.vacate(at, c.Groom, Charged, "was lost: it stopped sending heartbeats")
 	}
 	s.grooms = slices.Delete(s.grooms, i, i+1)

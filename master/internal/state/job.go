@@ -2,6 +2,7 @@ package state
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/private/output"
@@ -119,7 +120,9 @@ type Progress struct {
 	Counters  map[string]int64
 	Summary   []wire.Fact
 	Timelines []wire.Timeline
-	// PeakMemory, Spilled and Sent are only shown, so a master that drops them misreads nothing.
+	// The rest is only shown, so a master that drops it misreads nothing.
+	Epoch               uint64       `codec:",omitempty"`
+	Stalls              []wire.Stall `codec:",omitempty"`
 	PeakMemory, Spilled int64        `codec:",omitempty"`
 	Sent                wire.Traffic `codec:",omitempty"`
 }
@@ -178,6 +181,31 @@ func (j *Job) Checkpoint() int64 {
 	}
 	return 0
 }
+
+// LastCause returns what ended the latest attempt that failed, or "" if none has.
+func (j *Job) LastCause() string {
+	for _, a := range slices.Backward(j.Attempts) {
+		killed := j.State == wire.Killed && strings.HasPrefix(a.Cause, KilledBy)
+		if j.FirstCause != "" && a.Cause != "" && !a.Planned && !killed {
+			return a.Cause
+		}
+	}
+	return j.FirstCause
+}
+
+// KilledBy and the name of a user make the message of a kill.
+const KilledBy = "killed by "
+
+// Killer returns the user who killed the job, or "".
+func (j *Job) Killer() string {
+	if j.State != wire.Killed {
+		return ""
+	}
+	return strings.TrimPrefix(j.Events[len(j.Events)-1].Message, KilledBy)
+}
+
+// HasProgressOf reports whether the job's Progress is that of an epoch or a later one.
+func (j *Job) HasProgressOf(epoch uint64) bool { return j.Progress != nil && j.Progress.Epoch >= epoch }
 
 // holdsOutput reports whether another job must keep off this one's output. A publication that failed
 // half way is undone only after the job has ended, so that job holds on until it retires.

@@ -121,7 +121,8 @@ func (s *State) spread(at time.Time, job *Job, c *Spreading) error {
 	return nil
 }
 
-// Halt ends an attempt that is to stop, without another checkpoint.
+// Halt ends an attempt that is to stop, without another checkpoint. For one that ended without its progress, as when
+// a groom was lost, it only brings that.
 type Halt struct {
 	Epoch uint64
 	// Late says that its grace is over. Otherwise it must have no superstep to lose.
@@ -129,6 +130,10 @@ type Halt struct {
 }
 
 func (s *State) halt(at time.Time, job *Job, c *Halt, progress *Progress) error {
+	if progress != nil && !job.Group.Open(c.Epoch) && !job.HasProgressOf(c.Epoch) {
+		s.update(job, func(j *Job) { j.Progress = progress })
+		return nil
+	}
 	lost := job.Superstep() > job.Checkpoint()
 	if !job.Group.Open(c.Epoch) || len(job.Stops) == 0 || lost && !c.Late {
 		return ErrStale

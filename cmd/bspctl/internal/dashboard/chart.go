@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
-
-	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
 // chart shows one figure per superstep, with a bar for each span.
@@ -26,14 +24,12 @@ type bar struct {
 	Tip string
 }
 
-func (t *timeline) charts(job wire.JobDetail, spans int) []chart {
+func (t *timeline) charts(lanes []lane, spans int) []chart {
 	active, messages := make([]float64, spans), make([]float64, spans)
-	for rank, line := range job.Timelines {
-		for i, span := range line.Spans[:min(spans, len(line.Spans))] {
+	for _, l := range lanes {
+		for i, span := range l.spans[:min(spans, len(l.spans))] {
 			first, n := t.bounds(i)
-			if rank < len(job.Status.Tasks) { // The task's own last span may be shorter than the job's.
-				n = max(min(n, job.Status.Tasks[rank].Superstep-first), 1)
-			}
+			n = min(n, l.supersteps-first) // The task's own last span may be shorter than the job's.
 			active[i] += float64(span.Active) / float64(n)
 			messages[i] += float64(span.Messages) / float64(n)
 		}

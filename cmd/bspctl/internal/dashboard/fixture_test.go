@@ -136,6 +136,7 @@ func newJob(tasks int, supersteps int64, compute func(rank int) float32) wire.Jo
 		for len(line.Spans)*tasks > 32*wire.MaxSpans { // as a master does
 			line.Coarsen()
 		}
+		line.Supersteps = supersteps
 		job.Timelines = append(job.Timelines, line)
 		job.Status.Tasks = append(job.Status.Tasks, wire.TaskStatus{Groom: "g1", Local: rank > 0, Superstep: supersteps})
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/client"
@@ -33,7 +32,7 @@ type jobView struct {
 // groomTasks is one groom's part of a job.
 type groomTasks struct {
 	Name  string
-	Ranks []int
+	Ranks wire.Ranks
 	Local int
 }
 
@@ -66,17 +65,4 @@ func byGroom(tasks []wire.TaskStatus) (grooms []groomTasks) {
 		}
 	}
 	return grooms
-}
-
-// Tasks lists the ranks with their runs shortened, as "0–3, 7".
-func (g groomTasks) Tasks() string {
-	var runs []string
-	for ranks := g.Ranks; len(ranks) > 0; {
-		n := 1
-		for n < len(ranks) && ranks[n] == ranks[0]+n {
-			n++
-		}
-		runs, ranks = append(runs, interval(int64(ranks[0]), int64(ranks[n-1]))), ranks[n:]
-	}
-	return strings.Join(runs, ", ")
 }

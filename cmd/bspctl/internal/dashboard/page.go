@@ -61,6 +61,8 @@ var templates = sync.OnceValue(func() *template.Template {
 
 		"bytes":       func(n int64) string { return humanize.IBytes(uint64(n)) },
 		"comma":       humanize.Comma,
+		"causes":      display.Causes,
+		"stalls":      display.Stalls,
 		"count":       display.Count,
 		"join":        strings.Join,
 		"percent":     func(x float64) string { return fmt.Sprintf("%.2f%%", x) },

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
-	"strings"
 
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
@@ -32,12 +30,15 @@ type timeline struct {
 	// Stragglers is worst first. Median is the seconds that the median task computed for.
 	Stragglers []lane
 	Median     float64
+	// Stalled is true if any lane is.
+	Stalled bool
 
 	Ticks, Checkpoints []mark
 	Recoveries         []recovery
 	Charts             []chart
 
 	supersteps int64
+	succeeded  bool
 }
 
 type column struct {
@@ -45,35 +46,23 @@ type column struct {
 	Tip      string
 }
 
-// lane is one task, or the mean of several.
-type lane struct {
-	Name, Groom        string
-	Straggler, Awaited bool
-	// Parts are compute, communication, barrier wait and checkpoint, in that order.
-	Parts [4]part
-
-	spans []wire.Span
-}
-
-// part is one use of a lane's time.
-type part struct {
-	Seconds float64
-	// Path is SVG path data, with a horizontal stroke for each span, in hundredths of a percent.
-	Path string
-}
-
-// Compute returns the seconds that the lane's task computed for.
-func (l lane) Compute() float64 { return l.Parts[0].Seconds }
-
-func times(s wire.Span) [4]float64 {
-	return [4]float64{float64(s.Compute), float64(s.Communicate), float64(s.Wait), float64(s.Checkpoint)}
-}
-
-func length(s wire.Span) float64 { return float64(s.Compute + s.Communicate + s.Wait + s.Checkpoint) }
-
 // newTimeline returns nil if there is nothing to draw.
 func newTimeline(job wire.JobDetail) *timeline {
-	lanes, took, common := measure(job)
+	lanes := newLanes(job)
+	t := &timeline{succeeded: job.Status.State == wire.Succeeded}
+	var took []float64
+	common := wire.MaxSpans // how many spans can be compared among the tasks that have reported
+	for _, l := range lanes {
+		for i, span := range l.spans {
+			if i == len(took) {
+				took = append(took, 0)
+			}
+			took[i] = max(took[i], length(span))
+		}
+		if t.supersteps = max(t.supersteps, l.supersteps); len(l.spans) > 0 {
+			common = min(common, len(l.spans))
+		}
+	}
 	var total float64
 	for _, seconds := range took {
 		total += seconds
@@ -81,9 +70,9 @@ func newTimeline(job wire.JobDetail) *timeline {
 	if total == 0 {
 		return nil
 	}
-	t := &timeline{Stride: job.Timelines[0].Stride}
-	n := int64(len(took))
-	t.supersteps = min(max(job.Status.Superstep, (n-1)*t.Stride+1), n*t.Stride)
+	if t.Stride = job.Timelines[0].Stride; t.succeeded {
+		common = len(took)
+	}
 	var x float64
 	for i, seconds := range took {
 		t.Columns = append(t.Columns, column{X: x, Width: 100 * seconds / total, Tip: t.describe(i, seconds, lanes)})
@@ -91,62 +80,28 @@ func newTimeline(job wire.JobDetail) *timeline {
 	}
 	for i := range lanes {
 		lanes[i].draw(t.Columns, total)
+		t.Stalled = t.Stalled || lanes[i].Stalled()
 	}
 	t.findStragglers(lanes, common, total)
+	if len(job.Attempts) > 1 { // The time may have been spent on other grooms than the latest.
+		for i := range t.Stragglers {
+			t.Stragglers[i].Groom = ""
+		}
+	}
+	t.Charts = t.charts(lanes, common)
 	if t.Lanes = lanes; len(lanes) > maxLanes {
-		slices.SortStableFunc(t.Lanes, busiestFirst)
-		rest := mean(t.Lanes[busiestLanes:], len(took))
+		slices.SortStableFunc(t.Lanes, mostAwaitedFirst)
+		others := t.Lanes[busiestLanes:]
+		rest := lane{Name: fmt.Sprint(len(others), " others"), Groom: "mean"}
+		for i := range took {
+			rest.spans = append(rest.spans, mean(others, i))
+		}
 		rest.draw(t.Columns, total)
 		t.Lanes = append(t.Lanes[:busiestLanes], rest)
 	}
 	t.placeTicks()
 	t.placeEvents(job)
-	t.Charts = t.charts(job, common)
 	return t
-}
-
-// measure returns a lane for each task, the seconds that each span took, and how many spans can be compared among
-// the tasks. They report at different moments, so until a job has succeeded some are a span or two behind.
-func measure(job wire.JobDetail) (lanes []lane, took []float64, common int) {
-	common = wire.MaxSpans
-	for rank, line := range job.Timelines {
-		l := lane{Name: fmt.Sprint("task ", rank), spans: line.Spans}
-		if rank < len(job.Status.Tasks) {
-			l.Groom, l.Awaited = job.Status.Tasks[rank].Groom, job.Status.Tasks[rank].Awaited
-		}
-		lanes = append(lanes, l)
-		for i, span := range line.Spans {
-			if i == len(took) {
-				took = append(took, 0)
-			}
-			took[i] = max(took[i], length(span))
-		}
-		if len(line.Spans) > 0 {
-			common = min(common, len(line.Spans))
-		}
-	}
-	if job.Status.State == wire.Succeeded {
-		common = len(took)
-	}
-	return lanes, took, common
-}
-
-func (l *lane) draw(columns []column, total float64) {
-	var paths [4]strings.Builder
-	for i, span := range l.spans {
-		x := columns[i].X
-		for use, seconds := range times(span) {
-			from := math.Round(100 * x)
-			x += 100 * seconds / total
-			if width := math.Round(100*x) - from; width > 0 {
-				fmt.Fprintf(&paths[use], "M%.0f 1h%.0f", from, width)
-			}
-			l.Parts[use].Seconds += seconds
-		}
-	}
-	for use := range paths {
-		l.Parts[use].Path = paths[use].String()
-	}
 }
 
 func (t *timeline) findStragglers(lanes []lane, spans int, total float64) {
@@ -163,36 +118,36 @@ func (t *timeline) findStragglers(lanes []lane, spans int, total float64) {
 			t.Stragglers = append(t.Stragglers, lanes[rank])
 		}
 	}
-	slices.SortStableFunc(t.Stragglers, busiestFirst)
+	slices.SortStableFunc(t.Stragglers, func(a, b lane) int { return cmp.Compare(b.Compute(), a.Compute()) })
 }
 
-func busiestFirst(a, b lane) int { return cmp.Compare(b.Compute(), a.Compute()) }
-
-func mean(lanes []lane, spans int) lane {
-	m, n := lane{Name: fmt.Sprint(len(lanes), " others"), Groom: "mean", spans: make([]wire.Span, spans)}, float32(len(lanes))
-	for _, l := range lanes {
-		for i, span := range l.spans {
-			m.spans[i].Compute += span.Compute / n
-			m.spans[i].Communicate += span.Communicate / n
-			m.spans[i].Wait += span.Wait / n
-			m.spans[i].Checkpoint += span.Checkpoint / n
-		}
-	}
-	return m
-}
-
-// describe says how long a span took, and which task computed longest in it.
+// describe says how long a span took, and why. It blames a task only for what that task itself did.
 func (t *timeline) describe(i int, took float64, lanes []lane) string {
-	var name string
-	slowest := wire.Span{Compute: -1}
-	for _, l := range lanes {
-		if i < len(l.spans) && l.spans[i].Compute > slowest.Compute {
-			name, slowest = l.Name, l.spans[i]
+	head := fmt.Sprintf("%s: %s\n", t.name(i), seconds(took))
+	var stalled wire.Ranks
+	var stall float32
+	for rank, l := range lanes {
+		if s := l.span(i); s.Stalled > 0 {
+			stalled, stall = append(stalled, rank), max(stall, s.Stalled)
 		}
 	}
-	s := times(slowest)
-	return fmt.Sprintf("%s: %s\nSlowest: %s, with compute %s, communication %s, wait %s",
-		t.name(i), seconds(took), name, seconds(s[0]), seconds(s[1]), seconds(s[2]))
+	if stalled != nil {
+		return fmt.Sprintf("%sStalled: %v did not run for %s", head, stalled, seconds(float64(stall)))
+	}
+	first, n := t.bounds(i)
+	if !t.succeeded && slices.ContainsFunc(lanes, func(l lane) bool { return l.supersteps < first+n }) {
+		return head + "Not every task has reported this far"
+	}
+	uses := func(s wire.Span) string {
+		u := times(s)
+		return fmt.Sprintf("compute %s, communication %s, wait %s", seconds(u[0]), seconds(u[1]), seconds(u[2]))
+	}
+	byCompute := func(a, b lane) int { return cmp.Compare(a.span(i).Compute, b.span(i).Compute) }
+	slowest, fastest := slices.MaxFunc(lanes, byCompute), slices.MinFunc(lanes, byCompute)
+	if len(lanes) == 1 || float64(slowest.span(i).Compute-fastest.span(i).Compute) >= stragglerShare*took {
+		return fmt.Sprintf("%sSlowest: %s, with %s", head, slowest.Name, uses(slowest.span(i)))
+	}
+	return head + "No task stands out. On average: " + uses(mean(lanes, i))
 }
 
 // bounds returns the first superstep of a span, and how many it has.

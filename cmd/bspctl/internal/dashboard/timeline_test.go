@@ -19,7 +19,7 @@ func TestColumnsAreAsWideAsTheyTook(t *testing.T) {
 			paths = append(paths, p.Path)
 		}
 	}
-	want := []string{"M0 1h1250M2500 1h2500", "M5000 1h2500", "M1250 1h1250", "M7500 1h2500", "M0 1h2500", "", "", ""}
+	want := []string{"M0 1h1250M2500 1h2500", "M5000 1h2500", "M1250 1h1250", "M7500 1h2500", "", "M0 1h2500", "", "", "", ""}
 	if !slices.Equal(paths, want) {
 		t.Errorf("the paths are %q, want %q", paths, want)
 	}
@@ -80,12 +80,74 @@ func TestMarksFallInsideTheirSpans(t *testing.T) {
 }
 
 // A span holds many supersteps, the last span fewer, and a task that reported earlier fewer still.
-func TestChartsArePerSuperstep(t *testing.T) {
-	job := newJob(2, 1005, even)
-	job.Timelines[1], job.Status.Tasks[1].Superstep = newJob(1, 1002, even).Timelines[0], 1002
-	bars := newTimeline(job).Charts[1].Bars
-	got := bars[0].Tip + "; " + bars[len(bars)-1].Tip
-	if want := "Supersteps 0–7: 200 on average; Supersteps 1,000–1,004: 200 on average"; got != want {
-		t.Errorf("got %s\nwant %s", got, want)
+func TestChartsAreLevelHoweverFarTheTasksHadReported(t *testing.T) {
+	for _, state := range []wire.JobState{wire.Running, wire.Waiting, wire.Killed, wire.JobFailed} {
+		for _, reported := range [][2]int64{{1005, 1002}, {1001, 1001}, {985, 1005}, {3, 2}} {
+			for _, recorded := range []bool{true, false} {
+				job := newJob(2, 1007, even) // The log is ahead of the reports.
+				job.Status.State = state
+				for rank, supersteps := range reported {
+					if job.Timelines[rank] = newJob(1, supersteps, even).Timelines[0]; !recorded {
+						job.Timelines[rank].Supersteps = 0
+					}
+				}
+				bars := newTimeline(job).Charts[0].Bars
+				if len(bars) < 2 || slices.ContainsFunc(bars, func(b bar) bool { return b.Y != 0 || !strings.Contains(b.Tip, ": 20") }) {
+					t.Errorf("%s, reported %v, recorded %v: the bars end with %v", state, reported, recorded, bars[max(0, len(bars)-2):])
+				}
+			}
+		}
+	}
+}
+
+// stalledJob has tasks 2 and 3 stand still for 5 s in one superstep. The others lose that time in another, as lost says.
+func stalledJob(supersteps, stall, felt int64, lost wire.Span) wire.JobDetail {
+	job := newJob(4, supersteps, even)
+	for rank := range job.Timelines {
+		if line := &job.Timelines[rank]; rank >= 2 {
+			line.Add(stall, wire.Span{Stalled: 5})
+			job.Status.Tasks[rank].Groom = "g2"
+		} else {
+			line.Add(felt, lost)
+		}
+	}
+	job.Status.Stalls = []wire.Stall{{Epoch: 1, Groom: "g2", Tasks: wire.Ranks{2, 3}, Seconds: 5}}
+	return job
+}
+
+func TestAStallIsOneColumnThatBlamesOnlyItsTasks(t *testing.T) {
+	for _, supersteps := range []int64{20, 500} { // Superstep 8 begins a span in both, and 7 ends one.
+		for _, at := range [][2]int64{{7, 7}, {7, 8}, {8, 7}} {
+			for _, lost := range []wire.Span{{Wait: 5}, {Communicate: 5}, {Checkpoint: 5}} {
+				line := newTimeline(stalledJob(supersteps, at[0], at[1], lost))
+				for i, c := range line.Columns {
+					took, why := float64(line.Stride), "No task stands out"
+					if int64(i) == at[0]/line.Stride {
+						took, why = took+5, "Stalled: tasks 2–3 did not run for 5.00 s"
+					}
+					if !strings.Contains(c.Tip, seconds(took)+"\n"+why) {
+						t.Errorf("%d supersteps, at %v, %+v: %q", supersteps, at, lost, c.Tip)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestAColumnNamesItsSlowestTaskOnceAllHaveReported(t *testing.T) {
+	job := newJob(3, 500, slow(1))
+	job.Timelines[1] = newJob(3, 498, slow(1)).Timelines[1]
+	columns := newTimeline(job).Columns
+	if first, last := columns[0].Tip, columns[len(columns)-1].Tip; !strings.Contains(first, "Slowest: task 1,") || strings.Contains(last, "Slowest") {
+		t.Errorf("the first says %q, and the last %q", first, last)
+	}
+}
+
+func TestManyTasksShowTheStalledAndTheSilent(t *testing.T) {
+	job := newJob(300, 4, even)
+	job.Timelines[170].Add(1, wire.Span{Stalled: 5})
+	job.Status.Tasks[280].Silent = true
+	if lanes := newTimeline(job).Lanes; lanes[0].Name != "task 280" || lanes[1].Name != "task 170" {
+		t.Errorf("the first lanes are %s and %s", lanes[0].Name, lanes[1].Name)
 	}
 }

@@ -21,7 +21,7 @@ func History(job wire.JobDetail) string {
 		t := NewTable("EPOCH", "STARTED", "RAN FOR", "SUPERSTEPS", "GROOMS", "ENDED BY")
 		for _, a := range job.Attempts {
 			cause := a.Cause
-			if cause != "" && !a.Charged {
+			if last := job.Status.State.Ended() && a.Epoch == job.Status.Epoch; cause != "" && !a.Charged && !last {
 				cause += " (not counted as an attempt)"
 			}
 			t.Row(a.Epoch, Moment(a.StartedAt), Duration(Elapsed(&a.StartedAt, a.EndedAt)),

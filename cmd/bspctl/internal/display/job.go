@@ -1,10 +1,12 @@
 package display
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -21,8 +23,9 @@ func Summary(job wire.JobStatus) string {
 	addFindings(t, job)
 	t.Fact("tasks", placement(job))
 	if job.FirstCause != "" {
-		t.Row("recovered", fmt.Sprintf("%s, after: %s", From(job.ResumedFrom), job.FirstCause))
+		t.Row("recovered", fmt.Sprintf("%s, after: %s", From(job.ResumedFrom), cmp.Or(job.LastCause, job.FirstCause)))
 	}
+	addStalls(t, job)
 	addOutput := func(name, url string) {
 		if _, oneFile := output.Format(url); url != "" && !oneFile {
 			// The name may suggest otherwise, as ranks.txt does.
@@ -44,9 +47,11 @@ func Status(job wire.JobStatus) string {
 	t.Fact("why", job.Reason)
 	t.Fact("phase", job.Phase)
 	t.Fact("error", job.Error)
-	if job.FirstCause != job.Error {
-		t.Fact("first failure", job.FirstCause)
+	t.Fact("killed by", job.KilledBy)
+	for _, cause := range Causes(job) {
+		t.Row(strings.ToLower(cause.Name), cause.Value)
 	}
+	addStalls(t, job)
 	t.Row("user", job.User)
 	t.Row("queue", fmt.Sprintf("%s, %s priority", job.Queue, job.Priority))
 	t.Row("submitted", Moment(job.SubmittedAt))
@@ -116,7 +121,9 @@ func tasks(tasks []wire.TaskStatus) string {
 		if task.PID != 0 {
 			pid = strconv.Itoa(task.PID)
 		}
-		if task.Awaited {
+		if task.Silent {
+			note = "silent"
+		} else if task.Awaited {
 			note = "awaited"
 		}
 		t.Row(rank, task.Groom, local, task.Superstep, pid, note)

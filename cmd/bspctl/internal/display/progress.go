@@ -41,7 +41,9 @@ type Progress struct {
 	mu sync.Mutex
 	// shown is true while the live line is on the screen.
 	shown bool
+	// epoch and cause are the job's as it last ran.
 	epoch uint64
+	cause string
 	// The job has been held up for this kind of cause since heldSince. It is empty while the job runs.
 	held      string
 	heldSince time.Time
@@ -66,13 +68,19 @@ func (p *Progress) Update(news client.Progress) {
 		held, line = "suspended", "waiting to be resumed: "+job.Reason
 	case job.State == wire.Waiting || strings.HasPrefix(job.Reason, protocol.AwaitsFiles):
 		held, line = "waiting", "waiting: "+cmp.Or(job.Reason, "in the queue")
+	case job.Silent():
+		held, line = "stalled", "stalled: "+job.Reason
 	default:
 		line = activity(job)
 		if p.epoch != 0 && job.Epoch != p.epoch {
-			p.note(fmt.Sprintf("running again %s, in epoch %d", From(job.ResumedFrom), job.Epoch))
+			again := fmt.Sprintf("running again %s, in epoch %d", From(job.ResumedFrom), job.Epoch)
+			if job.LastCause != p.cause { // Otherwise it may have been moved or resumed, long after that failure.
+				again += ", after: " + job.LastCause
+			}
+			p.note(again)
 			p.told = false
 		}
-		p.epoch = job.Epoch
+		p.epoch, p.cause = job.Epoch, job.LastCause
 	}
 	p.hold(held, line)
 	if p.live {
