@@ -44,8 +44,10 @@ func (l *leader) findJobs(ctx context.Context, r protocol.FindRequest) (reply pr
 	reply.Jobs = make([]wire.JobStatus, len(jobs))
 	for i, job := range jobs {
 		s := l.status(ctx, job)
-		s.Tasks, s.Counters, s.Summary, s.Numbers, s.Stack = []wire.TaskStatus{}, nil, nil, nil, ""
-		s.Error, s.FirstCause = protocol.Clip(s.Error, listedText), protocol.Clip(s.FirstCause, listedText)
+		s.Tasks, s.Counters, s.Summary, s.Numbers, s.Stalls, s.Stack = []wire.TaskStatus{}, nil, nil, nil, nil, ""
+		for _, text := range []*string{&s.Error, &s.FirstCause, &s.LastCause} {
+			*text = protocol.Clip(*text, listedText)
+		}
 		reply.Jobs[i] = s
 	}
 	return reply, nil

@@ -17,7 +17,7 @@ func TestTheTrueCauseIsNamed(t *testing.T) {
 	c := bspctltest.StartCluster(t, 1, 2, 2)
 	id := c.Submit(bspctltest.Probe(t), "--tasks", "4", "--", "--steps", "1000000", "--hold", c.Write("hold", ""))
 	job := c.AwaitJob(id, "every task to compute", func(job wire.JobStatus) bool {
-		return job.Superstep > 0 && !slices.ContainsFunc(job.Tasks, func(t wire.TaskStatus) bool { return t.Superstep == 0 })
+		return job.Superstep > 0 && !slices.ContainsFunc(job.Tasks, func(t wire.TaskStatus) bool { return t.PID == 0 })
 	})
 	victim := job.Tasks[3]
 	named := func(job wire.JobStatus) bool {
@@ -35,12 +35,15 @@ func TestTheTrueCauseIsNamed(t *testing.T) {
 
 	grooms := c.Status().Grooms
 	c.Signal(grooms[slices.IndexFunc(grooms, func(g wire.GroomStatus) bool { return g.ID == victim.Groom })].PID, syscall.SIGKILL)
-	c.AwaitJob(id, "the next attempt", func(job wire.JobStatus) bool {
-		if job.Epoch == 1 && strings.Contains(job.Reason, "awaits") && !strings.Contains(job.Reason, tasks) {
-			t.Fatalf("after the groom's death: %s", job.Reason)
+	c.AwaitJob(id, "the next attempt", func(now wire.JobStatus) bool {
+		if now.Epoch == 1 && now.State == wire.Running {
+			job = now
 		}
-		return job.Epoch > 1
+		return now.Epoch > 1
 	})
+	if !named(job) {
+		t.Errorf("as the groom's lease ran out: %s", job.Reason)
+	}
 
 	c.Run("job", "kill", string(id))
 	status := strings.Join(strings.Fields(c.Run("job", "status", string(id))), " ")
