@@ -43,7 +43,7 @@ type Config struct {
 	// DataDir holds the files that groom:// names.
 	DataDir string
 	// WorkDir holds executables, side files and remote saved graphs up to CacheSize bytes, workers' logs up to
-	// LogSize bytes, and the folders that workers run in.
+	// LogSize bytes, and the folders that workers run in. The caller keeps other grooms out of it.
 	WorkDir            string
 	CacheSize, LogSize int64
 	// Files reaches every scheme but groom://.

@@ -56,17 +56,12 @@ type GroomServer struct { //nolint:revive // The name is Hama's.
 }
 
 // New prepares a groom of a cluster. [GroomServer.Run] must follow, and releases what it holds.
-func New(c Config) (_ *GroomServer, err error) {
+func New(c Config) (*GroomServer, error) {
 	c.Advertise = cmp.Or(c.Advertise, c.Listener.Addr().String())
 	g, err := newGroom(c, c.Credential.Name)
 	if err != nil {
 		return nil, err
 	}
-	defer func() {
-		if err != nil {
-			g.close()
-		}
-	}()
 	if g.ports, err = newMeshPorts(c.Listener.Addr().String(), c.Advertise, c.MeshPorts); err != nil {
 		return nil, err
 	}
@@ -83,7 +78,7 @@ func New(c Config) (_ *GroomServer, err error) {
 	g.leader.Searching, g.leader.Revoked = g.noteTrouble, g.isRevoked
 	g.master = g.leader
 	peers := rpc.NewPool(c.Credential, creds.Groom, peerPatience)
-	g.closers = append(g.closers, data, g.leader, peers)
+	g.closers = []io.Closer{data, g.leader, peers}
 	g.config.Files["groom"] = groomfs.New(groomfs.Config{
 		Self: g.info.Name, Dir: c.DataDir, Dial: peers.Dial,
 		Grooms: func(ctx context.Context) ([]protocol.GroomAddress, error) {
@@ -115,7 +110,7 @@ func newGroom(c Config, name string) (*GroomServer, error) {
 		return nil, err
 	}
 	g := &GroomServer{
-		config: c, limits: limits, mux: rpc.NewMux(), work: work, closers: []io.Closer{work}, attempts: map[protocol.AttemptID]*attempt{},
+		config: c, limits: limits, mux: rpc.NewMux(), work: work, attempts: map[protocol.AttemptID]*attempt{},
 		info: protocol.GroomInfo{
 			Name: name, Address: c.Advertise, Incarnation: uint64(time.Now().UnixNano()),
 			Slots: cmp.Or(c.Slots, c.Cores), Memory: cmp.Or(c.Memory, limits.Least()),

@@ -3,11 +3,9 @@ package groom
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"github.com/lockstep-bsp/lockstep/bsp/private/access"
 	"github.com/lockstep-bsp/lockstep/groom/internal/cache"
@@ -17,52 +15,35 @@ import (
 // workDir is the groom's own folder. All of it can be deleted while the groom is down.
 type workDir struct {
 	path  string
-	lock  *os.File
 	cache *cache.Cache
 	logs  *logs.Store
 	// packages is where workers' installers keep what they have fetched.
 	packages *cache.Shared
 }
 
-func openWorkDir(c Config) (*workDir, error) {
-	path, err := filepath.Abs(c.WorkDir)
-	if err != nil {
+// openWorkDir assumes that no other groom uses the folder.
+func openWorkDir(c Config) (w *workDir, err error) {
+	w = new(workDir)
+	if w.path, err = filepath.Abs(c.WorkDir); err != nil {
 		return nil, err
 	}
 	// Workers, who may be another user, pass through to their own folders but list nothing.
-	if err := os.MkdirAll(path, 0o711); err != nil {
+	if err := os.MkdirAll(w.path, 0o711); err != nil {
 		return nil, err
-	}
-	w := &workDir{path: path}
-	if w.lock, err = os.Open(path); err != nil {
-		return nil, err
-	}
-	if err := w.prepare(c); err != nil {
-		w.Close()
-		return nil, err
-	}
-	return w, nil
-}
-
-func (w *workDir) prepare(c Config) (err error) {
-	if err := syscall.Flock(int(w.lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
-		return fmt.Errorf("the work folder %s is in use by another groom: %w", w.path, err)
 	}
 	// The workers of an earlier incarnation ended with it.
 	if err := errors.Join(access.RemoveTree(w.attempts()), os.Mkdir(w.attempts(), 0o711), os.Chmod(w.attempts(), 0o711)); err != nil {
-		return err
+		return nil, err
 	}
 	if w.cache, err = cache.Open(filepath.Join(w.path, "cache"), cmp.Or(c.CacheSize, DefaultCacheSize)); err != nil {
-		return err
+		return nil, err
 	}
 	if w.packages, err = cache.OpenShared(filepath.Join(w.path, "packages"), cmp.Or(c.CacheSize, DefaultCacheSize)); err != nil {
-		return err
+		return nil, err
 	}
 	w.logs, err = logs.Open(filepath.Join(w.path, "logs"), cmp.Or(c.LogSize, DefaultLogSize))
-	return err
+	return w, err
 }
-
-func (w *workDir) Close() error { return w.lock.Close() }
 
 func (w *workDir) attempts() string { return filepath.Join(w.path, "attempts") }
 

@@ -29,7 +29,6 @@ func TestAReadOnlyFolderThatAWorkerLeftDoesNotStopTheNextGroom(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer work.Close()
 	if found := must.Get(os.ReadDir(work.attempts())); len(found) > 0 {
 		t.Errorf("%v is left", found)
 	}

@@ -33,7 +33,7 @@ type driver struct {
 	term    *term
 	store   *store.Stage
 	timings *Timings
-	janitor cleaner
+	janitor *janitor
 	// preparing and publishing are shared by all drivers.
 	preparing, publishing *pool
 	// wakeGrooms has the held heartbeats of grooms answered, and endBarriers frees those who wait in an epoch's barriers.
@@ -51,15 +51,6 @@ type driver struct {
 	epoch   uint64
 	workers []attempt.Worker
 	splits  []storage.Split
-}
-
-// cleaner is what a driver asks of the [janitor].
-type cleaner interface {
-	prune(ctx context.Context, id wire.JobID, saved signal)
-	noteEnd(*state.Job)
-	keep(job *state.Job, changed <-chan struct{})
-	retire(*state.Job)
-	undoIfLate(*state.Job)
 }
 
 // drive starts a job's driver, unless it has one.

@@ -18,7 +18,7 @@ import (
 // cleanTries spans about five minutes. A folder that cannot be removed must not keep its job for ever.
 const cleanTries = 32
 
-// janitor removes files from the store and from beside outputs. None is left behind, wherever a leader dies, because
+// janitor removes files from the store and from beside outputs. None is left behind, whenever a leader dies, because
 // a job stays in the replicated state until its files are gone, and each new leader sweeps the store for those that
 // belong to no job.
 type janitor struct {

@@ -14,11 +14,10 @@ import (
 	"github.com/lockstep-bsp/lockstep/master/internal/state"
 )
 
-// This file has the calls that only a job's owner or an administrator may make.
-
 // pieceSize is how much of a result, a snapshot or a job's logs goes in one reply.
 const pieceSize = 4 << 20
 
+// checkOwner guards the calls that only a job's owner or an administrator may make.
 func (l *leader) checkOwner(ctx context.Context, job *state.Job) error {
 	caller, q := rpc.From(ctx), l.config.queue(job.Spec.Queue)
 	if caller.Name == job.User || caller.Is(creds.Admin) || q != nil && slices.Contains(q.Admins, caller.Name) {

@@ -123,10 +123,10 @@ func (box *mailbox) seal() mesh.Mark {
 
 // Disown ends the task's hold on what the last collective returned, so that only the program's
 // references keep it alive.
-func (t *Task) Disown() { t.mailbox.sort(t.w.mesh, nil) }
+func (t *Task) Disown() { t.mailbox.separate(t.w.mesh, nil) }
 
-// sort holds a round's queue batches back for the next barrier, and returns those of its collective.
-func (box *mailbox) sort(m *mesh.Mesh, batches []mesh.Batch) []mesh.Batch {
+// separate holds a round's queue batches back for the next barrier, and returns those of its collective.
+func (box *mailbox) separate(m *mesh.Mesh, batches []mesh.Batch) []mesh.Batch {
 	m.Release(box.lent)
 	clear(box.lent)
 	box.lent = box.lent[:0]

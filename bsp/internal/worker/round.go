@@ -117,7 +117,7 @@ func (t *Task) round(mark mesh.Mark, arrive func(local []mesh.Mark) error) ([]me
 		t.w.fail(err)
 		return nil, nil, t.Err()
 	}
-	return marks, t.mailbox.sort(t.w.mesh, batches), nil
+	return marks, t.mailbox.separate(t.w.mesh, batches), nil
 }
 
 // disagreement returns the lowest failed task's error, or else says who ended the round in another way.

@@ -178,7 +178,7 @@ func (s *Stage) finish(u *upload, a wire.Artifact) error {
 	}
 	err := errors.Join(u.writer.Commit(), s.mkdir(s.life, s.ArtifactFolder()))
 	if err == nil {
-		err = s.Files.Move(s.life, u.url, storage.Join(s.ArtifactFolder(), a.Digest))
+		err = s.Files.Move(s.life, u.url, s.ArtifactURL(a))
 	}
 	if err != nil {
 		return errors.Join(fmt.Errorf("the cluster's store: %w", err), s.Files.Remove(s.life, u.url))

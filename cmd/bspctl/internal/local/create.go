@@ -41,11 +41,11 @@ const (
 	certificateLife = 20 * 365 * 24 * time.Hour
 )
 
-// provide returns the cluster in dir, after making whichever of its files are missing.
-func provide(ctx context.Context, dir string, shape Shape) (*Cluster, error) {
+// openOrCreate returns the cluster in dir, after making whichever of its files are missing.
+func openOrCreate(ctx context.Context, dir string, shape Shape) (*Cluster, error) {
 	c, err := Open(dir)
 	if errors.Is(err, fs.ErrNotExist) {
-		c, err = design(dir, shape)
+		c, err = planNew(dir, shape)
 	} else if err == nil {
 		err = c.grow(shape)
 	}
@@ -56,10 +56,10 @@ func provide(ctx context.Context, dir string, shape Shape) (*Cluster, error) {
 	if err := storage.WriteFile(ctx, storage.Local{}, c.path(planName), text); err != nil {
 		return nil, err
 	}
-	return c, c.furnish(ctx)
+	return c, c.writeMissing(ctx)
 }
 
-func design(dir string, shape Shape) (*Cluster, error) {
+func planNew(dir string, shape Shape) (*Cluster, error) {
 	masters, err := freeAddresses(cmp.Or(shape.Masters, Default.Masters))
 	if err != nil {
 		return nil, err
@@ -107,8 +107,8 @@ func freeAddresses(n int) (addresses []string, err error) {
 	return addresses, nil
 }
 
-// furnish makes the missing files and leaves the others alone, edited or not.
-func (c *Cluster) furnish(ctx context.Context) error {
+// writeMissing makes the missing files and leaves the others alone, edited or not.
+func (c *Cluster) writeMissing(ctx context.Context) error {
 	signer := authority.File(c.path(authorityName))
 	if err := ifMissing(string(signer), func(string) error { return signer.Create() }); err != nil {
 		return err

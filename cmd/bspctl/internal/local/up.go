@@ -36,7 +36,7 @@ func Up(ctx context.Context, dir string, shape Shape) (*Cluster, wire.ClusterSta
 		return nil, status, err
 	}
 	defer turn.Close()
-	c, err := provide(ctx, dir, shape)
+	c, err := openOrCreate(ctx, dir, shape)
 	if err != nil {
 		return nil, status, err
 	}
@@ -68,7 +68,7 @@ func (c *Cluster) awaitReady(ctx context.Context) (wire.ClusterStatus, error) {
 	for deadline := time.Now().Add(readyPatience); ; {
 		status, err := masters.Cluster(ctx)
 		if err == nil {
-			err = c.lacks(status)
+			err = c.checkReady(status)
 		}
 		if code := rpc.CodeOf(err); err == nil || code == rpc.Denied || code == rpc.Revoked {
 			return status, err
@@ -82,9 +82,9 @@ func (c *Cluster) awaitReady(ctx context.Context) (wire.ClusterStatus, error) {
 	}
 }
 
-// lacks names a daemon that the leader is not in touch with. It compares processes, since the leader
+// checkReady names a daemon that the leader is not in touch with. It compares processes, since the leader
 // remembers a dead one for a while.
-func (c *Cluster) lacks(status wire.ClusterStatus) error {
+func (c *Cluster) checkReady(status wire.ClusterStatus) error {
 	daemons, err := c.Daemons()
 	if err != nil {
 		return err

@@ -39,11 +39,10 @@ type offer struct {
 	write func(w io.Writer, identity string) error
 }
 
-// KeepsCopies reports whether [Task.OfferCopy] can have any effect, and MayHaveCopies whether [Task.ReadCopy] can.
-// They are the same on every task.
+// KeepsCopies reports whether [Task.OfferCopy] can have any effect. All tasks give the same answer.
 func (t *Task) KeepsCopies() bool { return t.w.checkpoints() }
 
-// MayHaveCopies goes with [Task.KeepsCopies].
+// MayHaveCopies reports whether [Task.ReadCopy] can find anything. All tasks give the same answer.
 func (t *Task) MayHaveCopies() bool { return t.w.checkpoints() && t.w.Assignment.Attempt.Epoch > 1 }
 
 // OfferCopy says that the task took some time to build what write would store in about size bytes. If reading that is
