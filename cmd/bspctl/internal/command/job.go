@@ -6,8 +6,11 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/lockstep-bsp/lockstep/bsp/client"
+	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
+	"github.com/lockstep-bsp/lockstep/bsp/private/remote"
 	"github.com/lockstep-bsp/lockstep/bsp/private/terminal"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/display"
@@ -51,28 +54,37 @@ func completeJob(cmd *cobra.Command, args []string, _ string) (ids []cobra.Compl
 
 func newJobList() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "list",
-		Short:   "List jobs, newest first",
-		Example: "  bspctl job list --cluster demo/client.toml\n  bspctl job list --ended 0 --json",
-		Args:    takes(),
+		Use:   "list",
+		Short: "List jobs, the last to be submitted first",
+		Example: `  bspctl job list --cluster demo/client.toml
+  bspctl job list --search 'pagerank failed'
+  bspctl job list --ended 0 --json`,
+		Args: takes(),
 	}
-	return listJobs(cmd, false)
+	request := declareListing(cmd.Flags())
+	return onCluster(cmd, func(c *client.Client, _ []string) error { return listJobs(cmd, c, *request, false) })
 }
 
-// listJobs makes cmd list the latest jobs, or only those of them that have ended.
-func listJobs(cmd *cobra.Command, onlyEnded bool) *cobra.Command {
-	ended := cmd.Flags().Uint16("ended", 100, "list the latest `N` jobs that have ended")
-	declareJSON(cmd.Flags())
-	return onCluster(cmd, func(c *client.Client, _ []string) error {
-		jobs, err := c.Jobs(cmd.Context(), int(*ended))
-		if err != nil {
-			return err
-		}
-		if onlyEnded {
-			jobs = slices.DeleteFunc(jobs, func(job wire.JobStatus) bool { return !job.State.Ended() })
-		}
-		return show(cmd, list(jobs), display.Jobs(jobs))
-	})
+func declareListing(flags *pflag.FlagSet) *protocol.FindRequest {
+	request := &protocol.FindRequest{Ended: 100}
+	flags.Func("ended", "of the jobs that have ended, list the `N` that did so last (default 100)",
+		whole(0, unbounded, func(n int) { request.Ended = n }))
+	flags.StringVar(&request.Words, "search", "", "list only jobs with all these `WORDS` in their id, name, user, queue, state or error")
+	declareJSON(flags)
+	return request
+}
+
+func listJobs(cmd *cobra.Command, c *client.Client, request protocol.FindRequest, onlyEnded bool) error {
+	found, err := protocol.FindJobs.Call(cmd.Context(), (*remote.Cluster)(c), request)
+	if err != nil {
+		return err
+	}
+	jobs := slices.DeleteFunc(found.Jobs, func(job wire.JobStatus) bool { return onlyEnded && !job.State.Ended() })
+	err = show(cmd, list(jobs), display.Jobs(jobs))
+	if total := found.Page.Total; request.Ended > 0 && total > request.Ended {
+		tell(cmd, "Not listed: %s that ended earlier. Use --ended %d for all, or --search.", display.Count(total-request.Ended, "job"), total)
+	}
+	return err
 }
 
 func newJobStatus() *cobra.Command {
@@ -141,26 +153,23 @@ func newJobPriority() *cobra.Command {
 }
 
 func newJobHistory() *cobra.Command {
-	cmd := listJobs(&cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "history [ID]",
 		Short:   "Show a job's events, attempts, counters and times, or list the jobs that have ended",
 		Example: "  bspctl job history\n  bspctl job history $id",
 		Args:    cobra.MaximumNArgs(1),
-	}, true)
-	listEnded := cmd.RunE
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if len(args) == 0 {
-			return listEnded(cmd, args)
-		}
-		return connect(cmd, func(c *client.Client) error {
-			detail, err := c.Detail(cmd.Context(), wire.JobID(args[0]))
-			if err != nil {
-				return err
-			}
-			return show(cmd, detail, display.History(detail))
-		})
 	}
-	return cmd
+	request := declareListing(cmd.Flags())
+	return onCluster(cmd, func(c *client.Client, args []string) error {
+		if len(args) == 0 {
+			return listJobs(cmd, c, *request, true)
+		}
+		detail, err := c.Detail(cmd.Context(), wire.JobID(args[0]))
+		if err != nil {
+			return err
+		}
+		return show(cmd, detail, display.History(detail))
+	})
 }
 
 func newJobLogs() *cobra.Command {

@@ -48,18 +48,21 @@ func leaderless(err error) bool {
 	return ok && outage.Answered
 }
 
-// follow waits for a job on a cluster, which goes on if the user leaves.
+// follow waits for a job on a cluster, where it stays as it is if the user leaves.
 func follow(cmd *cobra.Command, c *client.Client, id wire.JobID, progress *display.Progress, page *report) error {
 	job, err := c.Wait(cmd.Context(), id, progress.Update)
 	progress.Clear()
 	switch {
-	case err != nil && cmd.Context().Err() != nil:
-		return fmt.Errorf("interrupted, but job %s goes on\n  to follow it:  %s\n  to kill it:    %s",
-			id, again(cmd, "job wait "+string(id)), again(cmd, "job kill "+string(id)))
-	case err != nil:
+	case err == nil:
+		return errors.Join(page.save(cmd.Context(), c, id), conclude(cmd.Context(), cmd, c, job))
+	case cmd.Context().Err() == nil:
 		return err
+	case job.State == wire.Suspended:
+		return fmt.Errorf("interrupted, and job %s stays suspended\n  to resume it:  %s\n  to kill it:    %s",
+			id, again(cmd, "job resume "+string(id)), again(cmd, "job kill "+string(id)))
 	}
-	return errors.Join(page.save(cmd.Context(), c, id), conclude(cmd.Context(), cmd, c, job))
+	return fmt.Errorf("interrupted, but job %s goes on\n  to follow it:  %s\n  to kill it:    %s",
+		id, again(cmd, "job wait "+string(id)), again(cmd, "job kill "+string(id)))
 }
 
 // conclude prints what came of a job that has ended. It returns an error unless the job succeeded.

@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"net/url"
 	"os"
 	"path/filepath"
 	"testing"
@@ -57,7 +58,7 @@ func TestInChromium(t *testing.T) {
 			t.Fatal(err)
 		}
 		b.do(t, chromedp.EmulateViewport(360, 700))
-		for _, link := range []string{s.Link(), s.Link() + "jobs/job-1", "file://" + saved} {
+		for _, link := range []string{s.Link(), s.Link() + "jobs?search=" + url.QueryEscape(markup), s.Link() + "jobs/job-1", "file://" + saved} {
 			b.do(t, chromedp.Navigate(link))
 			b.await(t, `says("<img id=made src=x>\\x1b\\u202e") && !$("#made") && !/[\x1b\u202e]/.test(document.documentElement.outerHTML)`)
 			// A style that the policy refused would leave the default margin.

@@ -72,7 +72,7 @@ func (b browser) do(t *testing.T, steps ...chromedp.Action[chromedp.Void]) {
 // await waits until a JavaScript expression is true. In it, $ finds an element and says looks for visible text.
 func (b browser) await(t *testing.T, condition string) {
 	t.Helper()
-	expression := `(($, says) => Boolean(` + condition + `))(s => document.querySelector(s), s => document.body.innerText.includes(s))`
+	expression := `(($, says) => Boolean((` + condition + `)))(s => document.querySelector(s), s => document.body.innerText.includes(s))`
 	var text string
 	for ; b.ctx.Err() == nil; time.Sleep(100 * time.Millisecond) {
 		// An error means that the page is being replaced, or that the element is not there yet.

@@ -1,23 +1,23 @@
 package dashboard
 
 import (
-	"cmp"
 	"context"
-	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp/client"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
-const recentJobs = 50
-
 type clusterView struct {
 	wire.ClusterStatus
-	Leader           string
-	MastersUp        int
+	Jobs *jobLists
+
+	Leader string
+	// Troubled are the masters that take no part. MastersUp counts the others.
+	Troubled  []wire.MasterStatus
+	MastersUp int
+	// Spare is how many more masters can be lost before there is no majority.
+	Spare            int
 	Slots, UsedSlots int
-	// Waiting is by priority and then by age. The others are newest first.
-	Running, Waiting, Ended []wire.JobStatus
 }
 
 func clusterPage(ctx context.Context, c *client.Client) (page, error) {
@@ -25,19 +25,28 @@ func clusterPage(ctx context.Context, c *client.Client) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	jobs, err := c.Jobs(ctx, recentJobs)
-	if err != nil {
-		return page{}, err
-	}
+	v := newClusterView(status)
+	v.Jobs, err = findJobs(ctx, c, "", "")
+	return page{Title: "Cluster", Live: true, Cluster: v}, err
+}
+
+func newClusterView(status wire.ClusterStatus) *clusterView {
 	v := &clusterView{ClusterStatus: status}
+	voters, votersUp := 0, 0
 	for _, m := range status.Masters {
 		if m.Leader {
 			v.Leader = m.ID
 		}
-		if m.Up {
-			v.MastersUp++
+		if !m.Joining {
+			voters++
+		}
+		if !m.Up || m.Incompatible {
+			v.Troubled = append(v.Troubled, m)
+		} else if !m.Joining {
+			votersUp++
 		}
 	}
+	v.MastersUp, v.Spare = len(status.Masters)-len(v.Troubled), max(votersUp-(voters/2+1), 0)
 	for _, g := range status.Grooms {
 		v.UsedSlots += g.UsedSlots
 		if g.Draining { // Its free slots are of use to no job.
@@ -46,18 +55,5 @@ func clusterPage(ctx context.Context, c *client.Client) (page, error) {
 			v.Slots += g.Slots
 		}
 	}
-	for _, job := range jobs {
-		switch job.State {
-		case wire.Running:
-			v.Running = append(v.Running, job)
-		case wire.Waiting, wire.Suspended:
-			v.Waiting = append(v.Waiting, job)
-		default:
-			v.Ended = append(v.Ended, job)
-		}
-	}
-	slices.SortFunc(v.Waiting, func(a, b wire.JobStatus) int {
-		return cmp.Or(cmp.Compare(b.Priority, a.Priority), a.SubmittedAt.Compare(b.SubmittedAt))
-	})
-	return page{Title: "Cluster", Live: true, Cluster: v}, nil
+	return v
 }

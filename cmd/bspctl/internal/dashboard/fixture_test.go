@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"net/http"
@@ -39,12 +40,19 @@ func newLeader(job wire.JobDetail) *leader {
 	l := &leader{mux: rpc.NewMux(), job: job, cluster: wire.ClusterStatus{
 		Masters: []wire.MasterStatus{{ID: "m1", Up: true, Leader: true}, {ID: "m2", Up: true}, {ID: "m3"}},
 		Grooms:  []wire.GroomStatus{{ID: "g1", Slots: 4, UsedSlots: 3}, {ID: "g2", Slots: 4, UsedSlots: 1, Draining: true}},
-		Absent:  []string{"g3"},
-		Queues:  []wire.QueueStatus{{Name: "default"}, {Name: "night", Slots: 2}},
+		Absent:  []string{"g3"}, Scheduler: "fifo",
+		Queues: []wire.QueueStatus{{Name: "default"}, {Name: "night", Slots: 2}},
 	}}
 	protocol.Cluster.Handle(l.mux, func(context.Context, rpc.None) (wire.ClusterStatus, error) { return l.cluster, nil })
-	protocol.Jobs.Handle(l.mux, func(context.Context, protocol.JobsRequest) ([]wire.JobStatus, error) {
-		return append([]wire.JobStatus{l.job.Status}, l.others...), nil
+	protocol.FindJobs.Handle(l.mux, func(context.Context, protocol.FindRequest) (protocol.FindReply, error) {
+		reply := protocol.FindReply{Jobs: append([]wire.JobStatus{l.job.Status}, l.others...)}
+		for i, job := range reply.Jobs {
+			if job.State.Ended() {
+				reply.Jobs[i].EndedAt = cmp.Or(job.EndedAt, new(time.Now()))
+				reply.Page.Total++
+			}
+		}
+		return reply, nil
 	})
 	protocol.Detail.Handle(l.mux, func(_ context.Context, id wire.JobID) (wire.JobDetail, error) {
 		if id != l.job.Status.ID {
@@ -80,7 +88,12 @@ func (l *leader) with(change func()) {
 // serve starts a dashboard, which stops when the test ends or stop is called.
 func serve(t *testing.T, l *leader) (s *Server, stop func()) {
 	t.Helper()
-	s, err := Listen((*client.Client)(remote.New(l)), 0)
+	return serveClient(t, (*client.Client)(remote.New(l)))
+}
+
+func serveClient(t *testing.T, c *client.Client) (s *Server, stop func()) {
+	t.Helper()
+	s, err := Listen(c, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -167,6 +180,7 @@ func markupLeader() *leader {
 	l := newLeader(job)
 	l.log, l.others = markup+"\n", []wire.JobStatus{*s, *s}
 	l.others[0].State, l.others[1].State = wire.Waiting, wire.Running
+	l.others[0].ID, l.others[1].ID = "job-2", "job-3"
 	l.cluster.Masters[0].ID, l.cluster.Grooms[0].ID, l.cluster.Absent[0], l.cluster.Queues[0].Name = markup, markup, markup, markup
 	return l
 }

@@ -100,6 +100,9 @@ func (l *Log) add(piece wire.LogPiece) {
 	w.keep(logLines)
 }
 
+// Number counts the lines that the worker printed before Lines[i].
+func (w workerLog) Number(i int) int64 { return w.Dropped + int64(i) }
+
 // keep drops all but the last n lines. It moves none, so that earlier views stay valid.
 func (w *workerLog) keep(n int) {
 	extra := max(len(w.Lines)-n, 0)

@@ -29,8 +29,9 @@ var (
 	script string
 
 	// A page may use its own style, a served one its own script and server too, and nothing else.
-	savedPolicy  = "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; style-src " + digest(style)
-	servedPolicy = savedPolicy + "; script-src " + digest(script) + "; connect-src 'self'; frame-ancestors 'none'"
+	basePolicy   = "default-src 'none'; base-uri 'none'; img-src data:; style-src " + digest(style)
+	savedPolicy  = basePolicy + "; form-action 'none'"
+	servedPolicy = basePolicy + "; form-action 'self'; script-src " + digest(script) + "; connect-src 'self'; frame-ancestors 'none'"
 )
 
 // styleSheets joins the sheets of the page's parts, after the one that they build on.
@@ -70,14 +71,14 @@ var templates = sync.OnceValue(func() *template.Template {
 		"duration":    display.Duration,
 		"elapsed":     display.Elapsed,
 		"moment":      display.Moment,
-		"ago":         humanize.Time,
+		"output":      display.Output,
 		"now":         func() string { return time.Now().Format(time.DateTime + " MST") },
 		"masterState": display.MasterState,
 		"groomState":  display.GroomState,
 	}).ParseFS(assets, "assets/*.html"))
 })
 
-// page is what the layout shows: a cluster, a job or a problem.
+// page is what the layout shows: a cluster, its jobs, one job or a problem.
 type page struct {
 	Title string
 	// Home is the path of the cluster's page. It is empty in a saved page, which has no links and no script.
@@ -86,8 +87,11 @@ type page struct {
 	Live bool
 
 	Cluster *clusterView
+	Jobs    *jobLists
 	Job     *jobView
 	Problem string
+	// Sought is the job that was asked for and not found. It may be a name, or a part of an id.
+	Sought string
 }
 
 func (p page) render() ([]byte, error) {

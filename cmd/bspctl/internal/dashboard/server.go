@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/url"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -24,11 +25,12 @@ import (
 // patience bounds the calls behind one page. It is longer than a client's own search for a leader.
 const patience = 15 * time.Second
 
+var errNoPage = errors.New("the dashboard has no page at this address")
+
 // Server serves the dashboard of one cluster to whoever has its link, with the rights of its client.
 type Server struct {
 	cluster  *client.Client
 	listener net.Listener
-	host     string
 	pages    http.Handler
 	logs     logCache
 
@@ -43,18 +45,31 @@ func Listen(cluster *client.Client, port uint16) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{cluster: cluster, listener: listener, token: rand.Text(), ticket: rand.Text()}
-	s.host = strings.TrimSuffix(listener.Addr().String(), ":80") // as a browser writes it
-	pages := http.NewServeMux()
-	pages.HandleFunc("GET /"+s.token+"/{$}", s.show(func(r *http.Request) (page, error) {
-		return clusterPage(r.Context(), cluster)
-	}))
-	pages.HandleFunc("GET /"+s.token+"/jobs/{id}", s.show(func(r *http.Request) (page, error) {
-		id := wire.JobID(r.PathValue("id"))
-		return jobPage(r.Context(), cluster, id, s.logs.of(id), logPatience)
-	}))
-	s.pages = pages
+	s.pages = s.routes()
 	return s, nil
 }
+
+func (s *Server) routes() http.Handler {
+	pages, home := http.NewServeMux(), s.home()
+	pages.Handle("GET "+home+"{$}", s.show(func(r *http.Request) (page, error) {
+		return clusterPage(r.Context(), s.cluster)
+	}))
+	// Without the slash, this page and the cluster's can share their relative links.
+	pages.Handle("GET "+home+"jobs/{$}", http.RedirectHandler(home+"jobs", http.StatusSeeOther))
+	pages.Handle("GET "+home+"jobs", s.show(func(r *http.Request) (page, error) {
+		return jobsPage(r.Context(), s.cluster, r.URL.Query())
+	}))
+	job := s.show(func(r *http.Request) (page, error) {
+		id := wire.JobID(r.PathValue("id"))
+		return jobPage(r.Context(), s.cluster, id, s.logs.of(id), logPatience)
+	})
+	pages.Handle("GET "+home+"jobs/{id}", job)
+	pages.Handle("GET "+home+"jobs/{id}/{$}", job)
+	pages.Handle("GET "+home, s.show(func(*http.Request) (page, error) { return page{}, errNoPage }))
+	return pages
+}
+
+func (s *Server) home() string { return "/" + s.token + "/" }
 
 // Link returns the address of the cluster's page. The token in it is all that a visitor needs.
 func (s *Server) Link() string { return s.linkTo(s.token) }
@@ -64,7 +79,7 @@ func (s *Server) Link() string { return s.linkTo(s.token) }
 func (s *Server) Ticket() string { return s.linkTo(s.ticket) }
 
 func (s *Server) linkTo(secret string) string {
-	return fmt.Sprintf("http://%s/%s/", s.host, secret)
+	return fmt.Sprintf("http://%s/%s/", s.listener.Addr(), secret)
 }
 
 // Serve answers requests until ctx ends.
@@ -87,15 +102,22 @@ func (s *Server) admit(w http.ResponseWriter, r *http.Request) {
 	first, _, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
 	presents := func(secret string) bool { return subtle.ConstantTimeCompare([]byte(first), []byte(secret)) == 1 }
 	switch {
-	case r.Host != s.host: // Any site can point a name of its own at the loopback address.
-		http.Error(w, "This dashboard answers only at the address that bspctl ui printed.", http.StatusForbidden)
+	case !namesLoopback(r.Host):
+		http.Error(w, "This dashboard answers only at 127.0.0.1 or localhost.", http.StatusForbidden)
 	case presents(s.token):
 		s.pages.ServeHTTP(w, r)
 	case presents(s.ticket) && !s.ticketUsed.Swap(true):
-		http.Redirect(w, r, s.Link(), http.StatusSeeOther)
+		http.Redirect(w, r, s.home(), http.StatusSeeOther)
 	default:
 		http.Error(w, "Open the whole link that bspctl ui printed. It is a new one each time.", http.StatusForbidden)
 	}
+}
+
+// namesLoopback refuses the names of other sites, since any site can point one at the loopback address.
+// The port may be any: ssh -L can forward from another.
+func namesLoopback(host string) bool {
+	name := (&url.URL{Host: host}).Hostname()
+	return name == "127.0.0.1" || name == "::1" || name == "localhost"
 }
 
 // show serves the page that build returns, or else one that says what went wrong and tries again.
@@ -107,8 +129,9 @@ func (s *Server) show(build func(*http.Request) (page, error)) http.HandlerFunc 
 		status := http.StatusOK
 		if err != nil {
 			p, status = problemPage(err)
+			p.Sought = r.PathValue("id")
 		}
-		p.Home = "/" + s.token + "/"
+		p.Home = s.home()
 		html, err := p.render()
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
@@ -126,6 +149,8 @@ func problemPage(err error) (page, int) {
 	switch code := rpc.CodeOf(err); {
 	case outage != nil && outage.Answered:
 		p.Title = "The cluster has no leader"
+	case errors.Is(err, errNoPage):
+		p.Title, p.Live, status = "No such page", false, http.StatusNotFound
 	case code == rpc.NotFound:
 		p.Title, p.Live, status = "No such job", false, http.StatusNotFound
 	case code != "":

@@ -34,8 +34,10 @@ func TestOnlyTheLinkIsAdmitted(t *testing.T) {
 		{path: "/" + other.token + "/", status: http.StatusForbidden},
 		{path: "/" + s.token[1:] + "/", status: http.StatusForbidden},
 		{path: home, host: "dashboard.test" + port, status: http.StatusForbidden},
-		{path: home, host: "localhost" + port, status: http.StatusForbidden},
-		{path: home, host: "127.0.0.1", status: http.StatusForbidden},
+		{path: home, host: "localhost.dashboard.test" + port, status: http.StatusForbidden},
+		{path: home, host: "localhost:8000", status: http.StatusOK},
+		{path: home, host: "[::1]:8000", status: http.StatusOK},
+		{path: home, host: "127.0.0.1", status: http.StatusOK},
 	} {
 		request, response := httptest.NewRequest(c.method, c.path, nil), httptest.NewRecorder()
 		request.Host = cmp.Or(c.host, address)
@@ -60,7 +62,9 @@ func TestTheClusterPageIsWhole(t *testing.T) {
 	l.others = []wire.JobStatus{
 		{ID: "job-normal", State: wire.Waiting, Reason: "others are ahead"},
 		{ID: "job-urgent", State: wire.Waiting, Reason: "it needs 9 slots", Priority: wire.High},
-		{ID: "job-failed", State: wire.JobFailed, Error: "no such file"},
+		{ID: "job-failed", State: wire.JobFailed, Error: "no such file", EndedAt: new(time.Unix(1, 0))},
+		{ID: "job-killed", State: wire.Killed, KilledBy: "analyst", LastCause: "g8 was lost", EndedAt: new(time.Unix(2, 0))},
+		{ID: "job-lucky", State: wire.Succeeded, FirstCause: "g8 was lost", LastCause: "g9 was lost"},
 	}
 	s, _ := serve(t, l)
 	get(t, s.Link(), http.StatusOK, "m1", "2 of 3 masters up", "4 of 5",
@@ -68,7 +72,7 @@ func TestTheClusterPageIsWhole(t *testing.T) {
 		"Waiting", "job-urgent", "it needs 9 slots", "job-normal", "others are ahead",
 		"Grooms", "g3", "down", "g1", "ready", "3 of 4", "g2", "draining",
 		"Masters", "m1", "leader", "m2", "follower", "m3", "down", "Queues", "night",
-		"Recent jobs", "job-failed", "no such file")
+		"Ended", "job-lucky", "recovered after: g9", "job-killed", "killed by analyst", "job-failed", "no such file")
 }
 
 func TestJobPages(t *testing.T) {
@@ -109,6 +113,27 @@ func TestProblemsAreNamed(t *testing.T) {
 	get(t, s.Link(), http.StatusBadGateway, "The cluster refused", "revoked")
 }
 
+func TestEveryAddressLeadsSomewhere(t *testing.T) {
+	s, _ := serve(t, newLeader(newJob(1, 1, even)))
+	get(t, strings.TrimSuffix(s.Link(), "/"), http.StatusOK, "<h1>Cluster")
+	get(t, s.Link()+"jobs/", http.StatusOK, "<h1>Jobs", "job-1")
+	get(t, s.Link()+"jobs/job-1/", http.StatusOK, "<h1>ranks")
+	get(t, s.Link()+"jobs/job-2", http.StatusNotFound, "No such job", s.home()+"jobs?search=job-2")
+	for _, path := range []string{"grooms", "jobs/job-1/logs"} {
+		get(t, s.Link()+path, http.StatusNotFound, "No such page", s.home()+"jobs")
+	}
+}
+
+func TestAnOutputIsShownAsWrittenOnlyAfterSuccess(t *testing.T) {
+	for state, want := range map[wire.JobState]string{
+		wire.Succeeded: ">%s\n", wire.Running: ">%s, once the job succeeds",
+		wire.JobFailed: ">Not written (it was to be %s)", wire.Killed: ">Not written (it was to be %s)",
+	} {
+		s, _ := serve(t, newLeader(wire.JobDetail{Status: wire.JobStatus{ID: "job-1", State: state, Output: "/ranks", EdgesOutput: "/edges"}}))
+		get(t, s.Link()+"jobs/job-1", http.StatusOK, fmt.Sprintf(want, "/ranks"), fmt.Sprintf(want, "/edges"))
+	}
+}
+
 func TestAnUpdateFetchesOnlyNewLogLines(t *testing.T) {
 	var lines strings.Builder
 	for i := range 1000 {
@@ -117,9 +142,9 @@ func TestAnUpdateFetchesOnlyNewLogLines(t *testing.T) {
 	l := newLeader(newJob(1, 1, even))
 	l.log = lines.String()
 	s, _ := serve(t, l)
-	get(t, s.Link()+"jobs/job-1", http.StatusOK, "600 earlier", ">line 600.", "line 999.<")
+	get(t, s.Link()+"jobs/job-1", http.StatusOK, "600 earlier", ">line 600.", "line 999.\n<")
 	l.with(func() { l.log += strings.Repeat("é", 5000) + "\n" })
-	get(t, s.Link()+"jobs/job-1", http.StatusOK, "601 earlier", ">line 601.", "line 999.\n"+strings.Repeat("é", lineRunes)+"…<")
+	get(t, s.Link()+"jobs/job-1", http.StatusOK, "601 earlier", ">line 601.", "line 999.", ">"+strings.Repeat("é", lineRunes)+"…\n<")
 	l.with(func() {
 		if l.logServed != len(l.log) {
 			t.Errorf("%d bytes were fetched of a log of %d", l.logServed, len(l.log))

@@ -65,8 +65,8 @@ func Status(job wire.JobStatus) string {
 	} else if job.Checkpoint > 0 && !job.State.Ended() {
 		t.Row("checkpoint", fmt.Sprint("superstep ", job.Checkpoint))
 	}
-	t.Fact("output", job.Output)
-	t.Fact("edges output", job.EdgesOutput)
+	t.Fact("output", Output(job.State, job.Output))
+	t.Fact("edges output", Output(job.State, job.EdgesOutput))
 	text := t.String()
 	if len(job.Tasks) > 0 {
 		text += "\n" + tasks(job.Tasks)
@@ -77,6 +77,17 @@ func Status(job wire.JobStatus) string {
 	return text
 }
 
+// Output says what has become of an output, if there is one. It is written only when its job succeeds.
+func Output(state wire.JobState, url string) string {
+	switch {
+	case url == "" || state == wire.Succeeded:
+		return url
+	case state.Ended():
+		return fmt.Sprintf("Not written (it was to be %s)", url)
+	}
+	return url + ", once the job succeeds"
+}
+
 // Jobs lists jobs, one a line.
 func Jobs(jobs []wire.JobStatus) string {
 	t := NewTable("ID", "NAME", "USER", "QUEUE", "PRIORITY", "STATE", "SUPERSTEP", "SUBMITTED", "RAN FOR", "WHY")
@@ -85,8 +96,8 @@ func Jobs(jobs []wire.JobStatus) string {
 		if job.StartedAt != nil {
 			ran = Duration(runTime(job))
 		}
-		t.Row(job.ID, shorten(job.Name, 30), job.User, job.Queue, job.Priority, job.State, job.Superstep,
-			Moment(job.SubmittedAt), ran, shorten(job.Reason+job.Error, 70))
+		t.Row(job.ID, job.Name, job.User, job.Queue, job.Priority, job.State, job.Superstep,
+			Moment(job.SubmittedAt), ran, job.Reason+job.Error)
 	}
 	return t.String()
 }
@@ -173,11 +184,4 @@ func Elapsed(start, end *time.Time) time.Duration {
 		return time.Since(*start)
 	}
 	return end.Sub(*start)
-}
-
-func shorten(s string, most int) string {
-	if runes := []rune(s); len(runes) > most {
-		return string(runes[:most-3]) + "..."
-	}
-	return s
 }

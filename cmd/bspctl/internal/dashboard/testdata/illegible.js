@@ -19,8 +19,8 @@
       if (getComputedStyle(e).overflowX === "visible") continue;
       const clip = e.getBoundingClientRect();
       if (clip.width <= 1) boxes = []; // It is there for screen readers.
-      if (boxes.some((box) => box.left < clip.left - 1 || box.right > clip.right + 1) && !e.matches("pre")) fault("is clipped");
-      boxes = boxes.filter((box) => box.top >= clip.top && box.bottom <= clip.bottom && box.right <= clip.right + 1);
+      if (boxes.some((box) => box.left < clip.left - 1 || box.right > clip.right + 1)) fault("is clipped");
+      boxes = boxes.filter((box) => box.top >= clip.top && box.bottom <= clip.bottom);
     }
     for (const box of boxes) {
       if (box.left < 0 || box.right > width) fault("is off the screen");
