@@ -124,6 +124,15 @@ func TestInterruptedClientLeavesAClusterJobRunning(t *testing.T) {
 		t.Errorf("%+v", result)
 	}
 
+	c.Run("job", "suspend", id, "--grace", "0s")
+	suspended := c.Start("job", "wait", id)
+	suspended.AwaitStderr("waiting to be resumed")
+	suspended.Signal(syscall.SIGINT)
+	if result := suspended.Wait(); result.Status != 1 || !strings.Contains(result.Stderr, "stays suspended\n  to resume it:  bspctl job resume "+id) {
+		t.Errorf("%+v", result)
+	}
+	c.Run("job", "resume", id)
+
 	// The one who follows it is told why it pauses, and outlasts the loss of the only master.
 	wait := c.Start("job", "logs", id, "--follow")
 	other := c.Start("submit", bspctltest.Probe(t), "--", "-say", "after")

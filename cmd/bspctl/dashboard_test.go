@@ -1,12 +1,15 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -25,6 +28,27 @@ func wantInPage(t *testing.T, path string, texts ...string) {
 			t.Errorf("%s lacks %q", filepath.Base(path), text)
 		}
 	}
+}
+
+// fetch follows redirects, and returns the last response and its body.
+func fetch(t *testing.T, link string) (*http.Response, string) {
+	t.Helper()
+	response, err := http.Get(link)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return response, string(body)
+}
+
+func awaitLink(t *testing.T, ui *bspctltest.Process) string {
+	t.Helper()
+	bspctltest.Await(t, "the link", func() bool { return strings.HasSuffix(ui.Stdout(), "\n") })
+	return strings.TrimSpace(ui.Stdout())
 }
 
 func TestReportsOfEmbeddedJobs(t *testing.T) {
@@ -78,18 +102,9 @@ func TestUIFollowsTheLeader(t *testing.T) {
 	first := c.Leader()
 	profile := c.Write("one.toml", fmt.Sprintf("masters = [%q]\ncredential = %q\n", first.Address, filepath.Join(c.Folder, "admin.pem")))
 	ui := c.Start("ui", "--no-open", "--cluster", profile)
-	var link string
-	bspctltest.Await(t, "the link", func() bool { link = strings.TrimSpace(ui.Stdout()); return link != "" })
+	link := awaitLink(t, ui)
 	shows := func(pattern string) func() bool {
-		return func() bool {
-			response, err := http.Get(link)
-			if err != nil {
-				t.Fatal(err)
-			}
-			defer response.Body.Close()
-			page, _ := io.ReadAll(response.Body)
-			return regexp.MustCompile(pattern).Match(page)
-		}
+		return func() bool { _, page := fetch(t, link); return regexp.MustCompile(pattern).MatchString(page) }
 	}
 	bspctltest.Await(t, "the cluster's page", shows(`(?s)3 of 3 masters up.*groom-1.*`+id))
 	c.Signal(first.PID, syscall.SIGKILL)
@@ -99,4 +114,97 @@ func TestUIFollowsTheLeader(t *testing.T) {
 	if got := ui.Wait(); got.Status != 0 || !regexp.MustCompile(`^http://127\.0\.0\.1:\d+/\w{26}/\n$`).MatchString(got.Stdout) {
 		t.Errorf("ui: %+v", got)
 	}
+}
+
+// withOpener returns a shell in which a script stands in for the program that opens a browser.
+func withOpener(t *testing.T, c *bspctltest.Cluster, script string) *bspctltest.Shell {
+	s := c.With(t)
+	for _, name := range []string{"xdg-open", "open"} {
+		if err := os.Chmod(s.Write(name, "#!/bin/sh\n"+script+"\n"), 0o755); err != nil {
+			t.Fatal(err)
+		}
+	}
+	s.Env = append(slices.Clip(s.Env), "PATH="+s.Dir+":"+os.Getenv("PATH"))
+	return s
+}
+
+// forward relays a new loopback port to an address, as ssh -L does, and returns that port.
+func forward(t *testing.T, address string) int {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { listener.Close() })
+	relay := func(to, from net.Conn) {
+		_, _ = io.Copy(to, from) // It ends when either side hangs up.
+		to.Close()
+	}
+	go func() {
+		for {
+			near, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			if far, err := net.Dial("tcp", address); err != nil {
+				near.Close()
+			} else {
+				go relay(near, far)
+				go relay(far, near)
+			}
+		}
+	}()
+	return listener.Addr().(*net.TCPAddr).Port
+}
+
+func TestUIReachesABrowser(t *testing.T) {
+	t.Parallel()
+	c := bspctltest.StartCluster(t, 1, 1, 1)
+	id := string(c.Submit(bspctltest.Probe(t), "--name", "sought"))
+	const record = `echo "$@" >> opened`
+	awaitOpened := func(t *testing.T, s *bspctltest.Shell) string {
+		var opened []byte
+		bspctltest.Await(t, "a browser", func() bool {
+			opened, _ = os.ReadFile(filepath.Join(s.Dir, "opened"))
+			return bytes.HasSuffix(opened, []byte("\n"))
+		})
+		return strings.TrimSpace(string(opened))
+	}
+
+	t.Run("by an address that works once", func(t *testing.T) {
+		s := withOpener(t, c, record)
+		awaitLink(t, s.Start("ui", "--no-open"))
+		link, opened := awaitLink(t, s.Start("ui")), awaitOpened(t, s)
+		if response, page := fetch(t, opened); response.Request.URL.String() != link || !strings.Contains(page, id) {
+			t.Errorf("%s led to %s, and not to the jobs at %s", opened, response.Request.URL, link)
+		}
+		if response, _ := fetch(t, opened); response.StatusCode != http.StatusForbidden {
+			t.Errorf("the address on the browser's command line works again: %s", response.Status)
+		}
+	})
+
+	t.Run("by hand, if none starts", func(t *testing.T) {
+		ui := withOpener(t, c, "exit 3").Start("ui")
+		ui.AwaitStderr("open the link yourself")
+		if _, page := fetch(t, awaitLink(t, ui)); !strings.Contains(page, id) {
+			t.Error(page)
+		}
+	})
+
+	t.Run("through a forwarded port", func(t *testing.T) {
+		s := withOpener(t, c, record)
+		link := awaitLink(t, s.Start("ui"))
+		address := strings.Split(link, "/")[2]
+		port := forward(t, address)
+		for _, visit := range [][2]string{
+			{"127.0.0.1", awaitOpened(t, s)}, {"127.0.0.1", link + "jobs/"},
+			{"localhost", link + "jobs?search=sought"}, {"localhost", link + "jobs/" + id},
+		} {
+			near := fmt.Sprint(visit[0], ":", port)
+			response, page := fetch(t, strings.Replace(visit[1], address, near, 1))
+			// The browser's machine has no server at the far address, so nothing may lead there.
+			if response.Request.URL.Host != near || strings.Contains(page, address) || !strings.Contains(page, id) {
+				t.Errorf("%v led to %s: %s", visit, response.Request.URL, response.Status)
+			}
+		}
+	})
 }

@@ -4,7 +4,6 @@ import (
 	"crypto/tls"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"path/filepath"
 	"regexp"
@@ -171,13 +170,8 @@ func TestMetricsAndHealth(t *testing.T) {
 	t.Parallel()
 	c := bspctltest.StartCluster(t, 1, 1, 1)
 	get := func(address, path string) (int, string) {
-		response, err := http.Get("http://" + address + path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer response.Body.Close()
-		body, _ := io.ReadAll(response.Body)
-		return response.StatusCode, string(body)
+		response, body := fetch(t, "http://"+address+path)
+		return response.StatusCode, body
 	}
 	awaitHealth := func(address string, want int) {
 		bspctltest.Await(t, fmt.Sprint("health ", want), func() bool { code, _ := get(address, "/health"); return code == want })
