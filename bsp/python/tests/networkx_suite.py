@@ -18,7 +18,7 @@ import lockstep
 import networkx as nx
 import pytest
 
-_MANUAL = Path(__file__).parents[3] / "docs" / "networkx.md"
+_MANUAL = Path(__file__).parents[3] / "docs" / "python.md"
 _TESTS = {
     "": "cluster core cycles link_prediction dag similarity",
     "centrality": "betweenness_centrality closeness_centrality degree_centrality eigenvector_centrality "

@@ -7,13 +7,11 @@ import itertools
 import math
 import pickle
 import random
-import re
 import subprocess
 import sys
 from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
-from pathlib import Path
 
 import networkx as nx
 import pytest
@@ -246,9 +244,3 @@ def test_by_priority_it_takes_only_what_is_worth_a_job():
 def test_importing_networkx_stays_light():
     code = "import networkx, sys; assert 'lockstep' in networkx.pagerank.backends and 'pyarrow' not in sys.modules"
     subprocess.run([sys.executable, "-Werror", "-c", code], check=True)
-
-
-def test_the_manual_lists_the_functions():
-    manual = (Path(__file__).parents[3] / "docs" / "networkx.md").read_text()
-    cells = re.findall(r"^\| (`.*?) \|", manual, re.MULTILINE)
-    assert sorted(re.findall(r"\w+", " ".join(cells))) == sorted(NAMES)
