@@ -2,14 +2,12 @@ package algo
 
 import (
 	"cmp"
-	"errors"
 	"flag"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
-	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
@@ -86,18 +84,4 @@ func (j Job) barrierWindow() (window int) {
 		window = max(window, program.barrierWindow)
 	}
 	return window
-}
-
-func hasRows(s step) bool {
-	_, ok := s.rows()
-	return ok
-}
-
-var errOnePath = errors.New("with --target the rows are those of its paths, so it cannot go with --top, a second search or a later keep")
-
-// readingFlags returns the flags that say how to read a table.
-func readingFlags(name string) *flag.FlagSet {
-	flags := flag.NewFlagSet(name, flag.ContinueOnError)
-	graphio.DeclareFlags(flags)
-	return flags
 }
