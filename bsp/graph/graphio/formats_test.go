@@ -122,6 +122,7 @@ var refused = map[string]fileCase{
 	"vast matrix":                {"g.mtx", "%%MatrixMarket matrix coordinate pattern general\n99999999999 99999999999 0\n", "", "limit"},
 	"DIMACS stray line":          {"g.gr", "p sp 2 1\nx 1 2 3\n", "", "g.gr:2: "},
 	"KONECT with removals":       {"out.x", "% asym dynamic\n1 2 -1\n", "", "removals"},
+	"a long line, cut whole":     {"e.csv", "from,to\n1,2\nx" + strings.Repeat("東", 70) + "\n", "", `東"... is too short`},
 	"METIS cut short":            {"g.graph", "4 2\n2\n1\n", "", "4 vertices"},
 	"METIS one way":              {"g.graph", "3 1\n2\n3\n\n", "", "both its ends"},
 	"edges named as METIS":       {"g.graph", "1 2\n1 1\n2 3\n", "", "--format edges"},

@@ -53,7 +53,7 @@ func (in *input) open(ctx context.Context) (err error) {
 	req.Folders = folderColumns(in.Range, req)
 	start := make([]byte, min(headSize, in.File.Size))
 	if n, err := in.file.ReadAt(start, 0); n < len(start) {
-		return fmt.Errorf("%w", err)
+		return fmt.Errorf("%w", err) // wrapped, so that it does not pass for the end of the rows
 	}
 	if isParquet(start, req) {
 		in.source, err = openParquet(in.file, in.File.Size, req)

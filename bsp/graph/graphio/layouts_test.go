@@ -141,6 +141,8 @@ var unambiguous = map[string]fileCase{
 	"a folder by name":             {"user=1/e.csv", "film,rating\n7,5\n", "weights columns=user,film,rating", "1>7:5"},
 	"a folder is no weight":        {"part=7/e.csv", "src,dst\n1,2\n", "weights?", "1>2:1"},
 	"a folder and no header":       {"day=7/e.csv", "1,2\n", "weights? where=day==7", "1>2:1"},
+	"a condition in other case":    {"e.csv", "FROM,TO,KM\n1,2,3\n2,3,9\n", "where=km>5", "2>3"},
+	"the exact case comes first":   {"e.csv", "from,to,KM,km\n1,2,9,3\n2,3,3,9\n", "where=km>5", "2>3"},
 	"a condition shows a header":   {"e.csv", "boss,clerk\na,b\nc,d\n", "where=boss!='c'", "a>b"},
 	"missing ends under words":     {"e.csv", "buyer,seller\n1,NULL\n2,\n3,NULL\n4,5\n", "missing=NULL", "4>5 +1 +2 +3"},
 	"Excel's word for missing":     {"e.csv", "1,#N/A\n2,3\n", "missing=#N/A", "2>3 +1"},

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"unicode/utf8"
 )
 
 // Blanks is the separator that stands for any run of spaces and tabs.
@@ -237,8 +238,8 @@ func NextLine(data []byte, at int) int {
 // Quote shows a piece of a file in a message: short, and with nothing in it that a terminal would obey.
 func Quote[T string | []byte](text T) string {
 	const most = 60
-	if len(text) > most {
-		return fmt.Sprintf("%q...", text[:most])
+	if start := string(text[:min(len(text), utf8.UTFMax*most+1)]); utf8.RuneCountInString(start) > most {
+		return fmt.Sprintf("%.*q...", most, start)
 	}
 	return fmt.Sprintf("%q", text)
 }

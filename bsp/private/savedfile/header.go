@@ -1,5 +1,5 @@
 // Package savedfile reads and writes the files of a saved graph as named arrays under checksums. What the arrays
-// mean is for package saved of the graph engine, and docs/saved-graphs.md gives the layout.
+// mean is for package saved of the graph engine.
 //
 // It is not for users, and may change in any release.
 package savedfile

@@ -8,8 +8,9 @@ import (
 	"io"
 )
 
-// A file is its body, the checksum of each block of that, its header and a trailer. The body starts with the magic
-// and the version, and holds the arrays. What describes them comes last, so that a file is written in one pass.
+// A file is its body, the CRC-32C of each block of that, its [Header] in JSON and a trailer. The body starts with the
+// magic and 4 bytes of version, and holds the arrays, each aligned. What describes them comes last, so that a file is
+// written in one pass. Numbers are little-endian.
 const (
 	// Version rises with any change that an earlier reader would get wrong.
 	Version = 1

@@ -1,4 +1,7 @@
 // Package storagetest checks that a file system keeps the contract of [storage.FS], publishing included.
+//
+// A new scheme implements that interface, passes [Run], and joins the [storage.Schemes] of the daemons. If it has
+// permissions, it also has the methods that [storage.Chmod] and [storage.CopyAccess] call, and passes fssuite.RunModes.
 package storagetest
 
 import (

@@ -7,6 +7,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
 )
 
 // truth is ordered so that, as in SQL, "and" is the least of its parts, "or" the greatest, and "not" the negation.
@@ -21,7 +23,11 @@ const (
 type test func(cells [][]byte) (truth, error)
 
 // Filter is a condition on the rows of one table. It is safe for concurrent use.
-type Filter struct{ test test }
+type Filter struct {
+	// Columns has the places of the cells that it looks at. They may repeat.
+	Columns []int
+	test    test
+}
 
 // Keeps reports whether the condition holds. A cell that is empty, or past the end of the row, has no value.
 func (f *Filter) Keeps(cells [][]byte) (bool, error) {
@@ -30,15 +36,16 @@ func (f *Filter) Keeps(cells [][]byte) (bool, error) {
 }
 
 // Bind finds the condition's columns in a header. The mark is that of the cells' fractions: ',' or else the point.
-func (e *Expr) Bind(header []string, decimalMark byte) (*Filter, error) {
-	t, err := binder{header, cmp.Or(decimalMark, '.')}.bind(e.root)
-	if err != nil {
+func (e *Expr) Bind(header []string, decimalMark byte) (_ *Filter, err error) {
+	f := &Filter{}
+	if f.test, err = (binder{f, header, cmp.Or(decimalMark, '.')}).bind(e.root); err != nil {
 		return nil, err
 	}
-	return &Filter{t}, nil
+	return f, nil
 }
 
 type binder struct {
+	filter *Filter
 	header []string
 	mark   byte
 }
@@ -113,7 +120,7 @@ func cell(cells [][]byte, at int) []byte {
 }
 
 func badCell(column operand, text []byte, err error) error {
-	return fmt.Errorf("%s in the column %s %w", quote(string(text)), quote(column.text), err)
+	return fmt.Errorf("%s in the column %s %w", record.Quote(text), record.Quote(column.text), err)
 }
 
 // against tests a column against the node's constants, which are of the type that parse reads.

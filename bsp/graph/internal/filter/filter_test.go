@@ -84,6 +84,8 @@ func TestErrors(t *testing.T) {
 		{"a > 5", "0x10", "is not a number"},
 		{"a > 5", "1e", "is not a number"},
 		{"a > 5", "1,5", "--decimal comma"},
+		{"a > 5", "-1,200.5", "remove any marks for thousands"},
+		{"a > 5", "1\u00a0200", "remove any marks for thousands"},
 		{"a > 2024-01-01", "01/02/2024", `"01/02/2024" in the column "a" does not start with its year`},
 		{"a < b", "2024-01-01|1.2.2024 10:00", `in the column "b" does not start with its year`},
 		{"a > 2024-01-01", "1704067200", "is not a date"},

@@ -4,44 +4,47 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
 )
 
-const (
-	listedColumns = 12
-	quotedLetters = 40
-)
+const listedColumns = 12
 
-// find gives the place of a column. One that is compared with another may have been meant as text.
+// find gives the place of a column: by its exact name, or else in any case. One that is compared with another may
+// have been meant as text.
 func (b binder) find(column operand, compared bool) (int, error) {
-	at := slices.Index(b.header, column.text)
-	switch {
-	case at >= 0 && slices.Contains(b.header[at+1:], column.text):
-		return 0, fmt.Errorf("two columns are named %s", quote(column.text))
+	named := func(name string) bool { return name == column.text }
+	if !slices.ContainsFunc(b.header, named) {
+		named = func(name string) bool { return strings.EqualFold(name, column.text) }
+	}
+	switch at := slices.IndexFunc(b.header, named); {
+	case at >= 0 && slices.ContainsFunc(b.header[at+1:], named):
+		return 0, fmt.Errorf("two columns are named %s", record.Quote(column.text))
 	case at >= 0:
+		b.filter.Columns = append(b.filter.Columns, at)
 		return at, nil
 	case len(b.header) == 0:
-		return 0, fmt.Errorf("there is no column %s, since no header names the columns", quote(column.text))
+		return 0, fmt.Errorf("there is no column %s, since no header names the columns", record.Quote(column.text))
 	}
 	advice := ""
 	if compared || column.quoted {
 		advice = "; text goes in single quotes"
 	}
-	return 0, fmt.Errorf("there is no column %s, only %s%s", quote(column.text), NearestFirst(b.header, column.text), advice)
+	return 0, fmt.Errorf("there is no column %s, only %s%s", record.Quote(column.text), NearestFirst(b.header, column.text), advice)
 }
 
 // NearestFirst lists some names of a header for a message, from the one most like a name that it lacks.
 func NearestFirst(header []string, typed string) string {
 	distances := map[string]int{}
 	for _, name := range header {
-		distances[name] = edits(strings.ToLower(quote(name)), strings.ToLower(quote(typed)))
+		distances[name] = edits(strings.ToLower(record.Quote(name)), strings.ToLower(record.Quote(typed)))
 	}
 	names := slices.Clone(header)
 	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(distances[a], distances[b]) })
 	names = names[:min(len(names), listedColumns)]
 	for i, name := range names {
-		names[i] = quote(name)
+		names[i] = record.Quote(name)
 	}
 	if more := len(header) - len(names); more > 0 {
 		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), more)
@@ -66,12 +69,4 @@ func edits(a, b string) int {
 		}
 	}
 	return row[len(b)]
-}
-
-// quote shows the start of a user's text.
-func quote(text string) string {
-	if letters := []rune(text); len(letters) > quotedLetters {
-		text = string(letters[:quotedLetters]) + "..."
-	}
-	return strconv.Quote(text)
 }

@@ -116,14 +116,16 @@ func (n number) whole(room []byte) []byte {
 	return digits
 }
 
+// notNumber blames the marks if a cell has nothing else but digits.
 func notNumber(text []byte, mark byte) error {
-	if _, ok := parseNumber(text, ','); ok && mark == '.' {
+	unsigned := bytes.TrimLeft(text, "+-")
+	switch digits, _ := cutDigits(unsigned); {
+	case len(digits) == 0 || len(bytes.Trim(unsigned, "0123456789.,' \u00a0\u202f\u2019")) > 0:
+		return errNotNumber
+	case mark == '.':
 		return errComma
 	}
-	if _, ok := parseNumber(text, '.'); ok {
-		return errPoint
-	}
-	return errNotNumber
+	return errPoint
 }
 
 var truths = [2][]string{{"false", "0", "f", "no", "n", "0.0"}, {"true", "1", "t", "yes", "y", "1.0"}}

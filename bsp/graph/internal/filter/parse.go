@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/lockstep-bsp/lockstep/bsp/internal/record"
 )
 
 const (
@@ -118,7 +120,7 @@ func (p *parser) fail(at int, problem string) {
 	if p.err == nil {
 		place := "at its end"
 		if at < len(p.text) {
-			place = fmt.Sprintf("at character %d, %s", len([]rune(p.text[:at]))+1, quote(p.text[at:]))
+			place = fmt.Sprintf("at character %d, %s", len([]rune(p.text[:at]))+1, record.Quote(p.text[at:]))
 		}
 		p.err = fmt.Errorf("cannot read the condition %s: %s", place, problem)
 	}

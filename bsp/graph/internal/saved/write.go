@@ -1,7 +1,3 @@
-// Package saved writes a graph's arrays to a part for each task, and opens those again by mapping them.
-//
-// A part stores nothing that is as quick to make as to check: keys, the tables of mirrors, heads and strengths follow
-// from the rest. Package savedfile has the container, and docs/saved-graphs.md lists the arrays.
 package saved
 
 import (

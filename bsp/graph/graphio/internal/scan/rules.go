@@ -89,9 +89,7 @@ func (r *Rules) bindFilter(names []string) error {
 		}
 		return err
 	}
-	for _, name := range condition.Columns() {
-		r.extras = append(r.extras, slices.Index(names, name))
-	}
+	r.extras = append(r.extras, r.filter.Columns...)
 	return nil
 }
 
