@@ -75,10 +75,8 @@ func (a *attempt) run() {
 	})
 
 	err := files.checkOutput()
-	if program, inside := a.g.inside(a.Spec.Program); err == nil && inside {
-		err = a.runInside(program, mux, log)
-	} else if err == nil {
-		err = a.runProcess(mux, log)
+	if err == nil {
+		err = a.launch(mux, log)
 	}
 	// This counts only if the worker did not say how it ended.
 	a.fail(err)

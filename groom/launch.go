@@ -16,18 +16,28 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/private/host"
 	"github.com/lockstep-bsp/lockstep/bsp/private/protocol"
 	"github.com/lockstep-bsp/lockstep/bsp/private/rpc"
-	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/groom/internal/logs"
 	"github.com/lockstep-bsp/lockstep/groom/internal/process"
 )
 
-// runProcess runs the worker as a child process, and returns why it ended.
-func (a *attempt) runProcess(mux *rpc.Mux, log *logs.Writer) error {
+// launch runs the worker in a folder of its own, and returns why it ended.
+func (a *attempt) launch(mux *rpc.Mux, log *logs.Writer) error {
 	dir, err := a.makeFolder()
 	defer a.removeFolder(dir)
 	if err != nil {
 		return err
 	}
+	// Past a limit on its data Go's runtime ends the process, so another must be left to say why and to clean up.
+	if e := a.g.embedded; e != nil && a.Spec.Program.Executable == nil && a.g.limits.Process == 0 {
+		if program, found := e.Builtin(a.Spec.Program.Builtin); found {
+			return a.runInside(program, mux, log)
+		}
+	}
+	return a.runProcess(dir, mux, log)
+}
+
+// runProcess runs the worker as a child process.
+func (a *attempt) runProcess(dir string, mux *rpc.Mux, log *logs.Writer) (err error) {
 	spec := process.Spec{Dir: filepath.Join(dir, "work"), User: a.g.user, Output: log}
 	if spec.Command, err = a.command(dir); err != nil {
 		return err
@@ -66,13 +76,8 @@ func (a *attempt) runProcess(mux *rpc.Mux, log *logs.Writer) error {
 	return a.explainExit(p.Wait(a.working, 2*protocol.StopGrace), log)
 }
 
-// runInside runs a built-in program in the groom's own process, and returns why it ended.
+// runInside runs a built-in program in the groom's own process.
 func (a *attempt) runInside(program bsp.Program, mux *rpc.Mux, log io.Writer) error {
-	dir, err := a.makeFolder()
-	defer a.removeFolder(dir)
-	if err != nil {
-		return err
-	}
 	alive, exited := context.WithCancel(a.working)
 	defer exited()
 	a.family.Store(process.Self())
@@ -117,15 +122,6 @@ func (a *attempt) joinMesh() (*os.File, error) {
 	defer listener.Close()
 	a.welcome.Credential, a.welcome.Address = credential.PEM(), address
 	return listener.File()
-}
-
-// inside returns the program, if it is one that runs in the groom's own process.
-func (g *GroomServer) inside(p wire.Program) (bsp.Program, bool) {
-	// Past a limit on its data Go's runtime ends the process, so another must be left to say why and to clean up.
-	if g.embedded == nil || p.Executable != nil || g.limits.Process > 0 {
-		return bsp.Program{}, false
-	}
-	return g.embedded.Builtin(p.Builtin)
 }
 
 // echo returns where workers' lines go besides their logs, or nil.
