@@ -3,12 +3,13 @@ package worker
 import (
 	"context"
 	"sync"
+	"syscall"
 	"time"
 )
 
 const (
 	pulseInterval = 100 * time.Millisecond
-	// leastStall is well above what a busy scheduler or the collector can delay a timer by.
+	// leastStall is well above what a busy scheduler delays a timer by.
 	leastStall = 500 * time.Millisecond
 	keptStalls = 64
 )
@@ -19,6 +20,8 @@ type pulse struct {
 	mu     sync.Mutex
 	last   time.Time
 	stalls []stall
+	// used is the process's processor time at the last beat, and usual what it grew by since the beat before.
+	used, usual time.Duration
 }
 
 type stall struct{ from, until time.Time }
@@ -41,12 +44,18 @@ func (p *pulse) run(ctx context.Context) {
 }
 
 func (p *pulse) beat(now time.Time) {
-	if !p.last.IsZero() && now.Sub(p.last) >= leastStall {
+	used := processorTime()
+	// The timer is also held up while the collector waits for a long copy to end, but then the process is at work.
+	if gap := now.Sub(p.last); !p.last.IsZero() && gap >= leastStall && used-p.used-p.usual < gap/2 {
 		p.stalls = append(p.stalls[max(0, len(p.stalls)-keptStalls+1):], stall{p.last, now})
 	}
-	if now.After(p.last) {
-		p.last = now
-	}
+	p.last, p.used, p.usual = now, used, used-p.used
+}
+
+func processorTime() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // It fails only for a bad argument.
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 // stalled returns how much of the time d before now the process did not run. A short time costs one comparison.
@@ -60,7 +69,7 @@ func (p *pulse) stalled(now time.Time, d time.Duration) time.Duration {
 func (p *pulse) overlap(now time.Time, d time.Duration) (sum time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !p.last.IsZero() {
+	if !p.last.IsZero() && now.Sub(p.last) >= leastStall {
 		p.beat(now) // After a stall, a task may well run before the timer does.
 	}
 	for _, s := range p.stalls {

@@ -54,6 +54,14 @@ func TestAStallIsBookedAsSuchWhereverItFalls(t *testing.T) {
 	}
 }
 
+func TestAGapInWhichTheProcessWorkedIsNoStall(t *testing.T) {
+	now := time.Now()
+	p := &pulse{last: now.Add(-5 * time.Second), used: processorTime() - 5*time.Second}
+	if got := p.stalled(now, time.Minute); got != 0 {
+		t.Errorf("stalled for %v", got)
+	}
+}
+
 func TestALongWaitIsNoStall(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p := new(pulse)
