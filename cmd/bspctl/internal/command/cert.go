@@ -33,11 +33,10 @@ func declareAuthority(cmd *cobra.Command) *authority.File {
 	return (*authority.File)(cmd.Flags().String("authority", "authority.pem", "the authority's `FILE`"))
 }
 
-func declareLife(cmd *cobra.Command) *time.Duration {
-	const day = 24 * time.Hour
-	life := 365 * day
-	cmd.Flags().Func("days", "it is valid for `N` days (default 365)", whole(1, 7300, func(n int) { life = time.Duration(n) * day }))
-	return &life
+func declareLife(cmd *cobra.Command) func() time.Duration {
+	days := 365
+	declareWhole(cmd.Flags(), &days, "days", 1, 7300, "it is valid for `N` days")
+	return func() time.Duration { return time.Duration(days) * 24 * time.Hour }
 }
 
 func newCertAuthority() *cobra.Command {
@@ -92,7 +91,7 @@ With --masters, a user or an admin also gets a profile for --cluster, beside the
 				return fmt.Errorf("%s already exists; choose another --output, or use bspctl cert renew", file)
 			}
 		}
-		issued, err := signer.Issue(holder.Role, holder.Name, *life, path)
+		issued, err := signer.Issue(holder.Role, holder.Name, life(), path)
 		if err == nil && len(*masters) > 0 {
 			profile := client.Profile{Masters: *masters, Credential: filepath.Base(path)}
 			err = writeWhole(cmd.Context(), files[1], false, func(w io.Writer) error {
@@ -136,7 +135,7 @@ func newCertList() *cobra.Command {
 		for _, issued := range all {
 			table.Row(issued.Role, issued.Name, issued.Expires.Format(time.DateOnly), issued.Serial)
 		}
-		return show(cmd, all, table.String())
+		return show(cmd, list(all), table.String())
 	}
 	return cmd
 }
@@ -152,7 +151,7 @@ A daemon reads it at its next start. Copies of the old one work until they expir
 	}
 	signer, life := declareAuthority(cmd), declareLife(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		issued, old, err := signer.Renew(args[0], *life)
+		issued, old, err := signer.Renew(args[0], life())
 		if err == nil {
 			tellIssued(cmd, args[0], issued)
 			tell(cmd, "Once it is in use, end the old one with: bspctl cert revoke %s", old)

@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/lockstep-bsp/lockstep/bsp/bsptest"
 	"github.com/lockstep-bsp/lockstep/bsp/client"
 	"github.com/lockstep-bsp/lockstep/bsp/streaming"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
+	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/display"
 )
 
 func newCheck() *cobra.Command {
@@ -47,12 +47,12 @@ state. Python's lockstep.testing runs this command; a Go program has package bsp
 				if err == nil {
 					err = bsptest.Survives(cmd.Context(), streaming.Script(args[0]), job, calm)
 				}
-				with := "with " + english.Plural(job.Tasks, "task", "")
+				with := "with " + display.Count(job.Tasks, "task")
 				if err != nil {
 					return fmt.Errorf("%s: %w", with, err)
 				}
 				results = append(results, checked{calm.Parts, calm.Counters, calm.Summary})
-				text += fmt.Sprintf("%s: the same after crashes in %s\n", with, english.Plural(calm.Supersteps, "superstep", ""))
+				text += fmt.Sprintf("%s: the same after crashes in %s\n", with, display.Count(calm.Supersteps, "superstep"))
 			}
 			return show(cmd, results, text)
 		},

@@ -6,6 +6,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/lockstep-bsp/lockstep/bsp/client"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/daemon"
 )
 
@@ -42,6 +44,20 @@ func onSettings[S daemonSettings](cmd *cobra.Command, defaults func() S, run fun
 		return err
 	}
 	return cmd
+}
+
+// newDaemonList returns the command that shows one role's part of the cluster's status, as JSON or as text.
+func newDaemonList(role string, part func(wire.ClusterStatus) (any, string)) *cobra.Command {
+	cmd := &cobra.Command{Use: "list", Short: "List the " + role + "s", Example: "  bspctl " + role + " list --json", Args: takes()}
+	declareJSON(cmd.Flags())
+	return onCluster(cmd, func(c *client.Client, _ []string) error {
+		status, err := c.Cluster(cmd.Context())
+		if err != nil {
+			return err
+		}
+		value, text := part(status)
+		return show(cmd, value, text)
+	})
 }
 
 // copyFlags sets each flag in to whose namesake in from was given.

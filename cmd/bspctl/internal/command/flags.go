@@ -104,6 +104,14 @@ func whole(least, most int, set func(int)) func(string) error {
 	}
 }
 
+// declareWhole adds a flag that sets n to a whole number within bounds. The help gives n's present value as the default.
+func declareWhole(flags *pflag.FlagSet, n *int, name string, least, most int, usage string) {
+	if *n != 0 {
+		usage += fmt.Sprintf(" (default %d)", *n)
+	}
+	flags.Func(name, usage, whole(least, most, func(given int) { *n = given }))
+}
+
 // nonEmpty catches the shell variable that was never set, which must not pass for an absent flag.
 func nonEmpty(text string) error {
 	if text == "" {

@@ -20,7 +20,7 @@ func newGenerate() *cobra.Command {
 func newKronecker() *cobra.Command {
 	var (
 		file  edgeFile
-		graph generate.Kronecker
+		graph = generate.Kronecker{EdgeFactor: 16}
 	)
 	cmd := &cobra.Command{
 		Use:   "kronecker --scale S --output FILE",
@@ -33,18 +33,12 @@ Scale 20 has about 16 million edges in 220 MB, and each step doubles that.`,
   bspctl submit pagerank --undirected --input k20.txt`,
 		Args: takes(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if graph.Scale < 1 || graph.Scale > generate.MaxScale {
-				return usagef("--scale must be from 1 to %d", generate.MaxScale)
-			}
-			if graph.EdgeFactor < 1 || graph.EdgeFactor > 1024 {
-				return usagef("--edge-factor must be from 1 to 1024")
-			}
 			graph.Seed = file.seed
 			return file.write(cmd, graph.Edges(cmd.Context()))
 		},
 	}
-	cmd.Flags().IntVar(&graph.Scale, "scale", 0, "draw ids from 0 to 2^`S`-1")
-	cmd.Flags().IntVar(&graph.EdgeFactor, "edge-factor", 16, "draw `N` edges per id, before repeats and loops are dropped")
+	declareWhole(cmd.Flags(), &graph.Scale, "scale", 1, generate.MaxScale, "draw ids from 0 to 2^`S`-1")
+	declareWhole(cmd.Flags(), &graph.EdgeFactor, "edge-factor", 1, 1024, "draw `N` edges per id, before repeats and loops are dropped")
 	file.declare(cmd)
 	require(cmd, "scale")
 	return cmd
@@ -53,7 +47,7 @@ Scale 20 has about 16 million edges in 220 MB, and each step doubles that.`,
 func newPlanted() *cobra.Command {
 	var (
 		file  edgeFile
-		graph generate.Planted
+		graph = generate.Planted{Degree: 20}
 		truth string
 	)
 	cmd := &cobra.Command{
@@ -69,10 +63,6 @@ Each undirected edge is written once and there are no loops, so read it with --u
 		Args: takes(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			switch {
-			case graph.Vertices < 2 || graph.Vertices > 1<<generate.MaxScale:
-				return usagef("--vertices must be from 2 to %d", 1<<generate.MaxScale)
-			case graph.Degree < 1 || graph.Degree > 2048:
-				return usagef("--degree must be from 1 to 2048")
 			case !(graph.Mixing >= 0 && graph.Mixing <= 1):
 				return usagef("--mixing must be from 0 to 1")
 			case graph.MinSize < 2 || graph.MinSize > graph.MaxSize:
@@ -93,8 +83,8 @@ Each undirected edge is written once and there are no loops, so read it with --u
 			})
 		},
 	}
-	cmd.Flags().IntVar(&graph.Vertices, "vertices", 0, "draw ids from 0 to `N`-1")
-	cmd.Flags().IntVar(&graph.Degree, "degree", 20, "give a vertex `N` edges on average, before repeats and loops are dropped")
+	declareWhole(cmd.Flags(), &graph.Vertices, "vertices", 2, 1<<generate.MaxScale, "draw ids from 0 to `N`-1")
+	declareWhole(cmd.Flags(), &graph.Degree, "degree", 1, 2048, "give a vertex `N` edges on average, before repeats and loops are dropped")
 	cmd.Flags().Float64Var(&graph.Mixing, "mixing", 0.3, "the `SHARE` of the edges that are drawn without regard to communities")
 	cmd.Flags().IntVar(&graph.MinSize, "min-size", 50, "put at least `N` vertices in a community")
 	cmd.Flags().IntVar(&graph.MaxSize, "max-size", 1000, "put at most `N` vertices in a community, but for the last, which takes any that are left")
@@ -107,7 +97,7 @@ Each undirected edge is written once and there are no loops, so read it with --u
 func newGrid() *cobra.Command {
 	var (
 		file edgeFile
-		side uint32
+		side int
 	)
 	cmd := &cobra.Command{
 		Use:   "grid --side N --output FILE",
@@ -118,14 +108,9 @@ Each undirected edge is written once, so read it with --undirected.`,
 		Example: `  bspctl generate grid --side 1000 --weights --output grid.txt
   bspctl submit sssp --undirected --source 0 --input grid.txt`,
 		Args: takes(),
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if side < 2 || side > generate.MaxSide {
-				return usagef("--side must be from 2 to %d", generate.MaxSide)
-			}
-			return file.write(cmd, generate.Grid(side))
-		},
+		RunE: func(cmd *cobra.Command, _ []string) error { return file.write(cmd, generate.Grid(uint32(side))) },
 	}
-	cmd.Flags().Uint32Var(&side, "side", 0, "make `N` by N vertices")
+	declareWhole(cmd.Flags(), &side, "side", 2, generate.MaxSide, "make `N` by N vertices")
 	file.declare(cmd)
 	require(cmd, "side")
 	return cmd
@@ -147,7 +132,8 @@ func (f *edgeFile) declare(cmd *cobra.Command) {
 }
 
 // otherFormats are extensions under which an edge list would be misread, by Lockstep or by other tools.
-var otherFormats = strings.Fields(".gz .gzip .zst .zstd .parquet .jsonl .mtx .mm .graph .metis .gr .dimacs .adj .adjlist")
+var otherFormats = strings.Fields(`.gz .gzip .zst .zstd .bz2 .xz .zip .parquet .json .jsonl
+	.mtx .mm .graph .metis .gr .dimacs .adj .adjlist .graphml .gexf .gml .paj`)
 
 func (f *edgeFile) write(cmd *cobra.Command, edges iter.Seq[generate.Edge]) error {
 	var count int64

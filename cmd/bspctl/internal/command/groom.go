@@ -38,15 +38,7 @@ Each flag is also a key of the --config file, with underscores for hyphens.`,
 }
 
 func newGroomList() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List the grooms", Example: "  bspctl groom list --json", Args: takes()}
-	declareJSON(cmd.Flags())
-	return onCluster(cmd, func(c *client.Client, _ []string) error {
-		status, err := c.Cluster(cmd.Context())
-		if err != nil {
-			return err
-		}
-		return show(cmd, list(status.Grooms), display.Grooms(status))
-	})
+	return newDaemonList("groom", func(s wire.ClusterStatus) (any, string) { return list(s.Grooms), display.Grooms(s) })
 }
 
 func newGroomDrain() *cobra.Command {

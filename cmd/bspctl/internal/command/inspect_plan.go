@@ -1,6 +1,7 @@
 package command
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/lockstep-bsp/lockstep/bsp/graph/algo"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/cmd/bspctl/internal/display"
@@ -21,7 +23,8 @@ type planInspection struct {
 }
 
 type tableInspection struct {
-	Name string `json:"name"`
+	Name       string `json:"name"`
+	ofVertices bool
 	inspection
 }
 
@@ -32,45 +35,56 @@ func inspectPlan(cmd *cobra.Command, path string, settings []wire.Setting, rows 
 	if err != nil {
 		return usageError{err}
 	}
-	files, err := openInspected(cmd.Context(), s.spec.Inputs)
+	var found planInspection
+	err = withInputs(cmd.Context(), s.spec.Inputs, func() error {
+		if err := found.read(cmd.Context(), plan, s.spec.Inputs, rows); err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+		return nil
+	})
 	if err != nil {
 		return err
 	}
-	defer files.close()
-	var found planInspection
+	return show(cmd, found, found.text())
+}
+
+func (p *planInspection) read(ctx context.Context, plan *algo.Plan, all []storage.Input, rows int) (err error) {
 	var stored []string
-	var text strings.Builder
 	for _, table := range plan.Tables {
 		var inputs []storage.Input
-		for _, input := range s.spec.Inputs {
+		for _, input := range all {
 			if input.Role == table.Role && table.Vertices {
 				inputs = append(inputs, storage.Input{URL: input.URL, Role: storage.RoleVertices})
 			} else if input.Role == table.Role {
 				inputs = append(inputs, storage.Input{URL: input.URL})
 			}
 		}
-		i, err := inspect(cmd.Context(), inputs, table.Options, rows)
+		i, err := inspect(ctx, inputs, table.Options, rows)
 		if err != nil {
-			return fmt.Errorf("%s: %s: %w", path, table.Name, files.named(err))
+			return fmt.Errorf("%s: %w", table.Name, err)
 		}
 		for _, name := range i.Properties {
 			if !slices.Contains(stored, name) {
 				stored = append(stored, name)
 			}
 		}
-		found.Tables = append(found.Tables, tableInspection{table.Name, i})
-		if table.Vertices {
-			fmt.Fprintf(&text, "%s\n%s\n", table.Name, i.verticesText())
-		} else {
-			fmt.Fprintf(&text, "%s\n%s\n", table.Name, i.text())
-		}
+		p.Tables = append(p.Tables, tableInspection{table.Name, table.Vertices, i})
 	}
-	if found.Columns, err = plan.Columns(stored); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+	p.Columns, err = plan.Columns(stored)
+	return err
+}
+
+func (p *planInspection) text() (text string) {
+	for _, table := range p.Tables {
+		facts := table.text
+		if table.ofVertices {
+			facts = table.verticesText
+		}
+		text += fmt.Sprintf("%s\n%s\n", table.Name, facts())
 	}
 	result := display.NewTable()
-	result.Fact("result", strings.Join(found.Columns, ", "))
-	return show(cmd, found, text.String()+result.String())
+	result.Fact("result", strings.Join(p.Columns, ", "))
+	return text + result.String()
 }
 
 func (i inspection) verticesText() string {

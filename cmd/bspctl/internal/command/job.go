@@ -67,8 +67,7 @@ func newJobList() *cobra.Command {
 
 func declareListing(flags *pflag.FlagSet) *protocol.FindRequest {
 	request := &protocol.FindRequest{Ended: 100}
-	flags.Func("ended", "of the jobs that have ended, list the `N` that did so last (default 100)",
-		whole(0, unbounded, func(n int) { request.Ended = n }))
+	declareWhole(flags, &request.Ended, "ended", 0, unbounded, "of the jobs that have ended, list the `N` that did so last")
 	flags.StringVar(&request.Words, "search", "", "list only jobs with all these `WORDS` in their id, name, user, queue, state or error")
 	declareJSON(flags)
 	return request

@@ -1,8 +1,6 @@
 package command
 
 import (
-	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -96,8 +94,7 @@ func isReport(path string) bool {
 		return false
 	}
 	defer f.Close()
-	head, _ := bufio.NewReaderSize(f, 64<<10).Peek(64 << 10) // A shorter file gives all it has.
-	return bytes.Contains(head, []byte(" · Lockstep</title>")) && bytes.Contains(head, []byte(">Job report, "))
+	return dashboard.IsReport(f)
 }
 
 // tee returns a writer that also keeps, for the report, the logs of an embedded job.

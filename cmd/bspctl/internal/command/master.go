@@ -37,15 +37,7 @@ set only there; see docs/operating.md.`,
 }
 
 func newMasterList() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List the masters", Example: "  bspctl master list --json", Args: takes()}
-	declareJSON(cmd.Flags())
-	return onCluster(cmd, func(c *client.Client, _ []string) error {
-		status, err := c.Cluster(cmd.Context())
-		if err != nil {
-			return err
-		}
-		return show(cmd, status.Masters, display.Masters(status.Masters))
-	})
+	return newDaemonList("master", func(s wire.ClusterStatus) (any, string) { return s.Masters, display.Masters(s.Masters) })
 }
 
 func newMasterAdd() *cobra.Command {

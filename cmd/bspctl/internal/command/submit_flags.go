@@ -57,8 +57,7 @@ func (s *submission) jobFlags() *pflag.FlagSet {
 	declareCluster(flags)
 	flags.BoolVar(&s.detach, "detach", false, "print the job's ID and return, leaving it to the cluster")
 	flags.StringVar(&spec.Name, "name", "", "the job's `NAME` in listings (default the program's)")
-	flags.Func("tasks", "cut the input into `N` splits (default one per groom, fewer for a small input)",
-		whole(1, wire.MaxTasks, func(n int) { spec.Tasks = n }))
+	declareWhole(flags, &spec.Tasks, "tasks", 1, wire.MaxTasks, "cut the input into `N` splits (default one per groom, fewer for a small input)")
 	flags.Func("memory", "the `SIZE` that each task may use, such as 2GiB",
 		func(size string) (err error) { spec.Memory, err = machine.ParseSize(size); return err })
 	flags.Func("priority", "its `LEVEL` among waiting jobs: very-low, low, normal (default), high or very-high",
@@ -68,7 +67,7 @@ func (s *submission) jobFlags() *pflag.FlagSet {
 		whole(0, unbounded, func(n int) { spec.CheckpointEvery = cmp.Or(n, wire.NoCheckpoints) }))
 	flags.Func("barrier-window", "let tasks run `N` supersteps ahead of the log (default the program's own)",
 		whole(0, unbounded, func(n int) { spec.BarrierWindow = &n }))
-	flags.Func("max-attempts", "give up after `N` failed attempts", whole(1, unbounded, func(n int) { spec.MaxAttempts = n }))
+	declareWhole(flags, &spec.MaxAttempts, "max-attempts", 1, unbounded, "give up after `N` failed attempts in a row (default 4, or as the cluster says)")
 	flags.DurationVar(&spec.SuperstepTimeout, "superstep-timeout", 0, "fail, with its stacks, if a task computes for this `TIME` without a barrier")
 	if spec.Program.Builtin == "" {
 		flags.StringArrayVar(&s.sideFiles, "file", nil, "ship the file or folder at this `PATH` to every task; repeatable")
@@ -137,9 +136,6 @@ func (s *submission) check(cmd *cobra.Command) error {
 	}
 	if err := protocol.CheckVariables(s.variables); err != nil {
 		return fmt.Errorf("--env: %w", err)
-	}
-	if s.plan != "" && s.env != nil {
-		return errors.New("a plan takes no --env")
 	}
 	names := map[string]bool{}
 	for _, path := range s.sideFiles {

@@ -40,7 +40,7 @@ func (s *submission) usePlan(cmd *cobra.Command, path string) (*algo.Plan, error
 	switch {
 	case len(spec.Inputs) > 0:
 		return nil, fmt.Errorf("%s: a plan's files are the input of each [[edges]] and [[vertices]], and cannot be given elsewhere", path)
-	case len(spec.Args)+len(spec.Env)+len(s.sideFiles) > 0:
+	case len(spec.Args)+len(s.env)+len(s.sideFiles) > 0:
 		return nil, errors.New("a plan takes no --file, no --env and nothing after --")
 	}
 	spec.Program.Builtin, spec.Name = algo.PlanJob, cmp.Or(spec.Name, filepath.Base(path))

@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"context"
+	"strings"
 
 	"github.com/lockstep-bsp/lockstep/bsp/client"
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
@@ -56,4 +57,10 @@ func newClusterView(status wire.ClusterStatus) *clusterView {
 		}
 	}
 	return v
+}
+
+// hostAndPort cuts an address where a line may break.
+func hostAndPort(address string) []string {
+	colon := max(strings.LastIndex(address, ":"), 0)
+	return []string{address[:colon], address[colon:]}
 }

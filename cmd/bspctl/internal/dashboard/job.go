@@ -10,15 +10,6 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
-// Report returns a job's page as one file that needs no other. It shows log, after adding what the cluster holds.
-func Report(ctx context.Context, c *client.Client, id wire.JobID, log *Log) ([]byte, error) {
-	p, err := jobPage(ctx, c, id, log, patience)
-	if err != nil {
-		return nil, err
-	}
-	return p.render()
-}
-
 type jobView struct {
 	wire.JobDetail
 	// Timeline is nil until a task has reported a superstep.

@@ -73,6 +73,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"moment":      display.Moment,
 		"output":      display.Output,
 		"now":         func() string { return time.Now().Format(time.DateTime + " MST") },
+		"hostAndPort": hostAndPort,
 		"masterState": display.MasterState,
 		"groomState":  display.GroomState,
 	}).ParseFS(assets, "assets/*.html"))
