@@ -5,7 +5,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -14,38 +13,6 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/cmd/internal/bspctltest"
 )
-
-// computing reports whether a job is past its first barrier, and every worker has been heard from.
-func computing(job wire.JobStatus) bool {
-	unheard := slices.ContainsFunc(job.Tasks, func(task wire.TaskStatus) bool { return task.PID == 0 })
-	return job.State == wire.Running && job.Superstep > 0 && !unheard
-}
-
-func succeeded(job wire.JobStatus) bool { return job.State == wire.Succeeded }
-
-// gone reports whether a process has ended. One that nobody has reaped yet counts.
-func gone(pid int) bool {
-	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	return syscall.Kill(pid, 0) != nil || strings.Contains(string(stat), ") Z ")
-}
-
-func pids(status wire.ClusterStatus) map[string]int {
-	pids := map[string]int{}
-	for _, m := range status.Masters {
-		pids[m.ID] = m.PID
-	}
-	for _, g := range status.Grooms {
-		pids[g.ID] = g.PID
-	}
-	return pids
-}
-
-func remove(t *testing.T, path string) {
-	t.Helper()
-	if err := os.RemoveAll(path); err != nil {
-		t.Fatal(err)
-	}
-}
 
 func TestTasksRunBesideTheirData(t *testing.T) {
 	t.Parallel()
@@ -120,17 +87,13 @@ func TestInterruptedClientLeavesAClusterJobRunning(t *testing.T) {
 	submit := c.Start("submit", bspctltest.Probe(t), "--cluster", c.Profile, "--", "-hold", hold)
 	id := strings.Fields(submit.AwaitStderr("\n"))[1]
 	submit.Signal(syscall.SIGINT)
-	if result := submit.Wait(); result.Status != 1 || !strings.Contains(result.Stderr, "bspctl job kill "+id+" --cluster "+c.Profile) {
-		t.Errorf("%+v", result)
-	}
+	wantFailure(t, submit.Wait(), 1, "bspctl job kill "+id+" --cluster "+c.Profile)
 
 	c.Run("job", "suspend", id, "--grace", "0s")
 	suspended := c.Start("job", "wait", id)
 	suspended.AwaitStderr("waiting to be resumed")
 	suspended.Signal(syscall.SIGINT)
-	if result := suspended.Wait(); result.Status != 1 || !strings.Contains(result.Stderr, "stays suspended\n  to resume it:  bspctl job resume "+id) {
-		t.Errorf("%+v", result)
-	}
+	wantFailure(t, suspended.Wait(), 1, "stays suspended\n  to resume it:  bspctl job resume "+id)
 	c.Run("job", "resume", id)
 
 	// The one who follows it is told why it pauses, and outlasts the loss of the only master.

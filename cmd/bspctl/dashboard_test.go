@@ -30,21 +30,6 @@ func wantInPage(t *testing.T, path string, texts ...string) {
 	}
 }
 
-// fetch follows redirects, and returns the last response and its body.
-func fetch(t *testing.T, link string) (*http.Response, string) {
-	t.Helper()
-	response, err := http.Get(link)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return response, string(body)
-}
-
 func awaitLink(t *testing.T, ui *bspctltest.Process) string {
 	t.Helper()
 	bspctltest.Await(t, "the link", func() bool { return strings.HasSuffix(ui.Stdout(), "\n") })
@@ -63,15 +48,11 @@ func TestReportsOfEmbeddedJobs(t *testing.T) {
 	s.Run("submit", bspctltest.Probe(t), "--report", report, "--", "--say", "<i>hello")
 	wantInPage(t, report, "[task 0] &lt;i&gt;hello")
 
-	if got := s.Try("submit", bspctltest.Probe(t), "--max-attempts", "1", "--report", report, "--", "--panic", "on purpose"); got.Status != 1 {
-		t.Errorf("a job that panics: %+v", got)
-	}
+	wantFailure(t, s.Try("submit", bspctltest.Probe(t), "--max-attempts", "1", "--report", report, "--", "--panic", "on purpose"), 1)
 	wantInPage(t, report, "Failed.", "on purpose", "main.run")
 
 	for path, why := range map[string]string{edges: "ends in .html", "absent/report.html": "no folder absent"} {
-		if got := s.Try("submit", "wcc", "--input", edges, "--report", path); got.Status != 2 || !strings.Contains(got.Stderr, why) {
-			t.Errorf("--report %s: %+v", path, got)
-		}
+		wantFailure(t, s.Try("submit", "wcc", "--input", edges, "--report", path), 2, why)
 	}
 }
 
@@ -83,9 +64,7 @@ func TestUIFollowsTheLeader(t *testing.T) {
 	c.Run("job", "report", id, "--output", "named.html")
 	for _, args := range [][]string{{"job", "report", id, "--output", "mine.html"}, {"job", "wait", id, "--report", "mine.html"}} {
 		mine := c.Write("mine.html", "my own page")
-		if got := c.Try(args...); got.Status != 2 || !strings.Contains(got.Stderr, "--overwrite") {
-			t.Errorf("%v: %+v", args, got)
-		}
+		wantFailure(t, c.Try(args...), 2, "--overwrite")
 		wantInPage(t, mine, "my own page")
 		c.Run(append(args, "--overwrite")...)
 		wantInPage(t, mine, id)
@@ -94,9 +73,7 @@ func TestUIFollowsTheLeader(t *testing.T) {
 	for _, name := range []string{"waited.html", "named.html", "piped.html"} {
 		wantInPage(t, filepath.Join(c.Dir, name), id, "<b>task 1</b>", "[task 1] hello")
 	}
-	if got := c.Try("submit", bspctltest.Probe(t), "--detach", "--report", "never.html"); got.Status != 2 {
-		t.Errorf("--detach with --report: %+v", got)
-	}
+	wantFailure(t, c.Try("submit", bspctltest.Probe(t), "--detach", "--report", "never.html"), 2)
 
 	// The profile names only the master that is about to die.
 	first := c.Leader()

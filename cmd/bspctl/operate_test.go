@@ -71,7 +71,7 @@ func TestAJobOutlivesEveryMasterAndItsGroom(t *testing.T) {
 
 	submit := c.Start(slices.Concat([]string{"submit", probe}, job, []string{"-hold", hold})...)
 	id := wire.JobID(strings.Fields(submit.AwaitStderr("\n"))[1])
-	began := c.AwaitJob(id, "a checkpoint", func(job wire.JobStatus) bool { return job.Checkpoint > 0 })
+	began := c.AwaitJob(id, "a checkpoint", checkpointed)
 
 	var addresses []string
 	for i, old := range c.Status().Masters {
@@ -112,9 +112,7 @@ func TestTheWayBackFromALostQuorum(t *testing.T) {
 
 	survivor := c.Leader()
 	settings := filepath.Join(c.Folder, survivor.ID, "master.toml")
-	if result := c.Try("master", "recover", "--config", settings, "--others-are-gone"); result.Status != 1 || !strings.Contains(result.Stderr, "in use by process") {
-		t.Errorf("recovering a running master: %+v", result)
-	}
+	wantFailure(t, c.Try("master", "recover", "--config", settings, "--others-are-gone"), 1, "in use by process")
 	for _, m := range c.Status().Masters {
 		c.Signal(m.PID, syscall.SIGKILL)
 		bspctltest.Await(t, m.ID+" to end", func() bool { return gone(m.PID) })
@@ -131,10 +129,7 @@ func TestTheWayBackFromALostQuorum(t *testing.T) {
 			t.Errorf("the history holds %v, want %v", ids, knows)
 		}
 		c.Run("submit", probe)
-		master.Signal(syscall.SIGTERM)
-		if result := master.Wait(); result.Status != 0 {
-			t.Errorf("after SIGTERM: %+v", result)
-		}
+		stop(t, master)
 	}
 	if result := c.Try("master", "recover", "--config", settings); result.Status != 2 ||
 		!regexp.MustCompile(`log of `+survivor.ID+` ends at term [1-9]\d*, index [1-9]\d+\.`).MatchString(result.Stderr) {
@@ -143,9 +138,7 @@ func TestTheWayBackFromALostQuorum(t *testing.T) {
 	c.Run("master", "recover", "--config", settings, "--others-are-gone")
 	alone(later, saved)
 
-	if result := c.Try("snapshot", "restore", "backup", "--config", settings); result.Status != 1 {
-		t.Errorf("restoring over a master's state: %+v", result)
-	}
+	wantFailure(t, c.Try("snapshot", "restore", "backup", "--config", settings), 1)
 	remove(t, filepath.Join(c.Folder, survivor.ID, "state"))
 	c.Run("snapshot", "restore", "backup", "--config", settings)
 	alone(saved)

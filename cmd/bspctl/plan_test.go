@@ -34,14 +34,10 @@ keep_largest = "component"
 		}
 		s.Stdin = "1 2\n2 3\n3 4\n5\n"
 		for _, command := range []string{"submit wcc --input -", "inspect -"} {
-			if r := s.Try(strings.Fields(command)...); r.Status != 1 || !strings.Contains(r.Stderr, " standard input:4: ") {
-				t.Errorf("%s: %s gave %+v", name, command, r)
-			}
+			wantFailure(t, s.Try(strings.Fields(command)...), 1, " standard input:4: ")
 		}
 		s.Stdin = ""
-		if r := s.Try("submit", "wcc", "--input", "-"); r.Status != 1 || !strings.Contains(r.Stderr, "standard input is empty") {
-			t.Errorf("%s: got %+v", name, r)
-		}
+		wantFailure(t, s.Try("submit", "wcc", "--input", "-"), 1, "standard input is empty")
 	}
 }
 
@@ -63,9 +59,7 @@ func TestAPlanThatCannotBeReadIsRefusedAtOnce(t *testing.T) {
 	} {
 		s.Write("p.toml", plan)
 		for _, command := range []string{"submit", "inspect"} {
-			if r := s.Try(command, "p.toml"); r.Status != 2 || !strings.Contains(r.Stderr, want) {
-				t.Errorf("%s %.80q gave %d, %q; want %s", command, plan, r.Status, r.Stderr, want)
-			}
+			wantFailure(t, s.Try(command, "p.toml"), 2, want)
 		}
 	}
 }

@@ -32,14 +32,6 @@ func awaitGroom(t *testing.T, c *bspctltest.Cluster, dir string) (groom wire.Gro
 	return groom
 }
 
-func stop(t *testing.T, p *bspctltest.Process) {
-	t.Helper()
-	p.Signal(syscall.SIGTERM)
-	if result := p.Wait(); result.Status != 0 {
-		t.Fatalf("after SIGTERM: %+v", result)
-	}
-}
-
 func TestGroomsOfAPool(t *testing.T) {
 	t.Parallel()
 	c := bspctltest.StartCluster(t, 1, 1, 1)
@@ -75,15 +67,9 @@ func TestGroomsOfAPool(t *testing.T) {
 
 	c.Run("cert", "revoke", "spot.pem")
 	for _, revoked := range []*bspctltest.Process{copied, groomIn(c, "spot.pem", "late")} {
-		if result := revoked.Wait(); result.Status != 2 || !strings.Contains(result.Stderr, "must be replaced") ||
-			!strings.Contains(result.Stderr, "has been revoked") {
-			t.Errorf("a revoked groom: %+v", result)
-		}
+		wantFailure(t, revoked.Wait(), 2, "must be replaced", "has been revoked")
 	}
-	if result := c.Try("master", "run", "--credential", "spot.pem", "--dir", "m", "--store", "store", "--listen", "127.0.0.1:0"); result.Status != 1 ||
-		!strings.Contains(result.Stderr, `the credential of pool "spot"`) {
-		t.Errorf("a master from a pool's credential: %+v", result)
-	}
+	wantFailure(t, c.Try("master", "run", "--credential", "spot.pem", "--dir", "m", "--store", "store", "--listen", "127.0.0.1:0"), 1, `the credential of pool "spot"`)
 }
 
 func TestASecondGroomOfOneNameIsRefused(t *testing.T) {
@@ -91,9 +77,7 @@ func TestASecondGroomOfOneNameIsRefused(t *testing.T) {
 	c := bspctltest.StartCluster(t, 1, 1, 1)
 	first := c.Status().Grooms[0]
 	credential := filepath.Join(c.Folder, first.ID, first.ID+".pem")
-	if result := groomIn(c, credential, "second").Wait(); result.Status != 1 || !strings.Contains(result.Stderr, "already running at "+first.Address) {
-		t.Errorf("the second groom: %+v", result)
-	}
+	wantFailure(t, groomIn(c, credential, "second").Wait(), 1, "already running at "+first.Address)
 	if now := c.Status().Grooms; len(now) != 1 || now[0] != first {
 		t.Errorf("the grooms are %+v, want only %+v", now, first)
 	}

@@ -69,7 +69,7 @@ func TestKMeansGivesTheSameBytesInGoAndPythonWhenAGroomIsKilled(t *testing.T) {
 		c.Up()
 		grooms := pids(c.Status())
 		id := c.Submit(program, kmeans("--checkpoint-every", "1")...)
-		job := c.AwaitJob(id, "a checkpoint", func(job wire.JobStatus) bool { return job.Checkpoint > 0 })
+		job := c.AwaitJob(id, "a checkpoint", checkpointed)
 		c.Signal(grooms[job.Tasks[1].Groom], syscall.SIGKILL)
 		if job = c.AwaitJob(id, "success", succeeded); job.ResumedFrom == 0 {
 			t.Errorf("%s did not resume from a checkpoint", job.Name)

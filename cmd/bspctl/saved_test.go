@@ -65,9 +65,7 @@ func TestSavingAndInspecting(t *testing.T) {
 	s := bspctltest.NewShell(t)
 	s.Write("edges.txt", "1 2\n2 3\n1 2\n3 3\n")
 	for _, flags := range []string{"", "--output -", "--output g.csv", "--output g.txt", "--output g --output-format csv", "--output g --edges-output e.csv"} {
-		if r := s.Try(strings.Fields("submit save --input edges.txt " + flags)...); r.Status != 2 || !strings.Contains(r.Stderr, "a saved graph is a folder") {
-			t.Errorf("%q gives %+v", flags, r)
-		}
+		wantFailure(t, s.Try(strings.Fields("submit save --input edges.txt "+flags)...), 2, "a saved graph is a folder")
 	}
 	if help := s.Run("submit", "save", "--help"); strings.Contains(help, "--top") || strings.Contains(help, "--edges-output") {
 		t.Errorf("the help has flags that save refuses: %s", help)
@@ -90,8 +88,6 @@ func TestSavingAndInspecting(t *testing.T) {
 	part[64]++
 	s.Write("graph/part-00001.lockstep", string(part))
 	for _, command := range []string{"inspect graph", "submit wcc --input graph"} {
-		if r := s.Try(strings.Fields(command)...); r.Status != 1 || !strings.Contains(r.Stderr, "part-00001.lockstep is a part of a saved graph that is damaged") {
-			t.Errorf("%s gives %+v", command, r)
-		}
+		wantFailure(t, s.Try(strings.Fields(command)...), 1, "part-00001.lockstep is a part of a saved graph that is damaged")
 	}
 }

@@ -1,9 +1,7 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/lockstep-bsp/lockstep/bsp/python/pythontest"
-	"github.com/lockstep-bsp/lockstep/bsp/wire"
 	"github.com/lockstep-bsp/lockstep/cmd/internal/bspctltest"
 )
 
@@ -60,7 +57,7 @@ func TestAScriptGetsTheDependenciesThatItDeclares(t *testing.T) {
 	}
 
 	c.Write("greedy.py", declaring("greeting>2", wheels))
-	job := c.AwaitJob(c.Submit("greedy.py"), "failure", func(job wire.JobStatus) bool { return job.State == wire.JobFailed })
+	job := c.AwaitJob(c.Submit("greedy.py"), "failure", failed)
 	if job.Epoch != 1 || !strings.Contains(job.Error, "dependencies that greedy.py declares") || !strings.Contains(job.Error, "greeting>2") {
 		t.Errorf("attempt %d failed with %q", job.Epoch, job.Error)
 	}
@@ -69,22 +66,6 @@ func TestAScriptGetsTheDependenciesThatItDeclares(t *testing.T) {
 	if got := c.Run("submit", "latest.py"); got != "2.0\n" || len(holding(t, own, `VERSION = "2.0"`)) == 0 {
 		t.Errorf("embedded, it gave %q, or did not use its user's cache", got)
 	}
-}
-
-// holding returns the files below a folder that hold a text.
-func holding(t *testing.T, folder, text string) (paths []string) {
-	err := filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() {
-			if data, _ := os.ReadFile(path); bytes.Contains(data, []byte(text)) {
-				paths = append(paths, path)
-			}
-		}
-		return nil // The daemons remove files meanwhile.
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return paths
 }
 
 func TestAFolderIsShippedWithoutItsHiddenFiles(t *testing.T) {
@@ -116,9 +97,7 @@ lockstep.main(run)
 	if err := os.Symlink("..", filepath.Join(shell.Dir, "src/shapes/flat/loop")); err != nil {
 		t.Fatal(err)
 	}
-	if got := shell.Try("submit", "program.py", "--file", "src/shapes"); got.Status != 1 || !strings.Contains(got.Stderr, "symbolic links") {
-		t.Errorf("a loop of links gave %+v", got)
-	}
+	wantFailure(t, shell.Try("submit", "program.py", "--file", "src/shapes"), 1, "symbolic links")
 }
 
 func TestTheValueOfAVariableReachesOnlyTheStoreAndTheWorker(t *testing.T) {
@@ -132,7 +111,7 @@ def run(peer):
 lockstep.main(run)
 `)
 	id := c.Submit("program.py", "--env", "TOKEN="+secret, "--env", "LEVEL=2")
-	job := c.AwaitJob(id, "failure", func(job wire.JobStatus) bool { return job.State == wire.JobFailed })
+	job := c.AwaitJob(id, "failure", failed)
 	if !strings.Contains(job.Error, "$TOKEN is refused with 22 letters at level 2") {
 		t.Errorf("the job failed with %q", job.Error)
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -20,10 +19,6 @@ import (
 	"github.com/lockstep-bsp/lockstep/cmd/internal/bspctltest"
 )
 
-func localFolder(t *testing.T, dir string) fssuite.Folder {
-	return fssuite.Folder{T: t, FS: storage.Local{}, URL: dir}
-}
-
 func TestJobsOnRemoteStorageSurviveAKilledGroom(t *testing.T) {
 	t.Parallel()
 	for variable, files := range map[string]storage.FS{"LOCKSTEP_TEST_S3": s3fs.New(), "LOCKSTEP_TEST_HDFS": hdfsfs.New()} {
@@ -34,7 +29,9 @@ func TestJobsOnRemoteStorageSurviveAKilledGroom(t *testing.T) {
 			f.URL = f.At("out")
 			f.Want(want)
 			if secret := os.Getenv("AWS_SECRET_ACCESS_KEY"); secret != "" {
-				wantInNoFile(t, c.Folder, secret)
+				if paths := holding(t, c.Folder, secret); len(paths) > 0 {
+					t.Errorf("the secret key is in %q", paths)
+				}
 			}
 		})
 	}
@@ -68,7 +65,7 @@ func TestJobOnHDFSOutlivesADatanodeAndANamenode(t *testing.T) {
 		return []string{"--tasks", "3", "--max-attempts", "1", "--output", output, "--checkpoint-every", "1", "--", "-hold", hold}
 	}
 	id := c.Submit(bspctltest.Probe(t), ring(f.At("out"))...)
-	c.AwaitJob(id, "a checkpoint", func(job wire.JobStatus) bool { return job.Checkpoint > 0 })
+	c.AwaitJob(id, "a checkpoint", checkpointed)
 	hadoop.Suffer(hdfstest.StopDatanode)
 	hadoop.Suffer(hdfstest.StopNamenode)
 	remove(t, hold)
@@ -114,7 +111,7 @@ func surviveAKilledGroom(t *testing.T, c *bspctltest.Cluster, root string, put f
 	var ids []wire.JobID
 	start := func(program string, args []string) {
 		ids = append(ids, c.Submit(program, args...))
-		c.AwaitJob(ids[len(ids)-1], "a checkpoint", func(job wire.JobStatus) bool { return job.Checkpoint > 0 })
+		c.AwaitJob(ids[len(ids)-1], "a checkpoint", checkpointed)
 	}
 	victim := c.Status().Grooms[0]
 	start(bspctltest.Probe(t), ring(root))
@@ -130,18 +127,6 @@ func surviveAKilledGroom(t *testing.T, c *bspctltest.Cluster, root string, put f
 	calm.Run(append([]string{"submit", "pagerank"}, ranks(calm.Dir)...)...)
 	calm.Run(append([]string{"submit", bspctltest.Probe(t)}, ring(calm.Dir)...)...)
 	return localFolder(t, filepath.Join(calm.Dir, "out")).Tree()
-}
-
-// wantInNoFile looks through the Raft log, the daemons' logs and settings, and whatever else is in dir.
-func wantInNoFile(t *testing.T, dir, secret string) {
-	localFolder(t, dir).Must(filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() {
-			if data, _ := os.ReadFile(path); strings.Contains(string(data), secret) {
-				t.Errorf("%s holds the secret key", path)
-			}
-		}
-		return nil // The cluster is running, so files come and go.
-	}))
 }
 
 func TestTasksRunBesideTheirHDFSBlocks(t *testing.T) {
