@@ -24,6 +24,7 @@ func TestChromiumNamesAStalledWorkerDuringAndAfter(t *testing.T) {
 	b.do(t, chromedp.Navigate(s.Link()+"jobs/job-1"))
 	b.await(t, `says("Stalled: the barrier awaits tasks 2–3 on groom g2") && `+lanesWith(":has(.track i)")+` === "task 2,task 3" &&
 		getComputedStyle($(".silent b")).color !== getComputedStyle($(".lane:not(.silent) b")).color`)
+	b.legible(t)
 
 	l.with(func() { l.job = stalledJob(20, 11, 12, wire.Span{Wait: 5}) })
 	b.await(t, `says("Stalled: tasks 2–3 on groom g2 did not run for 5.0 s") && !says("silent") && !says("Straggler")`)
@@ -33,6 +34,7 @@ func TestChromiumNamesAStalledWorkerDuringAndAfter(t *testing.T) {
 	b.await(t, `($(".timeline").scrollIntoView(), true) && (stall => document.elementFromPoint(stall.x + stall.width / 2,
 		$(".lane:not(.head) .track").getBoundingClientRect().y + 5).textContent)($(".stalled .use4").getBoundingClientRect())
 		.endsWith("Stalled: tasks 2–3 did not run for 5.00 s")`)
+	b.legible(t)
 }
 
 func TestChromiumShowsTheLatestCauseAndAKill(t *testing.T) {
@@ -52,4 +54,11 @@ func TestChromiumShowsTheLatestCauseAndAKill(t *testing.T) {
 	b.await(t, `$(".notice").innerText === "Killed by analyst." && !says("Recovered") && `+causes)
 	b.await(t, `(bars => bars.length === 126 && bars.every(bar => bar.getBBox().height === 100))(
 		[...$(".chart").querySelectorAll("path + path")])`)
+	b.legible(t)
+
+	l.with(func() {
+		status.KilledBy, status.LastCause, status.Stalls = markup, markup, []wire.Stall{{Groom: markup, Tasks: wire.Ranks{0}}}
+	})
+	b.do(t, chromedp.Navigate(s.Link()+"jobs/job-1"))
+	b.await(t, `["#killed", "#causes", "#stalls"].every(notice => $(notice).innerText.includes("<img id=made")) && !$("#made")`)
 }
