@@ -56,8 +56,8 @@ func Awaited(job *state.Job, workers []Worker, missing func(groom string) time.D
 			continue
 		case groom > 0:
 			h.Silent, h.OfGroom = groom, true
-		case w.State == protocol.Working && w.Age >= workerSilence:
-			h.Silent = w.Age
+		case w.silence() > 0:
+			h.Silent = w.silence()
 		default:
 			continue
 		}
@@ -98,6 +98,14 @@ func busy(job *state.Job, workers []Worker) (holdups []Holdup) {
 		}
 	}
 	return holdups
+}
+
+// silence returns how long its groom has not heard from a worker that should be reporting, or 0 if that is not long.
+func (w *Worker) silence() time.Duration {
+	if w.State == protocol.Working && w.Age >= workerSilence {
+		return w.Age
+	}
+	return 0
 }
 
 // taken returns when the worker made its report, by the leader's clock.

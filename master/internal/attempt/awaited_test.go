@@ -68,3 +68,11 @@ func TestALaterAttemptKeepsTheStallsAndUntilItHasItsOwnTheTimelines(t *testing.T
 		t.Errorf("the timeline is %+v", line)
 	}
 }
+
+func TestAStallThatOutlastsItsAttemptIsKept(t *testing.T) {
+	workers := []attempt.Worker{heard(1, protocol.Working, nil, protocol.TaskReport{}), heard(1, protocol.Working, nil)}
+	workers[1].Age = 3 * time.Second
+	if got := fmt.Sprint(attempt.Progress(placed(2, group.Step), workers).Stalls); got != "[task 1 on groom g1 did not run for 3.0 s]" {
+		t.Error(got)
+	}
+}

@@ -53,7 +53,8 @@ func Progress(job *state.Job, workers []Worker) *state.Progress {
 	if p == nil {
 		return nil
 	}
-	p.Timelines = timelines(Tasks(job, workers))
+	tasks := Tasks(job, workers)
+	p.Timelines, p.Stalls = timelines(tasks), stalls(job, tasks, workers)
 	// An attempt that is still loading has not yet taken up the timelines of its checkpoint.
 	if job.Progress != nil && !slices.ContainsFunc(p.Timelines, func(t wire.Timeline) bool { return len(t.Spans) > 0 }) {
 		p.Timelines = job.Progress.Timelines
@@ -84,7 +85,7 @@ func Totals(job *state.Job, workers []Worker) *state.Progress {
 		return nil
 	}
 	p.PeakMemory, p.Spilled = memory(workers)
-	p.Stalls = stalls(job, tasks)
+	p.Stalls = stalls(job, tasks, nil)
 	if tasks[0] != nil {
 		p.Summary = summary(tasks[0].Summary)
 	}
@@ -104,14 +105,19 @@ func memory(workers []Worker) (peak, spilled int64) {
 	return peak, spilled
 }
 
-// stalls adds those of the open attempt to those of the earlier ones, and keeps the longest.
-func stalls(job *state.Job, tasks []*protocol.TaskReport) []wire.Stall {
+// stalls adds those of the open attempt to those of the earlier ones, and keeps the longest. A worker tells of a stall only
+// once it is over, so if the attempt ends now, the silence of its workers counts too.
+func stalls(job *state.Job, tasks []*protocol.TaskReport, ending []Worker) []wire.Stall {
 	all := make([]wire.Stall, len(job.Placement.Workers))
 	for rank, member := range job.Placement.Tasks {
 		s := &all[member]
-		if s.Epoch, s.Groom = job.Group.Epoch, job.Placement.Workers[member]; tasks[rank] != nil {
-			s.Tasks, s.Seconds = append(s.Tasks, rank), max(s.Seconds, tasks[rank].Stalled)
+		s.Epoch, s.Groom, s.Tasks = job.Group.Epoch, job.Placement.Workers[member], append(s.Tasks, rank)
+		if tasks[rank] != nil {
+			s.Seconds = max(s.Seconds, tasks[rank].Stalled)
 		}
+	}
+	for member, w := range ending {
+		all[member].Seconds += w.silence().Seconds()
 	}
 	if job.Progress != nil {
 		all = append(all, job.Progress.Stalls...)
