@@ -95,9 +95,14 @@ func TestUpdatesLeaveTheReaderAlone(t *testing.T) {
 		l.with(func() { l.job.Status = ended("job-1", wire.Succeeded) })
 		b.await(t, `$("#ended #job-1") && getSelection().toString() === "job-1" && document.activeElement === $("#job-1 .id")`)
 
-		b.do(t, chromedp.SendKeys(chromedp.CSS("input"), "half a wo"))
+		b.await(t, `getSelection().selectAllChildren($("#old-0 .id")), true`)
+		l.with(func() { l.others = l.others[1:] }) // as when it goes to the next page
 		end("new-2")
-		b.await(t, `$("input") === document.activeElement && $("input").value === "half a wo" && $("input").selectionStart === 9`)
+		b.await(t, `getSelection().toString() === "old-0"`)
+
+		b.do(t, chromedp.SendKeys(chromedp.CSS("input"), "half a wo"))
+		end("new-3")
+		b.await(t, `!says("old-0") && $("input") === document.activeElement && $("input").value === "half a wo" && $("input").selectionStart === 9`)
 	})
 
 	t.Run("on a job's page", func(t *testing.T) {

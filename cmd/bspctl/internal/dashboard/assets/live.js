@@ -19,6 +19,9 @@ function childrenByKey(parent) {
   }));
 }
 
+// A job that newer ones push off the page stays for as long as the reader has some of it selected.
+const isSelectedJob = (node) => node.matches?.("tr[id]") && !getSelection().isCollapsed && getSelection().containsNode(node, true);
+
 function patch(node, fresh, byId) {
   if (node.isEqualNode(fresh)) return node;
   if (node.nodeType !== Node.ELEMENT_NODE) return Object.assign(node, { nodeValue: fresh.nodeValue });
@@ -32,7 +35,7 @@ function patch(node, fresh, byId) {
   const children = [...childrenByKey(fresh)].map(([key, child]) =>
     patch(had.get(key) ?? byId.get(`${child.nodeName} ${child.id}`) ?? child.cloneNode(), child, byId));
   const kept = new Set(children);
-  [...node.childNodes].filter((child) => !kept.has(child)).forEach((child) => child.remove());
+  [...node.childNodes].filter((child) => !kept.has(child) && !isSelectedJob(child)).forEach((child) => child.remove());
   let next = node.firstChild;
   for (const child of children) {
     if (child === next) next = next.nextSibling;
