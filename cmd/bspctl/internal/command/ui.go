@@ -17,7 +17,8 @@ func newUI() *cobra.Command {
 		Use:   "ui",
 		Short: "Watch a cluster and its jobs in a browser",
 		Long: `Serve a cluster's dashboard on this machine's loopback address until Ctrl-C, and open it in a browser.
-Its link is printed alone on standard output. Whoever has the link sees what your profile may see.`,
+Its link is printed alone on standard output. Whoever has the link sees what your profile may see.
+From another machine, forward any port to this one with ssh -L, and put that port in the link.`,
 		Example: "  bspctl ui --cluster demo/client.toml\n  bspctl ui --no-open --port 7480",
 		Args:    takes(),
 	}

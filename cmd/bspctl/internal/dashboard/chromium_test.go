@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
+	cdppage "github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 )
 
@@ -59,6 +60,11 @@ func startBrowser(t *testing.T) browser {
 	t.Cleanup(cancel)
 	ctx, cancel = context.WithTimeout(ctx, browserPatience)
 	t.Cleanup(cancel)
+	// Pages update five times a second here, so that tests do not idle.
+	const hurry = `setTimeout = (real => (f, ms) => real(f, ms === 1000 ? 200 : ms))(setTimeout)`
+	if _, err := chromedp.Call(ctx, cdppage.AddScriptToEvaluateOnNewDocument, cdppage.AddScriptToEvaluateOnNewDocumentParams{Source: hurry}); err != nil {
+		t.Fatal(err)
+	}
 	return browser{ctx}
 }
 
