@@ -81,7 +81,7 @@ func TestUIFollowsTheLeader(t *testing.T) {
 	ui := c.Start("ui", "--no-open", "--cluster", profile)
 	link := awaitLink(t, ui)
 	shows := func(pattern string) func() bool {
-		return func() bool { _, page := fetch(t, link); return regexp.MustCompile(pattern).MatchString(page) }
+		return func() bool { return regexp.MustCompile(pattern).MatchString(fetch(t, link).body) }
 	}
 	bspctltest.Await(t, "the cluster's page", shows(`(?s)3 of 3 masters up.*groom-1.*`+id))
 	c.Signal(first.PID, syscall.SIGKILL)
@@ -151,18 +151,18 @@ func TestUIReachesABrowser(t *testing.T) {
 		s := withOpener(t, c, record)
 		awaitLink(t, s.Start("ui", "--no-open"))
 		link, opened := awaitLink(t, s.Start("ui")), awaitOpened(t, s)
-		if response, page := fetch(t, opened); response.Request.URL.String() != link || !strings.Contains(page, id) {
-			t.Errorf("%s led to %s, and not to the jobs at %s", opened, response.Request.URL, link)
+		if got := fetch(t, opened); got.url.String() != link || !strings.Contains(got.body, id) {
+			t.Errorf("%s led to %s, and not to the jobs at %s", opened, got.url, link)
 		}
-		if response, _ := fetch(t, opened); response.StatusCode != http.StatusForbidden {
-			t.Errorf("the address on the browser's command line works again: %s", response.Status)
+		if got := fetch(t, opened); got.status != http.StatusForbidden {
+			t.Errorf("the address on the browser's command line works again, with status %d", got.status)
 		}
 	})
 
 	t.Run("by hand, if none starts", func(t *testing.T) {
 		ui := withOpener(t, c, "exit 3").Start("ui")
 		ui.AwaitStderr("open the link yourself")
-		if _, page := fetch(t, awaitLink(t, ui)); !strings.Contains(page, id) {
+		if page := fetch(t, awaitLink(t, ui)).body; !strings.Contains(page, id) {
 			t.Error(page)
 		}
 	})
@@ -177,10 +177,10 @@ func TestUIReachesABrowser(t *testing.T) {
 			{"localhost", link + "jobs?search=sought"}, {"localhost", link + "jobs/" + id},
 		} {
 			near := fmt.Sprint(visit[0], ":", port)
-			response, page := fetch(t, strings.Replace(visit[1], address, near, 1))
+			got := fetch(t, strings.Replace(visit[1], address, near, 1))
 			// The browser's machine has no server at the far address, so nothing may lead there.
-			if response.Request.URL.Host != near || strings.Contains(page, address) || !strings.Contains(page, id) {
-				t.Errorf("%v led to %s: %s", visit, response.Request.URL, response.Status)
+			if got.url.Host != near || strings.Contains(got.body, address) || !strings.Contains(got.body, id) {
+				t.Errorf("%v led to %s, with status %d", visit, got.url, got.status)
 			}
 		}
 	})

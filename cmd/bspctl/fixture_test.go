@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -83,8 +84,14 @@ func localFolder(t *testing.T, dir string) fssuite.Folder {
 	return fssuite.Folder{T: t, FS: storage.Local{}, URL: dir}
 }
 
-// fetch follows redirects, and returns the last response and its body.
-func fetch(t *testing.T, link string) (*http.Response, string) {
+// fetched is the page that a link led to, after any redirects.
+type fetched struct {
+	url    *url.URL
+	status int
+	body   string
+}
+
+func fetch(t *testing.T, link string) fetched {
 	t.Helper()
 	response, err := http.Get(link)
 	if err != nil {
@@ -95,7 +102,7 @@ func fetch(t *testing.T, link string) (*http.Response, string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return response, string(body)
+	return fetched{response.Request.URL, response.StatusCode, string(body)}
 }
 
 // wantFailure checks that a command ended with a status, and said each of the texts on standard error.

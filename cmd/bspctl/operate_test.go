@@ -162,24 +162,20 @@ func TestACallerWithoutACertificateIsRefused(t *testing.T) {
 func TestMetricsAndHealth(t *testing.T) {
 	t.Parallel()
 	c := bspctltest.StartCluster(t, 1, 1, 1)
-	get := func(address, path string) (int, string) {
-		response, body := fetch(t, "http://"+address+path)
-		return response.StatusCode, body
-	}
 	awaitHealth := func(address string, want int) {
-		bspctltest.Await(t, fmt.Sprint("health ", want), func() bool { code, _ := get(address, "/health"); return code == want })
+		bspctltest.Await(t, fmt.Sprint("health ", want), func() bool { return fetch(t, "http://"+address+"/health").status == want })
 	}
 
 	_, address, master := startDaemon(t, c, "master", "m2", "--store", filepath.Join(c.Folder, "store"))
-	if code, why := get(master, "/health"); code != http.StatusServiceUnavailable {
-		t.Errorf("a master of no cluster has health %d: %s", code, why)
+	if got := fetch(t, "http://"+master+"/health"); got.status != http.StatusServiceUnavailable {
+		t.Errorf("a master of no cluster has health %d: %s", got.status, got.body)
 	}
 	c.Run("master", "add", "m2", address)
 	awaitHealth(master, http.StatusOK)
 	process, _, groom := startDaemon(t, c, "groom", "g2", "--masters", address, "--slots", "7")
 	awaitHealth(groom, http.StatusOK)
 	for address, want := range map[string]string{master: "\nlockstep_master_leader 0\n", groom: "\nlockstep_groom_slots 7\n"} {
-		if _, text := get(address, "/metrics"); !strings.Contains(text, want) || !strings.Contains(text, "\nlockstep_certificate_expiry") ||
+		if text := fetch(t, "http://"+address+"/metrics").body; !strings.Contains(text, want) || !strings.Contains(text, "\nlockstep_certificate_expiry") ||
 			!regexp.MustCompile(`\nlockstep_build_info\{cluster_protocol="\d+",version=".+"\} 1`).MatchString(text) {
 			t.Errorf("no %q in\n%s", want, text)
 		}
