@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
 // Phase is a part of a job's time.
@@ -32,3 +33,16 @@ func (p *Peer) Summarize(name, value string) { p.Fail(p.task().Progress().Summar
 // Activity adds to this superstep's figures on the dashboard: the items, such as vertices, that the
 // task worked on, and the messages that it sent other than through queues.
 func (p *Peer) Activity(active, messages int64) { p.task().Progress().Activity(active, messages) }
+
+// Progress says how much of its work the job, or its running stage, has done, as in Progress(3, 20, "iterations").
+// The dashboard shows a bar, unless total is 0 for not known. Only calls on rank 0 count.
+func (p *Peer) Progress(done, total int, unit string) {
+	p.task().Progress().Advance(int64(done), int64(total), unit)
+}
+
+// Stages gives the names and the options of the parts of a job that follow each other. The dashboard lists up to 64,
+// with their times. Only calls on rank 0 count.
+func (p *Peer) Stages(stages ...wire.Stage) { p.task().Progress().Stages(stages) }
+
+// BeginStage begins the stage with that index among [Peer.Stages], and ends those before it.
+func (p *Peer) BeginStage(i int) { p.task().Progress().BeginStage(i) }

@@ -44,7 +44,7 @@ func (l *leader) findJobs(ctx context.Context, r protocol.FindRequest) (reply pr
 	reply.Jobs = make([]wire.JobStatus, len(jobs))
 	for i, job := range jobs {
 		s := l.status(ctx, job)
-		s.Tasks, s.Counters, s.Summary, s.Numbers, s.Stalls, s.Stack = []wire.TaskStatus{}, nil, nil, nil, nil, ""
+		s.Tasks, s.Counters, s.Summary, s.Numbers, s.Stalls, s.Stages, s.Stack = []wire.TaskStatus{}, nil, nil, nil, nil, nil, ""
 		for _, text := range []*string{&s.Error, &s.FirstCause, &s.LastCause} {
 			*text = protocol.Clip(*text, listedText)
 		}

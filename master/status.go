@@ -87,6 +87,7 @@ func (l *leader) detail(ctx context.Context, id wire.JobID) (wire.JobDetail, err
 	if progress := cmp.Or(l.progress(job), job.Progress); progress != nil {
 		d.Timelines = progress.Timelines
 	}
+	disclose(&d, job)
 	return d, nil
 }
 
@@ -111,7 +112,7 @@ func (l *leader) status(ctx context.Context, job *state.Job) wire.JobStatus {
 		Tasks: []wire.TaskStatus{}, Output: job.Spec.Output, OutputFormat: job.Spec.OutputFormat, EdgesOutput: job.Spec.EdgesOutput,
 		Error: job.Error, FirstCause: job.FirstCause, LastCause: job.LastCause(), KilledBy: job.Killer(),
 	}
-	if job.State == wire.JobFailed && l.checkOwner(ctx, job) == nil { // A stack is as private as a log.
+	if job.State == wire.JobFailed {
 		s.Stack = job.Stack
 	}
 	if until := job.EndedAt.Add(l.config.Timings.CheckpointLife); job.Resumable() && time.Now().Before(until) {
@@ -143,7 +144,7 @@ func (l *leader) status(ctx context.Context, job *state.Job) wire.JobStatus {
 	if progress != nil {
 		s.Seconds, s.Counters, s.Summary = progress.Seconds, progress.Counters, progress.Summary
 		s.PeakMemory, s.Spilled, s.Sent, s.Stalls = progress.PeakMemory, progress.Spilled, progress.Sent, progress.Stalls
-		s.Numbers = attempt.Numbers(s.Summary)
+		s.Numbers, s.Stages = attempt.Numbers(s.Summary), progress.Stages
 	}
 	if stdin := job.Spec.Stdin; stdin != nil {
 		for _, text := range []*string{&s.Error, &s.FirstCause, &s.LastCause} {
@@ -152,6 +153,9 @@ func (l *leader) status(ctx context.Context, job *state.Job) wire.JobStatus {
 	}
 	if job.Divergence != "" {
 		s.Summary = append(slices.Clip(s.Summary), wire.Fact{Name: "started again", Value: job.Divergence})
+	}
+	if l.checkOwner(ctx, job) != nil {
+		withhold(&s)
 	}
 	return s
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/result"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
 // A Column is a result with a value for each owned vertex, or for each row of [Graph.WriteRows].
@@ -21,9 +22,13 @@ type Column struct {
 	cells func(g *Graph, vertices []Vertex) graphio.Column
 	// merit returns what makes one owned vertex's row better than another's. It is collective.
 	merit func(g *Graph) func(Vertex) float64
-	// preview, if set, returns a short table about some owned vertices, headings first, that tells a person more
-	// than the best rows do. It is collective.
-	preview func(g *Graph, name string, vertices []Vertex) [][]string
+	// These say what a person is shown; see show.go. A column of numbers has spread, and one of vertices has labels.
+	look   look
+	spread func(p *bsp.Peer, n int, at []Vertex, skewed bool) wire.Picture
+	labels []Key
+	// If the column is a subgraph's, its values are those of the vertices origin in the graph home.
+	home   *Graph
+	origin []Vertex
 }
 
 // Name returns the column's heading.
@@ -46,19 +51,14 @@ func (c Column) Cells(g *Graph, vertices []Vertex) graphio.Column {
 // Labels still name the parent's vertices, whether or not the subgraph has them.
 func (c Column) Of(parent *Graph, origin []Vertex) Column {
 	inParent := func(vertices []Vertex) []Vertex { return pick(origin, vertices, same) }
-	of := Column{
-		name:  c.name,
-		width: c.width,
-		cells: func(_ *Graph, vertices []Vertex) graphio.Column { return c.cells(parent, inParent(vertices)) },
-		merit: func(*Graph) func(Vertex) float64 {
-			merit := c.merit(parent)
-			return func(v Vertex) float64 { return merit(origin[v]) }
-		},
+	of := c
+	of.cells = func(_ *Graph, vertices []Vertex) graphio.Column { return c.cells(parent, inParent(vertices)) }
+	of.merit = func(*Graph) func(Vertex) float64 {
+		merit := c.merit(parent)
+		return func(v Vertex) float64 { return merit(origin[v]) }
 	}
-	if c.preview != nil {
-		of.preview = func(_ *Graph, name string, vertices []Vertex) [][]string {
-			return c.preview(parent, name, inParent(vertices))
-		}
+	if of.home, of.origin = parent, origin; c.home != nil {
+		of.home, of.origin = c.home, pick(c.origin, origin, same)
 	}
 	return of
 }
@@ -106,7 +106,9 @@ func Scores[T Number](name string, values []T) Column {
 			}
 			return integers(values, vertices)
 		},
-		merit: func(*Graph) func(Vertex) float64 { return func(v Vertex) float64 { return float64(values[v]) } },
+		merit:  func(*Graph) func(Vertex) float64 { return func(v Vertex) float64 { return float64(values[v]) } },
+		look:   ranked,
+		spread: spread(values, false),
 	}
 }
 
@@ -120,23 +122,28 @@ func integers[T Number](values []T, vertices []Vertex) graphio.Column {
 // Levels is [Scores] for numbers that many vertices share, so that their spread tells more than the highest do.
 func Levels[T Number](name string, values []T) Column {
 	c := Scores(name, values)
-	c.preview = spread(values, widen)
+	c.look = levelled
 	return c
 }
 
-// spread previews numbers by a histogram, unless they are few enough to be shown whole.
-func spread[T Number](values []T, asFloat func(T) float64) func(*Graph, string, []Vertex) [][]string {
-	return func(g *Graph, name string, vertices []Vertex) [][]string {
-		if bsp.AllReduce(g.peer, len(vertices), bsp.Sum) <= result.PreviewRows {
-			return nil
+// Measures is [Scores] for numbers such as degrees, of which both the highest and the spread are telling.
+func Measures[T Number](name string, values []T) Column {
+	c := Scores(name, values)
+	c.look = measured
+	return c
+}
+
+// spread counts the first n values, or else those of some vertices. If endless is set, [Infinity] is no number.
+func spread[T Number](values []T, endless bool) func(*bsp.Peer, int, []Vertex, bool) wire.Picture {
+	return func(p *bsp.Peer, n int, at []Vertex, skewed bool) wire.Picture {
+		infinity := math.Inf(1)
+		if endless {
+			infinity = float64(Infinity[T]())
 		}
-		return result.Histogram(g.peer, name, func(yield func(float64) bool) {
-			for _, v := range vertices {
-				if !yield(asFloat(values[v])) {
-					return
-				}
-			}
-		})
+		if at != nil {
+			return result.Spread(p, pick(values, at, same), infinity, skewed)
+		}
+		return result.Spread(p, values[:n], infinity, skewed)
 	}
 }
 
@@ -161,8 +168,9 @@ func Distances[T Number](name string, values []T) Column {
 			cells.Nulls, cells.Infinite = pick(values, vertices, func(x T) bool { return x == infinity }), true
 			return cells
 		},
-		merit:   func(*Graph) func(Vertex) float64 { return func(v Vertex) float64 { return -asFloat(values[v]) } },
-		preview: spread(values, asFloat),
+		merit:  func(*Graph) func(Vertex) float64 { return func(v Vertex) float64 { return -asFloat(values[v]) } },
+		look:   levelled,
+		spread: spread(values, true),
 	}
 }
 
@@ -185,20 +193,17 @@ func Labels(name string, labels []Key) Column {
 			cells.Nulls = pick(labels, vertices, func(k Key) bool { return k == NoKey })
 			return cells
 		},
-		merit: func(g *Graph) func(Vertex) float64 { return sizeOfGroup(g, labels) },
-		preview: func(g *Graph, name string, vertices []Vertex) [][]string {
-			counted := labels
-			if len(vertices) < int(g.Owned()) {
-				counted = Fill(g, NoKey)
-				for _, v := range vertices {
-					counted[v] = labels[v]
-				}
-			}
-			table := bestRows(g, Scores("vertices", g.GroupSizes(counted)))
-			table[0][0] = name
-			return slices.DeleteFunc(table, func(row []string) bool { return row[1] == "0" })
-		},
+		merit:  func(g *Graph) func(Vertex) float64 { return sizeOfGroup(g, labels) },
+		look:   grouped,
+		labels: labels,
 	}
+}
+
+// Communities is [Labels] for groups that edges join, so that those edges are telling too.
+func Communities(name string, labels []Key) Column {
+	c := Labels(name, labels)
+	c.look = linked
+	return c
 }
 
 // sizeOfGroup returns how many vertices have the label of an owned one. It is collective.

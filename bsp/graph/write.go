@@ -20,12 +20,13 @@ func WritesEdges(p *bsp.Peer) bool { return result.HasEdges(p) }
 
 // Write writes the job's result: a row for each vertex with its id and the columns. The rows are in id
 // order, through the parts too. If the job has no output, it writes a few lines for a person instead,
-// chosen by the first column.
+// chosen by the first column, which also decides what the job's page shows; see [Graph.Show].
 //
 // If the output is GraphML or GEXF it gets g's edges too, and Write may be called only once. The first call also writes
 // them to the job's edges output, if it has one. It is collective.
 func (g *Graph) Write(first Column, others ...Column) error {
 	p, columns := g.peer, append([]Column{first}, others...)
+	g.Show(columns, first)
 	all := tableIn(int(g.Owned()), columns, func(from, to int) []graphio.Column { return table(g, columns, g.data.ByKey[from:to]) })
 	if done, err := g.writeGraph(nil, all); done || err != nil {
 		return err
@@ -33,17 +34,13 @@ func (g *Graph) Write(first Column, others ...Column) error {
 	if p.OutputFormat() != "" {
 		return result.Write(p, all)
 	}
-	if first.preview != nil {
-		if rows := first.preview(g, first.name, g.data.ByKey); rows != nil {
-			return result.Print(p, rows)
-		}
-	}
-	return result.Print(p, bestRows(g, columns...))
+	return result.Print(p, g.brief(columns))
 }
 
 // WritePath writes the job's result as [Graph.Write] does, but only for some vertices, such as a path or the
 // [Top], in their order, and for the edges among them. Every task must give the same keys.
 func (g *Graph) WritePath(path []Key, columns ...Column) error {
+	g.ShowPath(path, columns)
 	among, nodes := map[Key]bool{}, []Key(nil)
 	for i := 0; i < len(path) && WritesEdges(g.peer); i++ {
 		if key := path[i]; !among[key] { // A walk may come back to a vertex, but a graph has it once.
@@ -77,14 +74,11 @@ func (g *Graph) WriteRows(n int, first Column, others ...Column) error {
 		}
 		return cellsOf(g, columns, numbers)
 	})
+	g.showRows(rows, columns[len(columns)-1])
 	if rows.Width += len(columns); p.OutputFormat() != "" {
 		return result.Write(p, rows)
 	}
-	var owners []int
-	for task, n := range bsp.AllGather(p, n) {
-		owners = append(owners, slices.Repeat([]int{task}, min(n, result.PreviewRows-len(owners)))...)
-	}
-	return result.Print(p, result.Text(result.Gather(p, rows.Cells(0, min(n, result.PreviewRows)), owners)))
+	return result.Print(p, result.Head(p, rows, result.PreviewRows))
 }
 
 // writeGraph begins to write, with the outputs that hold edges. Done says that the result was one of them.
@@ -113,38 +107,46 @@ func (g *Graph) writeGraph(among map[Key]bool, nodes result.Table) (done bool, e
 
 // Top returns the keys of the n best vertices by a column, best first: those with the highest scores, the least
 // distances or the largest groups. The least key wins a tie. It is collective, and every task gets the same.
-func Top(g *Graph, by Column, n int) []Key {
-	type entry struct {
-		Merit float64
-		Key   Key
-	}
-	order := func(a, b entry) int { return cmp.Or(cmp.Compare(b.Merit, a.Merit), cmp.Compare(a.Key, b.Key)) }
-	n = min(n, g.Vertices())
-	trim := func(entries []entry) []entry {
-		slices.SortFunc(entries, order)
-		return entries[:min(len(entries), n)]
-	}
-	// After each trim, only what beats the worst that was kept need be looked at.
-	merit, out := by.merit(g), make([][]entry, g.peer.Size())
-	var best []entry
-	for v, full := Vertex(0), false; v < g.Owned() && n > 0; v++ {
-		if e := (entry{merit(v), g.Key(v)}); !full || order(e, best[n-1]) < 0 {
-			if best = append(best, e); len(best) == 2*n {
-				best, full = trim(best), true
-			}
-		}
-	}
-	out[0] = trim(best)
-	var keys []Key
-	for _, e := range trim(slices.Concat(bsp.HandOver(g.peer, out)...)) {
-		keys = append(keys, e.Key)
-	}
-	return bsp.Broadcast(g.peer, 0, keys)
+func Top(g *Graph, by Column, n int) []Key { return keysOf(best(g, by.merit(g), n)) }
+
+// A rival is a vertex with its merit.
+type rival struct {
+	Merit float64
+	Key   Key
 }
 
-// bestRows gives the first task a few rows for a person, chosen by the first column. It is collective.
-func bestRows(g *Graph, columns ...Column) [][]string {
-	return result.Text(gather(g, Top(g, columns[0], result.PreviewRows), columns))
+func keysOf(rivals []rival) []Key {
+	keys := make([]Key, len(rivals))
+	for i, r := range rivals {
+		keys[i] = r.Key
+	}
+	return keys
+}
+
+// best is collective, and every task gets the same.
+func best(g *Graph, merit func(Vertex) float64, n int) []rival {
+	order := func(a, b rival) int { return cmp.Or(cmp.Compare(b.Merit, a.Merit), cmp.Compare(a.Key, b.Key)) }
+	n = max(0, min(n, g.Vertices()))
+	trim := func(rivals []rival) []rival {
+		slices.SortFunc(rivals, order)
+		return rivals[:min(len(rivals), n)]
+	}
+	// After each trim, only what beats the worst that was kept need be looked at.
+	var kept []rival
+	worst := rival{math.NaN(), NoKey}
+	for v, key := range g.data.Keys[:g.Owned()] {
+		r := rival{merit(Vertex(v)), key}
+		if r.Merit < worst.Merit || r.Merit == worst.Merit && r.Key > worst.Key || n == 0 {
+			continue
+		}
+		if kept = append(kept, r); len(kept) == 2*n {
+			kept = trim(kept)
+			worst = kept[n-1]
+		}
+	}
+	out := make([][]rival, g.peer.Size())
+	out[0] = trim(kept)
+	return bsp.Broadcast(g.peer, 0, trim(slices.Concat(bsp.HandOver(g.peer, out)...)))
 }
 
 func tableIn(rows int, columns []Column, cells func(from, to int) []graphio.Column) result.Table {

@@ -12,6 +12,10 @@ type JobDetail struct {
 	// Program is the name of a built-in, an executable or a script.
 	Program string          `json:"program"`
 	Inputs  []storage.Input `json:"inputs"`
+	// Parameters are what else the job was given, without secrets. Preview is set once it has succeeded, if it kept one.
+	// Both are left out if [JobStatus.Withheld] is set.
+	Parameters []Fact   `json:"parameters,omitempty"`
+	Preview    *Preview `json:"preview,omitempty"`
 	// Events are in order. In a long job, older checkpoints are thinned out.
 	Events []Event `json:"events"`
 	// Attempts holds the first attempt and the latest ones, in order.

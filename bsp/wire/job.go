@@ -44,6 +44,8 @@ type JobSpec struct {
 	Overwrite   bool
 	// Umask decides the modes of a new output. The client fills in its own; without one, the daemons' own apply.
 	Umask *fs.FileMode `codec:",omitempty"`
+	// NoPreview spares a job the work of its [Preview], if nobody will look at its page.
+	NoPreview bool `codec:",omitempty"`
 
 	// Tasks is the number of splits. By default there is one per live groom, fewer for a small input.
 	Tasks int

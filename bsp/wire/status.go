@@ -64,6 +64,11 @@ type JobStatus struct {
 	// Numbers has the figures of the summary, by the names of their lines. A line of several, such as
 	// "degree: min 0, max 7", gives "degree min" and "degree max".
 	Numbers map[string]float64 `json:"numbers,omitempty"`
+	// Stages are those of the latest attempt.
+	Stages []Stage `json:"stages,omitempty"`
+	// Withheld is true if the caller may not read the job's result. What tells of that or of its parameters is then left
+	// out: Counters, Summary, Numbers, Stack and the options of Stages.
+	Withheld bool `json:"withheld,omitempty"`
 	// Output is empty if the result is kept in the cluster's store.
 	Output string `json:"output,omitempty"`
 	// OutputFormat is the spec's.

@@ -34,7 +34,7 @@ func propagateLabels(g *graph.Graph, o CDLPOptions) (Labels, error) {
 	label, next := ownKeys(g), make([]graph.Key, g.Owned())
 	tallies := make([]tally, g.Cores())
 	for done = range p.Supersteps(&label, &settled) {
-		if done == *o.Iterations || settled {
+		if p.Progress(done, *o.Iterations, "iterations"); done == *o.Iterations || settled {
 			break
 		}
 		p.Activity(int64(g.Owned()), int64(g.Known()-g.Owned()))
@@ -135,7 +135,9 @@ func leastLabel(label []graph.Key, row []graph.Vertex) graph.Key {
 var cdlpKernel = kernel[CDLPOptions, Labels]{
 	view:    always[CDLPOptions](graph.Options{}),
 	compute: propagateLabels,
-	columns: func(o CDLPOptions, r Labels) []graph.Column { return r.columns("community", o.Sizes) },
+	columns: func(o CDLPOptions, r Labels) []graph.Column {
+		return r.columns(graph.Communities("community", r.Label), o.Sizes)
+	},
 	summarize: func(g *graph.Graph, _ CDLPOptions, r Labels, say func(name, value string)) {
 		if r.summarize(g, "communities", say); r.Capped {
 			say("stopped", fmt.Sprintf("by the cap of %d iterations, with labels still changing", r.Iterations))

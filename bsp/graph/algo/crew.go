@@ -38,7 +38,7 @@ func (c campaign[S]) complete(g *graph.Graph, result any) error {
 	searches := make([]S, min(bsp.AllReduce(p, width, bsp.Min), searchesPerStep, c.searches))
 	g.Parallel(len(searches), func(_, i int) { searches[i] = c.newSearch() })
 	for range p.Supersteps(result, &done) {
-		if done == c.searches {
+		if p.Progress(done, c.searches, "searches"); done == c.searches {
 			break
 		}
 		for end := min(done+searchesPerStep, c.searches); done < end; {

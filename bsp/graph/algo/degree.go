@@ -83,9 +83,9 @@ var degreeKernel = kernel[DegreeOptions, Degrees]{
 	},
 	columns: func(o DegreeOptions, r Degrees) []graph.Column {
 		if o.Weighted {
-			return []graph.Column{graph.Scores("in", r.InWeight), graph.Scores("out", r.OutWeight)}
+			return []graph.Column{graph.Measures("in", r.InWeight), graph.Measures("out", r.OutWeight)}
 		}
-		return []graph.Column{graph.Scores("in", r.In), graph.Scores("out", r.Out)}
+		return []graph.Column{graph.Measures("in", r.In), graph.Measures("out", r.Out)}
 	},
 	summarize: func(g *graph.Graph, _ DegreeOptions, r Degrees, say func(name, value string)) {
 		if !r.Directed {

@@ -50,7 +50,7 @@ func fastRP(g *graph.Graph, o EmbedOptions) (Embedding, error) {
 	project(g, o, means)
 	all, sent, squares := allOwned(g), graph.Fill(g, graph.Lanes{}), make([]float64, n)
 	for hop := range g.Peer().Supersteps(&means, &vectors) {
-		if hop == len(o.HopWeights) {
+		if g.Peer().Progress(hop, len(o.HopWeights), "hops"); hop == len(o.HopWeights) {
 			break
 		}
 		clear(squares)

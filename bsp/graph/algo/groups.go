@@ -31,11 +31,11 @@ func newGroups(g *graph.Graph, label []graph.Key, sizes bool) Groups {
 	return r
 }
 
-func (r Groups) columns(name string, sizes bool) []graph.Column {
+func (r Groups) columns(labels graph.Column, sizes bool) []graph.Column {
 	if sizes {
-		return []graph.Column{graph.Labels(name, r.Label), graph.Scores(name+"_size", r.Size)}
+		return []graph.Column{labels, graph.Scores(labels.Name()+"_size", r.Size)}
 	}
-	return []graph.Column{graph.Labels(name, r.Label)}
+	return []graph.Column{labels}
 }
 
 // summarize gives the number of groups, and the size of the largest. It is collective.
@@ -58,7 +58,9 @@ func componentKernel(view graph.Options, label func(*graph.Graph) ([]graph.Key, 
 			}
 			return newGroups(g, labels, o.Sizes), nil
 		},
-		columns: func(o ComponentOptions, r Groups) []graph.Column { return r.columns("component", o.Sizes) },
+		columns: func(o ComponentOptions, r Groups) []graph.Column {
+			return r.columns(graph.Labels("component", r.Label), o.Sizes)
+		},
 		summarize: func(g *graph.Graph, _ ComponentOptions, r Groups, say func(name, value string)) {
 			r.summarize(g, "components", say)
 		},

@@ -19,6 +19,7 @@ import (
 
 // A keep leaves the vertices that pass a condition, or else the largest group with one value in a column.
 type keep struct {
+	given     wire.Setting
 	condition *filter.Expr
 	largest   string
 	// uses has the column behind each name that it mentions, counted as [visible] lists them.
@@ -43,13 +44,13 @@ func readKeep(settings []wire.Setting) (*keep, error) {
 	case len(settings) != 1:
 		return nil, errors.New("a step has exactly one of run, keep and keep_largest")
 	case settings[0].Name != "keep":
-		return &keep{largest: settings[0].Value}, nil
+		return &keep{given: settings[0], largest: settings[0].Value}, nil
 	}
 	condition, err := filter.Parse(settings[0].Value)
 	if err != nil {
 		return nil, fmt.Errorf("keep: %w", err)
 	}
-	return &keep{condition: condition}, nil
+	return &keep{given: settings[0], condition: condition}, nil
 }
 
 func (k *keep) mentions() (key string, names []string) {

@@ -32,7 +32,7 @@ func localClustering(g *graph.Graph, _ LCCOptions) ([]float64, error) {
 var lccKernel = kernel[LCCOptions, []float64]{
 	view:    always[LCCOptions](graph.Options{DropLoops: true, ValueBytes: 64}),
 	compute: localClustering,
-	columns: func(_ LCCOptions, r []float64) []graph.Column { return []graph.Column{graph.Scores("clustering", r)} },
+	columns: func(_ LCCOptions, r []float64) []graph.Column { return []graph.Column{graph.Measures("clustering", r)} },
 	summarize: func(g *graph.Graph, _ LCCOptions, r []float64, say func(name, value string)) {
 		total := g.Sum(func(v graph.Vertex) float64 { return r[v] })
 		say("mean clustering", fmt.Sprintf("%.6g", total/float64(max(1, g.Vertices()))))

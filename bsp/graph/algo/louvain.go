@@ -117,7 +117,9 @@ func communityKernel(m method) kernel[LouvainOptions, Communities] {
 			return weightedIf(o.Weighted, graph.Options{Undirected: true, ValueBytes: 130})
 		},
 		compute: m.run,
-		columns: func(o LouvainOptions, r Communities) []graph.Column { return r.columns("community", o.Sizes) },
+		columns: func(o LouvainOptions, r Communities) []graph.Column {
+			return r.columns(graph.Communities("community", r.Label), o.Sizes)
+		},
 		summarize: func(g *graph.Graph, _ LouvainOptions, r Communities, say func(name, value string)) {
 			say("modularity", fmt.Sprintf("%.6f", r.Modularity))
 			r.summarize(g, "communities", say)

@@ -39,6 +39,9 @@ func (s stop) reached(done int, change float64) bool {
 	return done == s.limit || !(change > s.tolerance)
 }
 
+// known returns the number of iterations, or 0 if a tolerance is likely to decide it.
+func (s stop) known() int { return s.limit * oneIf(s.tolerance <= 0) }
+
 func (s stop) outcome(done int, change float64) Convergence {
 	return Convergence{done, change, s.tolerance != noTolerance && change > s.tolerance}
 }
@@ -47,7 +50,7 @@ func (s stop) outcome(done int, change float64) Convergence {
 func (s stop) iterate(g *graph.Graph, step func(done int) float64, state ...any) Convergence {
 	change, done := math.Inf(1), 0
 	for done = range g.Peer().Supersteps(append(state, &change)...) {
-		if s.reached(done, change) {
+		if g.Peer().Progress(done, s.known(), "iterations"); s.reached(done, change) {
 			break
 		}
 		change = step(done)

@@ -39,6 +39,7 @@ func (plan *Plan) run(p *bsp.Peer) (err error) {
 	} else if named {
 		plan.useWeights()
 	}
+	p.Stages(plan.described()...)
 	r := &planRun{Plan: plan, views: plan.views(graph.WritesEdges(p))}
 	var results []any
 	for _, s := range plan.stages {
@@ -68,6 +69,7 @@ func (plan *Plan) run(p *bsp.Peer) (err error) {
 	}
 	for i := range p.Supersteps(results...) {
 		p.Phase(bsp.Compute)
+		p.BeginStage(i)
 		if err = r.runStage(i); err != nil || i == len(plan.stages)-1 {
 			break
 		}
@@ -75,6 +77,7 @@ func (plan *Plan) run(p *bsp.Peer) (err error) {
 	if err := cmp.Or(p.Err(), err); err != nil {
 		return err
 	}
+	p.BeginStage(len(plan.stages))
 	if err := r.reach(len(plan.stages)); err != nil {
 		return err
 	}
@@ -176,7 +179,12 @@ func (r *planRun) write() error {
 	if p.Phase(bsp.Write); r.last().hasRows() {
 		return r.writeRows(r.last())
 	} else if r.Saves() {
+		g.Show(nil, r.drawn()...)
 		return r.writeSaved()
+	}
+	writePath := func(path []graph.Key) error {
+		g.ShowPath(path, all, r.drawn()...)
+		return g.WritePath(path, all...)
 	}
 	var previews [][]graph.Column // what is most telling of each program
 	var leading graph.Column
@@ -186,7 +194,7 @@ func (r *planRun) write() error {
 			continue
 		}
 		if path := s.step.path(); path != nil {
-			return g.WritePath(path, all...)
+			return writePath(path)
 		}
 		own := rest[:len(s.wanted())]
 		if rest = rest[len(own):]; previews == nil || r.lastLeads {
@@ -196,9 +204,10 @@ func (r *planRun) write() error {
 			previews = append(previews, []graph.Column{own[1], own[0]})
 		}
 	}
-	switch {
-	case r.result.Top > 0:
-		return g.WritePath(graph.Top(g, leading, r.result.Top), all...)
+	if r.result.Top > 0 {
+		return writePath(graph.Top(g, leading, r.result.Top))
+	}
+	switch g.Show(all, r.drawn()...); {
 	case p.OutputFormat() != "":
 		return g.Write(all[0], all[1:]...)
 	case r.lastLeads:

@@ -7,6 +7,7 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
 // Programs returns the table of built-in programs, in the order in which to list them. The command line, its help
@@ -98,6 +99,7 @@ type step interface {
 	rows() (n int, ok bool)
 	path() []graph.Key
 	equals() bool
+	inEffect() []wire.Fact
 }
 
 type stepOf[O, R any] struct {

@@ -125,7 +125,7 @@ func (g *Graph[I]) ID(k graph.Key) (id I, ok bool) {
 // inTask calls work as the only task of a job that stores nothing.
 func inTask[R any](ctx context.Context, work func(*bsp.Peer) (R, error)) (result R, err error) {
 	job := solo.Job{
-		Spec: wire.JobSpec{CheckpointEvery: wire.NoCheckpoints}, Splits: make([]storage.Split, 1), Store: new(solo.Memory), Log: io.Discard,
+		Spec: wire.JobSpec{CheckpointEvery: wire.NoCheckpoints, NoPreview: true}, Splits: make([]storage.Split, 1), Store: new(solo.Memory), Log: io.Discard,
 	}
 	var own error
 	_, err = job.Attempt(ctx, worker.Program{Run: func(t *worker.Task) error {

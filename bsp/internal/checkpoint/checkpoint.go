@@ -48,6 +48,7 @@ type Task struct {
 	Queues   map[string]uint8
 	Counters map[string]int64
 	Summary  []wire.Fact
+	Stages   []wire.Stage `codec:",omitempty"`
 	Timeline wire.Timeline
 	Compute  float64
 	// Output lists the files that hold what has been written since the outermost loop began.

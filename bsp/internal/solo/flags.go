@@ -19,7 +19,7 @@ import (
 // parseFlags reads the flags of `bspctl submit` that make sense without a cluster. It prints its own errors.
 func (j *Job) parseFlags(args []string, stderr io.Writer) error {
 	spec := &j.Spec
-	*spec = wire.JobSpec{CheckpointEvery: wire.NoCheckpoints}
+	*spec = wire.JobSpec{CheckpointEvery: wire.NoCheckpoints, NoPreview: true}
 	flags := flag.NewFlagSet(args[0], flag.ContinueOnError)
 	flags.SetOutput(stderr)
 	flags.Usage = func() {

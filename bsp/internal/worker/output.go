@@ -10,6 +10,7 @@ import (
 	parts "github.com/lockstep-bsp/lockstep/bsp/private/output"
 	"github.com/lockstep-bsp/lockstep/bsp/private/outputspec"
 	"github.com/lockstep-bsp/lockstep/bsp/private/savedfile"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
 // output is a task's part file, which each attempt writes anew.
@@ -22,6 +23,8 @@ type output struct {
 	wroteGraph bool
 	// saved is set once [Task.SavedPart] has given the part out.
 	saved bool
+	// preview is set once [Task.SetPreview] has been called.
+	preview *wire.Preview
 	// journal is set while the task is in a loop, if the job takes checkpoints.
 	journal *journal
 }

@@ -152,6 +152,10 @@ func (p *Progress) finish(o *output) {
 	defer p.mu.Unlock()
 	p.addElapsed()
 	p.countedUntil = time.Time{}
+	if s := p.runningStage(); s != nil {
+		s.Ended = true
+	}
+	p.r.Preview = o.brief()
 	p.r.Part, p.r.PartSize, p.r.PartChecksum = o.part.name, o.part.digest.Size, o.part.digest.Checksum
 	if p.r.WroteGraph = o.wroteGraph; o.edges != nil {
 		p.r.EdgePart, p.r.EdgePartSize, p.r.EdgePartChecksum = o.edges.name, o.edges.digest.Size, o.edges.digest.Checksum
@@ -254,6 +258,9 @@ func (p *Progress) addElapsed() {
 	seconds, stalled := elapsed.Seconds(), p.pulse.stalled(now, elapsed).Seconds()
 	p.countedUntil = now
 	p.r.Stalled += stalled
+	if s := p.runningStage(); s != nil {
+		s.Seconds += seconds
+	}
 	switch Phase(p.r.Phase) {
 	case Load:
 		p.r.Seconds.Load += seconds
@@ -285,6 +292,7 @@ func (p *Progress) report() protocol.TaskReport {
 		r.Since = time.Since(p.met)
 	}
 	r.Counters, r.Summary, r.Timeline.Spans = maps.Clone(r.Counters), slices.Clone(r.Summary), slices.Clone(r.Timeline.Spans)
+	r.Stages = slices.Clone(r.Stages)
 	return r
 }
 
@@ -296,4 +304,7 @@ func (p *Progress) restore(saved checkpoint.Task) {
 	maps.Copy(p.r.Counters, saved.Counters)
 	p.r.Superstep, p.r.Summary, p.r.Timeline = saved.Superstep, saved.Summary, saved.Timeline
 	p.r.Seconds.Compute, p.span = saved.Compute, wire.Span{}
+	if saved.Stages != nil {
+		p.r.Stages = saved.Stages
+	}
 }

@@ -86,7 +86,7 @@ func (t *Task) describe(l *loop, turn int) checkpoint.Task {
 	r := t.progress.report()
 	return checkpoint.Task{
 		Loop: l.number, Turn: turn, Loops: t.loops.entered, Superstep: t.superstep, Basis: t.basis(l), Earlier: t.loops.saved.before(l),
-		Counters: r.Counters, Summary: r.Summary, Timeline: r.Timeline, Compute: r.Seconds.Compute,
+		Counters: r.Counters, Summary: r.Summary, Stages: r.Stages, Timeline: r.Timeline, Compute: r.Seconds.Compute,
 		Queues: maps.Clone(t.mailbox.queues), Inbox: t.mailbox.inbox, Aggregates: t.mailbox.aggregates,
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp/internal/checkpoint"
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
 // writeBuffer is the size of a write to the store.
@@ -21,6 +22,8 @@ type file struct {
 	buffer       *bufio.Writer
 	stored       storage.Writer
 	digest       checkpoint.Digest
+	// head is how it begins, for the job's preview.
+	head []byte
 }
 
 func (f *file) Write(p []byte) (int, error) {
@@ -28,6 +31,7 @@ func (f *file) Write(p []byte) (int, error) {
 		f.buffer = bufio.NewWriterSize(writerFunc(f.store), writeBuffer)
 	}
 	_, _ = f.digest.Write(p)
+	f.head = append(f.head, p[:min(len(p), wire.MaxPreviewText-len(f.head))]...)
 	return f.buffer.Write(p)
 }
 

@@ -116,6 +116,9 @@ type TaskReport struct {
 	// Summary is set by rank 0 only.
 	Summary  []wire.Fact
 	Timeline wire.Timeline
+	// Stages is set by rank 0 only, and Preview by every task once it has finished.
+	Stages  []wire.Stage  `codec:",omitempty"`
+	Preview *wire.Preview `codec:",omitempty"`
 	// Skipping says why the last checkpoint was not taken. Only rank 0 sets it.
 	Skipping string `codec:",omitempty"`
 	// Part, PartSize and PartChecksum (a CRC-32C) describe the task's file in the staging folder, once the worker is done.

@@ -54,7 +54,7 @@ func Progress(job *state.Job, workers []Worker) *state.Progress {
 		return nil
 	}
 	tasks := Tasks(job, workers)
-	p.Timelines, p.Stalls = timelines(tasks), stalls(job, tasks, workers)
+	p.Timelines, p.Stalls, p.Preview = timelines(tasks), stalls(job, tasks, workers), preview(tasks)
 	// An attempt that is still loading has not yet taken up the timelines of its checkpoint.
 	if job.Progress != nil && !slices.ContainsFunc(p.Timelines, func(t wire.Timeline) bool { return len(t.Spans) > 0 }) {
 		p.Timelines = job.Progress.Timelines
@@ -62,7 +62,7 @@ func Progress(job *state.Job, workers []Worker) *state.Progress {
 	return p
 }
 
-// Totals is [Progress] without the timelines.
+// Totals is [Progress] without the timelines and the preview.
 func Totals(job *state.Job, workers []Worker) *state.Progress {
 	var p *state.Progress
 	tasks := Tasks(job, workers)
@@ -87,7 +87,7 @@ func Totals(job *state.Job, workers []Worker) *state.Progress {
 	p.PeakMemory, p.Spilled = memory(workers)
 	p.Stalls = stalls(job, tasks, nil)
 	if tasks[0] != nil {
-		p.Summary = summary(tasks[0].Summary)
+		p.Summary, p.Stages = summary(tasks[0].Summary), stages(tasks[0].Stages)
 	}
 	if extra := len(p.Counters) - maxCounters; extra > 0 {
 		for _, name := range slices.Sorted(maps.Keys(p.Counters))[maxCounters:] {

@@ -121,10 +121,12 @@ type Progress struct {
 	Summary   []wire.Fact
 	Timelines []wire.Timeline
 	// The rest is only shown, so a master that drops it misreads nothing.
-	Epoch               uint64       `codec:",omitempty"`
-	Stalls              []wire.Stall `codec:",omitempty"`
-	PeakMemory, Spilled int64        `codec:",omitempty"`
-	Sent                wire.Traffic `codec:",omitempty"`
+	Epoch               uint64        `codec:",omitempty"`
+	Stalls              []wire.Stall  `codec:",omitempty"`
+	PeakMemory, Spilled int64         `codec:",omitempty"`
+	Sent                wire.Traffic  `codec:",omitempty"`
+	Stages              []wire.Stage  `codec:",omitempty"`
+	Preview             *wire.Preview `codec:",omitempty"`
 }
 
 // Suspect is a groom that had a part in a job's faults.

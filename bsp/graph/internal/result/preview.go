@@ -2,7 +2,6 @@ package result
 
 import (
 	"fmt"
-	"iter"
 	"math"
 	"strconv"
 	"strings"
@@ -11,70 +10,52 @@ import (
 
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
+	"github.com/lockstep-bsp/lockstep/bsp/private/pack"
+	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
-// PreviewRows is the most rows that a preview has.
-const PreviewRows = 20
+// PreviewRows is the most rows that are printed for a person, and PageRows the most on a job's page.
+const (
+	PreviewRows = 20
+	PageRows    = 10
+)
 
-// Histogram counts the values of all tasks in ranges of a round width. It is collective.
-func Histogram(p *bsp.Peer, name string, values iter.Seq[float64]) [][]string {
-	least, greatest, fraction := math.Inf(1), math.Inf(-1), 0.0
-	for x := range values {
-		if isFinite(x) {
-			least, greatest, fraction = min(least, x), max(greatest, x), max(fraction, x-math.Floor(x))
-		}
-	}
-	least, greatest = bsp.AllReduce(p, least, bsp.Min), bsp.AllReduce(p, greatest, bsp.Max)
-	whole := bsp.AllReduce(p, fraction, bsp.Max) == 0
-	width := 1.0
-	if span := (greatest - least) / (PreviewRows - 3); span > 1 || span > 0 && !whole {
-		width = roundUp(span)
-	}
-	start := math.Floor(least/width) * width
+// WantsPreview reports whether the job has a page, which has yet to be given a result.
+func WantsPreview(p *bsp.Peer) bool { return (*worker.Task)(p).WantsPreview() }
 
-	var counts [PreviewRows]int64 // the last is for values that are not finite
-	for x := range values {
-		if isFinite(x) {
-			counts[min(max(0, int((x-start)/width)), PreviewRows-2)]++
-		} else {
-			counts[PreviewRows-1]++
+// SetPreview gives the job's page the first task's preview, cut down to the size that a master keeps.
+func SetPreview(p *bsp.Peer, preview wire.Preview) {
+	const mostColumns = 12
+	for i, row := range preview.Rows {
+		preview.Rows[i], preview.LeftOut = row[:min(len(row), mostColumns)], max(0, len(row)-mostColumns)
+		for k, cell := range preview.Rows[i] {
+			row[k] = abridge(cell)
 		}
 	}
-	all := bsp.AllGather(p, counts)
-	rows := [][]string{{name, "vertices"}}
-	for bin := range counts {
-		var count int64
-		for task := range all {
-			count += all[task][bin]
+	preview.By = abridge(preview.By)
+	for i, picture := range preview.Pictures {
+		preview.Pictures[i].Column = abridge(picture.Column)
+		for k, bar := range picture.Bars {
+			picture.Bars[k].Label = abridge(bar.Label)
 		}
-		from, to := start+float64(bin)*width, start+float64(bin+1)*width
-		label := fmt.Sprintf("%s to under %s", briefly(from), briefly(to))
-		switch {
-		case count == 0:
-			continue
-		case bin == PreviewRows-1:
-			label = "inf"
-		case whole && width == 1:
-			label = briefly(from)
-		case whole:
-			label = fmt.Sprintf("%s to %s", briefly(from), briefly(to-1))
-		}
-		rows = append(rows, []string{label, strconv.FormatInt(count, 10)})
 	}
-	return rows
+	for len(preview.Pictures) > 0 {
+		if packed, _ := pack.Marshal(preview); len(packed) < wire.MaxPreviewSize-64 { // It is plain data.
+			break
+		}
+		preview.Pictures, preview.LeftOut = preview.Pictures[:len(preview.Pictures)-1], preview.LeftOut+1
+	}
+	(*worker.Task)(p).SetPreview(&preview)
 }
 
-func isFinite(x float64) bool { return !math.IsInf(x, 0) && !math.IsNaN(x) }
-
-// roundUp returns the least number that is not below x, and is 1, 2 or 5 times a power of ten.
-func roundUp(x float64) float64 {
-	power := math.Pow(10, math.Floor(math.Log10(x)))
-	for _, digit := range []float64{1, 2, 5} {
-		if digit*power >= x {
-			return digit * power
-		}
+// abridge takes the middle out of a long text, since ids such as URLs and paths may differ at either end.
+func abridge(text string) string {
+	const half = 50
+	if len(text) <= 2*half+len("…") {
+		return text
 	}
-	return 10 * power
+	return strings.ToValidUTF8(text[:half], "") + "…" + strings.ToValidUTF8(text[len(text)-half:], "")
 }
 
 // briefly writes a whole number in full, and any other to six digits.

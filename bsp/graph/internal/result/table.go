@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"io"
 	"iter"
+	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
@@ -88,6 +89,15 @@ func write(p *bsp.Peer, to io.Writer, format string, header bool, note string, t
 		p.Summarize(note, graphio.GuardNote(guarded))
 	}
 	return nil
+}
+
+// Head gives the first task the text of a table's first n rows, headings first. It is collective.
+func Head(p *bsp.Peer, t Table, n int) [][]string {
+	var owners []int
+	for task, rows := range bsp.AllGather(p, t.Rows) {
+		owners = append(owners, slices.Repeat([]int{task}, min(rows, n-len(owners)))...)
+	}
+	return Text(Gather(p, t.Cells(0, min(t.Rows, n)), owners))
 }
 
 // Gather moves all rows to the first task, which takes the next row of each of sources in turn. It is collective.

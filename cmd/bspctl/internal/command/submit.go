@@ -106,6 +106,7 @@ func (s *submission) run(cmd *cobra.Command) error {
 		// The tasks share the master's process, so nothing that ends them leaves anyone to resume them.
 		s.spec.CheckpointEvery = wire.NoCheckpoints
 	}
+	s.spec.NoPreview = s.report.path == ""
 	return embedded.Run(cmd.Context(), daemon.Files(), outputspec.Named(&s.spec), s.report.tee(progress), func(ctx context.Context, c *client.Client) error {
 		id, err := s.submit(ctx, c)
 		if err != nil {
