@@ -41,7 +41,7 @@ func newPicture(p wire.Picture) picture {
 		}
 	}
 	groups := english.PluralWord(2, group, "")
-	v := picture{Labels: p.Column, Values: "vertices", Bars: newBars(p), Scope: "all " + counted(p.Of, "vertex", "vertices")}
+	v := picture{Labels: p.Column, Values: "vertices", Bars: newBars(p), Scope: all(p.Of, "vertex", "vertices")}
 	switch p.Kind {
 	case wire.Ranking:
 		v.Title, v.Labels, v.Values = "Highest "+p.Column, "id", p.Column
@@ -62,9 +62,9 @@ func newPicture(p wire.Picture) picture {
 		return v
 	case wire.Sizes:
 		v.Title, v.Labels, v.Values = "Sizes of "+groups, "vertices in the "+group, groups
-		v.Scope = "all " + counted(p.Of, group, groups)
+		v.Scope = all(p.Of, group, groups)
 	case wire.RowSpread:
-		v.Title, v.Values, v.Scope = "Rows by "+p.Column, "rows", "all "+counted(p.Of, "row", "rows")
+		v.Title, v.Values, v.Scope = "Rows by "+p.Column, "rows", all(p.Of, "row", "rows")
 	default:
 		v.Title = "Vertices by " + v.Labels
 	}
@@ -83,6 +83,11 @@ func newPicture(p wire.Picture) picture {
 	return v
 }
 
+// HasLongLabels reports whether they need lines of their own.
+func (p picture) HasLongLabels() bool {
+	return slices.ContainsFunc(p.Bars, func(b labelledBar) bool { return len(b.Label) > 32 })
+}
+
 func isDistance(column string) bool {
 	return strings.HasSuffix(column, "depth") || strings.HasSuffix(column, "distance")
 }
@@ -91,9 +96,16 @@ func counted(n int64, one, many string) string {
 	return humanize.Comma(n) + " " + english.PluralWord(int(min(n, 2)), one, many)
 }
 
+func all(n int64, one, many string) string {
+	if n < 2 {
+		return counted(n, one, many)
+	}
+	return "all " + counted(n, one, many)
+}
+
 func chosen(n int, of int64, one, many string) string {
 	if int64(n) == of {
-		return "all " + counted(of, one, many)
+		return all(of, one, many)
 	}
 	return fmt.Sprintf("%d of %s", n, counted(of, one, many))
 }
