@@ -103,6 +103,9 @@ func Jobs(jobs []wire.JobStatus) string {
 }
 
 func addFindings(t *Table, job wire.JobStatus) {
+	if job.Withheld {
+		t.Row("summary", "only for the job's owner and its administrators")
+	}
 	for _, fact := range job.Summary {
 		t.Row(fact.Name, fact.Value)
 	}

@@ -112,6 +112,14 @@ func activity(job wire.JobStatus) string {
 	case "write":
 		text = job.Name + ": writing"
 	}
+	for i, s := range job.Stages {
+		if s.Begun && !s.Ended && len(job.Stages) > 1 {
+			text += fmt.Sprintf(", %s (stage %d of %d)", s.Name, i+1, len(job.Stages))
+		}
+		if s.Begun && !s.Ended && s.Total > 0 {
+			text += fmt.Sprintf(", %d of %d %s", s.Done, s.Total, s.Unit)
+		}
+	}
 	if job.Reason != "" {
 		text += " (" + job.Reason + ")"
 	}
