@@ -66,6 +66,3 @@ func componentKernel(view graph.Options, label func(*graph.Graph) ([]graph.Key, 
 		},
 	}
 }
-
-// groupPrograms divide the vertices into components, cores, communities or trees.
-var groupPrograms = []Program{wccProgram, sccProgram, kcoreProgram, cdlpProgram, louvainProgram, leidenProgram, msfProgram}

@@ -170,6 +170,3 @@ rows are source, id and rank, and leave out ranks of 0. With --top they are the 
 	revision: 2,
 	kernel:   pageRankKernel,
 }
-
-// rankPrograms score each vertex by the edges that lead to it, or describe it by the walks that leave it.
-var rankPrograms = []Program{pageRankProgram, hitsProgram, eigenvectorProgram, katzProgram, degreeProgram, walksProgram, embedProgram}

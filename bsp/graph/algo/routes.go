@@ -192,6 +192,3 @@ func summarizeRoutes[T graph.Number](g *graph.Graph, o RouteOptions, r Routes[T]
 		say("path", "none: the target cannot be reached")
 	}
 }
-
-// searchPrograms follow shortest paths.
-var searchPrograms = []Program{bfsProgram, ssspProgram, closenessProgram, harmonicProgram, betweennessProgram}

@@ -41,3 +41,6 @@ func oneIf(condition bool) int {
 	}
 	return 0
 }
+
+// roundWords is about the number of 32-bit words that a search for pairs or cycles sends in one exchange.
+const roundWords = 1 << 20

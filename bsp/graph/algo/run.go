@@ -116,8 +116,7 @@ func (r *planRun) runStage(i int) error {
 	if err := s.keep.choose(r.g, r.columns, r.decimalMark()); err != nil {
 		return s.located(err)
 	}
-	kept := r.g.Select(func(v graph.Vertex) bool { return s.keep.kept[v] })
-	say("kept", strconv.Itoa(bsp.AllReduce(p, len(kept), bsp.Sum)))
+	say("kept", strconv.Itoa(countVertices(r.g, func(v graph.Vertex) bool { return s.keep.kept[v] })))
 	return nil
 }
 

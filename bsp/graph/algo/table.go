@@ -2,7 +2,6 @@ package algo
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
@@ -11,12 +10,17 @@ import (
 )
 
 // Programs returns the table of built-in programs, in the order in which to list them. The command line, its help
-// and the check of a submitted job all follow from it. A new algorithm is a file of this package, and a name in its family.
+// and the check of a submitted job all follow from it. A new algorithm is a file of this package, and a name below.
 func Programs() []Program { return append(algorithms(), saveProgram) }
 
 // algorithms are the programs whose result is a table.
 func algorithms() []Program {
-	return slices.Concat(rankPrograms, searchPrograms, groupPrograms, neighbourPrograms)
+	return []Program{
+		pageRankProgram, hitsProgram, eigenvectorProgram, katzProgram, degreeProgram, walksProgram, embedProgram,
+		bfsProgram, ssspProgram, closenessProgram, harmonicProgram, betweennessProgram,
+		wccProgram, sccProgram, kcoreProgram, cdlpProgram, louvainProgram, leidenProgram, msfProgram,
+		lccProgram, trianglesProgram, similarityProgram, cyclesProgram,
+	}
 }
 
 // Program describes an algorithm as a job runs it.
