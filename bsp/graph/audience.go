@@ -1,7 +1,6 @@
 package graph
 
 import (
-	"math/bits"
 	"reflect"
 	"slices"
 
@@ -12,9 +11,9 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
 )
 
-// An audience says where owned vertices' values go. The tasks of a worker mirror mostly the same vertices, so an owner
-// makes one list for all of them, from which each picks its own. A value is then copied, held and sent over a link once
-// for each worker, however many tasks that has. Only the cost depends on the placement.
+// An audience is the tasks that mirror a task's vertices, grouped by worker. The tasks of a worker mirror mostly the same
+// vertices, so the owner makes one list of values for the whole group, from which each task picks its own. A value is then
+// copied, held and sent over a link once for each worker, however many tasks that has. Only the cost depends on the placement.
 type audience struct {
 	g *Graph
 	// groupOf gives the group of each task that is sent anything, or else -1.
@@ -28,7 +27,7 @@ type audience struct {
 // A group is the owned vertices that some tasks are sent, in order and as a set.
 type group struct {
 	list []Vertex
-	set  data.Bitmap
+	set  data.RankedSet
 }
 
 // audienceOf returns the audience of all mirrors, for values of type T. It is collective.
@@ -48,7 +47,7 @@ func audienceOf[T any](g *Graph) *audience {
 
 // newAudience takes, for each task, an ascending list out of the owned vertices that it mirrors. It is collective.
 func newAudience(g *Graph, sent [][]Vertex, byWorker bool) *audience {
-	p, m := g.peer, &g.data.Mirrors
+	p := g.peer
 	a := &audience{g: g, groupOf: slices.Clone((*worker.Task)(p).Config().Assignment.Placement), places: make([][]uint32, p.Size())}
 	for task, list := range sent {
 		if len(list) == 0 {
@@ -60,58 +59,55 @@ func newAudience(g *Graph, sent [][]Vertex, byWorker bool) *audience {
 		a.groups = append(a.groups, make([]group, max(0, a.groupOf[task]+1-len(a.groups)))...)
 		a.groups[a.groupOf[task]].add(list, g.Owned())
 	}
-	sets := make([][]uint64, len(a.groups))
+	sets := make([]data.RankedSet, len(a.groups))
 	for i := range a.groups {
-		a.groups[i].order()
+		a.groups[i].finish()
 		sets[i] = a.groups[i].set
 	}
 	in := tell(a, sets)
-	g.Parallel(len(in), func(_, task int) {
-		held := m.Held[task]
-		a.places[task] = placesIn(in[task], m.Globals[max(held.From, g.Owned())-g.Owned():][:held.To-held.From], g.data.First[task])
-	})
+	g.Parallel(len(in), func(_, task int) { a.places[task] = a.placesIn(in[task], task) })
 	return a
 }
 
-// add leaves the list to [group.order], unless it is the first.
+// add takes in what one more task is sent. The list of a group of several is left to [group.finish].
 func (r *group) add(list []Vertex, owned Vertex) {
-	if r.list = nil; r.set == nil {
-		r.list, r.set = list, data.NewBitmap(int(owned))
+	r.list = nil
+	if r.set == nil {
+		r.list, r.set = list, data.NewRankedSet(int(owned))
 	}
 	for _, v := range list {
 		r.set.Add(uint32(v))
 	}
 }
 
-func (r *group) order() {
-	if r.list != nil {
-		return
-	}
-	r.list = make([]Vertex, 0, members(r.set))
-	for v := range r.set.All() {
-		r.list = append(r.list, Vertex(v))
+func (r *group) finish() {
+	if members := r.set.Finish(); r.list == nil {
+		r.list = make([]Vertex, 0, members)
+		for v := range r.set.All() {
+			r.list = append(r.list, Vertex(v))
+		}
 	}
 }
 
-func members(set data.Bitmap) (n int) {
-	for _, word := range set {
-		n += bits.OnesCount64(word)
-	}
-	return n
-}
-
-// placesIn returns the place in a set, from 1, of each of some ascending numbers less first. One that is not in it has 0.
-// It returns nil if the set is just those numbers, or empty.
-func placesIn(set data.Bitmap, numbers []uint32, first uint32) []uint32 {
-	if len(set) == 0 || members(set) == len(numbers) && !slices.ContainsFunc(numbers, func(n uint32) bool { return !set.Has(n - first) }) {
+// placesIn returns the place of each of an owner's mirrors in the list that the owner sends, or 0 if it is not there.
+// It returns nil if the list is just those mirrors, or empty.
+func (a *audience) placesIn(sent data.RankedSet, owner int) []uint32 {
+	if len(sent) == 0 {
 		return nil
 	}
-	places, word, before := make([]uint32, len(numbers)), uint32(0), 0
-	for i, n := range numbers {
-		for n -= first; word < n/64; word++ {
-			before += bits.OnesCount64(set[word])
+	d := a.g.data
+	held, first := d.Mirrors.Held[owner], d.First[owner]
+	places := make([]uint32, held.To-held.From)
+	whole := int(sent.Rank(d.First[owner+1]-first)) == len(places)
+	for i := range places {
+		if v := d.Global(held.From+Vertex(i)) - first; sent.Has(v) {
+			places[i] = sent.Rank(v) + 1
+		} else {
+			whole = false
 		}
-		places[i] = uint32((before + bits.OnesCount64(set[word]<<(63-n%64))) * raw.OneIf(set.Has(n)))
+	}
+	if whole {
+		return nil
 	}
 	return places
 }
@@ -130,7 +126,7 @@ func (a *audience) mute(owner int, positions []Vertex) {
 }
 
 // tell is [bsp.AllToAll] with a list for each group.
-func tell[T any](a *audience, lists [][]T) [][]T {
+func tell[L ~[]T, T any](a *audience, lists []L) [][]T {
 	out := make([][]T, len(a.groupOf))
 	for task, group := range a.groupOf {
 		if group >= 0 {
@@ -145,7 +141,7 @@ func mirrorTo[T any](a *audience, values []T) {
 	g, lists := a.g, outbox[T](a.g)
 	for i, group := range a.groups {
 		lists[i] = append(slices.Grow(lists[i], 1+len(group.list)), *new(T))[:1+len(group.list)]
-		copyAt(g, lists[i][1:], values, group.list)
+		parallel.Gather(g.Cores(), lists[i][1:], values, group.list)
 	}
 	for task, list := range tell(a, lists) {
 		switch held := g.data.Mirrors.Held[task]; {
@@ -154,17 +150,7 @@ func mirrorTo[T any](a *audience, values []T) {
 		case a.places[task] == nil:
 			copy(values[held.From:held.To], list[1:])
 		default:
-			copyAt(g, values[held.From:held.To], list, a.places[task])
+			parallel.Gather(g.Cores(), values[held.From:held.To], list, a.places[task])
 		}
 	}
-}
-
-// copyAt sets to[i] to from[places[i]].
-func copyAt[T any, I ~uint32](g *Graph, to, from []T, places []I) {
-	parallel.Ranges(g.Cores(), len(places), func(first, end int) {
-		to, from := to[first:end], from
-		for i, place := range places[first:end] {
-			to[i] = from[place]
-		}
-	})
 }

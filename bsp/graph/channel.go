@@ -57,7 +57,8 @@ func NewChannel[T Number](g *Graph, direction Direction, combiner Combiner) *Cha
 	return c
 }
 
-// Uncounted leaves it to the caller to report the channel's senders and messages to [bsp.Peer.Activity], and returns c.
+// Uncounted keeps the channel's senders and messages out of the job's progress, for a caller that reports them to
+// [bsp.Peer.Activity] itself. It returns c.
 func (c *Channel[T]) Uncounted() *Channel[T] {
 	c.uncounted = true
 	return c
@@ -67,18 +68,6 @@ func (c *Channel[T]) count(senders, messages int64) {
 	if !c.uncounted {
 		c.g.peer.Activity(senders, messages)
 	}
-}
-
-// SendAll has every vertex send, and sets into[v] to the combination of what reaches each owned vertex:
-// zero for a sum of nothing, [Infinity] for the least of nothing. It uses the mirrors in sent as scratch, and
-// sent must be another slice than into. It is collective.
-func (c *Channel[T]) SendAll(sent, into []T) {
-	c.check(sent, into)
-	if len(sent) > 0 && &sent[0] == &into[0] {
-		panic("graph: SendAll needs two different slices")
-	}
-	c.shareAll(sent)
-	c.g.Chunks(func(_ int, from, to Vertex) { c.gatherAll(from, sent, into[from:to]) })
 }
 
 // Send has the owned vertices in from send, each listed once. It combines what arrives with what into

@@ -40,14 +40,7 @@ func (g *Graph) Sum(term func(v Vertex) float64) float64 {
 		}
 		return part
 	})
-	return bsp.AllReduce(g.peer, sum(parts), bsp.Sum)
-}
-
-func sum(terms []float64) (total float64) {
-	for _, term := range terms {
-		total += term
-	}
-	return total
+	return bsp.AllReduce(g.peer, raw.Sum(parts), bsp.Sum)
 }
 
 // Select calls keep as [Graph.Each] does, and returns the vertices that it accepts, in order.

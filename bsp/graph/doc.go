@@ -10,10 +10,9 @@
 // more works on the task's whole partition: it reads [Rows] itself, and exchanges values through
 // [Mirror], [Fold], [Lookup] and [Deliver].
 //
-// [LoadProperties] also reads further columns of the edges and the vertices into a program's own structs.
-//
-// The package is a thin layer over internal ones: data and property have the arrays, load builds them, and result
-// writes tables. What is here itself is the loops over vertices and edges, and the exchanges between tasks.
+// A graph comes from [Load], which reads the job's input, or from [Build], which takes the program's own edges.
+// [LoadProperties] also reads further columns into structs, and [LoadTables] joins several tables. [View] and
+// [Subgraph] leave something of a graph out. [Graph.Write] writes a result, which is a [Column] or several.
 //
 // A function described as collective must be called by every task, in the same order, on the task's own
 // goroutine. No result depends on the number of cores.

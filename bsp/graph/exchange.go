@@ -2,6 +2,7 @@ package graph
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
 )
@@ -84,5 +85,7 @@ func Fold[T any](g *Graph, values []T, combine func(own, mirror T) T) {
 	}
 }
 
-// roundSize is about the most entries of rows that a task holds at once, for a push or for other tasks.
-const roundSize = 1 << 20
+// onAnyTask reports whether a condition holds on some task. It is collective.
+func onAnyTask(p *bsp.Peer, condition bool) bool {
+	return slices.Contains(bsp.AllGather(p, condition), true)
+}

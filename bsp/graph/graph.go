@@ -9,8 +9,8 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 )
 
-// Vertex numbers the vertices that one task knows: those it owns from 0 to [Graph.Owned], in order of
-// their falling degree when loaded, and then its mirrors up to [Graph.Known]. It is a uint32, and means nothing to another task.
+// Vertex numbers the vertices that one task knows: those it owns from 0 to [Graph.Owned], in order of their falling
+// degree when loaded, and then its mirrors up to [Graph.Known]. It is a uint32, and means nothing to another task.
 type Vertex = data.Vertex
 
 // Key names a vertex on every task: it is the position of the vertex's id among all ids, a uint32 counting from 0.

@@ -15,7 +15,8 @@ func (g *Graph) budget() *memory.Budget { return load.Budget(g.peer) }
 // the task returns.
 func Large[T any](g *Graph, n int) []T { return memory.Array[T](g.budget(), n) }
 
-// Append is append for an array from [Large], or nil. If the array has to move, the old one is released.
+// Append is append for an array from [Large], or nil. If the array has to move, the old one is released, so no other
+// slice of it may be used afterwards.
 func Append[T any](g *Graph, s []T, more ...T) []T {
 	if need := len(s) + len(more); need > cap(s) {
 		moved := Large[T](g, max(need, 2*cap(s), 64))[:need]
@@ -29,8 +30,8 @@ func Append[T any](g *Graph, s []T, more ...T) []T {
 // Release gives back the memory or the file of an array from [Large] now. No part of it may be used afterwards.
 func Release[T any](g *Graph, s []T) { memory.Release(g.budget(), s) }
 
-// Release gives back the memory or the scratch files of the rows of a graph from [Build], which files otherwise keep until
-// the task returns. Neither g's edges nor those of its views may be used afterwards.
+// Release gives back the memory or the scratch files that hold the edges of a graph from [Build]. Without it, the files
+// stay until the task returns. Neither g's edges nor those of its views may be used afterwards.
 func (g *Graph) Release() {
 	for _, r := range slices.Compact([]*data.Rows{g.data.Out, g.data.In}) {
 		Release(g, r.Offsets)

@@ -1,8 +1,6 @@
 package graph
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -44,26 +42,18 @@ func (o Options) form() data.Form {
 // the job's summary. With the same input and task count it always gives the same layout, which is why
 // checkpoints need not hold the topology. It is collective.
 func Load(p *bsp.Peer, options Options) (*Graph, error) {
-	view, err := LoadViews(p, options)
-	if err != nil {
-		return nil, err
-	}
-	return view(0)
-}
-
-// LoadViews reads the job's input once, for several ways to see it. View(i) returns just what [Load] would for
-// views[i], and makes it only then. All have the same vertices, by the first one's Partition, so a slice of values
-// serves for any. Both functions are collective.
-func LoadViews(p *bsp.Peer, views ...Options) (view func(i int) (*Graph, error), err error) {
 	tables, err := TablesOf(p.Settings())
 	if err != nil {
 		return nil, err
 	}
-	view, _, err = newInput(p, tables, views).load()
-	return view, err
+	loaded, err := newInput(p, tables, []Options{options}).load()
+	if err != nil {
+		return nil, err
+	}
+	return loaded.View(0)
 }
 
-// TablesOf returns the edges and the vertices that a job's settings describe.
+// TablesOf returns the two tables that [Load] reads: the job's edges, and its list of vertices, as its settings describe them.
 func TablesOf(settings []wire.Setting) ([]Table, error) {
 	o, err := graphio.OptionsOf(settings)
 	// The other settings are about the edges' columns.
@@ -74,37 +64,51 @@ func TablesOf(settings []wire.Setting) ([]Table, error) {
 	return []Table{{Options: o}, {Role: storage.RoleVertices, Vertices: true, Options: ids}}, err
 }
 
-// LoadTables is [LoadViews] for the union of some tables. It also returns the columns of a saved graph, and then of those
-// tables of vertices that ask for properties. Tables' columns of one name are one, and have no value for a vertex that
-// no table gives one.
-func LoadTables(p *bsp.Peer, tables []Table, views ...Options) (view func(i int) (*Graph, error), columns []Column, err error) {
+// LoadTables makes one graph of several tables, and reads them once for several views of it. It is collective.
+func LoadTables(p *bsp.Peer, tables []Table, views ...Options) (*Loaded, error) {
 	in := newInput(p, tables, views)
 	in.withColumns = true
-	view, _, err = in.load()
-	return view, in.stored(), err
+	return in.load()
 }
 
-func (in *input) stored() (columns []Column) {
-	for _, c := range in.columns {
-		columns = append(columns, Stored(c))
+// Loaded is what [LoadTables] or [LoadToSave] has read.
+type Loaded struct {
+	// Columns are those of a saved graph, and then those of the tables of vertices that ask for properties. Tables' columns
+	// of one name are one, and have no value for a vertex that no table gives one.
+	Columns []Column
+
+	in   *input
+	last *data.Graph // the view that was made last
+}
+
+// View returns just what [Load] would for the options of the view with number i, and makes it only now. All views have
+// the same vertices, by the first one's Partition, so a slice of values serves for any. It is collective.
+func (l *Loaded) View(i int) (_ *Graph, err error) {
+	p, options := l.in.p, l.in.options(i)
+	if l.last == nil || l.last.Form != options.form() {
+		p.Phase(bsp.Load)
+		defer p.Phase(bsp.Compute)
+		if l.last, err = l.in.view(options.form()); err != nil {
+			return nil, err
+		}
 	}
-	return columns
+	return newGraph(p, l.last, options), nil
 }
 
 // load makes the graph of the tables, and describes it in the job's summary.
-func (in *input) load() (view func(i int) (*Graph, error), _ *data.Vertices, err error) {
+func (in *input) load() (_ *Loaded, err error) {
 	p := in.p
 	p.Phase(bsp.Load)
 	defer p.Phase(bsp.Compute)
 	if err := result.CheckFormat(p); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	var alone bool
 	if in.saved, alone, err = openSaved(p, in.given); err == nil && in.saved != nil {
 		err = in.adoptSaved()
 	}
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	mapped := alone && in.saved.InPlace && !in.saved.Partitioned && in.partition() == nil
 	if mapped {
@@ -113,28 +117,22 @@ func (in *input) load() (view func(i int) (*Graph, error), _ *data.Vertices, err
 		err = in.build()
 	}
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if in.summarize(); in.saved != nil {
 		p.Summarize("saved graph", in.savedFact(mapped))
 	}
-	var last *data.Graph
-	return func(i int) (_ *Graph, err error) {
-		if options := in.options(i); last == nil || last.Form != options.form() {
-			p.Phase(bsp.Load)
-			defer p.Phase(bsp.Compute)
-			if last, err = in.view(options.form()); err != nil {
-				return nil, err
-			}
-		}
-		return newGraph(p, last, in.options(i)), nil
-	}, in.bases[0].Vertices, nil
+	loaded := &Loaded{in: in}
+	for _, c := range in.columns {
+		loaded.Columns = append(loaded.Columns, Stored(c))
+	}
+	return loaded, nil
 }
 
 // build makes the bases and the columns from the rows of the tables. It is collective.
 func (in *input) build() (err error) {
 	began, read := time.Now(), in.read
-	if in.saving {
+	if in.saving() {
 		read = in.readToSave
 	}
 	if err := read(); err != nil {
@@ -195,31 +193,6 @@ func (in *input) view(form data.Form) (*data.Graph, error) {
 	return load.View(in.p, in.bases[slices.IndexFunc(in.bases, func(g *data.Graph) bool { return load.Yields(g.Form, form) })], form)
 }
 
-// Build makes a graph of edges that the program supplies, from a reader of its own or from another graph.
-// Any task may supply any edge. Each batch is copied before add returns. Build is collective.
-func Build(p *bsp.Peer, options Options, supply func(add func(*graphio.Batch) error) error) (*Graph, error) {
-	if err := result.CheckFormat(p); err != nil {
-		return nil, err
-	}
-	form := options.form()
-	in := load.NewIntake(p, 1, form.Weighted)
-	in.ValueBytes = max(in.ValueBytes, options.ValueBytes)
-	err := supply(func(b *graphio.Batch) error {
-		if len(b.Dst) != len(b.Src) || form.Weighted && len(b.Weights) != len(b.Src) {
-			return fmt.Errorf("a batch of edges has %d sources, %d targets and %d weights", len(b.Src), len(b.Dst), len(b.Weights))
-		}
-		return in.Add(0, b)
-	})
-	if err != nil {
-		return nil, err
-	}
-	graphs, _, err := assemble(p, in, options.Partition, form)
-	if err != nil {
-		return nil, err
-	}
-	return newGraph(p, graphs[0], options), nil
-}
-
 func assemble(p *bsp.Peer, in *load.Intake, partition func(string, int) int, forms ...data.Form) ([]*data.Graph, int64, error) {
 	graphs, listed, err := load.Assemble(p, in, partition, forms...)
 	dependOnLayout(p, graphs)
@@ -231,26 +204,4 @@ func dependOnLayout(p *bsp.Peer, graphs []*data.Graph) {
 	for _, g := range graphs {
 		p.DependOn(raw.Bytes(g.Keys), raw.Bytes(g.Out.Offsets), raw.Bytes(g.Out.Heads), raw.Bytes(g.Out.Strengths), raw.Bytes(g.In.Offsets))
 	}
-}
-
-// View returns g as options would have it, as far as that leaves something out: its directions, its self loops or
-// its weights. SumRepeats says what weight two opposite edges have as one. The view has the same vertices, and
-// shares what rows it can. It is collective.
-func View(g *Graph, options Options) (*Graph, error) {
-	options.SumRepeats = options.SumRepeats || g.data.Counted
-	form, has := options.form(), g.data.Form
-	switch {
-	case options.Weights == graphio.RequireWeights && !has.Weighted:
-		return nil, errors.New("the graph has no weights: load or build it with Options.Weights")
-	case (has.Undirected || !form.Undirected) && (has.DropLoops || !form.DropLoops) && (form.Weighted || !has.Weighted):
-		return g, nil
-	case !has.Weighted:
-		options.Weights = graphio.IgnoreWeights
-	}
-	d, err := load.View(g.peer, g.data, form)
-	if err != nil {
-		return nil, err
-	}
-	options.Partition = g.options.Partition
-	return newGraph(g.peer, d, options), nil
 }

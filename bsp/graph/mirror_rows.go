@@ -5,7 +5,6 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 )
@@ -51,7 +50,7 @@ func MirrorRows(g *Graph, rows *Rows) *Rows {
 				list = list[end:]
 			}
 		})
-		more = bsp.AllReduce(p, raw.OneIf(slices.ContainsFunc(unsent, func(r group) bool { return len(r.list) > 0 })), bsp.Max) > 0
+		more = onAnyTask(p, slices.ContainsFunc(unsent, func(r group) bool { return len(r.list) > 0 }))
 	}
 	raw.Discard(coder.codes)
 	size := all.Offsets[g.Owned()]

@@ -20,7 +20,7 @@ const (
 	fewMirrors = 1 << 13
 )
 
-// partialSums is what a channel needs for that.
+// partialSums is a channel's plan of which vertices are withheld, and of the sums that go in their place.
 type partialSums[T Number] struct {
 	// audience leaves out the withheld. It is nil if no task withholds anything.
 	audience *audience
@@ -34,7 +34,7 @@ type partialSums[T Number] struct {
 func newPartialSums[T Number](c *Channel[T]) *partialSums[T] {
 	g, p, m := c.g, c.g.peer, &c.g.data.Mirrors
 	s := &partialSums[T]{senders: make([]Rows, p.Size())}
-	if p.Size() == 1 || c.combiner != Sum && c.combiner != WeightedSum {
+	if p.Size() == 1 || !c.combiner.adds() {
 		return s
 	}
 	sent, withheld, receivers := slices.Clone(m.Shared), make([][]Vertex, p.Size()), make([][]Vertex, p.Size())
@@ -43,7 +43,7 @@ func newPartialSums[T Number](c *Channel[T]) *partialSums[T] {
 			sent[task], withheld[task], receivers[task], s.senders[task].data = c.withhold(task)
 		}
 	})
-	if bsp.AllReduce(p, raw.OneIf(slices.ContainsFunc(withheld, func(list []Vertex) bool { return len(list) > 0 })), bsp.Max) == 0 {
+	if !onAnyTask(p, slices.ContainsFunc(withheld, func(list []Vertex) bool { return len(list) > 0 })) {
 		return s
 	}
 	s.audience, s.receivers, s.received = newAudience(g, sent, true), bsp.HandOver(p, receivers), raw.Array[T](int(g.Owned()))

@@ -15,7 +15,8 @@ import (
 )
 
 // Properties are the further columns of a graph's input: an E for each row of edges, and a V for each vertex. They are
-// kept as columns, never change, and are in no checkpoint. Their methods take owned vertices, and may run on all cores.
+// kept as columns, never change, and are in no checkpoint. An edge takes 16 bytes and each cell 8, and each distinct text
+// is held once. Their methods take owned vertices, and may run on all cores.
 type Properties[E, V any] struct {
 	edgeFields   property.Fields[E]
 	vertexFields property.Fields[V]
@@ -27,9 +28,11 @@ type Properties[E, V any] struct {
 // or struct{} for no properties; V is read from the job's --vertices. It is collective.
 //
 // Each field takes the column of its name, or of its tag as in `column:"sent at"`, in any case and with any
-// punctuation. The tag "-" leaves a field out. A field is an integer, a float, a string, a bool, a [time.Time] or a
-// pointer to one. Where a cell has no value or a vertex has no row, a pointer is nil and a string is empty;
-// for any other field that is an error.
+// punctuation. Without a header, the tag is the column's number. The tag "-" leaves a field out.
+//
+// A field is an integer, a float, a string, a bool, a [time.Time] or a pointer to one. Times are read as ISO 8601, kept
+// to the microsecond and given in UTC. Where a cell has no value or a vertex has no row, a pointer is nil and a string
+// is empty; for any other field that is an error.
 func LoadProperties[E, V any](p *bsp.Peer, options Options) (*Graph, *Properties[E, V], error) {
 	p.Phase(bsp.Load)
 	defer p.Phase(bsp.Compute)
@@ -40,17 +43,17 @@ func LoadProperties[E, V any](p *bsp.Peer, options Options) (*Graph, *Properties
 		return nil, nil, err
 	}
 	listed := slices.ContainsFunc(p.Split().Ranges, func(r storage.Range) bool { return r.Role == storage.RoleVertices })
-	if len(vertexFields) > 0 && !slices.Contains(bsp.AllGather(p, listed), true) {
+	if len(vertexFields) > 0 && !onAnyTask(p, listed) {
 		return nil, nil, errors.New("the program reads properties of the vertices; pass their table with --vertices")
 	}
 	tables[0].Options.Properties, tables[1].Options.Properties = edgeFields.Asked(), vertexFields.Asked()
 	in := newInput(p, tables, []Options{options})
 	in.KeepRepeats = true
-	view, _, err := in.load()
+	loaded, err := in.load()
 	if err != nil {
 		return nil, nil, err
 	}
-	g, err := view(0)
+	g, err := loaded.View(0)
 	if err != nil {
 		return nil, nil, err
 	}

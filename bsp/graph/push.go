@@ -9,6 +9,9 @@ import (
 // pushWork is the number of edges in one piece of a push.
 const pushWork = 1 << 13
 
+// roundSize is about the most entries of rows that a task holds at once, for a push or for other tasks.
+const roundSize = 1 << 20
+
 // cut divides the senders of the next push into pieces, and returns the number of their edges.
 func (c *Channel[T]) cut(from []Vertex) (edges int64) {
 	c.cuts = append(c.cuts[:0], 0)

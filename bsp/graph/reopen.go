@@ -24,7 +24,7 @@ func (in *input) copyKey() []byte {
 	for _, o := range in.views {
 		key = fmt.Append(key, o.Weights, o.form(), o.Partition != nil)
 	}
-	return fmt.Append(key, in.saving, in.withColumns)
+	return fmt.Append(key, in.saving(), in.withColumns)
 }
 
 // offerCopy leaves it to the worker whether and when a copy pays. It is collective.
@@ -45,7 +45,7 @@ func (in *input) offerCopy(took time.Duration) {
 func (in *input) reopen() bool {
 	task, before := (*worker.Task)(in.p), in.Source
 	content, release := task.ReadCopy(in.copyKey())
-	if slices.Contains(bsp.AllGather(in.p, content == nil), true) {
+	if onAnyTask(in.p, content == nil) {
 		release()
 		return false
 	}
@@ -83,7 +83,7 @@ func (in *input) openCopy(content []byte) error {
 		for u := data.Vertex(0); u < v.Owned() && fits; u++ {
 			fits = partition(v.ID(u), in.p.Size()) == in.p.Rank()
 		}
-		if slices.Contains(bsp.AllGather(in.p, fits), false) {
+		if onAnyTask(in.p, !fits) {
 			return errOtherLoad
 		}
 	}

@@ -38,17 +38,17 @@ func (c *crashed) attempt(t *testing.T, load time.Duration) (output string, reop
 		p := (*bsp.Peer)(task)
 		tables := []graph.Table{{}, {Role: storage.RoleVertices, Vertices: true}}
 		tables[1].Options.AllProperties = true
-		view, columns, err := graph.LoadTables(p, tables, views...)
+		loaded, err := graph.LoadTables(p, tables, views...)
 		if err != nil {
 			return err
 		}
 		for turn := range p.Supersteps() {
-			g, err := view(turn)
+			g, err := loaded.View(turn)
 			if err != nil {
 				return err
 			}
 			if printLayout(g); turn == len(views)-1 {
-				return g.Write(columns[0])
+				return g.Write(loaded.Columns[0])
 			}
 		}
 		return p.Err()

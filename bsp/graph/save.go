@@ -14,31 +14,33 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
 )
 
-// A Save makes a saved graph the job's output, with some columns of its vertices. If there are lists of kept vertices,
-// it saves what [Subgraph] leaves with each in turn, and the columns are of that. It is collective.
-type Save func(kept [][]bool, columns ...Column) error
-
-// LoadToSave is [LoadTables] for a job whose output is its graph. It also builds all that another program could ask of
-// the same tables, so that [Load] gives it the same from the saved graph.
-func LoadToSave(p *bsp.Peer, tables []Table, views ...Options) (view func(i int) (*Graph, error), columns []Column, save Save, err error) {
-	out, err := (*worker.Task)(p).SavedPart()
-	if err != nil {
-		return nil, nil, nil, err
-	}
+// LoadToSave is [LoadTables] for a job whose output is its graph; see [Loaded.Save]. It also builds all that another
+// program could ask of the same tables, so that [Load] gives it the same from the saved graph.
+func LoadToSave(p *bsp.Peer, tables []Table, views ...Options) (_ *Loaded, err error) {
 	in := newInput(p, tables, views)
-	in.saving, in.withColumns = true, true
-	if view, _, err = in.load(); err != nil {
-		return nil, nil, nil, err
+	in.withColumns = true
+	if in.saveTo, err = (*worker.Task)(p).SavedPart(); err != nil {
+		return nil, err
 	}
-	return view, in.stored(), func(kept [][]bool, columns ...Column) error {
-		p.Phase(bsp.Write)
-		content, err := in.content(kept, columns)
-		if err != nil {
-			return err
-		}
-		return saved.Write(p, out, content)
-	}, nil
+	return in.load()
 }
+
+// Save makes a saved graph the job's output, with some columns of its vertices. If there are lists of kept vertices,
+// it saves what [Subgraph] leaves with each in turn, and the columns are of that. It is collective.
+func (l *Loaded) Save(kept [][]bool, columns ...Column) error {
+	in := l.in
+	if !in.saving() {
+		return errors.New("a graph can be saved only if it was loaded with LoadToSave")
+	}
+	in.p.Phase(bsp.Write)
+	content, err := in.content(kept, columns)
+	if err != nil {
+		return err
+	}
+	return saved.Write(in.p, in.saveTo, content)
+}
+
+func (in *input) saving() bool { return in.saveTo != nil }
 
 // readToSave is read with whatever weights the tables have. Most programs never look at those, so unless the user named
 // them or a view needs them, bad ones are left out, and the saved graph tells a program that asks for them why.
@@ -68,7 +70,7 @@ func (in *input) readToSave() error {
 func (in *input) formsToSave() []data.Form {
 	sum := data.Form{Undirected: in.Undirected, Weighted: true, SumRepeats: true}
 	switch {
-	case !in.saving:
+	case !in.saving():
 		return nil
 	case in.WeightFault != "":
 		return []data.Form{{Undirected: in.Undirected}}

@@ -19,23 +19,35 @@ import (
 // saveWith is a program that saves its graph with its tables' columns and some more.
 func saveWith(more func(*graph.Graph) []graph.Column) func(*bsp.Peer) error {
 	return func(p *bsp.Peer) error {
-		tables, err := graph.TablesOf(p.Settings())
+		loaded, err := graph.LoadToSave(p, tablesOf(p), graph.Options{})
 		if err != nil {
 			return err
 		}
-		view, columns, save, err := graph.LoadToSave(p, tables, graph.Options{})
-		if err != nil {
-			return err
-		}
-		g, err := view(0)
+		g, err := loaded.View(0)
 		if err != nil {
 			return err
 		}
 		if more != nil {
-			columns = append(columns, more(g)...)
+			loaded.Columns = append(loaded.Columns, more(g)...)
 		}
-		return save(nil, columns...)
+		return loaded.Save(nil, loaded.Columns...)
 	}
+}
+
+func tablesOf(p *bsp.Peer) []graph.Table {
+	tables, err := graph.TablesOf(p.Settings())
+	p.Fail(err)
+	return tables
+}
+
+func TestOnlyWhatWasLoadedToBeSavedCanBe(t *testing.T) {
+	expect(t, bsptest.Job{Inputs: []string{csvFile(t, "src,dst a,b")}}, "error: LoadToSave", func(p *bsp.Peer) error {
+		loaded, err := graph.LoadTables(p, tablesOf(p), graph.Options{})
+		if err != nil {
+			return err
+		}
+		return loaded.Save(nil)
+	})
 }
 
 func mustRun(t testing.TB, run func(*bsp.Peer) error, job bsptest.Job) bsptest.Result {
@@ -58,10 +70,10 @@ func onSaved(t testing.TB, job bsptest.Job, more func(*graph.Graph) []graph.Colu
 // eachView is a program that loads some views at once, and passes them to use.
 func eachView(views []graph.Options, use func(*graph.Graph)) func(*bsp.Peer) error {
 	return func(p *bsp.Peer) error {
-		view, err := graph.LoadViews(p, views...)
+		loaded, err := graph.LoadTables(p, tablesOf(p), views...)
 		for i := 0; i < len(views) && err == nil; i++ {
 			var g *graph.Graph
-			if g, err = view(i); err == nil {
+			if g, err = loaded.View(i); err == nil {
 				use(g)
 			}
 		}
@@ -325,13 +337,13 @@ func TestVersion1StillOpens(t *testing.T) {
 }
 
 func writeColumns(p *bsp.Peer) error {
-	view, columns, err := graph.LoadTables(p, []graph.Table{{}}, graph.Options{})
-	if err != nil || len(columns) == 0 {
+	loaded, err := graph.LoadTables(p, []graph.Table{{}}, graph.Options{})
+	if err != nil || len(loaded.Columns) == 0 {
 		return err
 	}
-	g, err := view(0)
+	g, err := loaded.View(0)
 	if err != nil {
 		return err
 	}
-	return cmp.Or(g.Write(columns[0], columns[1:]...), p.Err())
+	return cmp.Or(g.Write(loaded.Columns[0], loaded.Columns[1:]...), p.Err())
 }

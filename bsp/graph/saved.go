@@ -19,12 +19,14 @@ import (
 // A saved graph stands for a job's one table of edges. If it has a part for each task, and nothing else has a say in
 // the layout, its arrays are used in place. Otherwise it is read as a table, and built anew.
 
-// NamesWeights reports whether the options of some tables say what an edge weighs; see also [SavedWithWeights].
+// NamesWeights reports whether the options of some tables say what an edge weighs, by naming a column of weights or by
+// counting repeats. A program that can do with or without weights should then use them. See also [SavedWithWeights].
 func NamesWeights(tables []Table) bool {
 	return slices.ContainsFunc(tables, func(t Table) bool { return !t.Vertices && (len(t.Options.Columns) == 3 || t.Options.CountRepeats) })
 }
 
-// SavedWithWeights reports whether the job reads a saved graph for whose tables [NamesWeights] held. It is collective.
+// SavedWithWeights is [NamesWeights] for the tables that the job's input was saved from. It is false if the input is
+// not a saved graph. It is collective.
 func SavedWithWeights(p *bsp.Peer, tables []Table) (bool, error) {
 	p.Phase(bsp.Load)
 	defer p.Phase(bsp.Compute)
@@ -150,7 +152,7 @@ func (in *input) mapSaved() error {
 	return in.useInPlace(in.saved, v, func(int) int { return 0 })
 }
 
-// withSaved returns the tables with the saved graph as the only one of edges, since any other is empty.
+// withSaved returns the saved graph as a table, and the tables of vertices. Any other table of edges is empty.
 func (in *input) withSaved() []*source {
 	edges := &source{}
 	if kinds := in.saved.Kinds; len(kinds) == 1 { // Its ids are bare, until a table has another kind.

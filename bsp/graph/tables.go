@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,7 +20,9 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/storage"
 )
 
-// A Table is those of a job's inputs that have one role, and how to read them.
+// A Table is those of a job's inputs that have one role, and how to read them. The tables of edges of one graph must
+// agree on its direction. If the tables name more than one kind, each id is the text KIND:ID, and every table of edges
+// must name its kinds. A table may be empty, but the graph may not.
 type Table struct {
 	// Name goes before the table's errors and its lines of the summary, if there are several tables.
 	Name string
@@ -42,10 +45,12 @@ type input struct {
 	weights graphio.Weights
 	tables  []*source
 	// saved is set if the edges are a saved graph.
-	saved               *saved.Graph
-	saving, withColumns bool
+	saved *saved.Graph
+	// saveTo is set if the graph is to be saved.
+	saveTo      io.Writer
+	withColumns bool
 
-	// bases yield all the views.
+	// bases are the graphs that were built or opened. Each view is one of them, or is made from one.
 	bases   []*data.Graph
 	columns []graphio.Column
 }
@@ -168,7 +173,7 @@ func (in *input) readTable(t *source) error {
 		}
 		return part.Add(worker, b)
 	})
-	if in.saving && (err == nil || worker.IsVerdict(err)) { // All tasks may have to read again.
+	if in.saving() && (err == nil || worker.IsVerdict(err)) { // All tasks may have to read again.
 		err = load.FirstError(p, err)
 	}
 	if err != nil {
@@ -180,7 +185,7 @@ func (in *input) readTable(t *source) error {
 	if t.summary, err = graphio.Merge(t.reports); err != nil {
 		return err
 	}
-	if t.summary.Overlap != nil && !slices.Contains(bsp.AllGather(p, t.texts.Load()), true) {
+	if t.summary.Overlap != nil && !onAnyTask(p, t.texts.Load()) {
 		part.Overlap = t.blame(t.summary.Overlap)
 	}
 	return nil

@@ -52,17 +52,17 @@ func strengths(view graph.Options, tables ...graph.Table) func(*bsp.Peer) error 
 		}
 	}
 	return func(p *bsp.Peer) error {
-		views, columns, err := graph.LoadTables(p, tables, view)
+		loaded, err := graph.LoadTables(p, tables, view)
 		if err != nil {
 			return err
 		}
-		g, err := views(0)
+		g, err := loaded.View(0)
 		if err != nil {
 			return err
 		}
 		out := graph.Fill(g, 0.0)
 		g.Each(func(v graph.Vertex) { out[v] = g.Out.Strength(v) })
-		return g.Write(graph.Scores("out", out), columns...)
+		return g.Write(graph.Scores("out", out), loaded.Columns...)
 	}
 }
 

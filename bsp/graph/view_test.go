@@ -45,9 +45,9 @@ func TestEveryViewIsWhatLoadingWouldGive(t *testing.T) {
 		rand.New(rand.NewPCG(uint64(len(g.Edges)), 0)).Shuffle(len(views), func(i, j int) { views[i], views[j] = views[j], views[i] })
 		views = views[:2+len(g.Edges)%5]
 		_, err := bsptest.Run(t.Context(), func(p *bsp.Peer) error {
-			view, err := graph.LoadViews(p, views...)
+			loaded, err := graph.LoadTables(p, tablesOf(p), views...)
 			for i := 0; i < len(views) && err == nil; i++ {
-				got, errView := view(i)
+				got, errView := loaded.View(i)
 				want, errLoad := graph.Load(p, views[i])
 				if err = errors.Join(errView, errLoad); err == nil {
 					err = sameRows(got, want)

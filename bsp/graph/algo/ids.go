@@ -29,7 +29,7 @@ func (r *planRun) resolveIDs() error {
 			if !slices.ContainsFunc(words, func(word string) bool { return strings.ContainsAny(word, "@,=") }) {
 				continue
 			}
-			g, err := r.view(0)
+			g, err := r.loaded.View(0)
 			if err != nil {
 				return err
 			}

@@ -16,10 +16,8 @@ type planRun struct {
 	*Plan
 	// views has one for each stage, and one more for the result.
 	views    []graph.Options
-	view     func(i int) (*graph.Graph, error)
-	stored   []graph.Column
+	loaded   *graph.Loaded
 	headings []heading
-	save     graph.Save
 
 	// g and columns are what the first passed stages have made of the view seen.
 	g       *graph.Graph
@@ -50,9 +48,9 @@ func (plan *Plan) run(p *bsp.Peer) (err error) {
 		}
 	}
 	if plan.Saves() {
-		r.view, r.stored, r.save, err = graph.LoadToSave(p, plan.Tables, r.views...)
+		r.loaded, err = graph.LoadToSave(p, plan.Tables, r.views...)
 	} else {
-		r.view, r.stored, err = graph.LoadTables(p, plan.Tables, r.views...)
+		r.loaded, err = graph.LoadTables(p, plan.Tables, r.views...)
 	}
 	if err != nil {
 		return err
@@ -61,7 +59,7 @@ func (plan *Plan) run(p *bsp.Peer) (err error) {
 		return err
 	}
 	var stored []string
-	for _, c := range r.stored {
+	for _, c := range r.loaded.Columns {
 		stored = append(stored, c.Name())
 	}
 	if r.headings, err = plan.headings(stored); err != nil {
@@ -131,8 +129,8 @@ func (plan *Plan) decimalMark() byte {
 // reach makes the graph and the columns that stage i is to see. It is collective.
 func (r *planRun) reach(i int) (err error) {
 	if r.g == nil || !sameView(r.seen, r.views[i]) {
-		r.seen, r.columns, r.passed = r.views[i], slices.Clone(r.stored), 0
-		if r.g, err = r.view(i); err != nil {
+		r.seen, r.columns, r.passed = r.views[i], slices.Clone(r.loaded.Columns), 0
+		if r.g, err = r.loaded.View(i); err != nil {
 			return err
 		}
 	}
@@ -187,7 +185,7 @@ func (r *planRun) write() error {
 	}
 	var previews [][]graph.Column // what is most telling of each program
 	var leading graph.Column
-	rest := all[len(r.stored):]
+	rest := all[len(r.loaded.Columns):]
 	for _, s := range r.stages {
 		if s.keep != nil {
 			continue

@@ -53,5 +53,5 @@ func (r *planRun) writeSaved() error {
 			kept = append(kept, s.keep.kept)
 		}
 	}
-	return r.save(kept, r.columns...)
+	return r.loaded.Save(kept, r.columns...)
 }

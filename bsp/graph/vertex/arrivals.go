@@ -45,7 +45,7 @@ type sorter[M any] struct {
 }
 
 func (j *Job[V, M]) newArrivals(expected int) *arrivals[V, M] {
-	r, budget, binBytes := j.directory, j.post.pool.budget, blockBytes
+	r, budget, binBytes := j.directory, j.outbox.pool.budget, blockBytes
 	if budget.Spilled() > 0 { // A disk is best read in long stretches, so a bin is as large as memory allows.
 		binBytes = max(binBytes, int(budget.Size)/16/r.g.Cores())
 	}
@@ -62,7 +62,7 @@ func (a *arrivals[V, M]) add(lists [][]envelope[M], sender func(list int) int) {
 	count := 0
 	for i, list := range lists {
 		for task := sender(i); len(list) > 0; {
-			b := batch[M]{a.post.packer.extend(&a.post.pool, len(list)), make([]int32, a.bins+1)}
+			b := batch[M]{a.outbox.packer.extend(&a.outbox.pool, len(list)), make([]int32, a.bins+1)}
 			batches, a.batches[task], sources = append(batches, b), append(a.batches[task], b), append(sources, list[:len(b.envelopes)])
 			list, count = list[len(b.envelopes):], count+len(b.envelopes)
 		}
@@ -120,12 +120,12 @@ func (a *arrivals[V, M]) file() {
 	}
 	count := starts[a.bins]
 	if in.combine == nil {
-		in.Messages, in.next = memory.Resize(a.post.pool.budget, in.Messages, count), extend(in.next, a.directory.size())
+		in.Messages, in.next = memory.Resize(a.outbox.pool.budget, in.Messages, count), extend(in.next, a.directory.size())
 	}
 	a.share(count, a.bins, func(core, bin int) {
 		lists := func(yield func([]envelope[M]) bool) {
 			for i := 0; i < len(batches) && starts[bin] < starts[bin+1]; i++ {
-				if a.post.pool.budget.Pace(); i+1 < len(batches) { // Each list is too short for the processor to find in time.
+				if a.outbox.pool.budget.Pace(); i+1 < len(batches) { // Each list is too short for the processor to find in time.
 					later := batches[i+1].bin(bin)
 					raw.Prefetch(later[:min(len(later), 128)])
 				}
@@ -166,7 +166,7 @@ func (a *arrivals[V, M]) list(lists iter.Seq[[]envelope[M]], start int, s *sorte
 		in.next[place], end = end, end+in.next[place]
 	}
 	if !inOrder {
-		lists = slices.Values([][]envelope[M]{s.sortBySender(a.post.pool.budget, lists, end-start)})
+		lists = slices.Values([][]envelope[M]{s.sortBySender(a.outbox.pool.budget, lists, end-start)})
 	}
 	clear(in.Messages[start:end]) // as in fill
 	for list := range lists {

@@ -94,8 +94,8 @@ func (j *Job[V, M]) prepare(step int) {
 	for len(j.cursors) < j.directory.g.Cores() {
 		j.cursors = append(j.cursors, &Vertex[V, M]{job: j, edges: j.edges})
 	}
-	j.post.pool.reset()
-	j.post.packer.reset()
+	j.outbox.pool.reset()
+	j.outbox.packer.reset()
 	for _, v := range j.cursors {
 		v.step, v.issued = step, j.directory.issued()
 		v.packer.reset()
@@ -137,7 +137,7 @@ func (j *Job[V, M]) round(first int, run func(v *Vertex[V, M], piece int)) int {
 	var full atomic.Bool
 	left := len(j.pieces) - first
 	j.directory.g.Parallel(min(len(j.cursors), left), func(core, _ int) {
-		for v := j.cursors[core]; !full.Load(); j.post.pool.budget.Pace() {
+		for v := j.cursors[core]; !full.Load(); j.outbox.pool.budget.Pace() {
 			i := first + int(taken.Add(1)) - 1
 			if i >= len(j.pieces) {
 				return

@@ -11,6 +11,7 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/graphio"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/radix"
 )
 
@@ -112,6 +113,16 @@ func (r *directory) key(at graph.Vertex) Key {
 		return r.partitioned.keys[at]
 	}
 	return r.g.Key(at)
+}
+
+// knownKeys returns the keys of the loaded vertices that this task owns or mirrors.
+func knownKeys(g *graph.Graph, key func(graph.Vertex) Key) data.RankedSet {
+	set := data.NewRankedSet(g.Vertices())
+	for at := range g.Known() {
+		set.Add(uint32(key(at)))
+	}
+	set.Finish()
+	return set
 }
 
 func (r *directory) id(at graph.Vertex) ID {

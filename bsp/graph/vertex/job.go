@@ -28,7 +28,7 @@ type Job[V, M any] struct {
 	active      []graph.Vertex // each once
 	inbox       inbox[M]
 	fanouts     [2]*fanout[M] // by direction; nil if each edge carries a message of its own
-	totals      *totals[M]    // nil if the fanouts are
+	totals      *totals[M]    // nil if there are no fanouts
 	aggregators []aggregator
 
 	initial   []initialValue[V]
@@ -37,7 +37,7 @@ type Job[V, M any] struct {
 	pieces    []piece[V, M]
 	wholeCuts []int       // of the pieces, when all loaded vertices are active
 	sorted    [2]lazyRows // by direction
-	post      post[M]
+	outbox    outbox[M]
 	sorters   []sorter[M] // by core
 }
 
@@ -83,7 +83,7 @@ func (j *Job[V, M]) Run(compute func(v *Vertex[V, M], messages []M)) error {
 	}
 	r, p := j.directory, j.directory.g.Peer()
 	j.inbox.open(r.g)
-	j.post.pool.budget = load.Budget(p)
+	j.outbox.pool.budget = load.Budget(p)
 	for way := range j.edges.back + 1 {
 		j.sorted[way].get = sync.OnceValue(func() *sortedRows { return j.newSortedRows(way) })
 	}
@@ -113,7 +113,7 @@ func (j *Job[V, M]) Run(compute func(v *Vertex[V, M], messages []M)) error {
 
 // release gives back the arrays that only supersteps need, so that a program's next job has the room.
 func (j *Job[V, M]) release() {
-	j.post.pool.release()
+	j.outbox.pool.release()
 	for _, rows := range j.sorted {
 		if rows.made != nil {
 			graph.Release(j.directory.g, rows.made.keys)
@@ -166,7 +166,7 @@ func (j *Job[V, M]) begin(m *Master) bool {
 func (j *Job[V, M]) finish() error {
 	p := j.directory.g.Peer()
 	own := workload{Envelopes: j.gatherParcels()}
-	own.Shipments = len(j.post.shipments)
+	own.Shipments = len(j.outbox.shipments)
 	for i := range j.pieces {
 		own = own.plus(j.pieces[i].workload())
 	}

@@ -9,13 +9,13 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 )
 
-// A post takes a superstep's envelopes to their tasks. They go a shipment at a time, since all that one exchange brings
+// An outbox takes a superstep's envelopes to their tasks. They go a shipment at a time, since all that one exchange brings
 // from other workers is held in memory, outside the budget.
-type post[M any] struct {
+type outbox[M any] struct {
 	pool      pool[M]
 	packer    packer[M] // for totals, and then for what arrives
 	shipments [][]parcel[M]
-	outboxes  [2][]envelope[M] // which take turns, since a receiver may read one until its next collective
+	routed    [2][]envelope[M] // shipments in order of task; two take turns, since a receiver may read one until its next collective
 	owners    []int32          // scratch: the task of each envelope in a shipment
 }
 
@@ -24,12 +24,12 @@ const leastShare = 1 << 12
 
 // share calls work for each i from 0 to n, on as many cores as a number of messages is worth.
 func (j *Job[V, M]) share(messages, n int, work func(core, i int)) {
-	parallel.Paced(j.post.pool.budget, min(j.directory.g.Cores(), 1+messages/leastShare), n, work)
+	parallel.Paced(j.outbox.pool.budget, min(j.directory.g.Cores(), 1+messages/leastShare), n, work)
 }
 
 // gatherParcels cuts all that was sent into shipments, in order, and returns the number of envelopes.
 func (j *Job[V, M]) gatherParcels() (count int) {
-	o, g := &j.post, j.directory.g
+	o, g := &j.outbox, j.directory.g
 	var parcels []parcel[M]
 	for i := range j.pieces {
 		p := &j.pieces[i]
@@ -59,7 +59,7 @@ func envelopesIn[M any](parcels []parcel[M]) (count int) {
 
 // deliver takes all envelopes to their receivers' inboxes. It is collective.
 func (j *Job[V, M]) deliver(all workload) {
-	o, p := &j.post, j.directory.g.Peer()
+	o, p := &j.outbox, j.directory.g.Peer()
 	j.directory.locate(func(yield func(Key) bool) {
 		for _, c := range slices.Concat(o.shipments...) {
 			o.pool.budget.Pace()
@@ -89,13 +89,13 @@ func (j *Job[V, M]) deliver(all workload) {
 // route returns a shipment's envelopes for each task, in order. It goes over the parcels twice: to count what each
 // has for each task, and then to write that in its place.
 func (j *Job[V, M]) route(parcels []parcel[M]) [][]envelope[M] {
-	r, o := j.directory, &j.post
+	r, o := j.directory, &j.outbox
 	tasks, count := r.g.Peer().Size(), envelopesIn(parcels)
 	stride := tasks + cacheLine/8
 	next, out := make([]int, len(parcels)*stride), make([][]envelope[M], tasks)
-	o.outboxes[0], o.outboxes[1] = memory.Resize(o.pool.budget, o.outboxes[1], count), o.outboxes[0]
+	o.routed[0], o.routed[1] = memory.Resize(o.pool.budget, o.routed[1], count), o.routed[0]
 	o.owners = memory.Resize(o.pool.budget, o.owners, count)
-	outbox, owners, rest := o.outboxes[0], make([][]int32, len(parcels)), o.owners
+	routed, owners, rest := o.routed[0], make([][]int32, len(parcels)), o.owners
 	for i, c := range parcels {
 		owners[i], rest = rest[:len(c.envelopes)], rest[len(c.envelopes):]
 	}
@@ -112,9 +112,9 @@ func (j *Job[V, M]) route(parcels []parcel[M]) [][]envelope[M] {
 		for i := task; i < len(next); i += stride {
 			next[i], size = size, size+next[i]
 		}
-		out[task] = outbox[start:size]
+		out[task] = routed[start:size]
 	}
-	j.share(count, len(parcels), func(_, i int) { scatter(outbox, parcels[i].envelopes, owners[i], next[i*stride:]) })
+	j.share(count, len(parcels), func(_, i int) { scatter(routed, parcels[i].envelopes, owners[i], next[i*stride:]) })
 	return out
 }
 

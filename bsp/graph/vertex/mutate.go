@@ -74,7 +74,10 @@ func (j *Job[V, M]) mutate() {
 // toOwners sends each item to the owner of a vertex, and returns those for this task. It is collective.
 func toOwners[T any](r *directory, items []T, key func(T) Key) []T {
 	r.locate(func(yield func(Key) bool) {
-		for i := 0; i < len(items) && yield(key(items[i])); i++ {
+		for _, item := range items {
+			if !yield(key(item)) {
+				return
+			}
 		}
 	})
 	out := make([][]T, r.g.Peer().Size())

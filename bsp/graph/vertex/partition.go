@@ -4,15 +4,16 @@ import (
 	"iter"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
 )
 
 // partitioned relates keys to a graph with a partitioner, whose own keys count task by task and not by id.
 // No task holds more than its share of that relation: a graph of the same ids in ranges says who owns each key,
 // and a task asks it about those that it does not know.
 type partitioned struct {
-	// keys is by vertex. Known has the same keys, and homes is by their numbers there.
+	// keys is by vertex. Known has the same keys, and homes is by their ranks there.
 	keys  []Key
-	known keySet
+	known data.RankedSet
 	homes []home
 	// owners is by vertex of the graph in ranges. Located has what that last answered.
 	owners  []int32
@@ -34,10 +35,9 @@ func newPartitioned(g *graph.Graph) (*graph.Graph, *partitioned) {
 		owners: make([]int32, sorted.Owned()), located: map[Key]int32{},
 	}
 	graph.Mirror(g, p.keys)
-	p.known = newKeySet(g.Vertices(), len(p.keys), func(at int) Key { return p.keys[at] })
+	p.known = knownKeys(g, func(at graph.Vertex) Key { return p.keys[at] })
 	for at := range g.Known() {
-		i, _ := p.known.number(p.keys[at])
-		p.homes[i] = home{int32(g.Owner(g.Key(at))), at}
+		p.homes[p.known.Rank(uint32(p.keys[at]))] = home{int32(g.Owner(g.Key(at))), at}
 	}
 	claims := make([]graph.Message[int32], len(keys))
 	for at, key := range keys {
@@ -53,7 +53,7 @@ func (p *partitioned) locate(sorted *graph.Graph, keys iter.Seq[Key]) {
 	clear(p.located)
 	var unknown []Key
 	for key := range keys {
-		if _, known := p.known.number(key); !known && int(key) < sorted.Vertices() {
+		if !p.known.Has(uint32(key)) && int(key) < sorted.Vertices() {
 			unknown = append(unknown, key)
 		}
 	}
@@ -63,15 +63,12 @@ func (p *partitioned) locate(sorted *graph.Graph, keys iter.Seq[Key]) {
 }
 
 // home returns that of a known key.
-func (p *partitioned) home(k Key) home {
-	i, _ := p.known.number(k)
-	return p.homes[i]
-}
+func (p *partitioned) home(k Key) home { return p.homes[p.known.Rank(uint32(k))] }
 
 // owner returns -1 for a key that is neither known nor located, and so another task's.
 func (p *partitioned) owner(k Key) int {
-	if i, known := p.known.number(k); known {
-		return int(p.homes[i].task)
+	if p.known.Has(uint32(k)) {
+		return int(p.home(k).task)
 	} else if task, located := p.located[k]; located {
 		return int(task)
 	}

@@ -20,7 +20,7 @@ func In[V, M, E, P any](v *Vertex[V, M], properties *graph.Properties[E, P]) ite
 	return func(yield func(Key, E) bool) { along(v, v.edges.back, properties, yield) }
 }
 
-// Properties returns those of the vertex, or the zero value if it was not in the input.
+// Properties returns the properties of the vertex itself, or the zero value if it was not in the input.
 func Properties[V, M, E, P any](v *Vertex[V, M], properties *graph.Properties[E, P]) (own P) {
 	if v.at < v.job.directory.g.Owned() {
 		own = properties.Vertex(v.at)

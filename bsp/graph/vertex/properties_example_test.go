@@ -1,16 +1,19 @@
 package vertex_test
 
 import (
+	"context"
+	"fmt"
 	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
+	"github.com/lockstep-bsp/lockstep/bsp/bsptest"
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/vertex"
 )
 
 // This adds up what each account of one branch has paid.
 func ExampleOut() {
-	bsp.Main(func(p *bsp.Peer) error {
+	payments := func(p *bsp.Peer) error {
 		type payment struct {
 			At     time.Time `column:"timestamp"`
 			Amount float64
@@ -35,5 +38,16 @@ func ExampleOut() {
 			return err
 		}
 		return job.Write("paid")
-	})
+	}
+
+	job := bsptest.Job{Tasks: 2, Inputs: []string{"testdata/payments.csv"}, Vertices: "testdata/accounts.csv", Format: "csv"}
+	result, err := bsptest.Run(context.Background(), payments, job)
+	if err != nil {
+		fmt.Println(err)
+	}
+	fmt.Print(result.Output)
+	// Output:
+	// id,paid
+	// ann,42.5
+	// bo,0
 }

@@ -11,13 +11,14 @@ import (
 // Totals combine what [Vertex.Send] sends to the vertices that a task owns or mirrors, while the superstep is still
 // running. So those messages take no memory to speak of, and only one for each receiver goes to another task.
 //
-// The receivers are dealt out to lanes. A core lists its terms by lane, until some core has a round's worth. Then each
-// lane is combined by one core, in the order of the pieces. That needs no atomic instruction, and each total gets its
-// terms in the order of their senders, wherever the rounds end.
+// Such a message is a term of its receiver's total. The receivers are dealt out to lanes. A core lists its terms by lane,
+// until some core has a round's worth. Then each lane is combined by one core, in the order of the pieces. That needs no
+// atomic instruction, and each total gets its terms in the order of their senders, wherever the rounds end.
 type totals[M any] struct {
 	adder adder[M]
-	// slots numbers the receivers. Its first call makes the arrays, which a program that never calls Send does not need.
-	slots   func() keySet
+	// A receiver's slot is the rank of its key in slots.
+	// The first call makes the arrays, which a program that never calls Send does not need.
+	slots   func() data.RankedSet
 	values  []M // by slot
 	reached data.Bitmap
 	firsts  [lanes][]receiver // those in reached
@@ -43,10 +44,10 @@ type term[M any] struct {
 
 func newTotals[M any](r *directory, adder adder[M]) *totals[M] {
 	t := &totals[M]{adder: adder}
-	t.slots = sync.OnceValue(func() keySet {
+	t.slots = sync.OnceValue(func() data.RankedSet {
 		known := int(r.g.Known())
 		t.values, t.reached = raw.Array[M](known), data.NewBitmap(known)
-		return newKeySet(r.g.Vertices(), known, func(at int) Key { return r.key(graph.Vertex(at)) })
+		return knownKeys(r.g, r.key)
 	})
 	return t
 }
@@ -135,11 +136,11 @@ func (v *Vertex[V, M]) listed() (count int) {
 
 // packTotals puts each total into an envelope, and starts afresh.
 func (j *Job[V, M]) packTotals() {
-	t, w, count := j.totals, &j.post.packer, 0
+	t, w, count := j.totals, &j.outbox.packer, 0
 	var rooms [lanes][][]envelope[M]
 	for lane := range rooms {
 		for left := len(t.firsts[lane]); left > 0; {
-			room := w.extend(&j.post.pool, left)
+			room := w.extend(&j.outbox.pool, left)
 			rooms[lane], left, count = append(rooms[lane], room), left-len(room), count+len(room)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"iter"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
+	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
 )
 
 // Vertex is the vertex that a compute function is called for.
@@ -26,7 +27,7 @@ type Vertex[V, M any] struct {
 	piece[V, M]
 
 	// Send lists a term for a key that has a slot, and packs an envelope for any other.
-	slots            keySet
+	slots            data.RankedSet
 	dense            Key // the keys below it are their own slots
 	terms, termSpace [lanes][]term[M]
 	packer           packer[M]
@@ -81,7 +82,7 @@ func (v *Vertex[V, M]) OutDegree() int { return v.sides[outward].degree(v.at) }
 func (v *Vertex[V, M]) InDegree() int { return v.sides[v.edges.back].degree(v.at) }
 
 // Out yields the target and the weight of each edge from the vertex, in key order. An edge that was loaded
-// without a weight has 1.
+// without a weight has 1. A job that uses it keeps a sorted copy of the edges, of 4 bytes each, or 12 with weights.
 func (v *Vertex[V, M]) Out() iter.Seq2[Key, float64] { return v.neighbours(outward) }
 
 // In yields the source and the weight of each edge to the vertex, in key order.
@@ -103,12 +104,15 @@ func (v *Vertex[V, M]) neighbours(way direction) iter.Seq2[Key, float64] {
 }
 
 // Send sends a message to any vertex. [Job.CreateMissing] has the rule for one that does not exist.
+//
+// With a combiner, a message without pointers to the key of a vertex that the task owns or has an edge to is combined
+// at once. Any other takes 8 bytes and twice its own size until it is read.
 func (v *Vertex[V, M]) Send(to Address, message M) {
 	// It may be called for each edge, so it only writes where there is room, and leaves the rest to another call.
 	if key, ok := to.(Key); ok {
 		slot := uint32(key)
 		if key >= v.dense {
-			if slot, ok = v.slots.number(key); !ok {
+			if !v.slots.Has(slot) {
 				if w := &v.packer; len(w.open) < cap(w.open) && key < v.issued {
 					w.open = append(w.open, envelope[M]{v.from, key, message})
 					return
@@ -116,6 +120,7 @@ func (v *Vertex[V, M]) Send(to Address, message M) {
 				v.sendSlowly(to, message)
 				return
 			}
+			slot = v.slots.Rank(slot)
 		}
 		if list := &v.terms[slot/laneWidth%lanes]; len(*list) < cap(*list) {
 			*list = append(*list, term[M]{receiver{slot, key}, message})
@@ -134,12 +139,11 @@ func (v *Vertex[V, M]) sendSlowly(to Address, message M) {
 		}
 	}
 	// A message for an id always has an envelope, so that no rounding depends on whether the id has been met.
-	_, isKey := to.(Key)
-	if slot, ok := v.slots.number(Key(ref)); ok && isKey {
-		v.list(term[M]{receiver{slot, Key(ref)}, message})
+	if key, ok := to.(Key); ok && v.slots.Has(uint32(key)) {
+		v.list(term[M]{receiver{v.slots.Rank(uint32(key)), key}, message})
 		return
 	}
-	e := &v.packer.extend(&j.post.pool, 1)[0]
+	e := &v.packer.extend(&j.outbox.pool, 1)[0]
 	if *e = (envelope[M]{v.from, Key(ref), message}); ref >= firstIDUse {
 		v.idUses[ref-firstIDUse].to = &e.To
 	}
@@ -179,7 +183,7 @@ func (v *Vertex[V, M]) sendEach(way direction, message M) {
 	}
 	// A job that has no fanout has no totals either, and uses no weights.
 	for row := v.sides[way].loaded.Of(v.at); len(row) > 0; {
-		room := v.packer.extend(&j.post.pool, len(row))
+		room := v.packer.extend(&j.outbox.pool, len(row))
 		for i, other := range row[:len(room)] {
 			room[i] = envelope[M]{v.from, j.directory.key(other), message}
 		}

@@ -3,6 +3,7 @@ package memory
 import "github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 
 // A List joins parts into one array, which is in memory if it fits and otherwise a mapped file. T must be flat.
+// Unlike an [Array] that grows, it writes each byte to disk once, but can be read only when it is complete.
 type List[T any] struct {
 	b     *Budget
 	parts [][]T

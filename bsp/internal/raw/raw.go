@@ -1,4 +1,5 @@
-// Package raw views pointer-free values as bytes. It is the one home of package unsafe.
+// Package raw views pointer-free values as bytes, and has the unchecked reads and the prefetches of the edge loops.
+// It is the one home of package unsafe.
 //
 // The bytes are in the machine's own layout. Every platform that Lockstep builds for is 64-bit and
 // little-endian, so they mean the same on all of them.

@@ -1,5 +1,13 @@
 package raw
 
+// Sum adds up terms from the first to the last. Whatever must round alike in two places uses it in both.
+func Sum(terms []float64) (sum float64) {
+	for _, term := range terms {
+		sum += term
+	}
+	return sum
+}
+
 // SumAt adds up values[i] for each i in indices, without bounds checks. It keeps four sums, so that an
 // addition need not wait for the one before it, and rounds the same way on every processor.
 func SumAt[T ~int32 | ~uint32 | ~int64 | ~uint64 | ~int | ~float32 | ~float64, I ~uint32](values []T, indices []I) T {

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -67,18 +68,8 @@ func marshalsItself(t reflect.Type) bool {
 	if t.Kind() == reflect.Pointer || t.Kind() == reflect.Interface || !marshals(t) {
 		return false
 	}
-	return !embeds(t, marshals)
-}
-
-func embeds(t reflect.Type, match func(reflect.Type) bool) bool {
-	if t.Kind() == reflect.Struct {
-		for field := range t.Fields() {
-			if field.Anonymous && match(field.Type) {
-				return true
-			}
-		}
-	}
-	return false
+	isEmbedded := func(f reflect.StructField) bool { return f.Anonymous && marshals(f.Type) }
+	return t.Kind() != reflect.Struct || !slices.ContainsFunc(slices.Collect(t.Fields()), isEmbedded)
 }
 
 // Shape returns a hash of how values of t are laid out, or an error that names the part of t that

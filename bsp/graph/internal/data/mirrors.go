@@ -1,10 +1,6 @@
 package data
 
-import (
-	"math/bits"
-
-	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
-)
+import "github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 
 // Mirrors relates the vertices that a task knows to those of the other tasks.
 //
@@ -18,10 +14,8 @@ type Mirrors struct {
 	Shared [][]Vertex
 	// Globals has the global number of each mirror.
 	Globals []uint32
-	// Present has those of the known vertices, and Before counts its bits before each word. Lower counts
-	// the mirrors of lower ranks. With one task, none of them is set.
-	Present Bitmap
-	Before  []uint32
+	// Present has those of the known vertices, and Lower counts the mirrors of lower ranks. With one task neither is set.
+	Present RankedSet
 	Lower   uint32
 }
 
@@ -41,6 +35,6 @@ func (v *Vertices) Global(known Vertex) uint32 {
 
 // Local returns the known vertex of a global number, given how many are known.
 func (m *Mirrors) Local(global, known uint32) Vertex {
-	index := m.Before[global/64] + uint32(bits.OnesCount64(m.Present[global/64]&(1<<(global%64)-1)))
+	index := m.Present.Rank(global)
 	return Vertex(index - m.Lower + known*uint32(raw.OneIf(index < m.Lower)))
 }

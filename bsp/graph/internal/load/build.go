@@ -15,7 +15,8 @@ func (l *loader) buildRows(g *data.Graph, edges *blockList, last bool) (loops in
 	if g.Undirected {
 		directions = []sides{bothEnds}
 	}
-	fits := !slices.ContainsFunc(edges.blocks, (*block).spilled) && l.budget.Fits(rowBytes(int64(len(directions))*int64(l.Owned()), int64(countEnds(edges.blocks)), g.Weighted))
+	size := rowBytes(int64(len(directions))*int64(l.Owned()), int64(countEnds(edges.blocks)), g.Weighted)
+	fits := !slices.ContainsFunc(edges.blocks, (*block).spilled) && l.budget.Fits(size)
 	if !fits {
 		edges.spill()
 	}
@@ -23,7 +24,9 @@ func (l *loader) buildRows(g *data.Graph, edges *blockList, last bool) (loops in
 	for i, sides := range directions {
 		tidy := func(b *banded) *data.Rows {
 			r, n := l.tidy(b, g.Form)
-			loops += n * int64(1-i)
+			if i == 0 { // Both directions have the same loops.
+				loops += n
+			}
 			return r
 		}
 		if fits {
@@ -89,7 +92,7 @@ func (l *loader) measure(b bands, edges []*block, s sides) (laneWalk, [][]int64)
 // scatter is a counting sort of edges into the bands of their ends. Each lane has a cursor of its own in every band,
 // which is several times faster than atomic ones.
 func (l *loader) scatter(run bands, edges []*block, weighted bool, s sides) *banded {
-	b, spare := &banded{bands: run, packed: weighted && haveRoom(l.p.Cores(), edges)}, run.count()
+	b, spare := &banded{bands: run, packed: weighted && weightsAreShort(l.p.Cores(), edges)}, run.count()
 	walk, cursors := l.measure(run, edges, s)
 	b.starts = make([]int64, spare+1)
 	var size int64
@@ -125,8 +128,8 @@ func (l *loader) newEntries(size int, weighted bool) (entries []Vertex, weights 
 	return newArray[Vertex](l, size), weights
 }
 
-// newArray returns one of them, which is not nil. Whether the rows are to stay in memory has been settled, so it is a
-// file only for a band that is too large by itself.
+// newArray returns an array for rows, which is not nil. Whether the rows are to stay in memory has been settled, so it
+// is a file only for a band that is too large by itself.
 //
 // It brings the pages into memory. Cores that write all over it instead fault on the same pages at once, and the
 // kernel then clears each page once for every core.

@@ -28,8 +28,8 @@ func fetched[T any](ends []uint32, table []T) iter.Seq2[int, []uint32] {
 
 const fetchBatch = 512
 
-// lanes says how many goroutines should each fill a table of the given size from blocks: as many as
-// there are cores, unless the tables would be large beside the blocks themselves.
+// lanes says how many goroutines, or lanes, should each fill a table of the given size from blocks: as
+// many as there are cores, unless the tables would be large beside the blocks themselves.
 func lanes(cores int, blocks []*block, size int) int {
 	if size > 1<<20 && slices.ContainsFunc(blocks, (*block).spilled) {
 		return min(cores, 2) // Memory is short.

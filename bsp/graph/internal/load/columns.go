@@ -40,7 +40,7 @@ func FirstError(p *bsp.Peer, own error) error {
 	return nil
 }
 
-// headings adds to some the names and types of the columns in all tasks' sheets, in the order of the input.
+// headings returns first, and then the names and types of the other columns in all tasks' sheets, in the order of the input.
 func (in *Intake) headings(p *bsp.Peer, sheets []*sheet, first []graphio.Property) ([]graphio.Property, error) {
 	type heading struct {
 		graphio.Property

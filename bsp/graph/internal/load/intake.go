@@ -11,7 +11,8 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 )
 
-// A coding says how codes stand for ids. Where there are kinds, each id has its kind in it; see [kinds].
+// Readers replace each id by a 32-bit code. A coding says how codes stand for ids.
+// Where there are kinds, each id has its kind in it; see [kinds].
 type coding uint8
 
 const (
@@ -25,20 +26,20 @@ const (
 type Intake struct {
 	// KeepRepeats keeps each row of edges for [Intake.EdgeColumns].
 	KeepRepeats bool
-	// ValueBytes is what the program will keep for each vertex; see [Require].
+	// ValueBytes is what the program will keep for each vertex, for the estimate of the memory that the job needs.
 	ValueBytes int
 
-	budget   *memory.Budget
-	weighted bool
-	kinds    kinds
-	parts    []*Part
-	scratch  []scratch // by reader
-	ints     *interner[int64]
-	texts    *interner[string]
-	values   *interner[string]   // the texts among properties
-	counts   []uint32            // of each plain code, if those are dense; see [Intake.survey]
-	sparse   *listing[int64]     // or their listing, if they are less so
-	shelf    func() *memory.File // for sheets of edges that do not fit
+	budget    *memory.Budget
+	weighted  bool
+	kinds     kinds
+	parts     []*Part
+	scratch   []scratch // by reader
+	ints      *interner[int64]
+	texts     *interner[string]
+	values    *interner[string]   // the texts among properties
+	counts    []uint32            // of each plain code, if those are dense; see [Intake.survey]
+	sparse    *listing[int64]     // or their listing, if they are less so
+	sheetFile func() *memory.File // for sheets of edges that do not fit
 }
 
 // A Part is what one table adds to an intake.
@@ -73,9 +74,10 @@ type scratch struct {
 // NewIntake returns an intake for some goroutines to add to.
 func NewIntake(p *bsp.Peer, readers int, weighted bool) *Intake {
 	in := &Intake{
-		budget: Budget(p), weighted: weighted, kinds: kinds{prefixes: []string{""}}, scratch: make([]scratch, readers),
-		ints: newInterner[int64](outgrown(p, hashedBytes)), texts: newInterner[string](outgrown(p, textBytes)), values: newInterner[string](nil),
-		ValueBytes: DefaultValueBytes, shelf: sync.OnceValue(Budget(p).NewFile),
+		ValueBytes: defaultValueBytes,
+		budget:     Budget(p), weighted: weighted, kinds: kinds{prefixes: []string{""}}, scratch: make([]scratch, readers),
+		ints: newInterner[int64](outgrown(p, hashedBytes)), texts: newInterner[string](outgrown(p, textBytes)),
+		values: newInterner[string](nil), sheetFile: sync.OnceValue(Budget(p).NewFile),
 	}
 	in.NewPart("", false, [2]string{})
 	return in
@@ -114,7 +116,7 @@ func (t *Part) Add(reader int, b *graphio.Batch) (err error) {
 	}
 	if rows := t.newSheet(s, b, ids); rows != nil {
 		if rows.coding, r.sheets = coding, append(r.sheets, rows); !t.vertices && t.in.budget.Crowded() {
-			rows.shelve(t.in.shelf())
+			rows.spillTo(t.in.sheetFile())
 		}
 	}
 	for _, codes := range ids[2:] {
@@ -195,9 +197,9 @@ func (lists idLists) greatest() uint64 {
 	return max(a, b, c, d)
 }
 
-// settle leaves the memory to the vertices, if the edges may be in their way. A list looks at the budget only as it
-// grows, so that of an early table may still be there.
-func (in *Intake) settle() {
+// spillIfCrowded moves all edges to files if memory is short, to make room for the vertices. A list looks at the budget
+// only as it grows, so the edges of an early table may still be in memory.
+func (in *Intake) spillIfCrowded() {
 	if !in.budget.Crowded() && !slices.ContainsFunc(in.blocks(plain, internedInt, internedText), (*block).spilled) {
 		return
 	}

@@ -1,7 +1,16 @@
 // Package load turns the edges that each task has read into each task's share of a graph, and a graph into its views.
 //
-// The ends of the edges are renumbered in place at every stage. A reader gives each id a code of its own choosing;
-// partitioning turns codes into global numbers, and mirroring turns those into vertices.
+// The ends of the edges are renumbered in place at every stage, and each stage gives its memory back as it goes:
+//
+//  1. Intake (intake.go, intern.go): each reader stores edges as pairs of 32-bit codes of its own choosing.
+//  2. Partition (partition.go): the tasks agree on who owns each id, and codes become global numbers.
+//  3. Shuffle (shuffle.go): each edge goes to the owners of its two ends.
+//  4. Mirrors (mirrors.go): global numbers become the task's own vertices.
+//  5. Scatter (build.go, place.go): a counting sort deals the edges out to bands of rows.
+//  6. Tidy (tidy.go): a radix sort orders each band into its rows, and repeated edges are merged.
+//
+// Past the memory budget the last two take a run of bands at a time (spill.go). Properties take no part in any of this,
+// and follow the edges once the graph stands (sheets.go).
 package load
 
 import (
@@ -13,6 +22,7 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/parallel"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/memory"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 	"github.com/lockstep-bsp/lockstep/bsp/internal/worker"
 )
 
@@ -42,7 +52,7 @@ func (l *loader) inParallel(n int, work func(core, i int)) {
 func Assemble(p *bsp.Peer, in *Intake, partition func(string, int) int, forms ...data.Form) (graphs []*data.Graph, read int64, err error) {
 	l := newLoader(p, new(data.Vertices))
 	l.Ints.Partition, l.Texts.Partition = partition, partition
-	in.settle()
+	in.spillIfCrowded()
 	if err := in.survey(p); err != nil {
 		return nil, 0, err
 	}
@@ -51,20 +61,20 @@ func Assemble(p *bsp.Peer, in *Intake, partition func(string, int) int, forms ..
 		return nil, 0, err
 	}
 	renumber(p.Cores(), in.blocks(plain, internedInt, internedText), globals)
-	edges, doubted := &blockList{budget: l.budget, weighted: in.weighted}, []*block(nil)
+	edges, checked := &blockList{budget: l.budget, weighted: in.weighted}, []*block(nil)
 	for _, part := range in.parts {
 		own := part.takeEdges()
 		if edges.blocks = append(edges.blocks, own...); part.Overlap == nil {
 			continue
 		}
-		if doubted = append(doubted, own...); l.overlap(doubted) {
+		if checked = append(checked, own...); l.overlap(checked) {
 			return nil, 0, part.Overlap
 		}
 	}
 	read = bsp.AllReduce(p, int64(countEnds(edges.blocks)/2), bsp.Sum)
 	edges = l.shuffle(edges)
 	l.findMirrors(edges.blocks)
-	if err := Require(p, l.Vertices, in.ValueBytes); err != nil {
+	if err := requireVertices(p, l.Vertices, in.ValueBytes); err != nil {
 		return nil, 0, err
 	}
 	for i, form := range forms {
@@ -87,7 +97,7 @@ var errOverflow = errors.New("the weights add up to more than a 64-bit float can
 // Count sets the number of arcs in the whole graph, and refuses weights that have no sum. It is collective.
 func Count(p *bsp.Peer, g *data.Graph) error {
 	g.Arcs = bsp.AllReduce(p, int64(len(g.Out.Targets)), bsp.Sum)
-	if g.Weighted && math.IsInf(bsp.AllReduce(p, total(g.Out.Strengths), bsp.Sum), 0) {
+	if g.Weighted && math.IsInf(bsp.AllReduce(p, raw.Sum(g.Out.Strengths), bsp.Sum), 0) {
 		return errOverflow
 	}
 	return nil

@@ -1,8 +1,7 @@
 package load
 
 import (
-	"math/bits"
-	"sync/atomic"
+	"slices"
 
 	"github.com/lockstep-bsp/lockstep/bsp"
 	"github.com/lockstep-bsp/lockstep/bsp/graph/internal/data"
@@ -17,26 +16,22 @@ func (l *loader) findMirrors(edges []*block) {
 	if m.Held = make([]data.Span, p.Size()); p.Size() == 1 {
 		return
 	}
-	m.Present = data.NewBitmap(l.Directory.Vertices())
+	m.Present = data.NewRankedSet(l.Directory.Vertices())
 	for v := range l.Owned() {
 		m.Present.Add(l.Global(v))
 	}
-	var known uint32
-	m.Before, known = markEnds(p.Cores(), edges, m.Present)
-	m.Globals = make([]uint32, 0, known-uint32(l.Owned()))
-	for i := 1; i < p.Size(); i++ {
-		task, from := (p.Rank()+i)%p.Size(), Vertex(l.Known())
-		first, end := l.First[task], l.First[task+1]
-		for word := uint64(first) / 64; word*64 < uint64(end); word++ {
-			for set := m.Present[word]; set != 0; set &= set - 1 {
-				if global := uint32(word*64) + uint32(bits.TrailingZeros64(set)); first <= global && global < end {
-					m.Globals = append(m.Globals, global)
-				}
-			}
+	markEnds(p.Cores(), edges, m.Present)
+	known := m.Present.Finish()
+	m.Lower, m.Globals = m.Present.Rank(uint32(l.Base)), make([]uint32, known-uint32(l.Owned()))
+	for global := range m.Present.All() {
+		if v := m.Local(global, known); v >= l.Owned() {
+			m.Globals[v-l.Owned()] = global
 		}
-		if m.Held[task] = (data.Span{From: from, To: Vertex(l.Known())}); task < p.Rank() {
-			m.Lower += uint32(m.Held[task].To - from)
-		}
+	}
+	for i, from := 1, l.Owned(); i < p.Size(); i++ {
+		task := (p.Rank() + i) % p.Size()
+		to := from + Vertex(m.Present.Rank(l.First[task+1])-m.Present.Rank(l.First[task]))
+		m.Held[task], from = data.Span{From: from, To: to}, to
 	}
 	changePieces(p.Cores(), edges, func(_ int, b block) {
 		for i, global := range b.ends {
@@ -45,22 +40,17 @@ func (l *loader) findMirrors(edges []*block) {
 	})
 }
 
-// markEnds adds the ends of edges to a set. It returns the number of members before each word, and in all.
-func markEnds(cores int, edges []*block, set data.Bitmap) (before []uint32, all uint32) {
+// markEnds adds the ends of edges to a set.
+func markEnds(cores int, edges []*block, set data.RankedSet) {
 	inPieces(cores, edges, func(_ int, b block) {
 		for _, end := range b.ends {
-			if word, bit := &set[end/64], uint64(1)<<(end%64); cores == 1 {
-				*word |= bit // With many tasks a quarter of the ends are new, so the branch below would be mispredicted.
-			} else if atomic.LoadUint64(word)&bit == 0 {
-				atomic.OrUint64(word, bit)
+			if cores == 1 {
+				set.Add(end) // With many tasks a quarter of the ends are new, so a test for those would be mispredicted.
+			} else {
+				set.AddAtomically(end)
 			}
 		}
 	})
-	before = make([]uint32, len(set))
-	for i, word := range set {
-		before[i], all = all, all+uint32(bits.OnesCount64(word))
-	}
-	return before, all
 }
 
 // findKeys tells the owners which vertices are mirrored here, and gives each known vertex its key. It comes after the rows,
@@ -82,11 +72,17 @@ func (l *loader) findKeys() {
 	out := make([][]data.Key, l.p.Size())
 	parallel.For(l.p.Cores(), len(out), func(_, task int) {
 		out[task] = make([]data.Key, len(m.Shared[task]))
-		for i, v := range m.Shared[task] {
-			out[task][i] = l.Keys[v]
-		}
+		parallel.Gather(1, out[task], l.Keys, m.Shared[task])
 	})
 	for task, keys := range bsp.HandOver(l.p, out) {
 		copy(l.Keys[m.Held[task].From:], keys)
 	}
+}
+
+// Link completes vertices that have only their Directory and ByKey, given the global numbers of their mirrors. So
+// a saved graph need not store what its parts would have to agree on. It is collective.
+func Link(p *bsp.Peer, v *data.Vertices, mirrors []uint32) {
+	l := newLoader(p, v)
+	l.findMirrors([]*block{{ends: slices.Clone(mirrors)}})
+	l.findKeys()
 }

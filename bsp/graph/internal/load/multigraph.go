@@ -83,11 +83,7 @@ func pickCells(cores int, c *property.Column, rows []uint32) {
 
 func picked[T any](cores int, cells []T, rows []uint32) []T {
 	some := make([]T, len(rows))
-	parallel.Ranges(cores, len(rows), func(from, to int) {
-		for i := from; i < to; i++ {
-			some[i] = cells[rows[i]]
-		}
-	})
+	parallel.Gather(cores, some, cells, rows)
 	return some
 }
 

@@ -18,18 +18,18 @@ const (
 	codeBytes, denseBytes, hashedBytes, textBytes = 8, 24, 80, 200
 	// Once the graph stands: for each owned vertex by its id, and for each known one beside the program's values.
 	ownedIntBytes, ownedTextBytes, knownBytes = 16, 24, 8
-	// DefaultValueBytes is what a program is taken to keep for each vertex unless it says.
-	DefaultValueBytes = 24
+	// defaultValueBytes is what a program is taken to keep for each vertex unless it says.
+	defaultValueBytes = 24
 )
 
 // limit returns the bytes past which a task's worker is stopped, or 0.
 func limit(p *bsp.Peer) int64 { return (*worker.Task)(p).Config().Memory }
 
-// hopeless reports whether an estimate is so far over a limit that the job would only be stopped later, with less to say.
-func hopeless(need, limit int64) bool { return limit > 0 && need/4*3 > limit }
+// farOver reports whether an estimate is so far over a limit that the job would only be stopped later, with less to say.
+func farOver(need, limit int64) bool { return limit > 0 && need/4*3 > limit }
 
-// Require refuses a graph whose vertices do not fit in memory, given what the program keeps for each. It is collective.
-func Require(p *bsp.Peer, v *data.Vertices, valueBytes int) error {
+// requireVertices refuses a graph whose vertices do not fit in memory, given what the program keeps for each. It is collective.
+func requireVertices(p *bsp.Peer, v *data.Vertices, valueBytes int) error {
 	owned := int64(v.Owned()) * ownedIntBytes
 	if v.Textual {
 		owned = int64(v.Owned()) * ownedTextBytes
@@ -38,6 +38,15 @@ func Require(p *bsp.Peer, v *data.Vertices, valueBytes int) error {
 		}
 	}
 	return require(p, owned+int64(v.Known())*int64(knownBytes+valueBytes), false)
+}
+
+// RequireMapped is requireVertices before a saved graph is opened. Its integer ids stay in the file, but any letters are
+// copied. It is collective.
+func RequireMapped(p *bsp.Peer, owned, known, letters int64, valueBytes int) error {
+	if letters > 0 {
+		letters += owned * ownedTextBytes
+	}
+	return require(p, letters+known*int64(knownBytes+valueBytes), false)
 }
 
 // require adds up what the tasks of each worker need. Failed says that one has run out already. It is collective.
@@ -60,7 +69,7 @@ func require(p *bsp.Peer, need int64, failed bool) error {
 		if w.Tasks > 0 {
 			most = max(most, w.Need/w.Tasks)
 		}
-		if w.Failed || hopeless(w.Need, w.Limit) {
+		if w.Failed || farOver(w.Need, w.Limit) {
 			has = w.Limit / w.Tasks
 		}
 	}
@@ -110,10 +119,10 @@ func (in *Intake) survey(p *bsp.Peer) error {
 // digits is about the length of an integer as text, with its kind.
 const digits = 16
 
-// outgrown returns the test of whether an interner's ids, at some bytes each, leave the worker no hope.
+// outgrown returns the test of whether an interner's ids, at some bytes each, are far too many for the worker's memory.
 func outgrown(p *bsp.Peer, each int64) func(ids, letters int64) bool {
 	return func(ids, letters int64) bool {
-		return hopeless((ids*each+letters)*int64(tasksInWorker(p)), limit(p)) && memory.Own().Anonymous > limit(p)/2
+		return farOver((ids*each+letters)*int64(tasksInWorker(p)), limit(p)) && memory.Own().Anonymous > limit(p)/2
 	}
 }
 

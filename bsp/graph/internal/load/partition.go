@@ -52,7 +52,7 @@ func assign[ID identifier](l *loader, read listing[ID], own *data.Share[ID]) ([]
 	var degrees []uint32
 	var places func(task int, into []uint32)
 	own.IDs, degrees, places = unite(p.Cores(), ids, counts)
-	if err := l.count(len(own.IDs)); err != nil {
+	if err := l.countVertices(len(own.IDs)); err != nil {
 		return nil, err
 	}
 	l.ByKey = orderByDegree(degrees)
@@ -207,8 +207,8 @@ func orderByDegree(degrees []uint32) []Vertex {
 	return order
 }
 
-// count learns how many vertices each task owns.
-func (l *loader) count(owned int) error {
+// countVertices learns how many vertices each task owns.
+func (l *loader) countVertices(owned int) error {
 	p, total := l.p, 0
 	l.First = []uint32{0}
 	for _, n := range bsp.AllGather(p, owned) {

@@ -104,9 +104,9 @@ func (c *classified) writeWeights(to []uint64, places []int64, s sides, weights 
 
 func asWords(weights []float64) []uint64 { return raw.Slice[uint64](raw.Bytes(weights)) }
 
-// haveRoom reports whether blocks are in memory, and the low 32 bits of each weight are 0, as they are in whole numbers
+// weightsAreShort reports whether blocks are in memory, and the low 32 bits of each weight are 0, as they are in whole numbers
 // up to two million.
-func haveRoom(cores int, blocks []*block) bool {
+func weightsAreShort(cores int, blocks []*block) bool {
 	var full atomic.Bool
 	full.Store(slices.ContainsFunc(blocks, (*block).spilled))
 	all := pieces(blocks)

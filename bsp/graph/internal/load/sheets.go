@@ -22,32 +22,32 @@ type sheet struct {
 	part    *Part
 	order   int64
 	columns []property.Column // their texts are codes of Intake.values
-	// A sheet on a shelf has its block spilled, and the cells of its columns at these places in the same file.
-	shelved []shelvedColumn
+	// A spilled sheet has its block in a file, and the cells of its columns at these places in the same file.
+	extents []columnExtent
 }
 
-type shelvedColumn struct{ words, nulls int64 } // Nulls is -1 if there are none.
+type columnExtent struct{ words, nulls int64 } // Nulls is -1 if there are none.
 
-// shelve moves a sheet's rows to a file.
-func (s *sheet) shelve(file *memory.File) *sheet {
-	s.block, s.shelved = s.spill(file), make([]shelvedColumn, len(s.columns))
+// spillTo moves a sheet's rows to a file.
+func (s *sheet) spillTo(file *memory.File) *sheet {
+	s.block, s.extents = s.spill(file), make([]columnExtent, len(s.columns))
 	for i := range s.columns {
 		c := &s.columns[i]
-		if s.shelved[i] = (shelvedColumn{file.Append(raw.Bytes(c.Words)), -1}); c.Nulls != nil {
-			s.shelved[i].nulls = file.Append(raw.Bytes(c.Nulls))
+		if s.extents[i] = (columnExtent{file.Append(raw.Bytes(c.Words)), -1}); c.Nulls != nil {
+			s.extents[i].nulls = file.Append(raw.Bytes(c.Nulls))
 		}
 		c.Words, c.Nulls = nil, nil
 	}
 	return s
 }
 
-// fetch returns a sheet in memory, which is a copy if s is on a shelf.
+// fetch returns a sheet in memory, which is a copy if s has been spilled.
 func (s *sheet) fetch() *sheet {
 	if !s.spilled() {
 		return s
 	}
 	copied := &sheet{block: s.open(new(block), false), rows: s.rows, columns: slices.Clone(s.columns)}
-	for i, at := range s.shelved {
+	for i, at := range s.extents {
 		c := &copied.columns[i]
 		c.Words = make([]int64, s.rows)
 		if s.file.Read(raw.Bytes(c.Words), at.words); at.nulls >= 0 {

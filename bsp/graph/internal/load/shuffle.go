@@ -19,8 +19,10 @@ func (l *loader) shuffle(own *blockList) *blockList {
 	}
 	l.reclaim()
 	defer l.reclaim()
-	edges, parts, perRound := own.blocks, pieces(own.blocks), max(8/tasksInWorker(p), 2*p.Cores()-1)
-	received, sent, buffers := &blockList{budget: l.budget, weighted: own.weighted}, 0, make([]block, perRound)
+	edges, parts := own.blocks, pieces(own.blocks)
+	perRound := max(8/tasksInWorker(p), 2*p.Cores()-1)
+	received, buffers := &blockList{budget: l.budget, weighted: own.weighted}, make([]block, perRound)
+	var sent int // the ends of edges[0] that have left
 	var spilled []*block
 	var lists [2]block
 	router := newRouter(p, l.First)

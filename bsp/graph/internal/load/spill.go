@@ -46,51 +46,51 @@ func (l *loader) deal(all bands, edges []*block, weighted bool, s sides) (runs [
 	}
 	runOf = append(runOf, int32(len(runs)))
 
-	// The hands together take about as much memory as one run.
+	// The buffers together take about as much memory as one run.
 	file, size := l.budget.NewFile(), min(max(int(l.room())/8/len(runs)/walk.lanes, leastBlock), pieceSize)&^1
-	hands := make([][]hand, walk.lanes)
-	for lane := range hands {
-		hands[lane] = make([]hand, len(runs)+1)
-		for run := range hands[lane] {
-			if hands[lane][run].ends = make([]uint32, size); weighted {
-				hands[lane][run].weights = make([]float64, size/2)
+	buffers := make([][]runBuffer, walk.lanes)
+	for lane := range buffers {
+		buffers[lane] = make([]runBuffer, len(runs)+1)
+		for run := range buffers[lane] {
+			if buffers[lane][run].ends = make([]uint32, size); weighted {
+				buffers[lane][run].weights = make([]float64, size/2)
 			}
 		}
 	}
 	walk.each(weighted, func(lane int, part block) {
-		hands := hands[lane]
+		buffers := buffers[lane]
 		for e := s.first; e < len(part.ends); e += s.step {
 			v := part.ends[e]
 			band, step := all.cursorOf(v, len(runOf)-1)
-			h := &hands[runOf[band]]
-			if h.ends[h.held], h.ends[h.held+1] = v, part.ends[e^1]; weighted {
-				h.weights[h.held/2] = part.weights[e/2]
+			b := &buffers[runOf[band]]
+			if b.ends[b.held], b.ends[b.held+1] = v, part.ends[e^1]; weighted {
+				b.weights[b.held/2] = part.weights[e/2]
 			}
-			if h.held += 2 * step; h.held == size {
-				h.flush(file)
+			if b.held += 2 * step; b.held == size {
+				b.flush(file)
 			}
 		}
 	})
 	dealt = make([][]*block, len(runs))
-	for _, hands := range hands {
+	for _, buffers := range buffers {
 		for run := range dealt {
-			hands[run].flush(file)
-			dealt[run] = append(dealt[run], hands[run].dealt...)
+			buffers[run].flush(file)
+			dealt[run] = append(dealt[run], buffers[run].dealt...)
 		}
 	}
 	return runs, dealt
 }
 
-// A hand gathers the edges that one lane deals to one run.
-type hand struct {
+// A runBuffer gathers the edges that one lane deals to one run.
+type runBuffer struct {
 	block
 	held  int
 	dealt []*block
 }
 
-func (h *hand) flush(file *memory.File) {
-	held := h.view(0, h.held)
-	h.dealt, h.held = append(h.dealt, new(held.spill(file))), 0
+func (b *runBuffer) flush(file *memory.File) {
+	held := b.view(0, b.held)
+	b.dealt, b.held = append(b.dealt, new(held.spill(file))), 0
 }
 
 // spillRows joins the rows of n runs, which it asks for in order, in mapped files.

@@ -35,9 +35,9 @@ func (l *loader) spillEdgeColumns(in *Intake, g *data.Graph, sheets []*sheet, he
 				nulls[i] = memory.NewList[bool](l.budget).Spill()
 			}
 		}
-		received = append(received, s.shelve(file))
+		received = append(received, s.spillTo(file))
 	}
-	in.shelf().Close()
+	in.sheetFile().Close()
 
 	stored := 0
 	build := func(sides ...int) *property.Index {
@@ -113,7 +113,7 @@ func (l *loader) cutRuns(sheets []*sheet, room int, sides []int) (runs []data.Sp
 	return runs
 }
 
-// dealSheets returns the rows that each run has on some sides, shelved in a file.
+// dealSheets returns the rows that each run has on some sides, spilled to a file.
 func dealSheets(sheets []*sheet, runs []data.Span, sides []int, file *memory.File) [][]*sheet {
 	dealt, picks := make([][]*sheet, len(runs)), make([][]uint32, len(runs)+1) // the last is for mirrors
 	for _, s := range sheets {
@@ -129,7 +129,7 @@ func dealSheets(sheets []*sheet, runs []data.Span, sides []int, file *memory.Fil
 		}
 		for run, rows := range picks {
 			if picks[run] = nil; run < len(runs) && len(rows) > 0 {
-				dealt[run] = append(dealt[run], s.pick(rows).shelve(file))
+				dealt[run] = append(dealt[run], s.pick(rows).spillTo(file))
 			}
 		}
 	}

@@ -19,7 +19,7 @@ func Subgraph(p *bsp.Peer, g *data.Graph, kept []bool, mirror func([]uint32)) (s
 	vertices.Mirrors, vertices.ByKey = data.Mirrors{}, nil
 	l := newLoader(p, &vertices)
 	l.Ints.IDs, l.Texts.IDs = keptIDs(g.Ints.IDs, g.ByKey, kept), keptIDs(g.Texts.IDs, g.ByKey, kept)
-	_ = l.count(len(l.Ints.IDs) + len(l.Texts.IDs)) // fewer vertices are within the limit too
+	_ = l.countVertices(len(l.Ints.IDs) + len(l.Texts.IDs)) // fewer vertices are within the limit too
 
 	globals := slices.Repeat([]uint32{dropped}, g.Known())
 	for v := range g.Owned() {

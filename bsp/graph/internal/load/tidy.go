@@ -45,7 +45,7 @@ func endRow(r *data.Rows, v Vertex, from, to int64) {
 		r.Heads[v] = r.Targets[from]
 	}
 	if r.Weights != nil {
-		r.Strengths[v] = total(r.Weights[from:to])
+		r.Strengths[v] = raw.Sum(r.Weights[from:to])
 	}
 }
 
@@ -194,14 +194,7 @@ func (s *bandSorter) merge(weights []float64, doubled bool) float64 {
 	}
 	slices.Sort(weights)
 	if doubled {
-		return total(weights) / 2
+		return raw.Sum(weights) / 2
 	}
-	return total(weights)
-}
-
-func total(terms []float64) (sum float64) {
-	for _, term := range terms {
-		sum += term
-	}
-	return sum
+	return raw.Sum(weights)
 }

@@ -16,7 +16,7 @@ func Yields(from, to data.Form) bool {
 	return weights && (to.Undirected || !from.Undirected) && (to.DropLoops || !from.DropLoops)
 }
 
-// Bases returns a few forms that, between them, yield each of some.
+// Bases returns as few forms as it can find from which [View] makes all of the given ones.
 func Bases(forms []data.Form) (bases []data.Form) {
 	for _, form := range forms {
 		joined := false

@@ -58,3 +58,13 @@ func Paced(budget *memory.Budget, cores, n int, work func(core, i int)) {
 func Ranges(cores, n int, work func(from, to int)) {
 	For(cores, (n+Chunk-1)/Chunk, func(_, i int) { work(i*Chunk, min(n, (i+1)*Chunk)) })
 }
+
+// Gather sets to[i] to from[places[i]].
+func Gather[T any, I ~uint32](cores int, to, from []T, places []I) {
+	Ranges(cores, len(places), func(first, end int) {
+		to, from := to[first:end], from
+		for i, place := range places[first:end] {
+			to[i] = from[place]
+		}
+	})
+}

@@ -87,7 +87,7 @@ func countFalls(s []data.Vertex) int {
 // weigh sets the strengths of the rows that start among some weights, and reports whether those are weights at all.
 func weigh(r *data.Rows, weights []float64, from, to int) bool {
 	for v := firstRowFrom(r, from); r.Offsets[v] < int64(to); v++ {
-		r.Strengths[v] = load.Strength(weights[r.Offsets[v]:r.Offsets[v+1]])
+		r.Strengths[v] = raw.Sum(weights[r.Offsets[v]:r.Offsets[v+1]])
 	}
 	return !slices.ContainsFunc(weights[from:to], notWeight)
 }

@@ -2,7 +2,20 @@ package graph
 
 import (
 	"github.com/lockstep-bsp/lockstep/bsp"
+	"github.com/lockstep-bsp/lockstep/bsp/internal/raw"
 )
+
+// SendAll has every vertex send, and sets into[v] to the combination of what reaches each owned vertex:
+// zero for a sum of nothing, [Infinity] for the least of nothing. It uses the mirrors in sent as scratch, and
+// sent must be another slice than into. It is collective.
+func (c *Channel[T]) SendAll(sent, into []T) {
+	c.check(sent, into)
+	if len(sent) > 0 && &sent[0] == &into[0] {
+		panic("graph: SendAll needs two different slices")
+	}
+	c.shareAll(sent)
+	c.g.Chunks(func(_ int, from, to Vertex) { c.gatherAll(from, sent, into[from:to]) })
+}
 
 // SendAllAndSum is [Channel.SendAll] followed by [Graph.Sum], which passes each vertex what reached it. That saves the
 // slice between the two. Term must not change sent. It is collective.
@@ -22,7 +35,7 @@ func (c *Channel[T]) SendAllAndSum(sent []T, term func(v Vertex, received T) flo
 		}
 		return part
 	})
-	return bsp.AllReduce(g.peer, sum(parts), bsp.Sum)
+	return bsp.AllReduce(g.peer, raw.Sum(parts), bsp.Sum)
 }
 
 // shareAll is the exchange of a send by all vertices. It is collective.
