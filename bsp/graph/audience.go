@@ -100,8 +100,8 @@ func (a *audience) placesIn(sent data.RankedSet, owner int) []uint32 {
 	places := make([]uint32, held.To-held.From)
 	whole := int(sent.Rank(d.First[owner+1]-first)) == len(places)
 	for i := range places {
-		if v := d.Global(held.From+Vertex(i)) - first; sent.Has(v) {
-			places[i] = sent.Rank(v) + 1
+		if rank, ok := sent.Find(d.Global(held.From+Vertex(i)) - first); ok {
+			places[i] = rank + 1
 		} else {
 			whole = false
 		}

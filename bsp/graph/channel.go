@@ -108,7 +108,8 @@ func (c *Channel[T]) Send(from []Vertex, sent, into []T) []Vertex {
 			c.apply(late, into)
 		}
 	}
-	if c.apply(early, into); len(c.changed) == 0 {
+	c.apply(early, into)
+	if len(c.changed) == 0 {
 		return pulled
 	}
 	pulled = slices.DeleteFunc(pulled, func(v Vertex) bool { return c.marked.Has(uint32(v)) })
@@ -155,7 +156,8 @@ func (c *Channel[T]) exchange(into []T, flag bool) (in [][]update[T], anyFlag bo
 		out[task] = append(out[task], update[T]{v - m.Held[task].From, into[v]})
 		c.marked.Remove(uint32(v))
 	}
-	if c.unsent = c.unsent[:0]; flag {
+	c.unsent = c.unsent[:0]
+	if flag {
 		for task := range out {
 			out[task] = append(out[task], update[T]{At: flagged})
 		}
@@ -186,7 +188,8 @@ func (c *Channel[T]) receive(v Vertex, value T, into []T) {
 	if !absorb(c.combiner, c.none, &into[v], value) || !fresh {
 		return
 	}
-	if c.marked.Add(uint32(v)); owned {
+	c.marked.Add(uint32(v))
+	if owned {
 		c.changed = append(c.changed, v)
 	} else {
 		c.unsent = append(c.unsent, v)

@@ -21,7 +21,8 @@ func (in *input) describe() error {
 	}
 	both := slices.IndexFunc(edges, func(t *source) bool { return t.summary.Undirected })
 	one := slices.IndexFunc(edges, func(t *source) bool { return !t.summary.Undirected })
-	if in.Undirected = both >= 0; both >= 0 && one >= 0 {
+	in.Undirected = both >= 0
+	if both >= 0 && one >= 0 {
 		return fmt.Errorf("%s is undirected, but %s is not; make the whole graph undirected to read both that way", edges[both].Name, edges[one].Name)
 	}
 	in.Weighted, in.Unweighted, in.NamedWeights = false, false, NamesWeights(in.given)

@@ -22,14 +22,16 @@ func (g *Graph) arcs(among map[Key]bool) iter.Seq2[Vertex, []arc] {
 	return func(yield func(Vertex, []arc) bool) {
 		var row []arc
 		for i, v := range g.data.ByKey {
-			if g.paceRandom(i); among != nil && !among[g.Key(v)] {
+			g.paceRandom(i)
+			if among != nil && !among[g.Key(v)] {
 				continue
 			}
 			row = row[:0]
 			weights := g.Out.Weights(v)
 			for i, target := range g.Out.Of(v) {
 				if key := g.Key(target); (g.Directed() || key >= g.Key(v)) && (among == nil || among[key]) {
-					if row = append(row, arc{key: key, target: target}); weights != nil {
+					row = append(row, arc{key: key, target: target})
+					if weights != nil {
 						row[len(row)-1].weight = weights[i]
 					}
 				}
@@ -54,7 +56,8 @@ func (g *Graph) edgeTables(among map[Key]bool) iter.Seq[[]graphio.Column] {
 	}
 	return func(yield func([]graphio.Column) bool) {
 		table := []graphio.Column{mirrors.Empty(), mirrors.Empty()}
-		if table[0].Name, table[1].Name = "source", "target"; g.Out.Weighted() {
+		table[0].Name, table[1].Name = "source", "target"
+		if g.Out.Weighted() {
 			table = append(table, graphio.Column{Name: "weight", Floats: []float64{}})
 		}
 		for v, row := range g.arcs(among) {
@@ -70,7 +73,8 @@ func (g *Graph) edgeTables(among map[Key]bool) iter.Seq[[]graphio.Column] {
 					}
 				}
 				appendID(&table[0], v, g.Key(v))
-				if appendID(&table[1], a.target, a.key); len(table) > 2 {
+				appendID(&table[1], a.target, a.key)
+				if len(table) > 2 {
 					table[2].Floats = append(table[2].Floats, a.weight)
 				}
 			}

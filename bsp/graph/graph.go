@@ -36,7 +36,8 @@ type Graph struct {
 func newGraph(p *bsp.Peer, d *data.Graph, options Options) *Graph {
 	options.Undirected, options.DropLoops = d.Undirected, d.DropLoops
 	g := &Graph{Out: &Rows{*d.Out}, data: d, peer: p, options: options, buffers: map[reflect.Type]any{}}
-	if g.In = g.Out; !d.Undirected {
+	g.In = g.Out
+	if !d.Undirected {
 		g.In = &Rows{*d.In}
 	}
 	g.chunks = cutChunks(g.Owned(), func(v Vertex) int { return max(g.Out.Degree(v), g.In.Degree(v)) })

@@ -119,7 +119,8 @@ func (in *input) load() (_ *Loaded, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if in.summarize(); in.saved != nil {
+	in.summarize()
+	if in.saved != nil {
 		p.Summarize("saved graph", in.savedFact(mapped))
 	}
 	loaded := &Loaded{in: in}
@@ -145,7 +146,8 @@ func (in *input) build() (err error) {
 	for _, g := range bases {
 		g.Kinds, g.Counted = in.Kinds, in.Counted
 	}
-	if in.bases = bases; in.saved == nil {
+	in.bases = bases
+	if in.saved == nil {
 		in.Listed = listed
 	}
 	if in.withColumns {

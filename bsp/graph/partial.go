@@ -82,21 +82,24 @@ func (c *Channel[T]) withhold(task int) (sent, withheld, receivers []Vertex, sen
 	size := int64(0)
 	senders.Offsets = []int64{0}
 	for i, n := range next {
-		if next[i], size = size, size+n; n > 0 {
+		next[i], size = size, size+n
+		if n > 0 {
 			receivers, senders.Offsets = append(receivers, number(held.From+Vertex(i))), append(senders.Offsets, size)
 		}
 	}
 	if len(withheld)-len(receivers) < len(shared)/8 {
 		return shared, nil, nil, data.Rows{}
 	}
-	if senders.Targets = Large[Vertex](g, int(size)); c.combiner == WeightedSum {
+	senders.Targets = Large[Vertex](g, int(size))
+	if c.combiner == WeightedSum {
 		senders.Weights = Large[float64](g, int(size))
 	}
 	for i, at := range withheld {
 		g.paceRandom(i)
 		for edge := edges[i][0]; edge < edges[i][1]; edge++ {
 			place := &next[rows.Targets[edge]-held.From]
-			if senders.Targets[*place] = shared[at]; senders.Weights != nil {
+			senders.Targets[*place] = shared[at]
+			if senders.Weights != nil {
 				senders.Weights[*place] = rows.Weights[edge]
 			}
 			*place++

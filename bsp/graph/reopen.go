@@ -50,7 +50,8 @@ func (in *input) reopen() bool {
 		return false
 	}
 	if err := in.openCopy(content); err != nil {
-		if in.Source, in.bases, in.columns = before, nil, nil; in.p.Rank() == 0 {
+		in.Source, in.bases, in.columns = before, nil, nil
+		if in.p.Rank() == 0 {
 			task.Log("reading the input again, since the copy of the graph is of no use: " + err.Error())
 		}
 		release()

@@ -36,7 +36,8 @@ func (r *Rows) Weights(v Vertex) []float64 { return r.data.WeightsOf(v) }
 func (r *Rows) Prefetch(v Vertex) {
 	from := r.data.Offsets[v]
 	to := min(r.data.Offsets[v+1], from+64)
-	if raw.Prefetch(r.data.Targets[from:to]); r.Weighted() {
+	raw.Prefetch(r.data.Targets[from:to])
+	if r.Weighted() {
 		raw.Prefetch(r.data.Weights[from:to])
 	}
 }

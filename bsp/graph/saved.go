@@ -168,7 +168,8 @@ func (in *input) feedSaved(t *source) error {
 		least, sum = least || form.Weighted && !form.SumRepeats, sum || form.SumRepeats
 	}
 	part := in.NewPart(t.Name, false, t.Options.Kinds)
-	if t.found = true; len(in.saved.Kinds) > 1 {
+	t.found = true
+	if len(in.saved.Kinds) > 1 {
 		t.summary.Sides = in.saved.Kinds
 	}
 	t.reports = []graphio.Report{graphio.ReportOfIDs(storage.Dir(in.saved.URL), !in.saved.Textual)}

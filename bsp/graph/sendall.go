@@ -54,7 +54,8 @@ func (c *Channel[T]) shareAll(sent []T) {
 
 // gatherAll is [Channel.gather] after [Channel.shareAll].
 func (c *Channel[T]) gatherAll(from Vertex, sent, totals []T) {
-	if c.gather(c.against, from, sent, totals); c.partial.audience != nil {
+	c.gather(c.against, from, sent, totals)
+	if c.partial.audience != nil {
 		for i, sum := range c.partial.received[from:][:len(totals)] {
 			totals[i] += sum
 		}

@@ -101,7 +101,8 @@ func (in *input) start(weights graphio.Weights) {
 
 // read reads all the tables, and checks that they can be one graph. It is collective.
 func (in *input) read() error {
-	if in.Kinds = nil; in.saved != nil {
+	in.Kinds = nil
+	if in.saved != nil {
 		in.tables = in.withSaved()
 	} else if err := in.agreeOnCounts(); err != nil {
 		return err
@@ -215,7 +216,8 @@ func (in *input) agreeOnCounts() error {
 	counts := slices.IndexFunc(in.tables, func(t *source) bool { return !t.Vertices && t.Options.CountRepeats })
 	weighs := slices.IndexFunc(in.tables, func(t *source) bool { return !t.Vertices && !t.Options.CountRepeats })
 	least := slices.ContainsFunc(in.views, func(o Options) bool { return o.Weights != graphio.IgnoreWeights && !o.SumRepeats })
-	if in.Counted = counts >= 0 && weighs < 0; counts >= 0 && weighs >= 0 {
+	in.Counted = counts >= 0 && weighs < 0
+	if counts >= 0 && weighs >= 0 {
 		in.LeastFault = fmt.Sprintf("%s counts repeats, which adds them up, but the program takes the least of the weights in %s; "+
 			"count repeats in all the tables of edges or in none", in.tables[counts].Name, in.tables[weighs].Name)
 	}

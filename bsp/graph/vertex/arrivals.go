@@ -125,7 +125,8 @@ func (a *arrivals[V, M]) file() {
 	a.share(count, a.bins, func(core, bin int) {
 		lists := func(yield func([]envelope[M]) bool) {
 			for i := 0; i < len(batches) && starts[bin] < starts[bin+1]; i++ {
-				if a.outbox.pool.budget.Pace(); i+1 < len(batches) { // Each list is too short for the processor to find in time.
+				a.outbox.pool.budget.Pace()
+				if i+1 < len(batches) { // Each list is too short for the processor to find in time.
 					later := batches[i+1].bin(bin)
 					raw.Prefetch(later[:min(len(later), 128)])
 				}

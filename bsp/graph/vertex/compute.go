@@ -101,7 +101,8 @@ func (j *Job[V, M]) prepare(step int) {
 		v.packer.reset()
 		for way, c := range j.fanouts {
 			w := &v.sides[way]
-			if w.loaded, w.edits = *j.edges.loaded[way], j.edges.edits[way]; c != nil {
+			w.loaded, w.edits = *j.edges.loaded[way], j.edges.edits[way]
+			if c != nil {
 				w.sent = c.sent
 			}
 		}

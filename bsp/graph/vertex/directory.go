@@ -198,7 +198,8 @@ func (r *directory) setPresent(k Key, present bool) bool {
 		return false
 	}
 	r.Absent = extend(r.Absent, int(k/64)+1)
-	if r.Absent[k/64] ^= 1 << (k % 64); present {
+	r.Absent[k/64] ^= 1 << (k % 64)
+	if present {
 		r.Gone--
 	} else {
 		r.Gone++
@@ -238,7 +239,8 @@ func (r *directory) find(ids []ID) []Key {
 func (r *directory) ids(keys []Key) []ID {
 	loaded := make([]graph.Key, len(keys))
 	for i, key := range keys {
-		if loaded[i] = key; r.added(key) >= 0 {
+		loaded[i] = key
+		if r.added(key) >= 0 {
 			loaded[i] = graph.NoKey
 		}
 	}

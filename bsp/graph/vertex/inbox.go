@@ -28,7 +28,8 @@ type delivered[M any] struct {
 type span struct{ From, To int }
 
 func (in *inbox[M]) open(g *graph.Graph) {
-	if in.Got = graph.Fill(g, false); in.combine != nil {
+	in.Got = graph.Fill(g, false)
+	if in.combine != nil {
 		in.Messages = graph.Fill(g, in.none)
 	} else {
 		in.Spans = make([]span, g.Known())
@@ -37,7 +38,8 @@ func (in *inbox[M]) open(g *graph.Graph) {
 
 // extend makes room for added vertices. No channel reaches those, so they need not hold none.
 func (in *inbox[M]) extend(vertices int) {
-	if in.Got = extend(in.Got, vertices); in.combine != nil {
+	in.Got = extend(in.Got, vertices)
+	if in.combine != nil {
 		in.Messages = extend(in.Messages, vertices)
 	} else {
 		in.Spans = extend(in.Spans, vertices)
@@ -56,7 +58,8 @@ func (in *inbox[M]) of(at graph.Vertex) []M {
 }
 
 func (in *inbox[M]) empty(at graph.Vertex) {
-	if in.Got[at] = false; in.combine != nil {
+	in.Got[at] = false
+	if in.combine != nil {
 		in.Messages[at] = in.none
 	}
 }

@@ -35,7 +35,8 @@ func (j *Job[V, M]) gatherParcels() (count int) {
 		p := &j.pieces[i]
 		parcels = append(parcels, j.cursors[p.core].packer.parcels[p.parcels.From:p.parcels.To]...)
 	}
-	if g.Peer().Activity(0, int64(envelopesIn(parcels))); j.totals != nil {
+	g.Peer().Activity(0, int64(envelopesIn(parcels)))
+	if j.totals != nil {
 		j.packTotals()
 		parcels = append(parcels, o.packer.parcels...)
 		o.packer.reset()

@@ -186,7 +186,8 @@ func (t *topology) rewire(all []edgeChange) {
 func rewired(old []edge, changes []edgeChange) (row []edge) {
 	for _, w := range changes {
 		n, found := slices.BinarySearchFunc(old, w.Edge.Other, func(e edge, k Key) int { return cmp.Compare(e.Other, k) })
-		if row, old = append(row, old[:n]...), old[n:]; found {
+		row, old = append(row, old[:n]...), old[n:]
+		if found {
 			old = old[1:]
 		}
 		if w.Kind == addEdge {

@@ -67,8 +67,8 @@ func (p *partitioned) home(k Key) home { return p.homes[p.known.Rank(uint32(k))]
 
 // owner returns -1 for a key that is neither known nor located, and so another task's.
 func (p *partitioned) owner(k Key) int {
-	if p.known.Has(uint32(k)) {
-		return int(p.home(k).task)
+	if i, known := p.known.Find(uint32(k)); known {
+		return int(p.homes[i].task)
 	} else if task, located := p.located[k]; located {
 		return int(task)
 	}

@@ -32,7 +32,8 @@ func (j *Job[V, M]) newSortedRows(way direction) *sortedRows {
 		}
 		s.starts[at], size = ^size, size+rows.Degree(at)
 	}
-	if s.keys = graph.Large[Key](r.g, size); rows.Weighted() {
+	s.keys = graph.Large[Key](r.g, size)
+	if rows.Weighted() {
 		s.weights = graph.Large[float64](r.g, size)
 	}
 	j.sorted[way].made = s
@@ -61,7 +62,8 @@ func (v *Vertex[V, M]) row(way direction) (keys []Key, weights []float64) {
 	s, start := w.sorted, w.sorted.starts[at]
 	from := max(start, ^start)
 	to := from + w.loaded.Degree(at)
-	if keys = s.keys[from:to]; s.weights != nil {
+	keys = s.keys[from:to]
+	if s.weights != nil {
 		weights = s.weights[from:to]
 	}
 	if start < 0 {
@@ -78,7 +80,8 @@ func (s *rowSorter) sort(r *directory, keys []Key, weights []float64, row []grap
 	}
 	s.Sort(s.order, 32, bits.Len(uint(r.g.Vertices())))
 	for i, o := range s.order {
-		if keys[i] = Key(o >> 32); weights != nil {
+		keys[i] = Key(o >> 32)
+		if weights != nil {
 			weights[i] = loaded[uint32(o)]
 		}
 	}

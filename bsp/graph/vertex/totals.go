@@ -144,7 +144,8 @@ func (j *Job[V, M]) packTotals() {
 			rooms[lane], left, count = append(rooms[lane], room), left-len(room), count+len(room)
 		}
 	}
-	if w.seal(); count == 0 {
+	w.seal()
+	if count == 0 {
 		return
 	}
 	j.share(count, lanes, func(_, lane int) {

@@ -112,7 +112,7 @@ func (v *Vertex[V, M]) Send(to Address, message M) {
 	if key, ok := to.(Key); ok {
 		slot := uint32(key)
 		if key >= v.dense {
-			if !v.slots.Has(slot) {
+			if slot, ok = v.slots.Find(slot); !ok {
 				if w := &v.packer; len(w.open) < cap(w.open) && key < v.issued {
 					w.open = append(w.open, envelope[M]{v.from, key, message})
 					return
@@ -120,7 +120,6 @@ func (v *Vertex[V, M]) Send(to Address, message M) {
 				v.sendSlowly(to, message)
 				return
 			}
-			slot = v.slots.Rank(slot)
 		}
 		if list := &v.terms[slot/laneWidth%lanes]; len(*list) < cap(*list) {
 			*list = append(*list, term[M]{receiver{slot, key}, message})
@@ -134,17 +133,20 @@ func (v *Vertex[V, M]) Send(to Address, message M) {
 func (v *Vertex[V, M]) sendSlowly(to Address, message M) {
 	j, ref := v.job, v.refer(to, needed)
 	if j.totals != nil && v.slots == nil {
-		if v.slots = j.totals.slots(); len(j.totals.values) == j.directory.g.Vertices() {
+		v.slots = j.totals.slots()
+		if len(j.totals.values) == j.directory.g.Vertices() {
 			v.dense = Key(len(j.totals.values))
 		}
 	}
 	// A message for an id always has an envelope, so that no rounding depends on whether the id has been met.
-	if key, ok := to.(Key); ok && v.slots.Has(uint32(key)) {
-		v.list(term[M]{receiver{v.slots.Rank(uint32(key)), key}, message})
+	_, isKey := to.(Key)
+	if slot, ok := v.slots.Find(uint32(ref)); ok && isKey {
+		v.list(term[M]{receiver{slot, Key(ref)}, message})
 		return
 	}
 	e := &v.packer.extend(&j.outbox.pool, 1)[0]
-	if *e = (envelope[M]{v.from, Key(ref), message}); ref >= firstIDUse {
+	*e = envelope[M]{v.from, Key(ref), message}
+	if ref >= firstIDUse {
 		v.idUses[ref-firstIDUse].to = &e.To
 	}
 }

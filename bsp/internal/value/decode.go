@@ -230,7 +230,8 @@ func (d *decoder) read(into []byte) {
 }
 
 func (d *decoder) take(n int) []byte {
-	if d.readAhead(n); n > len(d.data) {
+	d.readAhead(n)
+	if n > len(d.data) {
 		d.fail(errMalformed)
 		return nil
 	}

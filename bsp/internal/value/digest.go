@@ -127,7 +127,8 @@ func maskOf(t reflect.Type) []byte {
 	known, ok := masks.Load(t)
 	if !ok {
 		mask := make([]byte, t.Size())
-		if cover(mask, t); slices.Contains(mask, 0) {
+		cover(mask, t)
+		if slices.Contains(mask, 0) {
 			mask = slices.Repeat(mask, 1+4096/len(mask))
 		} else {
 			mask = nil

@@ -71,7 +71,8 @@ const (
 func (e *encoder) reference(v reflect.Value, depth int) {
 	mark := e.mark(v)
 	if mark != isNil && v.Kind() == reflect.Slice {
-		if e.number(v.Len()); e.state {
+		e.number(v.Len())
+		if e.state {
 			e.number(v.Cap() - v.Len())
 		}
 	}

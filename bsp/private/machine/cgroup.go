@@ -53,7 +53,8 @@ func groupFolders(mounts, controllers, group string) (folders []string) {
 			continue
 		}
 		for below = path.Clean("/" + below); ; below = path.Dir(below) {
-			if folders = append(folders, path.Join(unescape(mount[4]), below)); below == "/" {
+			folders = append(folders, path.Join(unescape(mount[4]), below))
+			if below == "/" {
 				break
 			}
 		}

@@ -35,6 +35,6 @@ func (v *Vertices) Global(known Vertex) uint32 {
 
 // Local returns the known vertex of a global number, given how many are known.
 func (m *Mirrors) Local(global, known uint32) Vertex {
-	index := m.Present.Rank(global)
+	index, _ := m.Present.Find(global)
 	return Vertex(index - m.Lower + known*uint32(raw.OneIf(index < m.Lower)))
 }

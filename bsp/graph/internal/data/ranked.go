@@ -32,13 +32,27 @@ func (s RankedSet) Finish() (members uint32) {
 	return members
 }
 
-// Has reports whether n is a member. It may be past the limit.
-func (s RankedSet) Has(n uint32) bool { return int(n/32) < len(s) && s[n/32].bits&(1<<(n%32)) != 0 }
+// Find returns the rank of n and whether it is a member, which nothing past the limit is. A vertex program that sends
+// along each edge takes a tenth longer with Has and then Rank.
+func (s RankedSet) Find(n uint32) (rank uint32, member bool) {
+	if int(n/32) >= len(s) {
+		return 0, false
+	}
+	word := s[n/32]
+	upTo := word.bits << (^n % 32) // n's own bit is now the highest
+	return word.before + uint32(bits.OnesCount32(upTo<<1)), int32(upTo) < 0
+}
+
+// Has reports whether n is a member.
+func (s RankedSet) Has(n uint32) bool {
+	_, member := s.Find(n)
+	return member
+}
 
 // Rank returns the number of members that are less than n.
 func (s RankedSet) Rank(n uint32) uint32 {
-	word := s[n/32]
-	return word.before + uint32(bits.OnesCount32(word.bits&(1<<(n%32)-1)))
+	rank, _ := s.Find(n)
+	return rank
 }
 
 // All yields the members in ascending order.

@@ -40,7 +40,8 @@ func (b *block) spilled() bool { return b.file != nil }
 // discard frees a block. If it was spilled, the others of its file go too.
 func (b *block) discard() {
 	raw.Discard(b.ends[:cap(b.ends)])
-	if raw.Discard(b.weights); b.file != nil {
+	raw.Discard(b.weights)
+	if b.file != nil {
 		b.file.Close()
 	}
 	*b = block{}
@@ -74,7 +75,8 @@ func (b *block) open(buffer *block, weights bool) block {
 		return *b
 	}
 	buffer.ends = slices.Grow(buffer.ends[:0], b.size)[:b.size]
-	if b.file.Read(raw.Bytes(buffer.ends), b.endsAt); !weights || !b.weighted {
+	b.file.Read(raw.Bytes(buffer.ends), b.endsAt)
+	if !weights || !b.weighted {
 		return block{ends: buffer.ends}
 	}
 	buffer.weights = slices.Grow(buffer.weights[:0], b.size/2)[:b.size/2]
@@ -137,7 +139,8 @@ func (l *blockList) next(full *block) (empty *block) {
 		l.spill()
 		size = pieceSize
 	}
-	if empty = (&block{ends: raw.Large[uint32](size)[:0]}); l.weighted {
+	empty = &block{ends: raw.Large[uint32](size)[:0]}
+	if l.weighted {
 		empty.weights = raw.Large[float64](size / 2)
 	}
 	return empty
@@ -179,7 +182,8 @@ func changePieces(cores int, blocks []*block, work func(core int, piece block)) 
 	all, buffers := pieces(blocks), make([]block, cores)
 	parallel.For(cores, len(all), func(core, i int) {
 		piece := all[i].open(&buffers[core], false)
-		if work(core, piece); all[i].file != nil {
+		work(core, piece)
+		if all[i].file != nil {
 			all[i].file.Write(raw.Bytes(piece.ends), all[i].endsAt)
 		}
 	})

@@ -46,7 +46,8 @@ func (l *loader) buildRows(g *data.Graph, edges *blockList, last bool) (loops in
 		discard(edges.blocks)
 	}
 	g.Out = builds[0]()
-	if g.In = g.Out; !g.Undirected {
+	g.In = g.Out
+	if !g.Undirected {
 		g.In = builds[1]()
 	}
 	return loops

@@ -69,7 +69,8 @@ func countCodes(cores int, blocks []*block, size int) []uint32 {
 func countBatch(totals []uint32, counts []uint8, codes []uint32) {
 	for _, code := range codes {
 		count := counts[code] + 1
-		if counts[code] = count; count != 0 {
+		counts[code] = count
+		if count != 0 {
 			continue
 		}
 		for total := &totals[code]; ; {

@@ -94,7 +94,8 @@ func byVertex(v *data.Vertices, globals []uint32, rows *property.Column) (proper
 	}
 	c := property.Column{Property: rows.Property, Texts: rows.Texts, Words: make([]int64, len(from)), Nulls: make([]bool, len(from))}
 	for at, row := range from {
-		if c.Nulls[at] = row < 0; row >= 0 {
+		c.Nulls[at] = row < 0
+		if row >= 0 {
 			c.Words[at] = rows.Words[row]
 		}
 	}

@@ -115,7 +115,8 @@ func (t *Part) Add(reader int, b *graphio.Batch) (err error) {
 		src, dst, weights = src[n:], dst[n:], weights[copy(to.weights, weights):]
 	}
 	if rows := t.newSheet(s, b, ids); rows != nil {
-		if rows.coding, r.sheets = coding, append(r.sheets, rows); !t.vertices && t.in.budget.Crowded() {
+		rows.coding, r.sheets = coding, append(r.sheets, rows)
+		if !t.vertices && t.in.budget.Crowded() {
 			rows.spillTo(t.in.sheetFile())
 		}
 	}

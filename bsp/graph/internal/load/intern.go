@@ -172,7 +172,8 @@ func (t *interner[ID]) add(codes []uint32, scratch *internScratch, is func(s *sh
 	for i, first := 0, rand.N(shards); i < shards; i++ { // Goroutines start apart, so as not to queue for the same locks.
 		number := (first + i) % shards
 		s, missed := &t.shards[number], scratch.missed[number]
-		if scratch.missed[number] = missed[:0]; len(missed) == 0 && number != 0 {
+		scratch.missed[number] = missed[:0]
+		if len(missed) == 0 && number != 0 {
 			continue
 		}
 		s.Lock()

@@ -60,7 +60,8 @@ func (k kinds) spell(s *scratch, lists idLists, bare [][]byte, ends [2]int64) []
 	for list, ids := range lists {
 		for _, id := range ids {
 			start := len(s.letters)
-			if s.letters = append(s.letters, k.prefixes[ends[list%2]]...); bare != nil {
+			s.letters = append(s.letters, k.prefixes[ends[list%2]]...)
+			if bare != nil {
 				s.letters = append(s.letters, bare[id]...)
 			} else {
 				s.letters = strconv.AppendInt(s.letters, id, 10)

@@ -75,7 +75,8 @@ func sortEntries[ID identifier](list []entry[ID]) {
 	s := &idSorter[ID]{words: raw.Large[uint64](len(list)), copied: raw.Array[entry[ID]](len(list))}
 	s.sort(list, 0)
 	raw.Discard(s.words)
-	if raw.Discard(s.Spare); raw.Flat[ID]() {
+	raw.Discard(s.Spare)
+	if raw.Flat[ID]() {
 		raw.Discard(s.copied)
 	}
 }

@@ -64,7 +64,8 @@ func Assemble(p *bsp.Peer, in *Intake, partition func(string, int) int, forms ..
 	edges, checked := &blockList{budget: l.budget, weighted: in.weighted}, []*block(nil)
 	for _, part := range in.parts {
 		own := part.takeEdges()
-		if edges.blocks = append(edges.blocks, own...); part.Overlap == nil {
+		edges.blocks = append(edges.blocks, own...)
+		if part.Overlap == nil {
 			continue
 		}
 		if checked = append(checked, own...); l.overlap(checked) {

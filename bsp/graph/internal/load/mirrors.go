@@ -13,7 +13,8 @@ import (
 // numbers to vertices. [loader.findKeys] tells the owners.
 func (l *loader) findMirrors(edges []*block) {
 	p, m := l.p, &l.Mirrors
-	if m.Held = make([]data.Span, p.Size()); p.Size() == 1 {
+	m.Held = make([]data.Span, p.Size())
+	if p.Size() == 1 {
 		return
 	}
 	m.Present = data.NewRankedSet(l.Directory.Vertices())

@@ -76,7 +76,8 @@ func arrange(cores int, e *property.Edges, rows int) {
 
 // pickCells leaves a column only some of its rows.
 func pickCells(cores int, c *property.Column, rows []uint32) {
-	if c.Words = picked(cores, c.Words, rows); c.Nulls != nil {
+	c.Words = picked(cores, c.Words, rows)
+	if c.Nulls != nil {
 		c.Nulls = picked(cores, c.Nulls, rows)
 	}
 }

@@ -172,7 +172,8 @@ func uniteDense(ids [][]int64, counts [][]uint32) (united []int64, totals []uint
 	}
 	united, totals = make([]int64, 0, distinct), make([]uint32, 0, distinct)
 	for i, count := range table {
-		if table[i] = uint32(len(united)); count > 0 {
+		table[i] = uint32(len(united))
+		if count > 0 {
 			united, totals = append(united, least+int64(i)), append(totals, count)
 		}
 	}

@@ -58,7 +58,8 @@ func (b *banded) place(cursors []int64, part block, s sides) {
 		b.classify(&c, batch.ends, spare)
 		places := space[:len(batch.ends)/s.step]
 		c.advance(places, cursors, s)
-		if cursors[spare] = room; !b.packed {
+		cursors[spare] = room
+		if !b.packed {
 			raw.PrefetchAt(b.entries[cacheLine:], places)
 			c.writeEntries(b.entries, places, s)
 		}

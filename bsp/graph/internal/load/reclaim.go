@@ -30,7 +30,8 @@ func (l *loader) inHalves(stage func()) {
 	if !waits {
 		stage()
 	}
-	if l.reclaim(); waits {
+	l.reclaim()
+	if waits {
 		stage()
 	}
 }

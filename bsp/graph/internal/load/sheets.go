@@ -33,7 +33,8 @@ func (s *sheet) spillTo(file *memory.File) *sheet {
 	s.block, s.extents = s.spill(file), make([]columnExtent, len(s.columns))
 	for i := range s.columns {
 		c := &s.columns[i]
-		if s.extents[i] = (columnExtent{file.Append(raw.Bytes(c.Words)), -1}); c.Nulls != nil {
+		s.extents[i] = columnExtent{file.Append(raw.Bytes(c.Words)), -1}
+		if c.Nulls != nil {
 			s.extents[i].nulls = file.Append(raw.Bytes(c.Nulls))
 		}
 		c.Words, c.Nulls = nil, nil
@@ -50,7 +51,8 @@ func (s *sheet) fetch() *sheet {
 	for i, at := range s.extents {
 		c := &copied.columns[i]
 		c.Words = make([]int64, s.rows)
-		if s.file.Read(raw.Bytes(c.Words), at.words); at.nulls >= 0 {
+		s.file.Read(raw.Bytes(c.Words), at.words)
+		if at.nulls >= 0 {
 			c.Nulls = make([]bool, s.rows)
 			s.file.Read(raw.Bytes(c.Nulls), at.nulls)
 		}

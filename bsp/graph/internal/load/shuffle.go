@@ -44,7 +44,8 @@ func (l *loader) shuffle(own *blockList) *blockList {
 			edges, sent = edges[1:], 0
 		}
 
-		if arrived = arrived[:0]; !own.weighted {
+		arrived = arrived[:0]
+		if !own.weighted {
 			for _, list := range bsp.AllToAll(p, ends) {
 				received.add(list, nil)
 			}
@@ -137,7 +138,8 @@ func (r *router) route(parts []block, space *block) (ends [][]uint32, weights []
 	for _, counts := range next { // An edge inside one task is also written to a spare place, which is cheaper than a branch.
 		counts[0], size = size, size+cacheLine
 	}
-	if space.ends = slices.Grow(space.ends[:0], 2*size)[:2*size]; len(parts) > 0 && parts[0].weights != nil {
+	space.ends = slices.Grow(space.ends[:0], 2*size)[:2*size]
+	if len(parts) > 0 && parts[0].weights != nil {
 		space.weights = slices.Grow(space.weights[:0], size)[:size]
 	}
 	parallel.For(r.cores, len(parts), func(_, i int) {
@@ -146,14 +148,16 @@ func (r *router) route(parts []block, space *block) (ends [][]uint32, weights []
 			first, second := cursors[2*e], cursors[2*e+1]
 			x, y := next[first], next[second]
 			next[first], next[second] = x+1, y+raw.OneIf(second != 0)
-			if to[x], to[y] = edge, edge; space.weights != nil {
+			to[x], to[y] = edge, edge
+			if space.weights != nil {
 				space.weights[x], space.weights[y] = parts[i].weights[e], parts[i].weights[e]
 			}
 		}
 	})
 	ends, weights = make([][]uint32, tasks), make([][]float64, tasks)
 	for task := range tasks {
-		if ends[task] = space.ends[2*starts[task] : 2*starts[task+1]]; space.weights != nil {
+		ends[task] = space.ends[2*starts[task] : 2*starts[task+1]]
+		if space.weights != nil {
 			weights[task] = space.weights[starts[task]:starts[task+1]]
 		}
 	}

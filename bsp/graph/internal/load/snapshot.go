@@ -46,7 +46,8 @@ func (k *snapshot) find(codes []uint32, texts [][]byte, missed *misses, hash fun
 			hash(start.hashes[:start.n], start.first)
 			k.fetchCells(start)
 		}
-		if k.probe(middle); texts != nil {
+		k.probe(middle)
+		if texts != nil {
 			k.fetchLetters(middle, texts)
 			k.compare(end, texts)
 		}
@@ -78,7 +79,8 @@ func (k *snapshot) probe(s *search) {
 		cells := k.cells[hash%shards]
 		for at := hash/shards + 1; s.found[i] != 0; at++ {
 			c := &cells[at&uint64(len(cells)-1)]
-			if s.found[i] = c.found.Load(); c.hash.Load() == hash {
+			s.found[i] = c.found.Load()
+			if c.hash.Load() == hash {
 				break
 			}
 		}
@@ -106,7 +108,8 @@ func (k *snapshot) compare(s *search, texts [][]byte) {
 
 func (s *search) note(codes []uint32, missed *misses) {
 	for i, hash := range s.hashes[:s.n] {
-		if codes[s.first+i] = uint32(s.found[i]) - 1; s.found[i] == 0 {
+		codes[s.first+i] = uint32(s.found[i]) - 1
+		if s.found[i] == 0 {
 			missed[hash%shards] = append(missed[hash%shards], hashed{hash, s.first + i})
 		}
 	}

@@ -52,7 +52,8 @@ func (l *loader) deal(all bands, edges []*block, weighted bool, s sides) (runs [
 	for lane := range buffers {
 		buffers[lane] = make([]runBuffer, len(runs)+1)
 		for run := range buffers[lane] {
-			if buffers[lane][run].ends = make([]uint32, size); weighted {
+			buffers[lane][run].ends = make([]uint32, size)
+			if weighted {
 				buffers[lane][run].weights = make([]float64, size/2)
 			}
 		}
@@ -63,7 +64,8 @@ func (l *loader) deal(all bands, edges []*block, weighted bool, s sides) (runs [
 			v := part.ends[e]
 			band, step := all.cursorOf(v, len(runOf)-1)
 			b := &buffers[runOf[band]]
-			if b.ends[b.held], b.ends[b.held+1] = v, part.ends[e^1]; weighted {
+			b.ends[b.held], b.ends[b.held+1] = v, part.ends[e^1]
+			if weighted {
 				b.weights[b.held/2] = part.weights[e/2]
 			}
 			if b.held += 2 * step; b.held == size {
@@ -105,7 +107,8 @@ func spillRows(budget *memory.Budget, weighted bool, n int, run func(i int) *dat
 		}
 		offsets.Add(r.Offsets[:len(r.Heads)])
 		targets.Add(r.Targets)
-		if heads.Add(r.Heads); weighted {
+		heads.Add(r.Heads)
+		if weighted {
 			weights.Spill().Add(r.Weights)
 			strengths.Spill().Add(r.Strengths)
 		}

@@ -31,7 +31,8 @@ func (l *loader) spillEdgeColumns(in *Intake, g *data.Graph, sheets []*sheet, he
 		}
 		s := l.receive(in, round, headings)
 		for i := range s.columns {
-			if shareTexts(&e.Columns[i], &s.columns[i]); s.columns[i].Nulls != nil && nulls[i] == nil {
+			shareTexts(&e.Columns[i], &s.columns[i])
+			if s.columns[i].Nulls != nil && nulls[i] == nil {
 				nulls[i] = memory.NewList[bool](l.budget).Spill()
 			}
 		}
@@ -58,7 +59,8 @@ func (l *loader) spillEdgeColumns(in *Intake, g *data.Graph, sheets []*sheet, he
 			offsets.Add(x.Offsets[:len(x.Offsets)-1])
 			edges.Add(x.Edges)
 			for k, c := range rows.columns {
-				if words[k].Add(c.Words); nulls[k] != nil {
+				words[k].Add(c.Words)
+				if nulls[k] != nil {
 					nulls[k].Add(c.Nulls)
 				}
 				stored = words[k].Len()
@@ -74,7 +76,8 @@ func (l *loader) spillEdgeColumns(in *Intake, g *data.Graph, sheets []*sheet, he
 		e.Out, e.In = build(0), build(1)
 	}
 	for i := range e.Columns {
-		if e.Columns[i].Words = words[i].Join(); nulls[i] != nil {
+		e.Columns[i].Words = words[i].Join()
+		if nulls[i] != nil {
 			e.Columns[i].Nulls = nulls[i].Join()
 		}
 	}
@@ -128,7 +131,8 @@ func dealSheets(sheets []*sheet, runs []data.Span, sides []int, file *memory.Fil
 			}
 		}
 		for run, rows := range picks {
-			if picks[run] = nil; run < len(runs) && len(rows) > 0 {
+			picks[run] = nil
+			if run < len(runs) && len(rows) > 0 {
 				dealt[run] = append(dealt[run], s.pick(rows).spillTo(file))
 			}
 		}

@@ -58,7 +58,8 @@ func edgesAmong(budget *memory.Budget, g *data.Graph, vertices []Vertex, globals
 	add := func(from, to Vertex, weights []float64, i int) {
 		if globals[from] != dropped && globals[to] != dropped {
 			edge := list.extend(2)
-			if edge.ends[0], edge.ends[1] = globals[from], globals[to]; g.Weighted {
+			edge.ends[0], edge.ends[1] = globals[from], globals[to]
+			if g.Weighted {
 				edge.weights[0] = weights[i]
 			}
 		}

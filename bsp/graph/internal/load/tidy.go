@@ -41,7 +41,8 @@ func newRows(owned Vertex, targets []Vertex, weights []float64) *data.Rows {
 
 // endRow records where the row of v lies.
 func endRow(r *data.Rows, v Vertex, from, to int64) {
-	if r.Offsets[v+1] = to; to > from {
+	r.Offsets[v+1] = to
+	if to > from {
 		r.Heads[v] = r.Targets[from]
 	}
 	if r.Weights != nil {
@@ -56,8 +57,10 @@ func (l *loader) closeGaps(r *data.Rows, b bands, start func(band int) int64) {
 		from, to, _ := b.rows(band)
 		from, to = from-b.from(), to-b.from()
 		start, end := start(band), r.Offsets[to]
-		if l.budget.Pace(); start != size {
-			if copy(r.Targets[size:], r.Targets[start:end]); r.Weights != nil {
+		l.budget.Pace()
+		if start != size {
+			copy(r.Targets[size:], r.Targets[start:end])
+			if r.Weights != nil {
 				copy(r.Weights[size:], r.Weights[start:end])
 			}
 			for v := from; v < to; v++ {
@@ -67,7 +70,8 @@ func (l *loader) closeGaps(r *data.Rows, b bands, start func(band int) int64) {
 		size += end - start
 	}
 	raw.Discard(r.Targets[size:])
-	if r.Targets = r.Targets[:size]; r.Weights != nil {
+	r.Targets = r.Targets[:size]
+	if r.Weights != nil {
 		raw.Discard(r.Weights[size:])
 		r.Weights = r.Weights[:size]
 	}
@@ -108,9 +112,11 @@ func (s *bandSorter) tidy(r *data.Rows, band int) {
 		} else {
 			taken, n, loop = row.distinct(entries[kept:], sorted[read:])
 		}
-		if s.loops += int64(raw.OneIf(loop)); loop && s.DropLoops {
+		s.loops += int64(raw.OneIf(loop))
+		if loop && s.DropLoops {
 			at, _ := slices.BinarySearch(entries[kept:kept+n], v)
-			if copy(entries[kept+at:], entries[kept+at+1:kept+n]); s.Weighted {
+			copy(entries[kept+at:], entries[kept+at+1:kept+n])
+			if s.Weighted {
 				copy(weights[kept+at:], weights[kept+at+1:kept+n])
 			}
 			n--
@@ -154,7 +160,8 @@ func (s *bandSorter) mergeRow(row rowOf, entries []Vertex, weights []float64, fi
 		if read-from > 1 {
 			weight = s.merge(weights[from:read], target == row.v && s.Undirected)
 		}
-		if entries[n], weights[n] = target, weight; target == row.v {
+		entries[n], weights[n] = target, weight
+		if target == row.v {
 			loop = true
 		}
 	}
@@ -169,7 +176,8 @@ func (s *bandSorter) release() {
 }
 
 func (s *bandSorter) sortWeighted(entries []Vertex, weights []float64, bits int) {
-	if s.indexed.Spare = workspace(s.l, s.indexed.Spare, len(entries)); s.packed {
+	s.indexed.Spare = workspace(s.l, s.indexed.Spare, len(entries))
+	if s.packed {
 		for i, word := range s.indexed.Sorted(asWords(weights), 32, bits) {
 			entries[i], weights[i] = Vertex(word>>32), math.Float64frombits(word<<32)
 		}

@@ -55,7 +55,8 @@ func View(p *bsp.Peer, g *data.Graph, form data.Form) (*data.Graph, error) {
 		view.Out = m.merge(view.Out, view.In)
 	case view.DropLoops != g.DropLoops && g.Loops > 0:
 		none := &data.Rows{Offsets: make([]int64, g.Owned()+1)}
-		if view.Out = m.merge(view.Out, none); !view.Undirected {
+		view.Out = m.merge(view.Out, none)
+		if !view.Undirected {
 			view.In = m.merge(view.In, none)
 		}
 	}
