@@ -39,9 +39,9 @@ type Channel[T Number] struct {
 	sending         []T // scratch for pushing
 	cuts            []int
 	updates         [][]update[T]
-	marked          data.Bitmap // of the vertices in changed and unsent
-	changed         []Vertex    // owned
-	unsent          []Vertex    // mirrors that have changed since the last flush
+	marked          data.Bitmap[Vertex] // of the vertices in changed and unsent
+	changed         []Vertex            // owned
+	unsent          []Vertex            // mirrors that have changed since the last flush
 }
 
 // NewChannel returns a channel over the edges of g.
@@ -53,7 +53,7 @@ func NewChannel[T Number](g *Graph, direction Direction, combiner Combiner) *Cha
 	if direction == Backward {
 		c.along, c.against = g.In, g.Out
 	}
-	c.marked = data.NewBitmap(int(g.Known()))
+	c.marked = data.NewBitmap[Vertex](int(g.Known()))
 	return c
 }
 
@@ -112,7 +112,7 @@ func (c *Channel[T]) Send(from []Vertex, sent, into []T) []Vertex {
 	if len(c.changed) == 0 {
 		return pulled
 	}
-	pulled = slices.DeleteFunc(pulled, func(v Vertex) bool { return c.marked.Has(uint32(v)) })
+	pulled = slices.DeleteFunc(pulled, func(v Vertex) bool { return c.marked.Has(v) })
 	return c.appendChanged(pulled)
 }
 
@@ -154,7 +154,7 @@ func (c *Channel[T]) exchange(into []T, flag bool) (in [][]update[T], anyFlag bo
 	for _, v := range c.unsent {
 		task := g.data.Owner(g.data.Global(v))
 		out[task] = append(out[task], update[T]{v - m.Held[task].From, into[v]})
-		c.marked.Remove(uint32(v))
+		c.marked.Remove(v)
 	}
 	c.unsent = c.unsent[:0]
 	if flag {
@@ -181,14 +181,14 @@ func (c *Channel[T]) apply(in [][]update[T], into []T) {
 
 // receive combines a value into a known vertex, and notes the change.
 func (c *Channel[T]) receive(v Vertex, value T, into []T) {
-	fresh, owned := !c.marked.Has(uint32(v)), v < c.g.Owned()
+	fresh, owned := !c.marked.Has(v), v < c.g.Owned()
 	if fresh && !owned && c.combiner.adds() {
 		into[v] = 0 // its last sum has been sent
 	}
 	if !absorb(c.combiner, c.none, &into[v], value) || !fresh {
 		return
 	}
-	c.marked.Add(uint32(v))
+	c.marked.Add(v)
 	if owned {
 		c.changed = append(c.changed, v)
 	} else {
@@ -199,7 +199,7 @@ func (c *Channel[T]) receive(v Vertex, value T, into []T) {
 // appendChanged moves the changed vertices to the end of a list.
 func (c *Channel[T]) appendChanged(list []Vertex) []Vertex {
 	for _, v := range c.changed {
-		c.marked.Remove(uint32(v))
+		c.marked.Remove(v)
 	}
 	list, c.changed = append(list, c.changed...), c.changed[:0]
 	return list

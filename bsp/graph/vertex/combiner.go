@@ -30,7 +30,7 @@ func Combine[V any, M graph.Number](j *Job[V, M], combiner graph.Combiner) {
 	case graph.Any:
 		in.combine = func(a, _ M) M { return a }
 	}
-	j.totals = newTotals(j.directory, func(values []M, reached data.Bitmap, terms []term[M]) []term[M] {
+	j.totals = newTotals(j.directory, func(values []M, reached data.Bitmap[uint32], terms []term[M]) []term[M] {
 		return addNumbers(combiner, values, reached, terms)
 	})
 	j.openFanouts(func(c *fanout[M]) {
@@ -40,7 +40,7 @@ func Combine[V any, M graph.Number](j *Job[V, M], combiner graph.Combiner) {
 }
 
 // addNumbers makes no call for a term, which lets the processor wait for several slots at once.
-func addNumbers[M graph.Number](combiner graph.Combiner, values []M, reached data.Bitmap, terms []term[M]) []term[M] {
+func addNumbers[M graph.Number](combiner graph.Combiner, values []M, reached data.Bitmap[uint32], terms []term[M]) []term[M] {
 	for i, x := range terms {
 		if !reached.Has(x.slot) {
 			return terms[i:]
@@ -68,7 +68,7 @@ func CombineFunc[V, M any](j *Job[V, M], combine func(a, b M) M) {
 		return
 	}
 	j.openFanouts(func(c *fanout[M]) { c.carry = c.carryByFunc })
-	j.totals = newTotals(j.directory, func(values []M, reached data.Bitmap, terms []term[M]) []term[M] {
+	j.totals = newTotals(j.directory, func(values []M, reached data.Bitmap[uint32], terms []term[M]) []term[M] {
 		for i := range terms {
 			x := &terms[i]
 			if !reached.Has(x.slot) {

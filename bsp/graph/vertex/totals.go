@@ -20,7 +20,7 @@ type totals[M any] struct {
 	// The first call makes the arrays, which a program that never calls Send does not need.
 	slots   func() data.RankedSet
 	values  []M // by slot
-	reached data.Bitmap
+	reached data.Bitmap[uint32]
 	firsts  [lanes][]receiver // those in reached
 }
 
@@ -46,7 +46,7 @@ func newTotals[M any](r *directory, adder adder[M]) *totals[M] {
 	t := &totals[M]{adder: adder}
 	t.slots = sync.OnceValue(func() data.RankedSet {
 		known := int(r.g.Known())
-		t.values, t.reached = raw.Array[M](known), data.NewBitmap(known)
+		t.values, t.reached = raw.Array[M](known), data.NewBitmap[uint32](known)
 		return knownKeys(r.g, r.key)
 	})
 	return t
@@ -54,7 +54,7 @@ func newTotals[M any](r *directory, adder adder[M]) *totals[M] {
 
 // An adder is the loop that every term goes through. It combines terms into their slots' values until it meets a slot
 // that is not yet reached, and returns the rest.
-type adder[M any] func(values []M, reached data.Bitmap, terms []term[M]) []term[M]
+type adder[M any] func(values []M, reached data.Bitmap[uint32], terms []term[M]) []term[M]
 
 // termsAhead is the number of terms whose values are fetched together.
 const termsAhead = 64

@@ -32,8 +32,8 @@ func (s RankedSet) Finish() (members uint32) {
 	return members
 }
 
-// Find returns the rank of n and whether it is a member, which nothing past the limit is. A vertex program that sends
-// along each edge takes a tenth longer with Has and then Rank.
+// Find returns the rank of n and whether it is a member, which nothing past the limit is.
+// Vertex.Send relies on its being inlined, which package vertex ensures by calling it in plain code too; see [Bitmap].
 func (s RankedSet) Find(n uint32) (rank uint32, member bool) {
 	if int(n/32) >= len(s) {
 		return 0, false

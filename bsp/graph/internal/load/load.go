@@ -107,7 +107,7 @@ func Count(p *bsp.Peer, g *data.Graph) error {
 // overlap reports whether a vertex is the source of one of all tasks' edges and the target of one. It is collective.
 func (l *loader) overlap(edges []*block) bool {
 	p := l.p
-	seen := [2]data.Bitmap{data.NewBitmap(l.Directory.Vertices()), data.NewBitmap(l.Directory.Vertices())}
+	seen := [2]data.Bitmap[uint32]{data.NewBitmap[uint32](l.Directory.Vertices()), data.NewBitmap[uint32](l.Directory.Vertices())}
 	parallel.For(p.Cores(), len(seen), func(_, side int) {
 		inPieces(1, edges, func(_ int, b block) {
 			for e := side; e < len(b.ends); e += 2 {
@@ -121,7 +121,7 @@ func (l *loader) overlap(edges []*block) bool {
 		for task := range shares {
 			shares[task] = set[task*len(set)/p.Size() : (task+1)*len(set)/p.Size()]
 		}
-		seen[side] = make(data.Bitmap, len(shares[p.Rank()]))
+		seen[side] = make(data.Bitmap[uint32], len(shares[p.Rank()]))
 		for _, share := range bsp.AllToAll(p, shares) {
 			for i, word := range share {
 				seen[side][i] |= word

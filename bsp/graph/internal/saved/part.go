@@ -106,13 +106,13 @@ func (f *part) vertices() (v *data.Vertices, mirrors []uint32) {
 		v.Ints = share(f, array[int64](f, "ids", owned, nil), array[int64](f, "cuts", anyLength, nil))
 	}
 	v.ByKey = array[data.Vertex](f, "order", owned, nil)
-	seen := data.NewBitmap(len(v.ByKey))
+	seen := data.NewBitmap[data.Vertex](len(v.ByKey))
 	for _, u := range v.ByKey {
-		if int(u) >= owned || seen.Has(uint32(u)) {
+		if int(u) >= owned || seen.Has(u) {
 			f.need("order", false)
 			break
 		}
-		seen.Add(uint32(u))
+		seen.Add(u)
 	}
 	// Mirrors ascend from the end of the part's own numbers, and wrap around.
 	total, end := uint32(g.Vertices()), g.First[f.Part+1]
