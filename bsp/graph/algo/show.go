@@ -49,7 +49,7 @@ func (s *stepOf[O, R]) inEffect() (facts []wire.Fact) {
 
 // drawn returns the most telling columns of each program, which get a picture each.
 func (r *planRun) drawn() (columns []graph.Column) {
-	rest := r.columns[len(r.stored):]
+	rest := r.columns[len(r.loaded.Columns):]
 	for _, s := range r.stages {
 		own := rest[:len(s.wanted())]
 		if rest = rest[len(own):]; len(own) == 0 || s.targeted { // A search for a target stops short of the other vertices.
