@@ -17,7 +17,7 @@ const (
 	Write   = Phase(worker.Write)
 )
 
-// Phase books the task's time to a phase from now on. A task begins in [Compute].
+// Phase counts the task's time from now on towards a phase. A task begins in [Compute].
 func (p *Peer) Phase(phase Phase) { p.task().Progress().Enter(worker.Phase(phase)) }
 
 // Logf writes a line that `bspctl job logs` shows, with the task's rank. What a program prints to
