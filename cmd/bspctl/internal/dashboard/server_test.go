@@ -83,7 +83,8 @@ func TestJobPages(t *testing.T) {
 		job   wire.JobDetail
 		texts []string
 	}{
-		"recovered": {recovered, []string{"data-live", "from superstep 4", "g9 was lost", "task 2 on g2 computed for 6.00 s", "median task for 2.00 s",
+		"recovered": {recovered, []string{"data-live", "from superstep 4", "g9 was lost", "edges", "1,234",
+			"task 2 on g2 computed for 6.00 s", "median task for 2.00 s",
 			"Active vertices", "peak 40", "Messages", "peak 400", "0–1, 3", "2 of 3", "groom://edges", "still running"}},
 		"waiting": {wire.JobDetail{Status: wire.JobStatus{ID: "job-1", State: wire.Waiting, Reason: "it needs 9 slots"}},
 			[]string{"it needs 9 slots", "not placed yet", "printed nothing"}},
