@@ -98,8 +98,15 @@ func (g *Graph) mustHave(k Key) {
 // It is collective.
 func (g *Graph) GroupSizes(labels []Key) []int64 {
 	sizes, remote := make([]int64, g.Owned()), []Key(nil)
+	// The vertex of the highest degree is likely to be in a giant group, whose members then need no sorting.
+	common := Message[int64]{To: NoKey}
+	if g.Owned() > 0 {
+		common.To = labels[0]
+	}
 	for _, label := range labels[:g.Owned()] {
-		if v, ok := g.Vertex(label); ok {
+		if label == common.To {
+			common.Value++
+		} else if v, ok := g.Vertex(label); ok {
 			sizes[v]++
 		} else if label != NoKey {
 			remote = append(remote, label)
@@ -112,6 +119,9 @@ func (g *Graph) GroupSizes(labels []Key) []int64 {
 			counts = append(counts, Message[int64]{To: label})
 		}
 		counts[len(counts)-1].Value++
+	}
+	if common.To != NoKey {
+		counts = append(counts, common)
 	}
 	for v, count := range Deliver(g, counts) {
 		sizes[v] += count

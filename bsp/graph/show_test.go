@@ -142,7 +142,7 @@ func TestLinksAreTheEdgesBetweenTheLargestCommunities(t *testing.T) {
 		pairs[pair], edges = true, edges+fmt.Sprintln(pair[0], pair[1])
 	}
 	for _, undirected := range []bool{false, true} {
-		for _, kept := range []int{vertices, 36} { // The subgraph has three communities, whose labels are outside it.
+		for _, kept := range []int{vertices, 36, 25} { // A subgraph lacks its labels. In the least, one community is a giant.
 			var want [13][13]int64
 			for pair := range pairs {
 				a, b := community[pair[0]], community[pair[1]]

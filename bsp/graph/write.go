@@ -107,7 +107,7 @@ func (g *Graph) writeGraph(among map[Key]bool, nodes result.Table) (done bool, e
 
 // Top returns the keys of the n best vertices by a column, best first: those with the highest scores, the least
 // distances or the largest groups. The least key wins a tie. It is collective, and every task gets the same.
-func Top(g *Graph, by Column, n int) []Key { return keysOf(best(g, by.merit(g), n)) }
+func Top(g *Graph, by Column, n int) []Key { return keysOf(g.bestBy(by, n)) }
 
 // A rival is a vertex with its merit.
 type rival struct {
@@ -123,8 +123,12 @@ func keysOf(rivals []rival) []Key {
 	return keys
 }
 
-// best is collective, and every task gets the same.
-func best(g *Graph, merit func(Vertex) float64, n int) []rival {
+func (g *Graph) bestBy(c Column, n int) []rival {
+	return best(g, g.data.Keys[:g.Owned()], c.merit(g), n)
+}
+
+// best chooses among the keys of all tasks, which merit knows by their index. Every task gets the same.
+func best(g *Graph, keys []Key, merit func(Vertex) float64, n int) []rival {
 	order := func(a, b rival) int { return cmp.Or(cmp.Compare(b.Merit, a.Merit), cmp.Compare(a.Key, b.Key)) }
 	n = max(0, min(n, g.Vertices()))
 	trim := func(rivals []rival) []rival {
@@ -134,7 +138,7 @@ func best(g *Graph, merit func(Vertex) float64, n int) []rival {
 	// After each trim, only what beats the worst that was kept need be looked at.
 	var kept []rival
 	worst := rival{math.NaN(), NoKey}
-	for v, key := range g.data.Keys[:g.Owned()] {
+	for v, key := range keys {
 		r := rival{merit(Vertex(v)), key}
 		if r.Merit < worst.Merit || r.Merit == worst.Merit && r.Key > worst.Key || n == 0 {
 			continue
