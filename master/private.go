@@ -59,7 +59,7 @@ func parameters(spec *wire.JobSpec) (facts []wire.Fact) {
 	for _, file := range spec.Files {
 		if file.Kind == wire.Variables {
 			variables = append(variables, "some that the job sets, which are not shown")
-		} else {
+		} else if !slices.Contains(spec.Settings, wire.Setting{Name: protocol.ScriptSetting, Value: file.Name}) {
 			add("side file", file.Name)
 		}
 	}

@@ -44,6 +44,9 @@ func TestAReportShowsTheAnswer(t *testing.T) {
 		}
 		wantInPage(t, report, test.want...)
 	}
+
+	s.Run("submit", bspctltest.Probe(t), "--tasks", "2", "--env", "A=b", "--report", report, "--", "--say", "x", "--hold", "s3://u:p@none")
+	wantInPage(t, report, ">x\nx\n</pre>", "--say x --hold s3://•••@none", "some that the job sets")
 }
 
 func TestOnlyThoseWhoMayReadAResultAreShownIt(t *testing.T) {

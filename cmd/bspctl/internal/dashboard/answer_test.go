@@ -80,6 +80,7 @@ func TestWhatStandsInPlaceOfAResult(t *testing.T) {
 		want   []string
 	}{
 		{func(j *wire.JobDetail) { j.Status.Withheld, j.Status.User = true, "ann" }, []string{"Only ann and the administrators"}},
+		{func(*wire.JobDetail) {}, []string{"kept no preview"}},
 		{func(j *wire.JobDetail) { j.Preview = &wire.Preview{Rows: [][]string{{"id", "rank"}}, By: "rank"} }, []string{"no rows</small>"}},
 		{func(j *wire.JobDetail) { j.Preview = &wire.Preview{Text: "<pi>", Size: 4} }, []string{"<small>4 B", "&lt;pi&gt;</pre>"}},
 		{func(j *wire.JobDetail) { j.Preview = &wire.Preview{Text: "whole\nha", Size: 99} }, []string{"the start of 99 B", ">whole\n</pre>"}},
