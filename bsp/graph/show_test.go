@@ -146,7 +146,8 @@ func TestLinksAreTheEdgesBetweenTheLargestCommunities(t *testing.T) {
 			var want [13][13]int64
 			for pair := range pairs {
 				a, b := community[pair[0]], community[pair[1]]
-				if max(pair[0], pair[1]) < kept && !(undirected && pair[0] < pair[1] && pairs[[2]int{pair[1], pair[0]}]) {
+				repeated := undirected && pair[0] < pair[1] && pairs[[2]int{pair[1], pair[0]}]
+				if max(pair[0], pair[1]) < kept && !repeated {
 					want[max(a, b)][min(a, b)]++
 				}
 			}
