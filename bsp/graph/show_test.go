@@ -67,6 +67,9 @@ func describePictures(pictures []wire.Picture) string {
 				bars[len(bars)-1] += " as " + b.Text
 			}
 		}
+		if p.Logarithmic {
+			p.Kind = "logarithmic " + p.Kind
+		}
 		lines = append(lines, fmt.Sprintf("%s of %d; %s", p.Kind, p.Of, strings.Join(bars, ", ")))
 	}
 	return strings.Join(lines, "\n")
@@ -90,7 +93,7 @@ func TestEachColumnHasItsPicture(t *testing.T) {
 		{3, of(graph.Distances, inf), "spread of 3; inf: 3"},
 		{2, of(graph.Levels, 0.15, 0.6), "spread of 2; 0.15 to under 0.2: 1, 0.2 to under 0.25: 0, 0.25 to under 0.3: 0, 0.3 to under 0.35: 0, " +
 			"0.35 to under 0.4: 0, 0.4 to under 0.45: 0, 0.45 to under 0.5: 0, 0.5 to under 0.55: 0, 0.55 to under 0.6: 0, 0.6 to under 0.65: 1"},
-		{6, of(graph.Measures, 1, 2, 3, 4, 63, 64), "spread of 6; 1: 1, 2 to 3: 2, 4 to 7: 1, 8 to 15: 0, 16 to 31: 0, 32 to 63: 1, 64 to 127: 1"},
+		{6, of(graph.Measures, 1, 2, 3, 4, 63, 64), "logarithmic spread of 6; 1: 1, 2 to 3: 2, 4 to 7: 1, 8 to 15: 0, 16 to 31: 0, 32 to 63: 1, 64 to 127: 1"},
 		{16, func(g *graph.Graph) graph.Column {
 			return graph.Labels("x", byKey(g, func(k int) graph.Key { return graph.Key(min(k, 12)) }))
 		}, "groups of 13; 12: 4, 0: 1, 1: 1, 2: 1, 3: 1, 4: 1, 5: 1, 6: 1, 7: 1, 8: 1, others: 3\nsizes of 13; 1: 12, 2: 0, 3: 0, 4: 1"},

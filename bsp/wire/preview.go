@@ -45,6 +45,8 @@ type Picture struct {
 	// Of is the number of vertices, rows or groups that the bars were chosen from or divide.
 	Of   int64 `json:"of"`
 	Bars []Bar `json:"bars"`
+	// Logarithmic is true if the ranges of the bars grow by a factor, and are not of one width.
+	Logarithmic bool `json:"logarithmic,omitempty" codec:",omitempty"`
 	// Rest counts what is in no bar: values that are not finite, or the vertices of the other groups.
 	Rest []Bar `json:"rest,omitempty" codec:",omitempty"`
 	// Links[i][j], for j < i, counts the edges between the groups of two bars, in either direction.

@@ -31,6 +31,7 @@ func Spread[T Number](p *bsp.Peer, values []T, infinity float64, skewed bool) wi
 	e := bsp.AllReduce(p, extentOf(values, infinity), func(a, b extent) extent {
 		return extent{min(a.Least, b.Least), max(a.Greatest, b.Greatest), a.Fractions || b.Fractions}
 	})
+	skewed = skewed && e.Least >= 0 && e.Greatest > 2*mostRanges*max(e.Least, 1) && e.Greatest < 1<<50
 	edges := e.edges(skewed)
 	// A float32 counts as the decimal that it is written as, so 0.7 is not below 0.7.
 	limits := make([]float64, len(edges))
@@ -46,7 +47,7 @@ func Spread[T Number](p *bsp.Peer, values []T, infinity float64, skewed bool) wi
 		return a
 	})
 
-	picture := wire.Picture{Kind: wire.Spread}
+	picture := wire.Picture{Kind: wire.Spread, Logarithmic: skewed}
 	for i, n := range counts {
 		picture.Of += n
 		switch bar := (wire.Bar{Value: float64(n)}); {
@@ -83,7 +84,7 @@ func (e extent) edges(skewed bool) (edges []float64) {
 	if e.Least > e.Greatest {
 		return nil
 	}
-	if skewed && e.Least >= 0 && e.Greatest > 2*mostRanges*max(e.Least, 1) && e.Greatest < 1<<50 {
+	if skewed {
 		factor := math.Exp2(math.Ceil(math.Log2(e.Greatest+1) / (mostRanges - 2)))
 		for edges = []float64{0, 1}; edges[len(edges)-1] <= e.Greatest; {
 			edges = append(edges, factor*edges[len(edges)-1])

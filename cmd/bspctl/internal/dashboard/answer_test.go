@@ -36,7 +36,7 @@ func awkwardPreview() *wire.Preview {
 			{Kind: wire.Spread, Column: "depth", Of: 4e9, Bars: barsOf("100000", 1, 3e9, 0, 5e8, 9, 9, 9, 9, 9, 9, 9, 9), Rest: []wire.Bar{{Label: "inf", Value: 5e8}}},
 			{Kind: wire.Spread, Column: "distance", Of: 1, Rest: []wire.Bar{{Label: "NaN", Value: 1}}},
 			{Kind: wire.Groups, Column: "community", Of: 5e6, Bars: barsOf(markup, 3e9, 4, 1), Rest: barsOf("", 9e8), Links: [][]int64{{}, {8}, {0, 2}}},
-			{Kind: wire.Sizes, Column: "component", Of: 5e6, Bars: barsOf("", 5e6)},
+			{Kind: wire.Sizes, Column: "component", Of: 5e6, Bars: barsOf("", 5e6), Logarithmic: true},
 		},
 	}
 }
@@ -67,7 +67,7 @@ func TestAJobShowsItsProgressAndThenItsAnswer(t *testing.T) {
 		l.job.Status.Stages, l.job.Status.Summary = l.job.Status.Stages[:2], []wire.Fact{{Name: "modularity", Value: "0.42"}}
 	})
 	b.await(t, `says("3 of 4,000,000,000 vertices") && says("500,000,000 not reached") && says("1 with NaN") && says("0.42") && !$("#progress")`)
-	b.await(t, `says("900,000,000 more vertices are in 4,999,997 other communities") && !$("#made")`)
+	b.await(t, `says("900,000,000 more vertices are in 4,999,997 other communities") && says("component, on a log") && !$("#made")`)
 	b.await(t, widths(".bars tr:nth-child(2) rect", ".bars tr:nth-child(1) rect", 0.5))
 	b.await(t, `[...document.querySelectorAll(".network path")].map(e => e.getAttribute("stroke-width")) == "3.2,13.0"`)
 	t.Run("answered", b.legible)

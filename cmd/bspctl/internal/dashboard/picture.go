@@ -19,6 +19,8 @@ type picture struct {
 	// Labels and Values say what the bars stand for, and what their lengths are.
 	Labels, Values string
 	Bars           []labelledBar
+	// Logarithmic is of the ranges that the bars stand for.
+	Logarithmic bool
 	// Note says what is in no bar.
 	Note string
 	// Either may be set, and is then drawn.
@@ -78,7 +80,7 @@ func newPicture(p wire.Picture) picture {
 		v.Note = "Outside the chart: " + strings.Join(rest, ", ") + "."
 	}
 	if len(p.Bars) > 0 {
-		v.Histogram = newHistogram(p.Bars)
+		v.Histogram, v.Logarithmic = newHistogram(p.Bars), p.Logarithmic
 	}
 	return v
 }
