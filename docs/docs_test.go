@@ -35,6 +35,20 @@ func TestEveryGoAndPythonBlockIsQuotedFromASourceFile(t *testing.T) {
 	}
 }
 
+// A manual that nobody can read through is none. A page that grows must be paid for by cutting another.
+func TestTheManualStaysShort(t *testing.T) {
+	const most = 27_000
+	words := 0
+	for page, text := range readRepository(t)[".md"] {
+		if page == "README.md" || strings.HasPrefix(page, "docs/") {
+			words += len(strings.Fields(text))
+		}
+	}
+	if words == 0 || words > most {
+		t.Errorf("the README and docs have %d words, and may have %d", words, most)
+	}
+}
+
 func TestTheTableOfExamplesIsComplete(t *testing.T) {
 	files := readRepository(t)
 	program := regexp.MustCompile(`^examples/(?:([^/]+)/main\.go|(python/.*\.py))$`)
