@@ -110,12 +110,18 @@ func TestVerdictOfTheLargestJobFitsInAnEntryAndSaysWhatWasLeftOut(t *testing.T) 
 	task := protocol.TaskReport{Superstep: math.MaxInt64, Stalled: 1, Part: long, PartSize: math.MaxInt64, Timeline: wire.Timeline{Stride: 1}}
 	task.Timeline.Spans = slices.Repeat([]wire.Span{{Active: math.MaxInt64 / 256, Messages: math.MaxInt64 / 256}}, wire.MaxSpans)
 	task.Summary = slices.Repeat([]wire.Fact{{Name: "a", Value: "b"}}, 10_000)
+	task.PartChecksum, task.EdgePart, task.EdgePartSize, task.EdgePartChecksum = math.MaxUint32, long, math.MaxInt64, math.MaxUint32
+	task.Stages = []wire.Stage{{Name: long[:32<<10-64]}}
+	task.Preview = &wire.Preview{Text: long[:wire.MaxPreviewSize-64]}
 	workers := make([]attempt.Worker, wire.MaxTasks)
+	var ranks wire.Ranks
 	for rank := range workers {
+		ranks = append(ranks, rank)
 		task.Rank, task.Counters = rank, map[string]int64{fmt.Sprint(rank, long[:500]): math.MaxInt64}
 		workers[rank] = heard(1, protocol.Done, nil, task)
 	}
 	job := placed(wire.MaxTasks, group.Finish)
+	job.Progress = &state.Progress{Stalls: slices.Repeat([]wire.Stall{{Groom: long[:64], Tasks: ranks, Seconds: 2}}, 100)}
 	win, _ := attempt.Judge(job, workers, attempt.Timings{}, at(1))
 	workers[0] = heard(1, protocol.Failed, &protocol.Failure{Message: long, Stack: long}, workers[0].Tasks...)
 	rollBack, _ := attempt.Judge(job, workers, attempt.Timings{}, at(1))
@@ -123,6 +129,9 @@ func TestVerdictOfTheLargestJobFitsInAnEntryAndSaysWhatWasLeftOut(t *testing.T) 
 		if _, err := c.Encode(); err != nil {
 			t.Error(err)
 		}
+	}
+	if p := win.Win.Progress; p.Preview == nil || len(p.Stages) == 0 {
+		t.Error("the preview or the stages were left out")
 	}
 	summary := win.Win.Progress.Summary
 	if got := fmt.Sprint(summary[len(summary)-2:]); !strings.Contains(got, "summary lines left out") || !strings.Contains(got, "counters left out 512") {

@@ -19,8 +19,10 @@ const (
 	maxCounters    = 512
 	maxSummarySize = 64 << 10
 	maxStalls      = 8
-	// maxSpans is shared among a job's tasks, so that up to 32 of them keep every span.
-	maxSpans = 32 * wire.MaxSpans
+	// maxSpans is shared among a job's tasks, so that up to 32 of them keep every span. Each task gives up
+	// spansPerTask of its share, to make room for its parts in the same entry.
+	maxSpans     = 32 * (wire.MaxSpans + spansPerTask)
+	spansPerTask = 2
 )
 
 // Tasks returns the latest report of each task by rank, with nil where there is none.
@@ -151,7 +153,7 @@ func timelines(tasks []*protocol.TaskReport) []wire.Timeline {
 		}
 		line := &lines[rank]
 		line.Stride = max(line.Stride, 1)
-		for len(line.Spans) > min(wire.MaxSpans, maxSpans/len(tasks)) {
+		for len(line.Spans) > min(wire.MaxSpans, maxSpans/len(tasks)-spansPerTask) {
 			line.Coarsen()
 		}
 		stride = max(stride, line.Stride)
