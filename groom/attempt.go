@@ -142,8 +142,9 @@ func (a *attempt) routes() *rpc.Mux {
 // checkReport keeps a faulty worker from speaking of other tasks than its own, and from making the
 // groom's heartbeats too large to send.
 func (a *attempt) checkReport(r protocol.AttemptReport) error {
-	// These are above what package bsp lets a worker say: a summary and a failure, and each task's counters and timeline.
-	const perWorker, perTask = 128 << 10, 48 << 10
+	// These are above what package bsp lets a worker say: a summary, stages, a preview and a failure, and each task's
+	// counters and timeline.
+	const perWorker, perTask = 512 << 10, 48 << 10
 	ranks := a.Ranks()
 	encoded, err := pack.Marshal(r)
 	sound := err == nil && len(encoded) <= perWorker+perTask*len(ranks) && len(r.Tasks) == len(ranks)

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -53,6 +55,16 @@ var programs = map[string]func(*bsp.Peer) error{
 		path := p.Args()[0]
 		must.Get(p.Output().Write(must.Get(os.ReadFile(path))))
 		return errors.Join(os.Chmod(path, 0o600), os.WriteFile(path, []byte("ash"), 0))
+	},
+	"tell all": func(p *bsp.Peer) error {
+		long := strings.Repeat("x", 4<<10)
+		for i := range 256 {
+			p.Summarize(fmt.Sprint(i, long), long)
+			p.Count(fmt.Sprint(i, long[:125]), math.MaxInt64)
+		}
+		p.Stages(slices.Repeat([]wire.Stage{{Name: long, Options: []wire.Fact{{Name: "a", Value: long}}}}, 100)...)
+		_, err := fmt.Fprint(p.Output(), long)
+		return err
 	},
 	"crash": func(*bsp.Peer) error {
 		go panic("outside the task's goroutine")

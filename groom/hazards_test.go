@@ -65,6 +65,13 @@ func TestAFailureOfAnUnknownKindOrOfAnySizeEndsOnlyItsOwnAttempt(t *testing.T) {
 	}
 }
 
+func TestTheLargestReportThatAProgramCanMakeIsAccepted(t *testing.T) {
+	r := newRig(t, nil)
+	if got := r.launch(r.assign("tell all"), ended); got.Failure != nil || len(got.Tasks[0].Summary) != 256 {
+		t.Errorf("the attempt ended with %v", got.Failure)
+	}
+}
+
 func TestAWorkerCannotUseUpItsGroomsDescriptors(t *testing.T) {
 	a := protocol.Assignment{OutputFolder: t.TempDir(), Splits: make([]storage.Split, 1)}
 	files := newAttemptFiles(t.Context(), storage.Local{}, &a)
