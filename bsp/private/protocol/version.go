@@ -5,7 +5,7 @@ import "github.com/lockstep-bsp/lockstep/bsp/private/rpc"
 // ClusterProtocol is the same in all daemons of a cluster, whatever their versions. A release raises it if it changes the
 // format of the log, the meaning of a call between daemons, or what a built-in's tasks send or compute, since each groom
 // runs those from its own executable. The daemons of earlier releases state none.
-const ClusterProtocol = 3
+const ClusterProtocol = 4
 
 // Version says which Lockstep a daemon runs.
 type Version struct {
