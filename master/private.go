@@ -24,9 +24,18 @@ func withhold(s *wire.JobStatus) {
 	}
 }
 
-// disclose adds a job's parameters and its preview, unless the status has been withheld.
+// disclose adds a job's parameters and its preview. If the status has been withheld, it leaves only the times in the
+// timelines instead: the vertices that are active in each superstep of a search are the spread of its distances.
 func disclose(d *wire.JobDetail, job *state.Job) {
 	if d.Status.Withheld {
+		d.Timelines = slices.Clone(d.Timelines)
+		for rank := range d.Timelines {
+			spans := slices.Clone(d.Timelines[rank].Spans)
+			for i := range spans {
+				spans[i].Active, spans[i].Messages = 0, 0
+			}
+			d.Timelines[rank].Spans = spans
+		}
 		return
 	}
 	if d.Parameters = parameters(job.Spec); job.State == wire.Succeeded && job.Progress != nil {

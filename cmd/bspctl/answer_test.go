@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,7 +19,7 @@ func TestAReportShowsTheAnswer(t *testing.T) {
 	t.Parallel()
 	s := bspctltest.NewShell(t)
 	edges, report := s.Write("edges.txt", twoGangs), filepath.Join(s.Dir, "report.html")
-	s.Write("plan.toml", "[[edges]]\ninput = 'edges.txt'\n[[step]]\nrun = 'degree'\n[[step]]\nkeep = 'out > 0'\n[[step]]\nrun = 'wcc'\n")
+	s.Write("plan.toml", "[[edges]]\ninput = 'edges.txt'\n[[step]]\nrun = 'degree'\n[[step]]\nkeep = 'out > 0'\n[[step]]\nrun = 'wcc'\n[[step]]\nrun = 'pagerank'\n")
 	for _, test := range []struct {
 		args string
 		want []string
@@ -32,7 +33,7 @@ func TestAReportShowsTheAnswer(t *testing.T) {
 		{"bfs --source bob --target dee", []string{"3 rows", "target<td>dee"}},
 		{"msf", []string{"Rows by weight", "all 6 rows"}},
 		{"degree,save --output saved", []string{"Vertices by in-degree", "Vertices by out-degree"}},
-		{"plan.toml", []string{"out &gt; 0", "all 7 vertices", "all 2 components"}},
+		{"plan.toml", []string{"out &gt; 0", "all 7 vertices", "all 2 components", "highest rank first", "iterations: "}},
 	} {
 		args := append([]string{"submit"}, strings.Fields(test.args)...)
 		if test.args != "plan.toml" {
@@ -88,5 +89,10 @@ func TestOnlyThoseWhoMayReadAResultAreShownIt(t *testing.T) {
 	seen := bspctltest.JSON[wire.JobDetail](c.Shell, "job", "history", id, other)
 	if s := seen.Status; !s.Withheld || seen.Preview != nil || seen.Parameters != nil || len(s.Stages) != 2 || !s.Stages[1].Ended {
 		t.Errorf("another user sees %+v", seen)
+	}
+	counts := func(s wire.Span) bool { return s.Active+s.Messages > 0 }
+	own := bspctltest.JSON[wire.JobDetail](c.Shell, "job", "history", id, owner)
+	if slices.ContainsFunc(seen.Timelines[0].Spans, counts) || !slices.ContainsFunc(own.Timelines[0].Spans, counts) {
+		t.Errorf("another user's timeline is %+v, and the owner's %+v", seen.Timelines, own.Timelines)
 	}
 }

@@ -3,6 +3,7 @@ package algo
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/lockstep-bsp/lockstep/bsp/graph"
@@ -55,15 +56,19 @@ func (r *planRun) drawn() (columns []graph.Column) {
 		if rest = rest[len(own):]; len(own) == 0 || s.targeted { // A search for a target stops short of the other vertices.
 			continue
 		}
+		at := len(columns)
+		if r.lastLeads { // The first that ranks the vertices chooses the rows of the page.
+			at = 0
+		}
 		switch both := s.step.equals(); {
 		case s.program.Name == degreeProgram.Name && s.as == nil && both: // "in" says too little by itself.
-			columns = append(columns, own[0].As("in-degree"), own[1].As("out-degree"))
+			columns = slices.Insert(columns, at, own[0].As("in-degree"), own[1].As("out-degree"))
 		case s.program.Name == degreeProgram.Name && s.as == nil:
-			columns = append(columns, own[0].As("degree"))
+			columns = slices.Insert(columns, at, own[0].As("degree"))
 		case both:
-			columns = append(columns, own[0], own[1])
+			columns = slices.Insert(columns, at, own[0], own[1])
 		default:
-			columns = append(columns, own[0])
+			columns = slices.Insert(columns, at, own[0])
 		}
 	}
 	return columns
