@@ -8,10 +8,12 @@ import (
 	"github.com/lockstep-bsp/lockstep/bsp/wire"
 )
 
-// Pictures lays out those of the job's preview.
+// Pictures lays out those of the job's preview that are of something.
 func (v *jobView) Pictures() (pictures []picture) {
 	for _, p := range v.Preview.Pictures {
-		pictures = append(pictures, newPicture(p))
+		if p.Of > 0 {
+			pictures = append(pictures, newPicture(p))
+		}
 	}
 	return pictures
 }

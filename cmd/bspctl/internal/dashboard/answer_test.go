@@ -97,6 +97,14 @@ func TestWhatStandsInPlaceOfAResult(t *testing.T) {
 	}
 }
 
+func TestNothingIsDrawnOfNothing(t *testing.T) {
+	v := jobView{}
+	v.Preview = &wire.Preview{Pictures: []wire.Picture{{Kind: wire.Ranking}, {Kind: wire.Groups}}}
+	if pictures, charts := v.Pictures(), new(timeline).charts(nil, 3); len(pictures)+len(charts) > 0 {
+		t.Errorf("pictures %v, charts %v", pictures, charts)
+	}
+}
+
 func TestAHistogramIsDrawnToItsScale(t *testing.T) {
 	for _, test := range []struct {
 		counts, heights []float64

@@ -12,8 +12,7 @@ import (
 // chart shows one figure per superstep, with a bar for each span.
 type chart struct {
 	Title string
-	// Bars is empty if the figure is 0 throughout.
-	Bars []bar
+	Bars  []bar
 	// Top is the value at the top of the axis, and Last the superstep at its end.
 	Top, Peak, Last string
 }
@@ -34,14 +33,15 @@ func (t *timeline) charts(lanes []lane, spans int) []chart {
 			messages[i] += float64(span.Messages) / float64(n)
 		}
 	}
-	return []chart{t.chart("Active vertices", active), t.chart("Messages", messages)}
+	return slices.Concat(t.chart("Active vertices", active), t.chart("Messages", messages))
 }
 
-func (t *timeline) chart(title string, values []float64) chart {
-	c := chart{Title: title}
+// chart returns none for a figure that is 0 throughout.
+func (t *timeline) chart(title string, values []float64) []chart {
 	if !slices.ContainsFunc(values, func(v float64) bool { return v > 0 }) {
-		return c
+		return nil
 	}
+	c := chart{Title: title}
 	peak := slices.Max(values)
 	top := roundUp(peak)
 	first, n := t.bounds(len(values) - 1)
@@ -57,7 +57,7 @@ func (t *timeline) chart(title string, values []float64) chart {
 		}
 		c.Bars = append(c.Bars, bar{100 - height, tip})
 	}
-	return c
+	return []chart{c}
 }
 
 // roundUp returns the least of 1, 2, 5, 10, 20, 50 and so on that is not below v.
