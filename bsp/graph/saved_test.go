@@ -55,7 +55,7 @@ func useAll(p *bsp.Peer) error {
 	return writeColumns(p)
 }
 
-// seal gives a part the checksums of its content, by the layout in the manual.
+// seal gives a part the checksums of its content, by the layout that package savedfile describes.
 func seal(part []byte) {
 	table, end := crc32.MakeTable(crc32.Castagnoli), len(part)-savedfile.TrailerSize
 	body := int(binary.LittleEndian.Uint64(part[end:]))
