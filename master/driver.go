@@ -98,8 +98,9 @@ func (d *driver) run() {
 		case job.Winner != nil:
 			d.publish(job)
 		case job.Placed():
+			reports := d.follow(job)
 			d.supervise(job)
-			d.keepProgress(job)
+			d.keepProgress(job, reports())
 		default:
 			select {
 			case <-changed:
@@ -156,11 +157,11 @@ func (d *driver) supervise(job *state.Job) {
 
 // keepProgress logs how far an attempt had come, if the entry that ended it could not: one about a groom has no room for
 // the progress of all its jobs.
-func (d *driver) keepProgress(ended *state.Job) {
+func (d *driver) keepProgress(ended *state.Job, workers []attempt.Worker) {
 	if job := d.term.replica.Job(d.id); job == nil || job.HasProgressOf(ended.Group.Epoch) || d.term.ctx.Err() != nil {
 		return
 	}
-	if progress := attempt.Progress(ended, d.reports(ended)); progress != nil {
+	if progress := attempt.Progress(ended, workers); progress != nil {
 		d.term.decide(&state.Command{Job: d.id, Halt: &state.Halt{Epoch: ended.Group.Epoch}, Progress: progress})
 	}
 }
@@ -198,11 +199,19 @@ func (d *driver) hear(job *state.Job, report protocol.AttemptReport) {
 }
 
 // reports returns what the workers of a job's latest attempt have said to this leader.
-func (d *driver) reports(job *state.Job) []attempt.Worker {
+func (d *driver) reports(job *state.Job) []attempt.Worker { return d.follow(job)() }
+
+// follow returns a function that gives an attempt's reports, even after a heartbeat or a status has entered the next epoch.
+func (d *driver) follow(job *state.Job) func() []attempt.Worker {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if !d.enter(job) {
-		return make([]attempt.Worker, len(job.Placement.Workers))
+	workers := make([]attempt.Worker, len(job.Placement.Workers))
+	if d.enter(job) {
+		workers = d.workers
 	}
-	return slices.Clone(d.workers)
+	return func() []attempt.Worker {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		return slices.Clone(workers)
+	}
 }
