@@ -78,6 +78,10 @@ func freeze(groups ...[]*os.Process) (heal func()) {
 
 // takeAway renames a folder, as if it were not mounted. If it is away already, that outage goes on.
 func (c *cluster) takeAway(folder string) (heal func()) {
+	// A master makes a store that it has never used. It has logged the first use before it puts anything in the cluster's folder.
+	if used, _ := filepath.Glob(filepath.Join(folder, "*", "*")); folder == c.store() && used == nil {
+		return func() {}
+	}
 	away := filepath.Join(c.dir, filepath.Base(folder)+".away")
 	if os.Rename(folder, away) != nil {
 		return func() {}
