@@ -32,7 +32,7 @@ func (c *Cluster) Down(ctx context.Context) (int, error) {
 	daemons = slices.DeleteFunc(daemons, func(d Daemon) bool { return !running(d) })
 	// Grooms go first: one that says goodbye costs its jobs no attempt.
 	for _, role := range []creds.Role{creds.Groom, creds.Master} {
-		if err := c.stop(ctx, role); err != nil {
+		if err := c.stop(ctx, stopPatience, func(d Daemon) bool { return d.Role == role }); err != nil {
 			return 0, err
 		}
 	}
@@ -44,19 +44,20 @@ func (c *Cluster) Down(ctx context.Context) (int, error) {
 	return len(daemons), err
 }
 
-func (c *Cluster) stop(ctx context.Context, role creds.Role) error {
+// stop ends the chosen daemons: with SIGTERM if they get any time, and with SIGKILL once that is over.
+func (c *Cluster) stop(ctx context.Context, allowed time.Duration, chosen func(Daemon) bool) error {
 	// SIGCONT lets a frozen daemon see the SIGTERM.
 	signals, start := []syscall.Signal{syscall.SIGTERM, syscall.SIGCONT}, time.Now()
 	for {
 		// A signal goes only to the process that holds a daemon's lock at this moment.
 		daemons, err := c.Daemons()
-		daemons = slices.DeleteFunc(daemons, func(d Daemon) bool { return d.Role != role || !running(d) })
+		daemons = slices.DeleteFunc(daemons, func(d Daemon) bool { return !chosen(d) || !running(d) })
 		if err != nil || len(daemons) == 0 {
 			return err
 		}
-		if waited := time.Since(start); waited > 2*stopPatience {
+		if waited := time.Since(start); waited > allowed+stopPatience {
 			return fmt.Errorf("%s, process %d, outlives SIGKILL; its disk may have stalled", daemons[0].Name, daemons[0].PID)
-		} else if waited > stopPatience {
+		} else if waited >= allowed {
 			signals = []syscall.Signal{syscall.SIGKILL}
 		}
 		for _, signal := range signals {

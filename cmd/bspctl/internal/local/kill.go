@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"syscall"
-	"time"
 
 	"github.com/lockstep-bsp/lockstep/bsp/client"
 	"github.com/lockstep-bsp/lockstep/bsp/private/creds"
@@ -42,18 +40,7 @@ func (c *Cluster) Kill(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	if err := syscall.Kill(d.PID, syscall.SIGKILL); err != nil {
-		return fmt.Errorf("killing %s, process %d: %w", name, d.PID, err)
-	}
-	for deadline := time.Now().Add(stopPatience); time.Now().Before(deadline); {
-		if daemons, err := c.Daemons(); err != nil || !slices.Contains(daemons, d) {
-			return err
-		}
-		if err := pause(ctx); err != nil {
-			return err
-		}
-	}
-	return fmt.Errorf("%s, process %d, outlives SIGKILL; its disk may have stalled", name, d.PID)
+	return c.stop(ctx, 0, func(other Daemon) bool { return other == d })
 }
 
 // AwaitCheckpoint returns a job's status as soon as the job is running and has a checkpoint. It is an error if the
